@@ -1,0 +1,1 @@
+"""Novikoff beside its peers, in one run. See docs/benchmarks.md."""

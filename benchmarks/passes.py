@@ -1,0 +1,59 @@
+"""Ten passes of `fit`, input checks included."""
+
+from functools import partial
+from itertools import product
+
+import mlpack
+import numpy as np
+from sklearn import linear_model
+
+from benchmarks import harness
+from benchmarks.harness import duration, ratio, seconds
+from novikoff import Perceptron
+
+
+def compare(name, X, y, shuffle, target, n_jobs=None):
+    ours = Perceptron(max_iter=10, shuffle=shuffle)
+    theirs = linear_model.Perceptron(max_iter=10, tol=None, shuffle=shuffle, n_jobs=n_jobs)
+    our_time, their_time = seconds(partial(ours.fit, X, y)), seconds(partial(theirs.fit, X, y), 3)
+    mlpack_time = np.inf
+    if isinstance(X, np.ndarray) and not shuffle:  # it has neither sparse input nor shuffling
+        mlpack_time = seconds(partial(mlpack.perceptron, training=X, labels=y, max_iterations=10), 2)
+    weights = ours.coef_.T.squeeze().astype(X.dtype)
+    size = X.nbytes if isinstance(X, np.ndarray) else X.data.nbytes + X.indices.nbytes
+    best = min(their_time, mlpack_time)
+    harness.row(
+        f"{name}, {'shuffled' if shuffle else 'in order'}",
+        duration(our_time),
+        ratio(their_time, our_time, target),
+        ratio(mlpack_time, our_time, target) if mlpack_time < np.inf else "",
+        duration(10 * seconds(lambda: X @ weights)),
+        f"{ours.score(X, y):.3f} / {theirs.score(X, y):.3f}",
+        f"{harness.added_memory(partial(ours.fit, X, y)) / size:.0%}",
+    )
+    return best / our_time
+
+
+def dense(shapes):
+    ratios = []
+    for (rows, columns), dtype in product(shapes, (np.float64, np.float32)):
+        X, y = harness.noisy(rows, columns, dtype)
+        ratios += [compare(f"{rows:,} × {columns:,} {X.dtype}", X, y, shuffle, 2.5) for shuffle in (False, True)]
+    harness.mean_ratio(ratios, 4)
+
+
+def main():
+    columns = "Job", "Time", "scikit-learn", "mlpack", "Ten `X @ w`", "Accuracy, ours / scikit-learn", "Memory added"
+    harness.header(*columns)
+    dense([(1_000_000, 20), (200_000, 100), (20_000, 1000)])
+    harness.header(*columns)
+    dense([(600_000, 7), (70_000, 333)])
+    harness.header(*columns)
+    X, y = harness.noisy_sparse(300_000, 2**18, 40)
+    compare("CSR 300,000 × 2¹⁸", X, y, False, 1.5)
+    compare("CSR 300,000 × 2¹⁸", X, y, True, 2.5)
+    for dtype in (np.float64, np.float32):
+        X, y = harness.noisy(30_000, 784, dtype, classes=10)
+        compare(f"Ten classes, 30,000 × 784 {X.dtype}", X, y, False, 5, n_jobs=2)
+    small, large = (seconds(partial(Perceptron(max_iter=10).fit, *harness.noisy(n, 50))) for n in (200_000, 2_000_000))
+    print(f"\nTen times the rows (2,000,000 × 50) takes {large / small:.1f} times as long.")

@@ -1,0 +1,28 @@
+"""Calls so small that their overhead is the whole cost."""
+
+from functools import partial
+
+from river import linear_model as river_models
+from sklearn import linear_model
+
+import novikoff
+from benchmarks import harness
+from benchmarks.harness import duration, ratio, seconds
+
+
+def main():
+    harness.header("Job", "Time", "scikit-learn", "river")
+    X, y = harness.noisy(1000, 20)
+    ours, theirs = novikoff.Perceptron(max_iter=10).fit(X, y), linear_model.Perceptron().fit(X, y)
+    online, features = river_models.Perceptron(), dict(enumerate(X[0].tolist()))
+    online.learn_one(features, True)
+    for method, arguments, river_call in (
+        ("predict", (X[:1],), partial(online.predict_one, features)),
+        ("partial_fit", (X[:1], y[:1]), partial(online.learn_one, features, True)),
+    ):
+        our_time, their_time = (seconds(partial(getattr(m, method), *arguments), calls=1000) for m in (ours, theirs))
+        river_time = seconds(river_call, calls=1000)
+        harness.row(f"`{method}` on one row of 20", duration(our_time), ratio(their_time, our_time, 20), ratio(river_time, our_time))
+    models = novikoff.Perceptron(max_iter=10), linear_model.Perceptron(max_iter=10, tol=None, shuffle=False)
+    our_time, their_time = (seconds(partial(model.fit, *harness.noisy(100, 4)), calls=200) for model in models)
+    harness.row("`fit` on 100 × 4, ten passes", duration(our_time), ratio(their_time, our_time, 3), "")

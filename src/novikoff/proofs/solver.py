@@ -1,0 +1,164 @@
+"""The shortest v with a·v ≥ 1 for every inequality, found on a working set by SciPy's solvers.
+
+This is non-negative least squares in disguise (Lawson and Hanson, 1974, chapter 23): the weights λ give the
+point of the inequalities' hull nearest the origin. If that is the origin, there is no v, and λ is the conflict.
+"""
+
+import threading
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from novikoff.data import is_sparse
+from novikoff.proofs.checks import squared_norms
+from novikoff.proofs.system import System
+
+_ROUND_WORK = 10**6  # Python's share of a round
+_MOST_ROUNDS = 200
+
+
+class OutOfBudget(Exception):
+    pass
+
+
+@dataclass
+class Budget:
+    """Counted in arithmetic operations, never in seconds."""
+
+    left: float
+
+    def spend(self, work: float) -> None:
+        if work > self.left:
+            raise OutOfBudget
+        self.left -= work
+
+
+@dataclass
+class Round:
+    working: np.ndarray  # the inequalities that were solved for
+    ids: np.ndarray  # those with a weight above 0
+    weights: np.ndarray  # summing to 1
+    distance: float  # from the origin to the weighted sum, which no separator's margin can exceed
+    solution: np.ndarray | None  # None if the working set seems to have none
+    least: float = -np.inf  # the least a·v over all rows
+
+
+def rounds(
+    system: System, working: np.ndarray, budget: Budget, balance: bool = False, warp: np.ndarray | None = None
+) -> Iterator[Round]:
+    """Solve a working set, refill it with the worst violators, and repeat until there are none.
+
+    `balance` scales each inequality to length 1, and `warp` changes coordinates. Both keep the verdict
+    but not the margin.
+    """
+    for _ in range(_MOST_ROUNDS):
+        A = system.take(working)
+        A = A if warp is None else A @ warp
+        lengths = np.sqrt(squared_norms(A))
+        lengths = np.where(lengths > 0, lengths, 1.0) if balance else np.full(len(working), lengths.max() or 1.0)
+        A = A.multiply(1 / lengths[:, None]).tocsr() if is_sparse(A) else A / lengths[:, None]
+        weights, solution = (_solve_exactly if system.is_small else _solve_by_descent)(A, budget)
+        held = weights > 0
+        distance = float(np.linalg.norm(weights @ A) / weights.sum() * lengths.max())
+        raw = weights[held] / lengths[held]
+        result = Round(working, working[held], raw / raw.sum(), distance, None)
+        if solution is None:
+            yield result
+            return
+        result.solution = (solution if warp is None else warp @ solution) / (1 if balance else lengths[0])
+        budget.spend(system.scan_work + _ROUND_WORK)
+        leads, ids = system.scan(result.solution)
+        result.least = leads.min()
+        yield result
+
+        short = np.flatnonzero(~(leads >= (leads[working // system.classes].min() if balance else 1) * (1 - 1e-9)))
+        short = short[~np.isin(ids[short], working)]
+        if not len(short):
+            return
+        room = min(len(short), system.size + 30)
+        worst = short[np.argpartition(leads[short], room - 1)[:room]]
+        # Rows that were nearly tight tend to come back, so they stay.
+        spare = np.argsort(A @ solution)[: int(1.3 * held.sum()) + 10] if system.is_small else slice(None)
+        working = np.union1d(np.union1d(working[held], working[spare]), ids[worst])
+
+
+def interruptibly(solve: Callable[..., Any], *arguments: Any, **options: Any) -> Any:
+    """Wait for a long library call on another thread, where it cannot hold up Ctrl-C."""
+    outcome: Future[Any] = Future()
+
+    def work() -> None:
+        try:
+            outcome.set_result(solve(*arguments, **options))
+        except Exception as error:
+            outcome.set_exception(error)
+
+    threading.Thread(target=work, daemon=True).start()
+    return outcome.result()
+
+
+def _solve_exactly(A: np.ndarray, budget: Budget) -> tuple[np.ndarray, np.ndarray | None]:
+    from scipy.linalg import lstsq
+    from scipy.optimize import nnls
+
+    work = 3 * A.size * min(A.shape)
+    budget.spend(work + _ROUND_WORK)
+    arguments = np.vstack([A.T, np.ones(len(A))]), np.append(np.zeros(A.shape[1]), 1.0)
+    try:
+        weights, residual = (
+            interruptibly(nnls, *arguments, maxiter=10 * len(A)) if work > 3e8 else nnls(*arguments, maxiter=10 * len(A))
+        )
+    except RuntimeError:  # its own limit on iterations
+        raise OutOfBudget from None
+    tight = A[weights > 0]
+    if residual < 1e-15 or len(tight) > A.shape[1]:
+        return weights, None
+    # The weighted sum of rows has lost digits to cancellation; solving the tight rows again has not.
+    solution = lstsq(tight, np.ones(len(tight)), cond=1e-16, lapack_driver="gelsy", check_finite=False)[0]
+    return weights, solution if np.abs(tight @ solution - 1).max() < 0.1 else None
+
+
+def _solve_by_descent(A: Any, budget: Budget) -> tuple[np.ndarray, np.ndarray | None]:
+    """The same least-squares problem through products with A alone, for wide data."""
+    from scipy.optimize import Bounds, minimize
+
+    count = A.shape[0]
+    step_work = 6 * A.size + 1000 * count
+    budget.spend(20 * step_work)
+
+    def objective(weights: np.ndarray) -> tuple[float, np.ndarray]:
+        point, excess = weights @ A, weights.mean() - 1
+        return (point @ point + count * excess**2) / 2, A @ point + excess
+
+    steps = int(min(budget.left / 2 / step_work + 20, 5000))
+    options = {"maxiter": steps, "maxfun": steps, "ftol": 1e-15, "gtol": 1e-11}
+    found = minimize(objective, np.ones(count), jac=True, method="L-BFGS-B", bounds=Bounds(0), options=options)
+    budget.left -= found.nfev * step_work
+    point = found.x @ A
+    least = (A @ point).min()
+    return found.x, point / least if least > 0 else None
+
+
+def vertex_conflict(system: System, found: Round, budget: Budget) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """Descent only nears a conflict. A linear program on its heaviest rows lands on one, with few rows."""
+    from scipy import sparse
+    from scipy.optimize import linprog
+    from scipy.sparse.linalg import lsmr
+
+    heaviest, size = found.ids[np.argsort(-found.weights)], 16
+    while size < 8 * len(heaviest) or size == 16:
+        ids, size = heaviest[:size], size * 8
+        A = sparse.csr_array(system.take(ids))
+        equations = sparse.vstack([A[:, np.unique(A.indices)].T, np.ones((1, len(ids)))], format="csc")
+        target = np.append(np.zeros(equations.shape[0] - 1), 1.0)
+        rank = min(equations.shape)
+        budget.spend(30 * equations.nnz * rank)
+        answer = interruptibly(
+            linprog, np.zeros(len(ids)), A_eq=equations, b_eq=target, method="highs-ds", options={"maxiter": 5 * rank}
+        )
+        if answer.status == 0:
+            held = answer.x > 0
+            miss = target - equations[:, held] @ answer.x[held]
+            yield ids[held], answer.x[held] + lsmr(equations[:, held], miss, atol=0, btol=0, maxiter=5 * rank)[0]

@@ -1,0 +1,1 @@
+"""Feeding the update rule, and deciding when to stop."""
