@@ -97,6 +97,7 @@ class Model:
             margin=float(self.margin),
             forgiven={"mistake": -1, "negative": 0, "positive": 1}[settings.zero],
             bias_rate=float(settings.fit_intercept),
+            penalised=strength > 0,
             decay=1 - (1 - l1_share) * strength,
             shrink=l1_share * strength,
             dual=settings.algorithm == "dual",
@@ -117,7 +118,7 @@ class Model:
             return pocket
         if last or not len(lag.bias) or not tally["visits"]:
             return live._replace(weights=live.weights * tally["scale"])
-        clock = tally["mass"] if self.rule.decay < 1 or self.rule.shrink > 0 else tally["visits"]
+        clock = tally["mass"] if self.rule.penalised else tally["visits"]
         weights = live.weights * (clock / tally["visits"]) - lag.weights / tally["visits"]
         return Plane(weights, live.bias - lag.bias / tally["visits"], live.tilt - lag.tilt / tally["visits"])
 

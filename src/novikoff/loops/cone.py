@@ -5,13 +5,13 @@ A cone is one row: a unit axis (weights, then bias), then the cosine of the cone
 
 import numpy as np
 
-from novikoff.loops.rows import Dense, vector_dot
+from novikoff.loops.rows import Dense, vector_dots
 from novikoff.loops.state import Plane
 
 
 def within_cone(cone: np.ndarray, live: Plane, squared_reach: float) -> bool:
     bias = live.bias[0]
-    along = vector_dot(live.weights, 0, cone, 0, 0) + bias * cone[0, -2]
+    along = vector_dots(live.weights, 0, cone, (0,), 0)[0] + bias * cone[0, -2]
     return along >= cone[0, -1] * np.sqrt(squared_reach + bias * bias)
 
 

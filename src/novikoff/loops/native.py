@@ -15,20 +15,20 @@ from numba.extending import overload, overload_method, register_jitable
 from novikoff.loops import cone, passes, penalty, rows, rule, scoring, simd
 
 # The loops allocate nothing, so they need no reference counts, which would cost more than a short row.
-_OPTIONS = {"_nrt": False, "error_model": "numpy"}
+_OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 _NOT_INLINED = (rule.sweep, scoring.count_errors, passes.draw_order)
 _SOURCES = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
 
 
 def _teach_numba() -> None:
     options = {"jit_options": {**_OPTIONS, "forceinline": True}, "strict": False}
-    overload(rows.vector_dot, **options)(lambda *_: lambda a, i, b, k, ahead: simd.vector_dot(a, i, b, k, ahead))
+    overload(rows.vector_dots, **options)(lambda *_: lambda a, i, b, k, ahead: simd.vector_dots(a, i, b, k, ahead))
     overload(rows.prefetch, **options)(lambda *_: lambda values, position: simd.prefetch(values, position))
-    for name in ("span", "entry", "quick_dot", "squared_norm", "rounds"):
+    for name in (name for name, _ in inspect.getmembers(rows.Dense, inspect.isfunction) if name[0] != "_"):
         overload_method(types.BaseNamedTuple, name, **options)(_method_of_storage(name))
     for module in (rows, scoring, penalty, cone, rule, passes):
         for _, helper in inspect.getmembers(module, inspect.isfunction):
-            if helper.__module__ == module.__name__ and helper not in (rows.vector_dot, rows.prefetch):
+            if helper.__module__ == module.__name__ and helper not in (rows.vector_dots, rows.prefetch):
                 register_jitable(**_OPTIONS, forceinline=helper not in _NOT_INLINED)(helper)
 
 

@@ -58,7 +58,7 @@ def run_passes(
 ) -> int:
     """Train until a clean pass or one of the cursor's limits. The next call goes on from there."""
     tally, cursor = state.tally[0], cursors[0]
-    pocketing, penalised = len(state.pocket.bias) > 0, rule.decay < 1 or rule.shrink > 0
+    pocketing = len(state.pocket.bias) > 0
     while tally["passes"] < cursor["stop_pass"] and cursor["quota"] > 0:
         if cursor["end"] == 0:
             if rule.ordering != IN_ORDER:
@@ -78,7 +78,7 @@ def run_passes(
         ended = cursor["position"] >= cursor["end"]
         clean = ended and cursor["pass_updates"] == 0
         # A penalty moves the weights during a clean pass too, so they are checked once more.
-        counted = (ended and tally["passes"] < cursor["count_until"]) or (clean and penalised)
+        counted = (ended and tally["passes"] < cursor["count_until"]) or (clean and rule.penalised)
         errors = np.nan
         if counted or (pocketing and tally["updates"] > before):
             enough = np.inf if counted else tally["pocket_errors"]

@@ -7,9 +7,9 @@ import numpy as np
 EPSILON = 2.0**-52
 
 
-def vector_dot(left: np.ndarray, i: int, right: np.ndarray, k: int, ahead: int) -> float:
-    """left[i]·right[k], summed in any order. Compiled, it also starts to fetch left[ahead]."""
-    return left[i] @ right[k]
+def vector_dots(left: np.ndarray, i: int, right: np.ndarray, others: tuple[int, ...], ahead: int) -> Any:
+    """left[i]·right[k] for each k in `others`, summed in any order. Compiled, it also fetches left[ahead]."""
+    return [np.float64(left[i]) @ right[k] for k in others]
 
 
 def prefetch(values: np.ndarray, position: Any) -> None:
@@ -28,14 +28,26 @@ class Dense(NamedTuple):
         return position, np.float64(self.values[np.uint64(i), position])
 
     def quick_dot(self, i: int, weights: np.ndarray, c: int, ahead: int) -> float:
-        return vector_dot(self.values, i, weights, c, ahead)
+        return vector_dots(self.values, i, weights, (c,), ahead)[0]
+
+    def four_quick_dots(self, i: int, weights: np.ndarray, c: int, ahead: int) -> Any:
+        """With weights[c : c + 4]; any past the last are not to be used."""
+        last = len(weights) - 1
+        return vector_dots(self.values, i, weights, (c, min(c + 1, last), min(c + 2, last), min(c + 3, last)), ahead)
 
     def squared_norm(self, i: int) -> float:
-        return vector_dot(self.values, i, self.values, i, i)
+        return vector_dots(self.values, i, self.values, (i,), i)[0]
 
-    def rounds(self) -> bool:
-        """Whether `quick_dot` can differ from `dot`."""
-        return True
+    def reach_of(self, weights: np.ndarray, c: int) -> float:
+        return vector_dots(weights, c, weights, (c,), c)[0]
+
+    def lookahead(self) -> int:
+        """How many visits ahead to fetch a row."""
+        width = self.values.shape[1]
+        return 24 if width < 48 else 8 if width < 160 else 2 if width < 512 else 1
+
+    def announce(self, i: int) -> None:
+        """Fetch what it will take to find row i."""
 
 
 class Sparse(NamedTuple):
@@ -58,11 +70,25 @@ class Sparse(NamedTuple):
             prefetch(self.columns, position)
         return dot(self, i, weights, c)
 
-    def squared_norm(self, i: int) -> float:
-        return 0.0  # only rounding bounds ask, and sparse sums need none
+    def four_quick_dots(self, i: int, weights: np.ndarray, c: int, ahead: int) -> Any:
+        return (
+            self.quick_dot(i, weights, c, ahead),
+            dot(self, i, weights, c + 1) if c + 1 < len(weights) else 0.0,
+            dot(self, i, weights, c + 2) if c + 2 < len(weights) else 0.0,
+            dot(self, i, weights, c + 3) if c + 3 < len(weights) else 0.0,
+        )
 
-    def rounds(self) -> bool:
-        return False
+    def squared_norm(self, i: int) -> float:
+        return 0.0  # only rounding bounds ask for norms, and `quick_dot` is exact here
+
+    def reach_of(self, weights: np.ndarray, c: int) -> float:
+        return 0.0
+
+    def lookahead(self) -> int:
+        return 4
+
+    def announce(self, i: int) -> None:
+        prefetch(self.starts, i)
 
 
 Rows = Dense | Sparse
@@ -94,12 +120,11 @@ def add(rows: Rows, i: int, weights: np.ndarray, c: int, step: float, gain: np.n
 def reach(rows: Rows, weights: np.ndarray) -> float:
     """The largest squared norm of a weight vector, where rounding bounds need it."""
     largest = 0.0
-    if rows.rounds():
-        for c in range(len(weights)):
-            largest = max(largest, vector_dot(weights, c, weights, c, c))
+    for c in range(len(weights)):
+        largest = max(largest, rows.reach_of(weights, c))
     return largest
 
 
-def rounding_bound(width: int, squared_norm: float, squared_reach: float) -> float:
+def rounding_bound(rows: Rows, squared_norm: float, squared_reach: float) -> float:
     """How far two orders of summing w·x can differ. The small constants cover underflow."""
-    return 2 * (width + 4) * EPSILON * np.sqrt((squared_norm + 1e-150) * (squared_reach + 1e-150))
+    return 2 * (rows.values.shape[-1] + 4) * EPSILON * np.sqrt((squared_norm + 1e-150) * (squared_reach + 1e-150))

@@ -4,30 +4,27 @@ import numpy as np
 
 from novikoff.loops.cone import within_cone
 from novikoff.loops.penalty import decay, shrink
-from novikoff.loops.rows import EPSILON, Rows, add, prefetch, reach, rounding_bound
-from novikoff.loops.scoring import best_rival, two_class_score
-from novikoff.loops.state import LEFT_CONE, NOT_FINITE, PAUSED, RANDOM_MISTAKE, Plane, Rule, State, Task
-
-
-def move(rows: Rows, i: int, task: Task, rule: Rule, plane: Plane, c: int, step: float, bias_step: float) -> None:
-    """w += η·y·x and b += η·y. In the dual form, α·y += η·y takes the place of the first."""
-    if rule.dual:
-        plane.weights[c, i] += step
-    else:
-        add(rows, i, plane.weights, c, step, task.gain)
-    plane.bias[c] += bias_step * rule.bias_rate
-    if len(task.pull):
-        plane.bias[c] += step * (task.centre - task.pull[i])
-        plane.tilt[c] += step
+from novikoff.loops.rows import EPSILON, Rows, add, reach, rounding_bound
+from novikoff.loops.scoring import best_rival, settle, skip_right_rows
+from novikoff.loops.state import LEFT_CONE, NOT_FINITE, PAUSED, RANDOM_MISTAKE, Rule, State, Task
 
 
 def update(rows: Rows, i: int, task: Task, rule: Rule, state: State, c: int, step: float, visit: int) -> None:
+    """w += η·y·x and b += η·y, with step = η·y. In the dual form, α·y += η·y takes the place of the first."""
     tally = state.tally[0]
-    stored_step = step if tally["scale"] == 1 else step / tally["scale"]
-    move(rows, i, task, rule, state.live, c, stored_step, step)
-    if len(state.lag.bias):
-        clock = tally["mass"] if rule.decay < 1 or rule.shrink > 0 else visit
-        move(rows, i, task, rule, state.lag, c, stored_step * clock, step * visit)
+    plane, weight_step, bias_step = state.live, step if tally["scale"] == 1 else step / tally["scale"], step
+    for _ in range(2 if len(state.lag.bias) else 1):
+        if rule.dual:
+            plane.weights[c, i] += weight_step
+        else:
+            add(rows, i, plane.weights, c, weight_step, task.gain)
+        plane.bias[c] += bias_step * rule.bias_rate
+        if len(task.pull):
+            plane.bias[c] += weight_step * (task.centre - task.pull[i])
+            plane.tilt[c] += weight_step
+        # Averaging makes the same change, times the clock, to a second plane.
+        clock = tally["mass"] if rule.penalised else visit
+        plane, weight_step, bias_step = state.lag, weight_step * clock, step * visit
 
 
 def sweep(
@@ -43,57 +40,56 @@ def sweep(
 ) -> int:
     """Visit rows from the cursor on, and update on each mistake, until the pass or a limit ends."""
     live, tally, cursor = state.live, state.tally[0], cursors[0]
-    width, two_classes = live.weights.shape[1], len(live.bias) == 1
-    penalised, measuring = rule.decay < 1 or rule.shrink > 0, cursor["measuring"]
     first = position = cursor["position"]
     stop = min(cursor["end"], first + cursor["quota"])
-    radius, squared_reach, scale = cursor["radius"], reach(rows, live.weights), tally["scale"]
-    slack = rounding_bound(width, radius, squared_reach) + 4 * EPSILON * rule.margin
-    lookahead = max(1, min(24, 768 // width)) if rows.rounds() else 4
-    outcome = PAUSED
+    two_classes, squared_reach, outcome = len(live.bias) == 1, reach(rows, live.weights), PAUSED
+    covered, slack = -1.0, 0.0
 
     while position < stop:
-        i = int(visits[np.uint64(position)])
-        ahead = int(visits[np.uint64(min(position + lookahead, len(visits) - 1))])
-        prefetch(task.labels, ahead)
-        prefetch(task.pull, ahead if len(task.pull) else 0)
-        if measuring and rows.squared_norm(i) > radius:
-            radius = rows.squared_norm(i)
-            slack = rounding_bound(width, radius, squared_reach) + 4 * EPSILON * rule.margin
+        if not squared_reach <= covered:  # with room to grow, as a square root per update would show
+            covered = 4 * squared_reach
+            slack = rounding_bound(rows, cursor["radius"], covered) + 4 * EPSILON * rule.margin
 
-        own = int(task.labels[np.uint64(i)])
-        y = 2.0 * own - 1.0
+        # Find the next row that may be a mistake, and how far its own class leads.
+        lead = 0.0
         if two_classes:
-            rival = 1 - own
-            lead = y * two_class_score(rows, i, live, task.pull, scale, ahead, y * rule.margin, slack)
-        else:
-            rival, lead = best_rival(rows, i, own, live, task.pull, scale, ahead, rule.margin, slack)
-        position += 1
-        if lead > rule.margin and not penalised:
+            clear, radius = np.inf if rule.penalised else rule.margin + slack, cursor["radius"]
+            limit = radius if cursor["measuring"] else np.inf
+            position, lead = skip_right_rows(rows, task, live, tally["scale"], visits, position, stop, clear, limit)
+            if position == stop:
+                break
+        i = np.int64(visits[np.uint64(position)])
+        if cursor["measuring"] and rows.squared_norm(i) > cursor["radius"]:
+            cursor["radius"], covered = rows.squared_norm(i), -1.0
             continue
+        own, visit = np.int64(task.labels[np.uint64(i)]), tally["visits"] + position - first
+        y, rival = 2.0 * own - 1.0, 1 - own
+        position += 1
+        if two_classes:
+            lead = y * settle(rows, i, live, task.pull, tally["scale"], y * lead, y * rule.margin, slack)
+        else:
+            ahead = np.int64(visits[min(position, len(visits) - 1)])
+            rival, lead = best_rival(rows, i, own, live, task.pull, tally["scale"], ahead, rule.margin, slack)
         if np.isnan(lead):
             outcome = NOT_FINITE
             break
 
-        if penalised:
-            decay(rule, state)
+        # The rule.
         mistake = lead < rule.margin or (lead == rule.margin and (own != rule.forgiven or lead != 0))
-        visit = tally["visits"] + position - first - 1
         step = rule.eta * task.importance[i] if len(task.importance) else rule.eta
-        if mistake:
-            if two_classes:
-                update(rows, i, task, rule, state, 0, y * step, visit)
-            else:
-                update(rows, i, task, rule, state, own, step, visit)
-                update(rows, i, task, rule, state, rival, -step, visit)
-        if penalised:
+        if rule.penalised:
+            decay(rule, state)
+        c, signed_step = (0, y * step) if two_classes else (own, step)
+        for _ in range(0 if not mistake else 1 if two_classes else 2):
+            update(rows, i, task, rule, state, c, signed_step, visit)
+            squared_reach = max(0.0 if two_classes else squared_reach, rows.reach_of(live.weights, c))
+            c, signed_step = rival, -step
+        if rule.penalised:
             shrink(rows, i, rule, state)
-            scale = tally["scale"]
         if not mistake:
             continue
 
-        squared_reach = reach(rows, live.weights)
-        slack = rounding_bound(width, radius, squared_reach) + 4 * EPSILON * rule.margin
+        # Keep the books.
         tally["updates"] += 1
         cursor["pass_updates"] += 1
         cursor["pass_loss"] -= min(lead, 0.0)
@@ -110,7 +106,7 @@ def sweep(
         if tally["updates"] >= stop_update:
             break
 
-    cursor["position"], cursor["radius"] = position, radius
+    cursor["position"] = position
     cursor["quota"] -= position - first
     tally["visits"] += position - first
     return outcome

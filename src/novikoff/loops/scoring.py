@@ -6,26 +6,51 @@ again left to right, so each decision is the plain loop's, on any processor and 
 
 import numpy as np
 
-from novikoff.loops.rows import EPSILON, Rows, dot, reach, rounding_bound
+from novikoff.loops.rows import EPSILON, Rows, dot, prefetch, reach, rounding_bound
 from novikoff.loops.state import Plane, State, Task
 
 
-def score(
-    rows: Rows, i: int, plane: Plane, c: int, pull: np.ndarray, scale: float, ahead: int, exact: bool
-) -> float:
-    product = dot(rows, i, plane.weights, c) if exact else rows.quick_dot(i, plane.weights, c, ahead)
-    offset = plane.bias[c] - plane.tilt[c] * pull[np.uint64(i)] if len(pull) else plane.bias[c]
-    return scale * product + offset
+def offset(plane: Plane, c: int, pull: np.ndarray, i: int) -> float:
+    return plane.bias[c] - plane.tilt[c] * pull[np.uint64(i)] if len(pull) else plane.bias[c]
 
 
-def two_class_score(
-    rows: Rows, i: int, plane: Plane, pull: np.ndarray, scale: float, ahead: int, near: float, slack: float
+def skip_right_rows(
+    rows: Rows,
+    task: Task,
+    plane: Plane,
+    scale: float,
+    visits: np.ndarray,
+    position: int,
+    stop: int,
+    clear: float,
+    radius: float,
+) -> tuple[int, float]:
+    """With two classes: the next position whose quick y(w·x + b) is not above `clear`, and that value.
+
+    A row longer than `radius` ends the search too, as `clear` does not allow for its rounding.
+    """
+    lookahead, last, c = rows.lookahead(), len(visits) - 1, np.int64(0)
+    for place in range(position, stop):
+        i, ahead = np.int64(visits[np.uint64(place)]), np.int64(visits[np.uint64(min(place + lookahead, last))])
+        rows.announce(np.int64(visits[np.uint64(min(place + 2 * lookahead, last))]))
+        prefetch(task.labels, ahead)
+        if len(task.pull):
+            prefetch(task.pull, ahead)
+        value = scale * rows.quick_dot(i, plane.weights, c, ahead) + offset(plane, c, task.pull, i)
+        lead = (2.0 * task.labels[np.uint64(i)] - 1.0) * value
+        if not clear < lead < np.inf or (radius < np.inf and rows.squared_norm(i) > radius):
+            return place, lead
+    return stop, 0.0
+
+
+def settle(
+    rows: Rows, i: int, plane: Plane, pull: np.ndarray, scale: float, quick: float, near: float, slack: float
 ) -> float:
-    """A score that is on the same side of `near` as the plain loop's, or NaN if that one is not finite."""
-    value = score(rows, i, plane, 0, pull, scale, ahead, False)
-    if slack < abs(value - near) < np.inf:
-        return value
-    value = score(rows, i, plane, 0, pull, scale, ahead, True)
+    """With two classes: a score on the same side of `near` as the plain loop's, or NaN if that is not finite."""
+    if slack < abs(quick - near) < np.inf:
+        return quick
+    c = np.int64(0)
+    value = scale * dot(rows, i, plane.weights, c) + offset(plane, c, pull, i)
     return value if np.isfinite(value) else np.nan
 
 
@@ -36,24 +61,27 @@ def best_rival(
 
     With own = -1 this is the predicted class.
     """
-    exact = False
+    exact, groups = False, (len(plane.bias) + 3) // 4
     while True:
         rival, best, second, mine, size = 0, -np.inf, -np.inf, 0.0, near
-        for c in range(len(plane.bias)):
-            value = score(rows, i, plane, c, pull, scale, ahead if c == 0 else i, exact)
-            size += abs(value)
-            if c == own:
-                mine = value
-            else:
-                second = max(second, min(best, value))
-                rival = c if value > best else rival
-                best = max(best, value)
+        for turn in range(groups):
+            # Every other row takes the classes backwards, to meet first the weights that are still cached.
+            group = 4 * (groups - 1 - turn if i & 1 and not exact else turn)
+            products = rows.four_quick_dots(i, plane.weights, group, ahead if turn == 0 else i)
+            for c in range(group, min(group + 4, len(plane.bias))):
+                product = dot(rows, i, plane.weights, c) if exact else products[c - group]
+                value = scale * product + offset(plane, c, pull, i)
+                size += abs(value)
+                if c == own:
+                    mine = value
+                else:
+                    second = max(second, min(best, value))
+                    rival = c if value > best else rival
+                    best = max(best, value)
         lead, doubt = mine - best, 2 * slack + 4 * EPSILON * size
         if exact:
             return rival, lead if np.isfinite(size) else np.nan
-        if own >= 0 and lead - near > doubt:
-            return rival, lead
-        if best - second > doubt and (own < 0 or near - lead > doubt):
+        if (own >= 0 and lead - near > doubt) or (best - second > doubt and (own < 0 or near - lead > doubt)):
             return rival, lead
         exact = True
 
@@ -63,25 +91,32 @@ def predict_row(
 ) -> int:
     """The class number, or -1 if a score is not finite."""
     if len(plane.bias) > 1:
-        winner, lead = best_rival(rows, i, -1, plane, pull, scale, ahead, 0.0, slack)
+        winner, lead = best_rival(rows, i, np.int64(-1), plane, pull, scale, ahead, 0.0, slack)
         return -1 if np.isnan(lead) else winner
-    value = two_class_score(rows, i, plane, pull, scale, ahead, 0.0, slack)
-    return -1 if np.isnan(value) else int((value > 0) | ((value == 0) & (forgiven == 1)))
+    c = np.int64(0)
+    quick = scale * rows.quick_dot(i, plane.weights, c, ahead) + offset(plane, c, pull, i)
+    value = settle(rows, i, plane, pull, scale, quick, 0.0, slack)
+    return -1 if np.isnan(value) else np.int64((value > 0) | ((value == 0) & (forgiven == 1)))
 
 
 def count_errors(
     rows: Rows, task: Task, state: State, plane: Plane, forgiven: int, radius: float, enough: float
 ) -> tuple[float, int]:
     """The weight of the misclassified training rows, cut short at `enough`, and the rows looked at."""
-    slack = rounding_bound(plane.weights.shape[1], radius, reach(rows, plane.weights))
-    errors, scale = 0.0, state.tally[0]["scale"]
-    for position in range(len(task.active)):
-        i = int(task.active[position])
-        wrong = predict_row(rows, i, plane, task.pull, scale, i, forgiven, slack) != task.labels[np.uint64(i)]
-        errors += wrong * (task.importance[np.uint64(i)] if len(task.importance) else 1.0)
+    slack, scale = rounding_bound(rows, radius, reach(rows, plane.weights)), state.tally[0]["scale"]
+    errors, lookahead, last, front = 0.0, rows.lookahead(), len(task.suspects) - 1, np.uint64(0)
+    for position in range(last + 1):
+        i = np.int64(task.suspects[position])
+        ahead = np.int64(task.suspects[np.uint64(min(position + lookahead, last))])
+        wrong = predict_row(rows, i, plane, task.pull, scale, ahead, forgiven, slack) != task.labels[np.uint64(i)]
+        errors += np.float64(wrong) * (task.importance[np.uint64(i)] if len(task.importance) else 1.0)
+        if len(state.pocket.bias):  # errors move to the front, so the next count reaches `enough` sooner
+            swap = front if wrong else np.uint64(position)
+            task.suspects[position], task.suspects[swap] = task.suspects[swap], i
+            front += np.uint64(wrong)
         if errors >= enough:
             return errors, position + 1
-    return errors, len(task.active)
+    return errors, last + 1
 
 
 def classify(
@@ -90,7 +125,7 @@ def classify(
     """Fill `out` with class numbers, and say whether every score was finite."""
     plane, squared_reach = Plane(weights, bias, bias), reach(rows, weights)
     for i in range(start, stop):
-        slack = rounding_bound(weights.shape[1], rows.squared_norm(i), squared_reach)
+        slack = rounding_bound(rows, rows.squared_norm(i), squared_reach)
         out[i] = predict_row(rows, i, plane, bias[:0], 1.0, min(i + 8, stop - 1), forgiven, slack)
         if out[i] < 0:
             return False

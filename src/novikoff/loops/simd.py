@@ -1,5 +1,7 @@
 """Two operations that numba cannot spell, written as numba intrinsics. `rows` holds their plain twins."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from llvmlite import ir
@@ -7,30 +9,58 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
+_LANES = 8
 _DOUBLE, _INT32, _BYTES = ir.DoubleType(), ir.IntType(32), ir.IntType(8).as_pointer()
+_DOUBLES, _INTEGERS = ir.VectorType(_DOUBLE, _LANES), ir.VectorType(_INT32, _LANES)
 _ANY_ORDER = ("reassoc", "contract")
-_CACHE_LINE_BITS = 512
+
+
+def _call(builder: Any, name: str, returns: Any, *arguments: Any) -> Any:
+    signature = ir.FunctionType(returns, [argument.type for argument in arguments])
+    return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), arguments)
 
 
 def _fetch(builder: Any, base: Any, offset: Any) -> None:
-    signature = ir.FunctionType(ir.VoidType(), [_BYTES, _INT32, _INT32, _INT32])
-    function = builder.module.declare_intrinsic("llvm.prefetch", [_BYTES], signature)
+    address = builder.bitcast(builder.gep(base, [offset]), _BYTES)
     for_reading, keep_close, data_cache = _INT32(0), _INT32(3), _INT32(1)
-    builder.call(function, [builder.bitcast(builder.gep(base, [offset]), _BYTES), for_reading, keep_close, data_cache])
+    _call(builder, "llvm.prefetch.p0", ir.VoidType(), address, for_reading, keep_close, data_cache)
 
 
-def _load_doubles(builder: Any, base: Any, element: Any, offset: Any, lanes: int) -> Any:
-    pointer = builder.bitcast(builder.gep(base, [offset]), ir.VectorType(element, lanes).as_pointer())
-    loaded = builder.load(pointer, align=1)
-    return loaded if element == _DOUBLE else builder.fpext(loaded, ir.VectorType(_DOUBLE, lanes))
+def _load(builder: Any, row: tuple[Any, Any], offset: Any, mask: Any = None) -> Any:
+    """Eight values as doubles. Lanes that the mask leaves out are 0, and their memory is not touched."""
+    base, element = row
+    vector = ir.VectorType(element, _LANES)
+    pointer = builder.bitcast(builder.gep(base, [offset]), vector.as_pointer())
+    if mask is None:
+        values = builder.load(pointer, align=1)
+    else:
+        name = f"llvm.masked.load.v{_LANES}{element.intrinsic_name}.p0"
+        values = _call(builder, name, vector, pointer, _INT32(1), mask, vector(None))
+    return values if element == _DOUBLE else builder.fpext(values, _DOUBLES)
 
 
-def _narrow(builder: Any, sums: Any, lanes: int) -> Any:
-    """Add a vector's halves until it has `lanes` lanes."""
-    while (half := sums.type.count // 2) >= lanes:
+def _first_lanes(builder: Any, count: Any) -> Any:
+    single = builder.insert_element(_INTEGERS(None), builder.trunc(count, _INT32), _INT32(0))
+    return builder.icmp_signed("<", _INTEGERS(list(range(_LANES))), builder.shuffle_vector(single, single, _INTEGERS(None)))
+
+
+def _total(builder: Any, sums: Any) -> Any:
+    while half := sums.type.count // 2:
         masks = (ir.VectorType(_INT32, half)(list(range(start, start + half))) for start in (0, half))
         sums = builder.fadd(*(builder.shuffle_vector(sums, sums, mask) for mask in masks))
-    return sums
+    return builder.extract_element(sums, _INT32(0))
+
+
+@contextmanager
+def _rolled_loop(builder: Any, stop: Any) -> Iterator[Any]:
+    """A loop that LLVM does not unroll, which would slow short rows and compilation for no gain."""
+    with cgutils.for_range_slice(builder, stop.type(0), stop, stop.type(_LANES)) as (index, _):
+        yield index
+        last_block = builder.block
+    hint = builder.module.add_metadata(["llvm.loop.unroll.disable"])
+    loop_id = ir.MDValue(builder.module, [], name=str(len(builder.module.metadata)))
+    loop_id.operands = (loop_id, hint)  # LLVM knows a loop's hints by this self-reference
+    last_block.terminator.set_metadata("llvm.loop", loop_id)
 
 
 @intrinsic
@@ -42,33 +72,33 @@ def prefetch(typing: Any, values: Any, position: Any) -> Any:
 
 
 @intrinsic
-def vector_dot(typing: Any, left: Any, i: Any, right: Any, k: Any, ahead: Any) -> Any:
-    """Sum 16 products at a time, then 4, then 1, asking for one line of the row ahead per line used."""
+def vector_dots(typing: Any, left: Any, i: Any, right: Any, others: Any, ahead: Any) -> Any:
+    """Sum eight products at a time, asking for the same stretch of the row ahead at each step."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        def row(matrix: int, index: int) -> tuple[Any, Any]:
-            array = context.make_array(signature.args[matrix])(context, builder, arguments[matrix])
-            width = builder.extract_value(array.shape, 1)
-            return builder.gep(array.data, [builder.mul(arguments[index], width)]), width
+        width = builder.extract_value(context.make_array(left)(context, builder, arguments[0]).shape, 1)
 
-        (x, width), (w, _), (upcoming, _) = row(0, 1), row(2, 3), row(0, 4)
-        x_type, w_type = context.get_data_type(left.dtype), context.get_data_type(right.dtype)
-        index, sums = width.type, ir.VectorType(_DOUBLE, 16)([0.0] * 16)
-        start = index(0)
-        for lanes in (16, 4, 1):
-            running = cgutils.alloca_once_value(builder, _narrow(builder, sums, lanes))
-            stop = builder.and_(width, index(-lanes))
-            with cgutils.for_range_slice(builder, start, stop, index(lanes)) as (column, _):
-                for line in range(0, lanes if lanes > 1 else 0, _CACHE_LINE_BITS // left.dtype.bitwidth):
-                    _fetch(builder, upcoming, builder.add(column, index(line)))
-                products = builder.fmul(
-                    _load_doubles(builder, x, x_type, column, lanes),
-                    _load_doubles(builder, w, w_type, column, lanes),
-                    flags=_ANY_ORDER,
-                )
+        def row(kind: Any, value: Any, index: Any) -> tuple[Any, Any]:
+            data = context.make_array(kind)(context, builder, value).data
+            return builder.gep(data, [builder.mul(index, width)]), context.get_data_type(kind.dtype)
+
+        x, (upcoming, _) = row(left, arguments[0], arguments[1]), row(left, arguments[0], arguments[4])
+        vectors = [row(right, arguments[2], index) for index in cgutils.unpack_tuple(builder, arguments[3])]
+        sums = [cgutils.alloca_once_value(builder, _DOUBLES(None)) for _ in vectors]
+
+        def accumulate(column: Any, mask: Any = None) -> None:
+            _fetch(builder, upcoming, column)
+            values = _load(builder, x, column, mask)
+            for vector, running in zip(vectors, sums, strict=True):
+                products = builder.fmul(values, _load(builder, vector, column, mask), flags=_ANY_ORDER)
                 builder.store(builder.fadd(builder.load(running), products, flags=_ANY_ORDER), running)
-            start, sums = stop, builder.load(running)
-        _fetch(builder, upcoming, builder.sub(width, index(1)))
-        return builder.extract_element(sums, _INT32(0))
 
-    return types.float64(left, types.intp, right, types.intp, types.intp), generate
+        whole = builder.and_(width, width.type(-_LANES))
+        with _rolled_loop(builder, whole) as column:
+            accumulate(column)
+        accumulate(whole, _first_lanes(builder, builder.sub(width, whole)))
+        _fetch(builder, upcoming, builder.sub(width, width.type(1)))
+        return context.make_tuple(builder, signature.return_type, [_total(builder, builder.load(s)) for s in sums])
+
+    indices = types.UniTuple(types.intp, len(others))
+    return types.UniTuple(types.float64, len(others))(left, types.intp, right, indices, types.intp), generate

@@ -12,6 +12,7 @@ class Rule(NamedTuple):
     margin: float
     forgiven: int  # the class for which a score of exactly 0 is right, or -1
     bias_rate: float  # 1 with an intercept, 0 without
+    penalised: bool
     decay: float  # what the L2 penalty multiplies the weights by on each visit
     shrink: float  # what the L1 penalty takes off each weight on each visit
     dual: bool  # the rows are a Gram matrix, and the weights are α·y
@@ -32,6 +33,7 @@ class Task(NamedTuple):
     labels: np.ndarray  # class numbers
     importance: np.ndarray  # class weight × sample weight
     active: np.ndarray  # the rows to train on
+    suspects: np.ndarray  # the same rows, the likeliest errors first
     gain: np.ndarray
     pull: np.ndarray
     centre: float  # pull(μ)

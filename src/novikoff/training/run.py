@@ -61,7 +61,8 @@ class Run:
         gain, pull, centre = NOTHING, NOTHING, 0.0
         if settings.standardize and not self.rule.dual:
             gain, pull, centre = scaling.gain, scaling.pull(X, settings.n_jobs), scaling.centre
-        self.task = Task(samples.labels, samples.importance, samples.active, gain, pull, centre)
+        suspects = samples.active.copy() if settings.algorithm == "pocket" else samples.active
+        self.task = Task(samples.labels, samples.importance, samples.active, suspects, gain, pull, centre)
         if order is not None:
             self.rule, self.visits = self.rule._replace(ordering=IN_ORDER), order
         elif self.rule.ordering == IN_ORDER:

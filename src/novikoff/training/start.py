@@ -16,7 +16,9 @@ AUTO_MARGIN = 1.0
 
 
 def zero_plane(vectors: int, width: int) -> Plane:
-    return Plane(np.zeros((vectors, width)), np.zeros(vectors), np.zeros(vectors))
+    room = np.zeros(vectors * width + 8)
+    weights = room[-room.ctypes.data % 64 // 8 :][: vectors * width]  # vector loads are faster on a cache line's edge
+    return Plane(weights.reshape(vectors, width), np.zeros(vectors), np.zeros(vectors))
 
 
 def vector_count(settings: Settings, classes: int, width: int) -> int:
