@@ -31,8 +31,8 @@ def cells(X: Matrix) -> int:
     return X.size if isinstance(X, np.ndarray) else X.nnz + X.shape[0]
 
 
-def dense(X: Matrix) -> np.ndarray:
-    return np.asarray(X.toarray() if is_sparse(X) else X, dtype=np.float64)
+def dense(X: Matrix, dtype: Any = np.float64) -> np.ndarray:
+    return np.asarray(X.toarray() if is_sparse(X) else X, dtype)
 
 
 def stack(parts: list[Matrix]) -> Matrix:

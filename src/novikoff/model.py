@@ -58,6 +58,7 @@ class Model:
     seed: int
     margin: float
     gamma: float
+    pocket: np.ndarray | None = None  # the best weights so far, as a `Linear.plane`
     support: Support | None = None
     ballot: Ballot | None = None
     status: str = "limit"
@@ -100,6 +101,7 @@ class Model:
             penalised=strength > 0,
             decay=1 - (1 - l1_share) * strength,
             shrink=l1_share * strength,
+            two_classes=len(self.classes) <= 2,
             dual=settings.algorithm == "dual",
             ordering=RANDOM_MISTAKE if settings.pick == "random" else SHUFFLED if settings.shuffle else IN_ORDER,
             seed=self.seed,
@@ -111,11 +113,8 @@ class Model:
         return Kernel(settings.kernel, self.scaling, self.gamma, settings.degree, settings.coef0, settings.cache_size)
 
     def final_plane(self, last: bool = False) -> Plane:
-        """The pocket, the average or the last weights, whichever the algorithm hands back."""
-        live, lag, pocket, _, tallies = self.state
-        tally = tallies[0]
-        if len(pocket.bias) and not last:
-            return pocket
+        """The average of the weights if the run keeps one, or else the last."""
+        live, lag, _, (tally,) = self.state
         if last or not len(lag.bias) or not tally["visits"]:
             return live._replace(weights=live.weights * tally["scale"])
         clock = tally["mass"] if self.rule.penalised else tally["visits"]
@@ -136,6 +135,8 @@ class Model:
 
     @cached_property
     def linear(self) -> Linear:
+        if self.pocket is not None:
+            return Linear.of(self.pocket, self.rule.forgiven, self.settings.n_jobs)
         return self.weights_of(self.final_plane())
 
     @cached_property

@@ -26,6 +26,15 @@ class Linear:
     forgiven: int
     n_jobs: int | None = None
 
+    @classmethod
+    def of(cls, plane: np.ndarray, forgiven: int, n_jobs: int | None = None) -> "Linear":
+        return cls(plane[:, :-1].copy(), plane[:, -1].copy(), forgiven, n_jobs)
+
+    @property
+    def plane(self) -> np.ndarray:
+        """The weights, with the bias in a last column."""
+        return np.column_stack([self.weights, self.bias])
+
     def scores(self, X: Matrix) -> np.ndarray:
         scores = scores_of(X, self.weights, self.bias, self.n_jobs)
         if not np.isfinite(scores).all():

@@ -119,7 +119,8 @@ class Scaling:
         return Plane(stored, bias + offset, np.zeros(len(bias)))
 
     def update_by(self, X: Matrix, bias_rate: float) -> np.ndarray:
-        """What a step of 1 on each (applied) row adds to the caller's weights, with the bias in a last column."""
+        """What a step of 1 on each row adds to the caller's weights, with the bias in a last column."""
+        X = self.apply(X)
         bias = bias_rate + (self.centre - self.pull(X) if len(self.mean) else np.zeros(X.shape[0]))
         return np.column_stack(self.to_user(Plane(times_columns(dense(X), self.gain), bias, np.ones(len(bias)))))
 

@@ -16,7 +16,7 @@ from novikoff.loops import cone, passes, penalty, rows, rule, scoring, simd
 
 # The loops allocate nothing, so they need no reference counts, which would cost more than a short row.
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
-_NOT_INLINED = (rule.sweep, scoring.count_errors, passes.draw_order)
+_NOT_INLINED = (passes.plain_sweep, scoring.count_errors, passes.draw_order)
 _SOURCES = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
 
 

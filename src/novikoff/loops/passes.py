@@ -1,4 +1,4 @@
-"""Pass after pass: row orders, the pocket and the history, around `rule.sweep`."""
+"""Pass after pass: row orders and the history, around `rule.sweep`."""
 
 import numpy as np
 
@@ -38,11 +38,15 @@ def draw_order(active: np.ndarray, visits: np.ndarray, seed: int, draw: int) -> 
         shuffled[other] = active[position]
 
 
-def copy_plane(source: Plane, target: Plane) -> None:
-    for c in range(len(source.bias)):
-        target.bias[c], target.tilt[c] = source.bias[c], source.tilt[c]
-        for column in range(source.weights.shape[1]):
-            target.weights[c, column] = source.weights[c, column]
+def plain_sweep(
+    rows: Rows, task: Task, rule: Rule, state: State, visits: np.ndarray, cursors: np.ndarray, log: np.ndarray, cone: np.ndarray
+) -> int:
+    """`sweep` with its options visibly off, so that the compiler makes a lean copy for the textbook's case."""
+    off = task.gain[:0]
+    task = Task(task.labels, off, task.active, off, off, 0.0)
+    rule = Rule(rule.eta, rule.margin, rule.forgiven, rule.bias_rate, rule.ordering, rule.seed, True, False, False, 1.0, 0.0)
+    state = State(state.live, Plane(state.lag.weights, off, off), state.shrunk, state.tally)
+    return sweep(rows, task, rule, state, visits, cursors, log, cone)
 
 
 def run_passes(
@@ -58,7 +62,7 @@ def run_passes(
 ) -> int:
     """Train until a clean pass or one of the cursor's limits. The next call goes on from there."""
     tally, cursor = state.tally[0], cursors[0]
-    pocketing = len(state.pocket.bias) > 0
+    extras = len(task.importance) + len(task.gain) + len(state.lag.bias) + rule.penalised + rule.dual
     while tally["passes"] < cursor["stop_pass"] and cursor["quota"] > 0:
         if cursor["end"] == 0:
             if rule.ordering != IN_ORDER:
@@ -66,35 +70,28 @@ def run_passes(
                 tally["draws"] += 1
             cursor["end"] = len(visits)
 
-        before = tally["updates"]
         if cursor["position"] < cursor["end"]:
-            if before >= cursor["stop_update"]:
+            if tally["updates"] >= cursor["stop_update"]:
                 return PAUSED
-            stop_update = before + 1 if pocketing else cursor["stop_update"]
-            outcome = sweep(rows, task, rule, state, visits, cursors, log, cone, stop_update)
-            if outcome != PAUSED:
+            if rule.two_classes and not extras:
+                outcome = plain_sweep(rows, task, rule, state, visits, cursors, log, cone)
+            else:
+                outcome = sweep(rows, task, rule, state, visits, cursors, log, cone)
+            if outcome != PAUSED or cursor["position"] < cursor["end"]:
                 return outcome
 
-        ended = cursor["position"] >= cursor["end"]
-        clean = ended and cursor["pass_updates"] == 0
+        clean = cursor["pass_updates"] == 0
+        errors = 0.0 if clean else np.nan
         # A penalty moves the weights during a clean pass too, so they are checked once more.
-        counted = (ended and tally["passes"] < cursor["count_until"]) or (clean and rule.penalised)
-        errors = np.nan
-        if counted or (pocketing and tally["updates"] > before):
-            enough = np.inf if counted else tally["pocket_errors"]
-            errors, looked = count_errors(rows, task, state, state.live, rule.forgiven, cursor["radius"], enough)
-            cursor["quota"] -= looked
-        if pocketing and (clean or errors < tally["pocket_errors"]):
-            copy_plane(state.live, state.pocket)
-            tally["pocket_errors"] = 0.0 if clean else errors
-        if ended:
-            record = history[tally["passes"]]
-            record["updates"], record["loss"] = cursor["pass_updates"], cursor["pass_loss"]
-            record["errors"] = errors if counted else 0.0 if clean else np.nan
-            record["pocket_errors"] = tally["pocket_errors"] if pocketing else np.nan
-            tally["passes"] += 1
-            cursor["position"] = cursor["end"] = cursor["pass_updates"] = 0
-            cursor["pass_loss"], cursor["measuring"] = 0.0, False
-            if clean and not errors > 0:
-                return CONVERGED
+        if rule.penalised if clean else tally["passes"] < cursor["count_until"]:
+            errors = count_errors(rows, task, state, rule.forgiven, cursor["radius"])
+            cursor["quota"] -= len(task.active)
+        record = history[tally["passes"]]
+        record["updates"], record["loss"] = cursor["pass_updates"], cursor["pass_loss"]
+        record["errors"], record["pocket_errors"] = errors, np.nan
+        tally["passes"] += 1
+        cursor["position"] = cursor["end"] = cursor["pass_updates"] = 0
+        cursor["pass_loss"], cursor["measuring"] = 0.0, False
+        if clean and errors == 0:
+            return CONVERGED
     return PAUSED

@@ -12,7 +12,7 @@ from novikoff.loops.state import LEFT_CONE, NOT_FINITE, PAUSED, RANDOM_MISTAKE, 
 def update(rows: Rows, i: int, task: Task, rule: Rule, state: State, c: int, step: float, visit: int) -> None:
     """w += η·y·x and b += η·y, with step = η·y. In the dual form, α·y += η·y takes the place of the first."""
     tally = state.tally[0]
-    plane, weight_step, bias_step = state.live, step if tally["scale"] == 1 else step / tally["scale"], step
+    plane, weight_step, bias_step = state.live, step / tally["scale"] if rule.penalised else step, step
     for _ in range(2 if len(state.lag.bias) else 1):
         if rule.dual:
             plane.weights[c, i] += weight_step
@@ -36,13 +36,12 @@ def sweep(
     cursors: np.ndarray,
     log: np.ndarray,
     cone: np.ndarray,
-    stop_update: int,
 ) -> int:
     """Visit rows from the cursor on, and update on each mistake, until the pass or a limit ends."""
     live, tally, cursor = state.live, state.tally[0], cursors[0]
     first = position = cursor["position"]
     stop = min(cursor["end"], first + cursor["quota"])
-    two_classes, squared_reach, outcome = len(live.bias) == 1, reach(rows, live.weights), PAUSED
+    two_classes, squared_reach, outcome = rule.two_classes, reach(rows, live.weights), PAUSED
     covered, slack = -1.0, 0.0
 
     while position < stop:
@@ -51,11 +50,11 @@ def sweep(
             slack = rounding_bound(rows, cursor["radius"], covered) + 4 * EPSILON * rule.margin
 
         # Find the next row that may be a mistake, and how far its own class leads.
-        lead = 0.0
+        lead, scale = 0.0, tally["scale"] if rule.penalised else 1.0
         if two_classes:
             clear, radius = np.inf if rule.penalised else rule.margin + slack, cursor["radius"]
             limit = radius if cursor["measuring"] else np.inf
-            position, lead = skip_right_rows(rows, task, live, tally["scale"], visits, position, stop, clear, limit)
+            position, lead = skip_right_rows(rows, task, live, scale, visits, position, stop, clear, limit)
             if position == stop:
                 break
         i = np.int64(visits[np.uint64(position)])
@@ -66,10 +65,10 @@ def sweep(
         y, rival = 2.0 * own - 1.0, 1 - own
         position += 1
         if two_classes:
-            lead = y * settle(rows, i, live, task.pull, tally["scale"], y * lead, y * rule.margin, slack)
+            lead = y * settle(rows, i, live, task.pull, scale, y * lead, y * rule.margin, slack)
         else:
             ahead = np.int64(visits[min(position, len(visits) - 1)])
-            rival, lead = best_rival(rows, i, own, live, task.pull, tally["scale"], ahead, rule.margin, slack)
+            rival, lead = best_rival(rows, i, own, live, task.pull, scale, ahead, rule.margin, slack)
         if np.isnan(lead):
             outcome = NOT_FINITE
             break
@@ -103,7 +102,7 @@ def sweep(
         if len(cone) and not within_cone(cone, live, squared_reach):
             outcome = LEFT_CONE
             break
-        if tally["updates"] >= stop_update:
+        if tally["updates"] >= cursor["stop_update"]:
             break
 
     cursor["position"] = position

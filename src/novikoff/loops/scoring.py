@@ -99,24 +99,15 @@ def predict_row(
     return -1 if np.isnan(value) else np.int64((value > 0) | ((value == 0) & (forgiven == 1)))
 
 
-def count_errors(
-    rows: Rows, task: Task, state: State, plane: Plane, forgiven: int, radius: float, enough: float
-) -> tuple[float, int]:
-    """The weight of the misclassified training rows, cut short at `enough`, and the rows looked at."""
-    slack, scale = rounding_bound(rows, radius, reach(rows, plane.weights)), state.tally[0]["scale"]
-    errors, lookahead, last, front = 0.0, rows.lookahead(), len(task.suspects) - 1, np.uint64(0)
-    for position in range(last + 1):
-        i = np.int64(task.suspects[position])
-        ahead = np.int64(task.suspects[np.uint64(min(position + lookahead, last))])
-        wrong = predict_row(rows, i, plane, task.pull, scale, ahead, forgiven, slack) != task.labels[np.uint64(i)]
-        errors += np.float64(wrong) * (task.importance[np.uint64(i)] if len(task.importance) else 1.0)
-        if len(state.pocket.bias):  # errors move to the front, so the next count reaches `enough` sooner
-            swap = front if wrong else np.uint64(position)
-            task.suspects[position], task.suspects[swap] = task.suspects[swap], i
-            front += np.uint64(wrong)
-        if errors >= enough:
-            return errors, position + 1
-    return errors, last + 1
+def count_errors(rows: Rows, task: Task, state: State, forgiven: int, radius: float) -> float:
+    """The weight of the training rows that the live weights misclassify."""
+    slack, scale = rounding_bound(rows, radius, reach(rows, state.live.weights)), state.tally[0]["scale"]
+    errors = 0.0
+    for position in range(len(task.active)):
+        i = np.int64(task.active[position])
+        wrong = predict_row(rows, i, state.live, task.pull, scale, i, forgiven, slack) != task.labels[i]
+        errors += np.float64(wrong) * (task.importance[i] if len(task.importance) else 1.0)
+    return errors
 
 
 def classify(
@@ -136,7 +127,3 @@ def exact_scores(rows: Rows, weights: np.ndarray, bias: np.ndarray, out: np.ndar
     for i in range(start, stop):
         for c in range(len(bias)):
             out[i, c] = dot(rows, i, weights, c) + bias[c]
-
-
-def recount_pocket(rows: Rows, task: Task, state: State, forgiven: int, radius: float) -> None:
-    state.tally[0]["pocket_errors"] = count_errors(rows, task, state, state.pocket, forgiven, radius, np.inf)[0]

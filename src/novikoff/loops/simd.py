@@ -39,9 +39,9 @@ def _load(builder: Any, row: tuple[Any, Any], offset: Any, mask: Any = None) -> 
     return values if element == _DOUBLE else builder.fpext(values, _DOUBLES)
 
 
-def _first_lanes(builder: Any, count: Any) -> Any:
-    single = builder.insert_element(_INTEGERS(None), builder.trunc(count, _INT32), _INT32(0))
-    return builder.icmp_signed("<", _INTEGERS(list(range(_LANES))), builder.shuffle_vector(single, single, _INTEGERS(None)))
+def _lanes_from(builder: Any, first: Any) -> Any:
+    single = builder.insert_element(_INTEGERS(None), builder.trunc(first, _INT32), _INT32(0))
+    return builder.icmp_signed(">=", _INTEGERS(list(range(_LANES))), builder.shuffle_vector(single, single, _INTEGERS(None)))
 
 
 def _total(builder: Any, sums: Any) -> Any:
@@ -87,7 +87,6 @@ def vector_dots(typing: Any, left: Any, i: Any, right: Any, others: Any, ahead: 
         sums = [cgutils.alloca_once_value(builder, _DOUBLES(None)) for _ in vectors]
 
         def accumulate(column: Any, mask: Any = None) -> None:
-            _fetch(builder, upcoming, column)
             values = _load(builder, x, column, mask)
             for vector, running in zip(vectors, sums, strict=True):
                 products = builder.fmul(values, _load(builder, vector, column, mask), flags=_ANY_ORDER)
@@ -95,8 +94,12 @@ def vector_dots(typing: Any, left: Any, i: Any, right: Any, others: Any, ahead: 
 
         whole = builder.and_(width, width.type(-_LANES))
         with _rolled_loop(builder, whole) as column:
+            _fetch(builder, upcoming, column)
             accumulate(column)
-        accumulate(whole, _first_lanes(builder, builder.sub(width, whole)))
+        # The last eight overlap the others rather than the next row, which may not be in the cache.
+        last = builder.sub(width, width.type(_LANES))
+        accumulate(last, _lanes_from(builder, builder.sub(whole, last)))
+        _fetch(builder, upcoming, last)
         _fetch(builder, upcoming, builder.sub(width, width.type(1)))
         return context.make_tuple(builder, signature.return_type, [_total(builder, builder.load(s)) for s in sums])
 

@@ -12,12 +12,13 @@ class Rule(NamedTuple):
     margin: float
     forgiven: int  # the class for which a score of exactly 0 is right, or -1
     bias_rate: float  # 1 with an intercept, 0 without
+    ordering: int
+    seed: int
+    two_classes: bool
+    dual: bool  # the rows are a Gram matrix, and the weights are α·y
     penalised: bool
     decay: float  # what the L2 penalty multiplies the weights by on each visit
     shrink: float  # what the L1 penalty takes off each weight on each visit
-    dual: bool  # the rows are a Gram matrix, and the weights are α·y
-    ordering: int
-    seed: int
 
 
 IN_ORDER, SHUFFLED, RANDOM_MISTAKE = range(3)
@@ -33,7 +34,6 @@ class Task(NamedTuple):
     labels: np.ndarray  # class numbers
     importance: np.ndarray  # class weight × sample weight
     active: np.ndarray  # the rows to train on
-    suspects: np.ndarray  # the same rows, the likeliest errors first
     gain: np.ndarray
     pull: np.ndarray
     centre: float  # pull(μ)
@@ -52,7 +52,6 @@ class State(NamedTuple):
 
     live: Plane
     lag: Plane  # for averaging: the sum over updates of each change × the clock at that change
-    pocket: Plane
     shrunk: np.ndarray  # what the L1 penalty has taken off each weight
     tally: np.ndarray  # one TALLY
 
@@ -66,7 +65,6 @@ TALLY = np.dtype(
         ("scale", "f8"),  # the true weights are scale × live.weights, which makes L2 decay cheap
         ("mass", "f8"),  # the sum of scale over visits: the clock for averaging weights
         ("owed", "f8"),  # all that the L1 penalty could have taken off a weight
-        ("pocket_errors", "f8"),
     ]
 )
 

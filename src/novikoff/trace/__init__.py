@@ -15,7 +15,7 @@ import numpy as np
 from novikoff import text
 from novikoff.data import Samples, blocks, dense, fingerprint, stack
 from novikoff.kernels import Kernel
-from novikoff.trace.running import RunningSum
+from novikoff.trace.running import RunningSum, plane_changes
 
 _PRINTED_UPDATES = 200
 
@@ -98,28 +98,16 @@ class Trace:
     def _batch(self) -> np.ndarray:
         return np.repeat([number for number, _ in self.logs], [len(log) for _, log in self.logs])
 
-    def signed_steps(self, part: slice) -> np.ndarray:
-        """What each update multiplies its row by, for each weight vector."""
-        log = self.log[part]
-        steps = np.zeros((len(log), max(2, len(self.start))))
-        steps[np.arange(len(log)), log["own"]] = log["step"]
-        steps[np.arange(len(log)), log["rival"]] = -log["step"]
-        return steps[:, -len(self.start) :]
-
     def planes(self, columns: Any = slice(None), flat: bool = True) -> RunningSum:
         """The weights, then the bias, after each update."""
         vectors = 0 if flat and len(self.start) == 1 else slice(None)
 
         def changes(part: slice) -> np.ndarray:
-            rows, order = np.unique(self.sample_row[part], return_inverse=True)
+            rows = self.sample_row[part]
+            units = np.full((len(rows), 1), self.bias_rate)
             if self.is_linear:
-                scaling = self.kernel.scaling
-                unit = scaling.update_by(scaling.apply(self.samples.X[rows]), self.bias_rate)
-            else:
-                unit = np.full((len(rows), 1), self.bias_rate)
-            unit = unit[:, None, columns][order]
-            steps = self.signed_steps(part)
-            return (unit * (steps[:, :, None] if unit.ndim == 3 else steps))[:, vectors]
+                units = self.kernel.scaling.update_by(self.samples.X[rows], self.bias_rate)
+            return plane_changes(self.log[part], units, len(self.start))[:, vectors, columns]
 
         return RunningSum(len(self), self.start[vectors, columns], changes, self.start.size)
 
@@ -144,7 +132,7 @@ class Trace:
         def changes(part: slice) -> np.ndarray:
             rows = self.sample_row[part]
             values = self.kernel.against(self.kernel.scaling.apply(self.samples.X[rows]), rows)(applied)
-            return self.signed_steps(part)[:, :, None] * (values.T + self.bias_rate)[:, None]
+            return plane_changes(self.log[part], values.T + self.bias_rate, len(self.start))
 
         start = self.start[:, -1:] + (dense(X @ self.start[:, :-1].T).T if self.is_linear else np.zeros(X.shape[0]))
         return RunningSum(len(self), start, changes)

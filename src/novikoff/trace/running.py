@@ -52,3 +52,11 @@ class RunningSum:
 
     def handy(self) -> Any:
         return self[:] if np.prod(self.shape) <= _ARRAY_CELLS else self
+
+
+def plane_changes(log: np.ndarray, units: np.ndarray, vectors: int) -> np.ndarray:
+    """What each update adds to each weight vector, where a step of 1 would add that update's row of `units`."""
+    steps = np.zeros((len(log), max(2, vectors)))
+    steps[np.arange(len(log)), log["own"]] = log["step"]
+    steps[np.arange(len(log)), log["rival"]] = -log["step"]
+    return steps[:, -vectors:, None] * units[:, None]

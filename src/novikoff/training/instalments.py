@@ -122,8 +122,10 @@ def _with_classes(model: Model, classes: np.ndarray) -> Model:
         log["own"], log["rival"] = place[log["own"]], place[log["rival"]]
         return log
 
-    live, lag, pocket = (Plane(*map(spread, plane)) for plane in model.state[:3])
-    model = replace(model, classes=classes, state=State(live, lag, pocket, spread(model.state.shrunk), model.state.tally))
+    live, lag = (Plane(*map(spread, plane)) for plane in model.state[:2])
+    model = replace(model, classes=classes, state=State(live, lag, spread(model.state.shrunk), model.state.tally))
+    if model.pocket is not None:
+        model.pocket = spread(model.pocket)
     if support := model.support:
         model.support = replace(support, labels=place[support.labels].astype(np.int16), last_batch="")
     if ballot := model.ballot:

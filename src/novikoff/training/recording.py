@@ -49,6 +49,5 @@ def _new_trace(model: Model) -> Trace:
         raise InputError("trace cannot start midway through a dual run. Set trace=False to go on.")
     start = model.state.live.bias[:, None].copy()
     if model.settings.kernel == "linear":
-        linear = model.weights_of(model.final_plane(last=True))
-        start = np.column_stack([linear.weights, linear.bias])
+        start = model.weights_of(model.final_plane(last=True)).plane
     return Trace(model.kernel, model.support is not None, model.rule.bias_rate, start, [], [])

@@ -8,7 +8,6 @@ from novikoff.data import Matrix, Samples, cells, checked_radius, refuse_not_fin
 from novikoff.loops.passes import run_passes
 from novikoff.loops.rows import Rows
 from novikoff.loops.runner import allowance, call
-from novikoff.loops.scoring import recount_pocket
 from novikoff.loops.state import (
     CONVERGED,
     CURSOR,
@@ -20,6 +19,7 @@ from novikoff.loops.state import (
     Task,
 )
 from novikoff.model import Model
+from novikoff.training.pocket import Pocket
 from novikoff.training.screening import Screen
 
 ENDLESS = 2**62
@@ -28,7 +28,7 @@ Progress = Callable[[Model], None]
 _ROW_COST = 10  # a visit's fixed cost, in cells
 _SLICE_WORK = 10**8
 _FREE_COUNT_WORK = 250_000  # counting training errors takes a pass, so it is free on small data only
-_LOG_ROOM = 2**16
+_LOG_ROOM = 2**12
 _NO_LOG, _NO_CONE = np.zeros(0, UPDATE), np.zeros((0, 0))
 
 
@@ -61,8 +61,7 @@ class Run:
         gain, pull, centre = NOTHING, NOTHING, 0.0
         if settings.standardize and not self.rule.dual:
             gain, pull, centre = scaling.gain, scaling.pull(X, settings.n_jobs), scaling.centre
-        suspects = samples.active.copy() if settings.algorithm == "pocket" else samples.active
-        self.task = Task(samples.labels, samples.importance, samples.active, suspects, gain, pull, centre)
+        self.task = Task(samples.labels, samples.importance, samples.active, gain, pull, centre)
         if order is not None:
             self.rule, self.visits = self.rule._replace(ordering=IN_ORDER), order
         elif self.rule.ordering == IN_ORDER:
@@ -71,11 +70,10 @@ class Run:
             self.visits = np.zeros(len(samples.active) * (1 + (self.rule.ordering == RANDOM_MISTAKE)), np.int32)
 
         self._logs: list[np.ndarray] = []
-        self._log = np.empty(_LOG_ROOM, UPDATE) if settings.trace or model.ballot is not None else _NO_LOG
+        self._keeps_log = settings.trace or model.ballot is not None
+        self._pocket = None if model.pocket is None else Pocket(model, samples)
+        self._log = np.empty(_LOG_ROOM, UPDATE) if self._keeps_log or self._pocket else _NO_LOG
         self._screen = Screen(self) if order is None and Screen.applies(self) else None
-        if settings.algorithm == "pocket":
-            arguments = self.rows, self.task, model.state, self.rule.forgiven, float(cursor["radius"])
-            call(recount_pocket, self.pass_work, *arguments)
 
     def advance(self, stop_pass: int, stop_update: int = ENDLESS) -> bool:
         """Train until a clean pass, which returns True, or until the model's counts reach these."""
@@ -92,6 +90,8 @@ class Run:
             cursor["end"], cursor["stop_pass"] = cursor["position"], tally["passes"] + 1
             make_room(self.model)
             self.step(self.rows, self.task, self.visits)
+        if self._pocket:
+            self._pocket.conclude(outcome == CONVERGED)
         self.model.changed()
         return outcome == CONVERGED
 
@@ -107,10 +107,13 @@ class Run:
         if outcome == NOT_FINITE:
             refuse_not_finite(self.X)
         if len(self._log) and cursor["logged"]:
-            self._logs.append(self._log[: cursor["logged"]].copy())
-            cursor["logged"] = 0
+            log, cursor["logged"] = self._log[: cursor["logged"]].copy(), 0
             if names is not None:
-                self._logs[-1]["row"] = names[self._logs[-1]["row"]]
+                log["row"] = names[log["row"]]
+            if self._pocket:
+                self._pocket.consider(log)
+            if self._keeps_log:
+                self._logs.append(log)
         return outcome
 
     def take_log(self) -> np.ndarray:

@@ -127,9 +127,9 @@ class Screen:
     def _select(self, cone: Cone) -> None:
         run, chosen = self.run, cone.rows
         bounds = np.append(cone.axis, np.cos(cone.angle))[None]
-        self._selection: tuple = run.rows, run.task._replace(suspects=chosen), chosen, bounds
+        self._selection: tuple = run.rows, run.task._replace(active=chosen), chosen, bounds
         if 0 < len(chosen) < len(run.visits) // 10:  # few enough to copy side by side, where the cache holds them
             importance = run.task.importance[chosen] if len(run.task.importance) else NOTHING
             visits = np.arange(len(chosen), dtype=np.int32)
-            task = run.task._replace(labels=run.task.labels[chosen], importance=importance, suspects=visits)
+            task = run.task._replace(labels=run.task.labels[chosen], importance=importance, active=visits)
             self._selection = rows_of(run.X.take(chosen, axis=0)), task, visits, bounds, chosen

@@ -47,7 +47,6 @@ def start(
     state = State(
         live=zero_plane(vectors, stored),
         lag=zero_plane(vectors * settings.averages, stored),
-        pocket=zero_plane(vectors * (settings.algorithm == "pocket"), stored),
         shrunk=np.zeros((vectors * (settings.penalty in ("l1", "elasticnet")), stored)),
         tally=np.zeros(1, TALLY),
     )
@@ -58,6 +57,8 @@ def start(
     )
     if dual:
         model.support = Support(np.zeros((0, width)), np.zeros(0, np.int64), np.zeros(0, np.int16), 0, "")
+    if settings.algorithm == "pocket":
+        model.pocket = np.zeros((vectors, width + 1))
     if settings.algorithm == "voted":
         model.ballot = Ballot(*zero_plane(vectors, width)[:2], [np.zeros((0, width))], [np.zeros(0, UPDATE)])
     return model
@@ -99,9 +100,9 @@ def set_start(model: Model, coef: Any, intercept: Any) -> None:
     if bias.any() and not model.settings.fit_intercept:
         raise InputError("intercept_init cannot work with fit_intercept=False.")
     plane = live._replace(bias=bias) if model.support is not None else model.scaling.from_user(weights, bias)
-    for target in (live, model.state.pocket):
-        if len(target.bias):
-            target.weights[:], target.bias[:] = plane.weights, plane.bias
+    live.weights[:], live.bias[:] = plane.weights, plane.bias
+    if model.pocket is not None:
+        model.pocket = np.column_stack([weights, bias])
     if model.ballot is not None:
         model.ballot.weights, model.ballot.bias = weights, bias
 
