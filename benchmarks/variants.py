@@ -60,6 +60,7 @@ def main():
 
     if harness.has_public_data():
         digits = harness.mnist()
-        ours, theirs = novikoff.DualPerceptron(kernel="rbf", average=True, max_iter=5), svm.SVC()
-        compare_fits("RBF `fit`, five passes, 8,000 digits", "`SVC`", ours, theirs, 3, *digits)
+        for gamma in (0.025, "scale"):
+            ours, theirs = novikoff.DualPerceptron(kernel="rbf", gamma=gamma, average=True), svm.SVC(gamma=gamma)
+            compare_fits(f"RBF `fit`, 8,000 digits, `gamma={gamma!r}`", "`SVC`", ours, theirs, 3, *digits)
         compare("RBF `predict`, 2,000 digits", "`SVC`", *(partial(m.predict, digits[2]) for m in (ours, theirs)), 10)

@@ -119,7 +119,7 @@ def checked_radius(X: Matrix, n_jobs: int | None = None) -> float:
     values = X if isinstance(X, np.ndarray) else X.data.reshape(1, -1)
     parts = split_call(survey.largest_squared_norm, len(values), values.size, n_jobs, rows_of(values)).values()
     if not sum(parts) < np.inf:
-        check_finite(X)
+        refuse_not_finite(X)
     return max(parts) if values is X else 0.0
 
 

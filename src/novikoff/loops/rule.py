@@ -60,7 +60,9 @@ def sweep(
         i = np.int64(visits[np.uint64(position)])
         if cursor["measuring"] and rows.squared_norm(i) > cursor["radius"]:
             cursor["radius"], covered = rows.squared_norm(i), -1.0
-            continue
+            if cursor["radius"] < np.inf:
+                continue
+            return NOT_FINITE
         own, visit = np.int64(task.labels[np.uint64(i)]), tally["visits"] + position - first
         y, rival = 2.0 * own - 1.0, 1 - own
         position += 1
@@ -70,8 +72,7 @@ def sweep(
             ahead = np.int64(visits[min(position, len(visits) - 1)])
             rival, lead = best_rival(rows, i, own, live, task.pull, scale, ahead, rule.margin, slack)
         if np.isnan(lead):
-            outcome = NOT_FINITE
-            break
+            return NOT_FINITE
 
         # The rule.
         mistake = lead < rule.margin or (lead == rule.margin and (own != rule.forgiven or lead != 0))

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from novikoff.data import Matrix, Samples, check_finite, fingerprint, stack
+from novikoff.data import Matrix, Samples, blocks, check_finite, fingerprint, stack
 from novikoff.errors import InputError
 from novikoff.loops.passes import draw_order
 from novikoff.loops.runner import call
@@ -19,7 +19,7 @@ from novikoff.training.run import ENDLESS, Progress, Run, make_room
 
 _ONE_MATRIX_ROWS = 2048
 _BLOCK_ROWS = 256
-_MOST_PENDING = 1024
+_MOST_PENDING = 512
 
 
 class DualRun:
@@ -52,7 +52,9 @@ class DualRun:
             self._whole = self._run_on(np.arange(count), outside, samples, order, self.signed, self.lagged)
         else:
             self.scores = self.kernel.weighted_sum(X, support.rows, support.index, live.weights)
-            self._pending = np.zeros_like(self.signed)
+            # Changes to α·y that not all scores hold yet, and how many of them each row's score does hold.
+            self._pending_rows, self._pending = np.zeros(0, np.int32), np.zeros((len(live.bias), 0))
+            self._held = np.zeros(count, np.int64)
 
     def _run_on(
         self,
@@ -115,26 +117,36 @@ class DualRun:
     def _visit_block(self, rows: np.ndarray, stop_update: int) -> None:
         samples, positions = self.samples, np.arange(len(rows), dtype=np.int32)
         importance = samples.importance[rows] if len(samples.importance) else NOTHING
-        outside = self.scores[rows] + self._pending_scores(self.X[rows])
+        self._refresh(np.unique(rows))
+        outside = self.scores[rows]
         zeros = (np.zeros((len(sums), len(rows))) for sums in (self.signed, self.lagged))
         run = self._run_on(rows, outside, Samples(None, samples.labels[rows], importance, positions), positions, *zeros)
         run.advance(self.tally["passes"] + 1, stop_update)
         live, lag = run.model.state[:2]
-        for sums, plane in ((self.signed, live), (self._pending, live), (self.lagged, lag)):
+        for sums, plane in ((self.signed, live), (self.lagged, lag)):
             np.add.at(sums.T, rows, plane.weights[:, : len(rows)].T)
         self._logs.append(run.take_log())
         self._logs[-1]["row"] = rows[self._logs[-1]["row"]]
-        if np.count_nonzero(self._pending.any(axis=0)) > _MOST_PENDING:
+        changed = np.flatnonzero(live.weights[:, : len(rows)].any(axis=0))
+        self._pending_rows = np.append(self._pending_rows, rows[changed])
+        self._pending = np.hstack([self._pending, live.weights[:, changed]])
+        if len(self._pending_rows) > _MOST_PENDING:
             self._settle()
 
-    def _pending_scores(self, X: Matrix) -> np.ndarray:
-        """What the updates that are not yet in `scores` add to the scores of X."""
-        rows = np.flatnonzero(self._pending.any(axis=0))
-        return self.kernel.weighted_sum(X, self.X[rows], rows, self._pending[:, rows])
+    def _refresh(self, rows: np.ndarray) -> None:
+        """Bring these rows' scores up to date. Each row meets each update's kernel value just once."""
+        pending = self.X[self._pending_rows]
+        rows = rows[np.argsort(self._held[rows], kind="stable")]
+        counts, starts = np.unique(self._held[rows], return_index=True)
+        for held, group in zip(counts, np.split(rows, starts[1:]), strict=True):
+            news = pending[held:], self._pending_rows[held:], self._pending[:, held:]
+            for block in blocks(len(group) * (held < len(self._pending_rows)), 1, 4 * _BLOCK_ROWS):
+                self.scores[group[block]] += self.kernel.weighted_sum(self.X[group[block]], *news)
+        self._held[rows] = len(self._pending_rows)
 
     def _settle(self) -> None:
-        self.scores += self._pending_scores(self.X)
-        self._pending[:] = 0
+        self._refresh(np.arange(len(self.scores)))
+        self._pending_rows, self._pending, self._held[:] = self._pending_rows[:0], self._pending[:, :0], 0
 
     def _publish(self) -> None:
         model, earlier, rows = self.model, self.earlier, np.flatnonzero(self.signed.any(axis=0))

@@ -188,6 +188,8 @@ def _within_budget(run: AnyRun, samples: Samples) -> bool:
 
 def _average(run: AnyRun, samples: Samples) -> None:
     model, passes = run.model, averaging_passes(len(samples.active))
+    if model.support is not None:
+        passes = min(passes, max(_passes_within(run, TEXTBOOK_WORK), 5))
     converged = run.advance(model.count("passes") + passes)
     conclude(model, converged, "")
     if not converged:

@@ -12,6 +12,7 @@ from novikoff.loops.state import Plane, State
 from novikoff.model import Model
 from novikoff.settings import Settings, parameters
 from novikoff.training.recording import close_run, open_run
+from novikoff.training.run import ENDLESS
 from novikoff.training.start import start_on, vector_count
 
 # The state was built under these, so they cannot change once training has begun.
@@ -75,9 +76,10 @@ def partial_fit(
         model = start_on(settings, known, samples, more_to_come=True)
     elif known is not model.classes:
         model = _with_classes(model, known)
-    run = open_run(model, samples)
+    # A batch is checked before it can change the model. The loop itself does that for a single dense row.
+    run = open_run(model, samples, check_first=len(y) > 1 or model.pocket is not None)
     if len(samples.active):
-        limit = run.tally["updates"] + (settings.max_updates or 2**61)
+        limit = run.tally["updates"] + settings.max_updates if settings.max_updates else ENDLESS
         clean = run.advance(run.tally["passes"] + 1, limit)
         model.status = "converged" if clean else "limit"
         model.message = "The last batch needed no update." if clean else "The last batch still needed updates."

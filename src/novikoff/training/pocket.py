@@ -7,14 +7,14 @@ The few that are left get an exact count.
 
 import numpy as np
 
-from novikoff.data import Samples, blocks, cells, dense
+from novikoff.data import Matrix, Samples, blocks, cells, is_sparse
 from novikoff.model import Model
 from novikoff.predictors import Linear
 from novikoff.proofs.checks import squared_norms
 from novikoff.trace.running import plane_changes
 
 _MOST_CANDIDATES = 256
-_BETTER = 1 - 1e-12  # weighted counts that differ only by rounding are a tie
+_TIE = 1e-12  # weighted counts that differ only by rounding are a tie
 
 
 class Pocket:
@@ -30,8 +30,8 @@ class Pocket:
         self._judged, self._first_pass = 0, model.count("passes")
 
     def _count(self, plane: np.ndarray) -> float:
-        predicted = Linear.of(plane, self.model.rule.forgiven, self.model.settings.n_jobs).classify(self.samples.X)
-        return float(self.weights.sum(where=predicted != self.samples.labels, dtype=np.float64))
+        predicted = Linear.of(plane, self.model.rule.forgiven, n_jobs=1).classify(self.samples.X)  # BLAS has the cores
+        return float((self.weights * (predicted != self.samples.labels)).sum(dtype=np.float64))
 
     def consider(self, log: np.ndarray) -> None:
         model = self.model
@@ -40,32 +40,40 @@ class Pocket:
             candidates = plane_changes(log[part], model.scaling.update_by(rows, model.rule.bias_rate), len(self.live))
             candidates[0] += self.live
             self.live = np.cumsum(candidates, axis=0, out=candidates)[-1]
-            for number, least in zip(*self._contenders(candidates), strict=True):
-                if least < _BETTER * self.errors and (errors := self._count(candidates[number])) < _BETTER * self.errors:
-                    model.pocket, self.errors = candidates[number].copy(), errors
-                    self._records.append((self._judged + part.start + number + 1, errors))
+            self._judge(candidates, self._judged + part.start)
         self._judged += len(log)
+
+    def _judge(self, candidates: np.ndarray, made_before: int) -> None:
+        """Only each pass's best is ever seen, so within a pass the most promising are counted first."""
+        alive, least = self._contenders(candidates)
+        passes = np.searchsorted(self._pass_ends(), made_before + alive, "right")
+        for place in np.lexsort((least, passes)):
+            made = made_before + alive[place] + 1
+            wins_ties = made < self._records[-1][0]
+            to_beat = self.errors * (1 + _TIE) + 1e-300 if wins_ties else self.errors * (1 - _TIE)
+            if least[place] < to_beat and (errors := self._count(candidates[alive[place]])) < to_beat:
+                self.model.pocket, self.errors = candidates[alive[place]].copy(), errors
+                self._records.append((made, errors))
+
+    def _pass_ends(self) -> np.ndarray:
+        return np.cumsum(self.model.history["updates"][self._first_pass :])
 
     def _contenders(self, candidates: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The candidates that may beat the pocket, and the least errors that each can have."""
-        X, labels = self.samples.X, self.samples.labels
+        X, labels, weights = self.samples.X, self.samples.labels, self.weights
         alive, least, vectors = np.arange(len(candidates)), np.zeros(len(candidates)), candidates.shape[1]
+        kind = np.float32 if X.shape[1] < 1000 and self.radius < 1e4 else np.float64
+        doubt = 2 * (X.shape[1] + 4) * np.finfo(kind).eps  # for scores within ±1
         with np.errstate(all="ignore"):
-            # Scores then lie within ±1, and single precision is off by less than `doubt`.
             sizes = np.linalg.norm(candidates, axis=2).max(axis=1) * self.radius
-            kind = np.float32 if X.shape[1] < 1000 and self.radius < 1e4 else np.float64
             planes = (candidates / sizes[:, None, None]).astype(kind).transpose(2, 1, 0)
-        doubt = 2 * (X.shape[1] + 4) * np.finfo(kind).eps
         for block in blocks(len(labels), len(alive) * vectors + cells(X) / len(labels), 2**19):
-            scores = dense(X[block].astype(kind) @ planes[:-1].reshape(X.shape[1], -1), kind)
-            scores = scores.reshape(-1, vectors, len(alive))
-            scores += planes[-1]
-            if vectors == 1:
-                shortfall = scores[:, 0]
-                shortfall *= (1 - 2 * labels[block, None]).astype(kind)
-            else:
-                shortfall = scores.max(axis=1) - scores[np.arange(len(scores)), labels[block]]
-            least += self.weights[block] @ np.greater(shortfall, doubt, out=shortfall, casting="unsafe")
+            signs = (1 - 2 * labels[block] if vectors == 1 else np.ones_like(labels[block])).astype(kind)
+            scores = _extended(X[block], signs) @ planes.reshape(len(planes), -1)
+            if vectors > 1:
+                scores = scores.reshape(-1, vectors, len(alive))
+                scores = scores.max(axis=1) - scores[np.arange(len(scores)), labels[block]]
+            least += weights[block] @ (scores > doubt).astype(weights.dtype)
             if not (kept := least < self.errors).all():
                 alive, least, planes = alive[kept], least[kept], planes[:, :, kept]
             if not len(alive):
@@ -73,8 +81,17 @@ class Pocket:
         return alive, least
 
     def conclude(self, converged: bool) -> None:
-        history = self.model.history[self._first_pass :]
-        updates, errors = np.array(self._records).T
-        history["pocket_errors"] = errors[np.searchsorted(updates, np.cumsum(history["updates"]), "right") - 1]
+        made, errors = np.array(self._records).T
+        latest = np.searchsorted(np.maximum.accumulate(made), self._pass_ends(), "right") - 1
+        self.model.history["pocket_errors"][self._first_pass :] = errors[latest]
         if converged:
             self.model.pocket = self.model.weights_of(self.model.state.live).plane
+
+
+def _extended(X: Matrix, signs: np.ndarray) -> Matrix:
+    """The rows sign × (x, 1), in the signs' precision."""
+    if is_sparse(X):
+        from scipy import sparse
+
+        return sparse.hstack([sparse.diags_array(signs) @ X.astype(signs.dtype), signs[:, None]], format="csr")
+    return np.column_stack([X.astype(signs.dtype) * signs[:, None], signs])

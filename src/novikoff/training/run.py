@@ -51,7 +51,7 @@ class Run:
         self.cursor = cursor = self._cursors[0]
         self._row_work = (cells(X) / X.shape[0] + _ROW_COST) * len(model.state.live.bias)
         self.pass_work = self._row_work * len(samples.active)
-        if check_first:
+        if check_first or (not isinstance(X, np.ndarray) and X.shape[0] == 1):
             cursor["radius"] = checked_radius(X, settings.n_jobs)
         else:  # the first pass visits every row, and finds their radius and any NaN as it goes
             cursor["measuring"] = True
