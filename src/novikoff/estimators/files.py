@@ -1,19 +1,27 @@
 """Estimators to and from the model files that the command line uses."""
 
+from dataclasses import replace
 from os import PathLike
 
 from novikoff.errors import InputError
 from novikoff.estimators.base import BasePerceptron
 from novikoff.estimators.family import FAMILY
 from novikoff.io import model_file
+from novikoff.io.encoding import Encoding
 from novikoff.settings import parameters
 
 
-def save(model: BasePerceptron, path: str | PathLike[str]) -> None:
-    """Write a fitted estimator as JSON, atomically. It keeps all but `trace_` and `separability_`."""
+def save(model: BasePerceptron, path: str | PathLike[str], encoding: Encoding | None = None) -> None:
+    """Write a fitted estimator as JSON, atomically. It keeps all but `trace_` and `separability_`.
+
+    Given the `encoding` of the `novikoff.read` result that it was trained on, the model will read raw files too.
+    """
     if not isinstance(model, BasePerceptron):
         raise InputError(f"save takes one of novikoff's estimators, not a {type(model).__name__}.")
-    model_file.write(model.model_, path)
+    core = model.model_
+    if encoding is not None and encoding.width != core.width:
+        raise InputError(f"The encoding makes {encoding.width:,} features, but the model has {core.width:,}.")
+    model_file.write(replace(core, columns=encoding or core.columns), path)
 
 
 def load(path: str | PathLike[str]) -> BasePerceptron:

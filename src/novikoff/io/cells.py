@@ -1,0 +1,115 @@
+"""Rows as every reader hands them on, and what a cell's text means."""
+
+import re
+from dataclasses import dataclass, replace
+from decimal import Decimal
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from novikoff.errors import InputError
+
+MAX_COLUMNS = 100_000
+MISSING = ("", "?", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "<NA>")
+_PLAIN_NUMBER = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]{1,2})?")
+
+
+@dataclass
+class Batch:
+    """Each column of `frame` is Float64 or trimmed text, with null for a missing value."""
+
+    frame: pl.DataFrame
+    lines: np.ndarray
+    origin: str
+    decimal: str = "."
+    matrix: Any = None  # a LIBSVM file's features, by their own indices
+
+    def filter(self, kept: np.ndarray) -> "Batch":
+        if kept.all():
+            return self
+        matrix = None if self.matrix is None else self.matrix[kept]
+        return replace(self, frame=self.frame.filter(kept), lines=self.lines[kept], matrix=matrix)
+
+    def place(self, row: int, column: str) -> str:
+        return f"{self.origin}, line {self.lines[row]}, column {column!r}"
+
+    def numbers(self, names: list[str]) -> np.ndarray:
+        """These columns as a C-ordered array, with NaN for all that is not a number."""
+        if not names:
+            return np.zeros((len(self.lines), 0))
+        chosen = pl.DataFrame([numbers_in(self.frame[name], self.decimal) for name in names])
+        values = chosen.to_numpy(order="c", writable=True)
+        if np.isinf(values).any():
+            row, column = np.argwhere(np.isinf(values))[0]
+            raise InputError(f"{self.place(row, names[column])}: the value is infinite, or too large to hold.")
+        return values
+
+
+def numbers_in(cells: pl.Series, decimal: str = ".") -> pl.Series:
+    """Numbers as people write them, such as 1,234.5, −3, $4 or 12%; null for any other text."""
+    if cells.dtype == pl.Float64:
+        return cells
+    if decimal == "." and (plain := cells.cast(pl.Float64, strict=False)).null_count() == cells.null_count():
+        return plain
+    group, mark = (r"[,'’\s]", r"\.") if decimal == "." else (r"[.'’\s]", ",")
+    bare = cells.str.replace_all("−", "-").str.replace(r"^([+-]?)[$€£¥]\s?|\s?[$€£¥]$", "${1}")
+    grouped = bare.str.contains(rf"^[+-]?[1-9]\d{{0,2}}({group}\d{{3}})+({mark}\d*)?\s?%?$")
+    bare = bare.str.replace_all(group, "").zip_with(grouped, bare).str.replace(r"\s?%$", "e-2")
+    if decimal == ",":
+        bare = bare.str.replace(".", "_", literal=True).str.replace(",", ".")
+    return bare.cast(pl.Float64, strict=False)
+
+
+def trimmed(cells: pl.Series, missing: tuple[str, ...]) -> pl.Series:
+    cells = cells.str.strip_chars()
+    return cells.set(cells.is_in([*MISSING, *missing]).fill_null(False), None)
+
+
+def spelling(value: Any, decimal: str = ".") -> str:
+    """One spelling for each label or category: 1, 1.0 and +1 are the same."""
+    text = str(value).strip()
+    written = text.replace(decimal, ".").replace("−", "-")
+    if not _PLAIN_NUMBER.fullmatch(written) or len(written) > 100:
+        return text
+    exact = Decimal(written)
+    return str(int(exact)) if exact == exact.to_integral_value() else repr(float(exact))
+
+
+def is_number(spelled: str) -> bool:
+    return _PLAIN_NUMBER.fullmatch(spelled) is not None
+
+
+def codes_of(cells: pl.Series, known: dict[str, int], decimal: str = ".") -> np.ndarray:
+    """Each cell's number among the `known` spellings: -1 if it is unknown and -2 if it is missing."""
+    cells = cells.cast(pl.String)
+    distinct = cells.drop_nulls().unique()
+    codes = pl.Series([known.get(spelling(value, decimal), -1) for value in distinct], dtype=pl.Int32)
+    if not len(distinct):
+        return np.full(len(cells), -2, np.int32)
+    return cells.replace_strict(distinct, codes, default=-2, return_dtype=pl.Int32).to_numpy()
+
+
+def tidy_frame(frame: pl.DataFrame, as_text: set[str], missing: tuple[str, ...] = ()) -> pl.DataFrame:
+    """A typed frame, from Parquet or from Python, in a batch's two types."""
+    columns = []
+    for column in frame:
+        if column.dtype.is_nested() or column.dtype in (pl.Binary, pl.Object):
+            raise InputError(f"Column {column.name!r} holds {column.dtype}, not numbers or text. Leave it out with --ignore.")
+        if (column.dtype.is_numeric() or column.dtype == pl.Duration) and column.name not in as_text:
+            columns.append(column.cast(pl.Float64).fill_nan(None))
+        else:
+            columns.append(trimmed(column.cast(pl.String), missing))
+    return pl.DataFrame(columns)
+
+
+def distinct_names(names: list[str]) -> list[str]:
+    if len(names) > MAX_COLUMNS:
+        raise InputError(f"The table has {len(names):,} columns; the limit is {MAX_COLUMNS:,}. LIBSVM files can be wider.")
+    taken: dict[str, None] = {}
+    for position, name in enumerate(names, 1):
+        name = " ".join(name.split()) or f"column {position}"
+        while name in taken:
+            name = f"{name} ({position})"
+        taken[name] = None
+    return list(taken)
