@@ -1,6 +1,4 @@
-import sys
-
-from novikoff.cli import main
+from novikoff.cli import program
 
 if __name__ == "__main__":
-    sys.exit(main())
+    program()

@@ -66,6 +66,7 @@ class Model:
     feature_names: list[str] | None = None
     columns: Any = None  # how the columns of a file became features: an `io.encoding.Encoding`
     classes_fixed: bool = False
+    textbook_steps: bool = True  # it began at zero, and no row had a weight of its own
     trace: Trace | None = field(default=None, repr=False)
     proof: Any = field(default=None, repr=False)
 
@@ -77,6 +78,12 @@ class Model:
         return self.passes[: self.count("passes")]
 
     @property
+    def fell_short(self) -> bool:
+        """Whether the run was meant to converge and did not. Averaging plans its own number of passes."""
+        planned = not self.asked.has_stopping_rule and self.proof is None
+        return self.status in ("limit", "not_separable") and not planned
+
+    @property
     def is_linear(self) -> bool:
         return self.settings.kernel == "linear" and self.ballot is None
 
@@ -85,7 +92,9 @@ class Model:
         assert self.support is not None
         signed, support = self.state.live.weights, self.support
         alpha = np.zeros(support.seen)
-        alpha[support.index] = np.abs(signed[support.labels * (len(signed) > 1), np.arange(len(support.index))])
+        alpha[support.index] = np.abs(
+            signed[support.labels * (len(signed) > 1), np.arange(len(support.index))]
+        )
         return alpha
 
     @cached_property
@@ -103,14 +112,20 @@ class Model:
             shrink=l1_share * strength,
             two_classes=len(self.classes) <= 2,
             dual=settings.algorithm == "dual",
-            ordering=RANDOM_MISTAKE if settings.pick == "random" else SHUFFLED if settings.shuffle else IN_ORDER,
+            ordering=RANDOM_MISTAKE
+            if settings.pick == "random"
+            else SHUFFLED
+            if settings.shuffle
+            else IN_ORDER,
             seed=self.seed,
         )
 
     @property
     def kernel(self) -> Kernel:
         settings = self.settings
-        return Kernel(settings.kernel, self.scaling, self.gamma, settings.degree, settings.coef0, settings.cache_size)
+        return Kernel(
+            settings.kernel, self.scaling, self.gamma, settings.degree, settings.coef0, settings.cache_size
+        )
 
     def final_plane(self, last: bool = False) -> Plane:
         """The average of the weights if the run keeps one, or else the last."""
@@ -130,7 +145,9 @@ class Model:
             plane = Plane(times_columns(weights, scaling.gain), bias, signed.sum(axis=1))
         weights, bias = self.scaling.to_user(plane)
         if not (np.isfinite(weights).all() and np.isfinite(bias).all()):
-            raise InputError("The weights overflow the range of floating-point numbers. Rescale the data or lower eta0.")
+            raise InputError(
+                "The weights overflow the range of floating-point numbers. Rescale the data or lower eta0."
+            )
         return Linear(weights, bias, self.rule.forgiven, self.settings.n_jobs)
 
     @cached_property
@@ -146,7 +163,9 @@ class Model:
             return Votes(self.kernel, *self.ballot.merged(), self.count("visits"), start, self.rule.bias_rate)
         if self.support is not None and not self.is_linear:
             weights, bias, _ = self.final_plane()
-            return KernelSum(self.kernel, self.support.rows, self.support.index, weights, bias, self.rule.forgiven)
+            return KernelSum(
+                self.kernel, self.support.rows, self.support.index, weights, bias, self.rule.forgiven
+            )
         return self.linear
 
     def changed(self) -> None:

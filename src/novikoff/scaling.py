@@ -18,12 +18,19 @@ _FAR_FROM_ZERO = 1e3
 class Moments:
     """Column means and variances, summed row by row: batches and storage do not change a bit of them."""
 
-    def __init__(self, width: int) -> None:
-        self.rows = 0
+    def __init__(self, width: int, origin: np.ndarray | None = None) -> None:
+        """Sums are taken about the first row, or about `origin`, which moments must share to be added."""
+        self.rows, self._has_origin = 0, origin is not None
         self._sums = np.zeros((5, width))
+        self._sums[0] = 0 if origin is None else origin
+
+    def __add__(self, other: "Moments") -> "Moments":
+        both = Moments(self._sums.shape[1], self._sums[0])
+        both.rows, both._sums[1:4] = self.rows + other.rows, self._sums[1:4] + other._sums[1:4]
+        return both
 
     def add(self, X: Matrix, active: np.ndarray) -> "Moments":
-        if not self.rows and len(active):
+        if not self.rows and not self._has_origin and len(active):
             self._sums[0] = dense(X[active[:1]])[0]
         step = max(1, int(1e8 * X.shape[0] / cells(X)))
         for start in range(0, len(active), step):
@@ -122,7 +129,9 @@ class Scaling:
         """What a step of 1 on each row adds to the caller's weights, with the bias in a last column."""
         X = self.apply(X)
         bias = bias_rate + (self.centre - self.pull(X) if len(self.mean) else np.zeros(X.shape[0]))
-        return np.column_stack(self.to_user(Plane(times_columns(dense(X), self.gain), bias, np.ones(len(bias)))))
+        return np.column_stack(
+            self.to_user(Plane(times_columns(dense(X), self.gain), bias, np.ones(len(bias))))
+        )
 
 
 UNSCALED = Scaling()

@@ -19,6 +19,10 @@ def vector(values: Sequence[float] | Any, digits: int = 8, most: int = 12) -> st
     return f"({shown}, ... {len(values):,} in all)" if len(values) > most else f"({shown})"
 
 
+def percent(share: Any) -> str:
+    return f"{100 * share:.{4 if share < 0.9999 else 7}g}%"
+
+
 def count(amount: int, noun: str) -> str:
     plural = "es" if noun.endswith("s") else "s"
     return f"{amount:,} {noun}{'' if amount == 1 else plural}"
@@ -48,7 +52,9 @@ def table(header: Sequence[Any], body: Iterable[Sequence[Any]]) -> str:
     rows = [[printable(cell) for cell in row] for row in (header, *body)]
     widths = [max(map(_columns_taken, column)) for column in zip(*rows, strict=True)]
     return "\n".join(
-        "  ".join(" " * (width - _columns_taken(cell)) + cell for cell, width in zip(row, widths, strict=True))
+        "  ".join(
+            " " * (width - _columns_taken(cell)) + cell for cell, width in zip(row, widths, strict=True)
+        )
         for row in rows
     )
 

@@ -9,4 +9,12 @@ from novikoff.estimators.family import (
 )
 from novikoff.estimators.files import load, save
 
-__all__ = ["AveragedPerceptron", "DualPerceptron", "Perceptron", "PocketPerceptron", "VotedPerceptron", "load", "save"]
+__all__ = [
+    "AveragedPerceptron",
+    "DualPerceptron",
+    "Perceptron",
+    "PocketPerceptron",
+    "VotedPerceptron",
+    "load",
+    "save",
+]

@@ -65,7 +65,9 @@ class BasePerceptron(ClassifierMixin, BaseEstimator):
     @property
     def settings(self) -> Settings:
         """The parameters, checked."""
-        return Settings(self._algorithm, **{name: getattr(self, name) for name in parameters(self._algorithm)})
+        return Settings(
+            self._algorithm, **{name: getattr(self, name) for name in parameters(self._algorithm)}
+        )
 
     @property
     def model_(self) -> Model:
@@ -108,7 +110,7 @@ class BasePerceptron(ClassifierMixin, BaseEstimator):
         previous = vars(self).get("_model") if self.warm_start else None
         if coef_init is not None or intercept_init is not None:
             previous = None
-        X, names = (self._rows(X), previous.feature_names) if previous else self._first_rows(X)
+        X, names = (self.features(X), previous.feature_names) if previous else self._first_rows(X)
         samples, classes = data.samples_from(X, _labels(y), settings.class_weight, sample_weight)
         resume = None
         if previous is not None:
@@ -131,10 +133,13 @@ class BasePerceptron(ClassifierMixin, BaseEstimator):
         )
         model.feature_names, model.columns = names, previous.columns if previous else None
         self.model_ = model
-        planned = not settings.has_stopping_rule and model.proof is None and order is None
-        if model.status in ("limit", "not_separable") and not planned:
-            warnings.warn(text.printable(model.message), ConvergenceWarning, stacklevel=2)
+        if model.fell_short or (order is not None and not self.converged_):
+            warnings.warn(self.warning(), stacklevel=2)
         return self
+
+    def warning(self) -> Warning:
+        """What `fit` raises as a warning when it has not converged."""
+        return ConvergenceWarning(text.printable(self.message_))
 
     def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
         """Make one pass over a batch. New classes may arrive at any time, unless `classes` has fixed the set."""
@@ -146,7 +151,7 @@ class BasePerceptron(ClassifierMixin, BaseEstimator):
             if model is not None:
                 instalments.adopt(model, settings)
             own["_checked"] = settings
-        X, names = self._first_rows(X) if model is None else (self._rows(X), model.feature_names)
+        X, names = self._first_rows(X) if model is None else (self.features(X), model.feature_names)
         y = data.as_labels(_labels(y), X.shape[0])
         trained = instalments.partial_fit(model, own["_checked"], X, y, classes, sample_weight)
         if trained is not model:
@@ -156,12 +161,12 @@ class BasePerceptron(ClassifierMixin, BaseEstimator):
 
     def decision_function(self, X: Any) -> np.ndarray:
         """Scores: one per row for two classes, where above 0 means `classes_[1]`; otherwise one per class."""
-        scores = self.model_.predictor.scores(self._rows(X))
+        scores = self.model_.predictor.scores(self.features(X))
         return scores[:, 0] if scores.shape[1] == 1 else scores
 
     def predict(self, X: Any) -> np.ndarray:
         """The class of each row, in the labels that `fit` was given."""
-        return self.model_.predict(self._rows(X))
+        return self.model_.predict(self.features(X))
 
     def _first_rows(self, X: Any) -> tuple[data.Matrix, list[str] | None]:
         matrix = _matrix(X)
@@ -171,9 +176,15 @@ class BasePerceptron(ClassifierMixin, BaseEstimator):
         validate_data(scratch, X, skip_check_array=True)
         return matrix, list(scratch.feature_names_in_) if hasattr(scratch, "feature_names_in_") else None
 
-    def _rows(self, X: Any) -> data.Matrix:
+    def features(self, X: Any) -> data.Matrix:
+        """X as the model sees it: checked, and encoded if the model was trained on a file's raw columns."""
         model = self.model_
-        if type(X) is np.ndarray and X.ndim == 2 and X.shape[1] == model.width and model.feature_names is None:
+        if (
+            type(X) is np.ndarray
+            and X.ndim == 2
+            and X.shape[1] == model.width
+            and model.feature_names is None
+        ):
             return X if X.dtype in data.FLOATS and X.flags.c_contiguous and len(X) else _matrix(X)
         if model.columns is not None and hasattr(X, "columns"):
             return model.columns.encode_frame(X)

@@ -133,10 +133,13 @@ class DualPerceptron(BasePerceptron):
 
     def gram(self, X: Any) -> np.ndarray:
         """The Gram matrix of the rows X under this model's kernel."""
-        rows = self.model_.scaling.apply(self._rows(X))
+        rows = self.model_.scaling.apply(self.features(X))
         return self.model_.kernel.gram(rows, np.arange(rows.shape[0]))
 
 
-FAMILY = {kind._algorithm: kind for kind in (Perceptron, DualPerceptron, PocketPerceptron, AveragedPerceptron, VotedPerceptron)}
+FAMILY = {
+    kind._algorithm: kind
+    for kind in (Perceptron, DualPerceptron, PocketPerceptron, AveragedPerceptron, VotedPerceptron)
+}
 for _kind in FAMILY.values():
     _kind.__doc__ = f"{_kind.__doc__}\n{_COMMON}"

@@ -17,7 +17,12 @@ def _listed(values: np.ndarray) -> list[Any]:
 
 def pack(array: Matrix) -> dict[str, Any]:
     if is_sparse(array):
-        return {"shape": list(array.shape), "data": pack(array.data), "indices": pack(array.indices), "indptr": pack(array.indptr)}
+        return {
+            "shape": list(array.shape),
+            "data": pack(array.data),
+            "indices": pack(array.indices),
+            "indptr": pack(array.indptr),
+        }
     flat = np.ravel(array)
     if len(flat) > 64:
         sample = np.sort(flat[:: len(flat) // 64])
@@ -25,15 +30,28 @@ def pack(array: Matrix) -> dict[str, Any]:
         bits = f"u{flat.itemsize}"
         others = np.flatnonzero(flat.view(bits) != fill.view(bits))
         if 2 * len(others) < len(flat):
-            return {"shape": list(array.shape), "fill": _listed(fill)[0], "at": others.tolist(), "values": _listed(flat[others])}
+            return {
+                "shape": list(array.shape),
+                "fill": _listed(fill)[0],
+                "at": others.tolist(),
+                "values": _listed(flat[others]),
+            }
     return {"shape": list(array.shape), "values": _listed(flat)}
 
 
-def unpack(packed: dict[str, Any], shape: tuple[int | None, ...], dtype: Any = np.float64, finite: bool = True) -> np.ndarray:
+def unpack(
+    packed: dict[str, Any], shape: tuple[int | None, ...], dtype: Any = np.float64, finite: bool = True
+) -> np.ndarray:
     """Refuses any shape but the given one, in which None stands for any length: the loops check no bounds."""
     stated = tuple(packed["shape"])
-    fits = len(stated) == len(shape) and all(wanted in (None, size) for size, wanted in zip(stated, shape, strict=True))
-    if not fits or not all(type(size) is int and size >= 0 for size in stated) or math.prod(stated) > MAX_WEIGHTS:
+    fits = len(stated) == len(shape) and all(
+        wanted in (None, size) for size, wanted in zip(stated, shape, strict=True)
+    )
+    if (
+        not fits
+        or not all(type(size) is int and size >= 0 for size in stated)
+        or math.prod(stated) > MAX_WEIGHTS
+    ):
         raise ValueError(f"an array has the shape {stated}, not {shape}")
     values = np.array(packed["values"], dtype)
     if "fill" in packed:
@@ -52,7 +70,10 @@ def unpack_rows(packed: dict[str, Any], count: int | None, width: int) -> Matrix
         return unpack(packed, (count, width))
     from scipy.sparse import csr_array
 
-    parts = unpack(packed["data"], (None,)), *(unpack(packed[name], (None,), np.int64) for name in ("indices", "indptr"))
+    parts = (
+        unpack(packed["data"], (None,)),
+        *(unpack(packed[name], (None,), np.int64) for name in ("indices", "indptr")),
+    )
     rows = csr_array(parts, shape=(len(parts[2]) - 1 if count is None else count, width))
     return as_matrix(rows) if rows.shape[0] else rows
 

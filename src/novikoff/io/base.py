@@ -23,6 +23,9 @@ class Reader:
         """The wanted columns, from the start of the file. Those `as_text` keep their spelling."""
         raise NotImplementedError
 
+    def takes(self, number: int) -> bool:
+        return number % self.options.share[1] == self.options.share[0]
+
     def column(self, reference: str | int) -> str:
         """A column by its name, or by its number from 1."""
         wanted = " ".join(str(reference).split())
@@ -45,4 +48,8 @@ class Reader:
 
     def notes(self) -> list[str]:
         skipped = (self.bad_lines, "bad line"), (self.comments, "comment line")
-        return [f"Skipped {text.count(len(lines), kind)} of {self.name}: {text.listing(sorted(lines))}." for lines, kind in skipped if lines]
+        return [
+            f"Skipped {text.count(len(lines), kind)} of {self.name}: {text.listing(sorted(lines))}."
+            for lines, kind in skipped
+            if lines
+        ]

@@ -23,7 +23,9 @@ def _intact(source: Source, kind: str, *errors: type[BaseException]) -> Iterator
     try:
         yield
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError, *errors) as error:
-        raise InputError(f"{source.name} is a damaged {kind} file: {str(error).partition(chr(10))[0]}") from None
+        raise InputError(
+            f"{source.name} is a damaged {kind} file: {str(error).partition(chr(10))[0]}"
+        ) from None
 
 
 class ParquetReader(Reader):
@@ -47,7 +49,8 @@ class ParquetReader(Reader):
             while (part := scan.slice(done, 8 * size).collect()).height:
                 for frame in part.iter_slices(size):
                     lines = np.arange(done, done + frame.height) + 1
-                    yield Batch(tidy_frame(frame, as_text, self.options.missing), lines, self.name)
+                    if self.takes(done // size):
+                        yield Batch(tidy_frame(frame, as_text, self.options.missing), lines, self.name)
                     done += frame.height
 
 
@@ -55,16 +58,25 @@ def read_workbook(source: Source, options: Options, known: frozenset[str]) -> Re
     """A sheet is read as the text that it would be saved as, so titles and headers are found the same way."""
     import fastexcel
 
-    with source.open() as file, _intact(source, "xlsx", zipfile.BadZipFile, NotImplementedError, fastexcel.FastExcelError):
+    with (
+        source.open() as file,
+        _intact(source, "xlsx", zipfile.BadZipFile, NotImplementedError, fastexcel.FastExcelError),
+    ):
         data = file.read()
         if "xl/workbook.xml" not in zipfile.ZipFile(io.BytesIO(data)).namelist():
             raise refuse_format(source.name, "a zip archive or a document other than xlsx")
         workbook = fastexcel.read_excel(data)
         sheets = workbook.sheet_names
         if (choice := options.sheet) is not None:
-            sheets = [name for number, name in enumerate(sheets, 1) if choice == name or (choice == str(number) and choice not in sheets)]
+            sheets = [
+                name
+                for number, name in enumerate(sheets, 1)
+                if choice == name or (choice == str(number) and choice not in sheets)
+            ]
             if not sheets:
-                raise InputError(f"{source.name} has no sheet {choice!r}. Its sheets are {text.listing(workbook.sheet_names)}.")
+                raise InputError(
+                    f"{source.name} has no sheet {choice!r}. Its sheets are {text.listing(workbook.sheet_names)}."
+                )
         found = []
         for name in sheets:
             lines, rows_with_numbers = _sheet_as_text(workbook, name)
@@ -77,7 +89,9 @@ def read_workbook(source: Source, options: Options, known: frozenset[str]) -> Re
     _, name, lines = max(found, key=lambda sheet: sheet[0])
     options = replace(options, separator="\t", decimal=options.decimal or ".")
     sample = "".join(lines[options.skip_lines :][:500])
-    reader = DelimitedReader(source.name, lambda skip: iter(["".join(lines[skip:]) or "\n"]), sample, "", options, known)
+    reader = DelimitedReader(
+        source.name, lambda skip: iter(["".join(lines[skip:]) or "\n"]), sample, "", options, known
+    )
     reader.description = f"sheet {name!r}{reader.details}"
     return reader
 
@@ -85,7 +99,8 @@ def read_workbook(source: Source, options: Options, known: frozenset[str]) -> Re
 def _sheet_as_text(workbook: Any, name: str) -> tuple[list[str], int]:
     """Its rows as lines, and how many of them hold a number."""
     words, numbers = (
-        workbook.load_sheet(name, header_row=None, skip_rows=0, dtypes=kind).to_polars() for kind in ("string", "float")
+        workbook.load_sheet(name, header_row=None, skip_rows=0, dtypes=kind).to_polars()
+        for kind in ("string", "float")
     )
     columns, has_number = [], np.zeros(words.height, bool)
     for cells, exact in zip(words, numbers, strict=True):

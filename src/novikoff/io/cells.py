@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from novikoff.errors import InputError
+from novikoff.text import listing
 
 MAX_COLUMNS = 100_000
 MISSING = ("", "?", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "<NA>")
@@ -42,7 +43,9 @@ class Batch:
         values = chosen.to_numpy(order="c", writable=True)
         if np.isinf(values).any():
             row, column = np.argwhere(np.isinf(values))[0]
-            raise InputError(f"{self.place(row, names[column])}: the value is infinite, or too large to hold.")
+            raise InputError(
+                f"{self.place(row, names[column])}: the value is infinite, or too large to hold."
+            )
         return values
 
 
@@ -76,6 +79,13 @@ def spelling(value: Any, decimal: str = ".") -> str:
     return str(int(exact)) if exact == exact.to_integral_value() else repr(float(exact))
 
 
+def class_called(name: Any, classes: np.ndarray) -> Any:
+    for label in classes.tolist():
+        if spelling(label) == spelling(name):
+            return label
+    raise InputError(f"There is no class {name!r}. The classes are {listing(classes, 20)}.")
+
+
 def is_number(spelled: str) -> bool:
     return _PLAIN_NUMBER.fullmatch(spelled) is not None
 
@@ -95,7 +105,9 @@ def tidy_frame(frame: pl.DataFrame, as_text: set[str], missing: tuple[str, ...] 
     columns = []
     for column in frame:
         if column.dtype.is_nested() or column.dtype in (pl.Binary, pl.Object):
-            raise InputError(f"Column {column.name!r} holds {column.dtype}, not numbers or text. Leave it out with --ignore.")
+            raise InputError(
+                f"Column {column.name!r} holds {column.dtype}, not numbers or text. Leave it out with --ignore."
+            )
         if (column.dtype.is_numeric() or column.dtype == pl.Duration) and column.name not in as_text:
             columns.append(column.cast(pl.Float64).fill_nan(None))
         else:
@@ -105,7 +117,9 @@ def tidy_frame(frame: pl.DataFrame, as_text: set[str], missing: tuple[str, ...] 
 
 def distinct_names(names: list[str]) -> list[str]:
     if len(names) > MAX_COLUMNS:
-        raise InputError(f"The table has {len(names):,} columns; the limit is {MAX_COLUMNS:,}. LIBSVM files can be wider.")
+        raise InputError(
+            f"The table has {len(names):,} columns; the limit is {MAX_COLUMNS:,}. LIBSVM files can be wider."
+        )
     taken: dict[str, None] = {}
     for position, name in enumerate(names, 1):
         name = " ".join(name.split()) or f"column {position}"

@@ -8,10 +8,10 @@ import numpy as np
 
 from novikoff.data import Matrix
 from novikoff.errors import InputError
-from novikoff.io.cells import Batch
 from novikoff.io.encoding import Encoding
+from novikoff.io.holding import Holder
 from novikoff.io.source import Options
-from novikoff.io.table import Table
+from novikoff.io.table import Paths, Table
 
 
 @dataclass
@@ -43,16 +43,33 @@ def read(path: str | PathLike[str], *, like: Dataset | None = None, **options: A
     for name in ("ignore", "keep", "text", "missing"):
         given = options.get(name, ())
         options[name] = (given,) if isinstance(given, str | int) else tuple(given)
-    held: list[Batch] = []
     if like is None:
-        table = Table.for_training([path], Options(**options))
-        table.survey(held)
-    else:
-        table = Table.like([path], Options(**options), like.encoding, needs_labels=True)
-        held = list(table.batches())
-        if not held:
-            raise InputError(f"{path} has no labelled rows of data.")
-        table.take_classes(np.unique(like.y), held)
-    lines = np.concatenate([batch.lines for batch in held])
-    X, labels = table.encoded(held, len(lines), table.encoding)
+        return read_all([path], Options(**options))
+    return labelled_rows(
+        Table.like([path], Options(**options), like.encoding, needs_labels=True), np.unique(like.y)
+    )
+
+
+def read_all(paths: Paths, options: Options) -> Dataset:
+    table, holder = Table.for_training(paths, options), Holder()
+    table.survey(holder)
+    return _dataset(table, holder)
+
+
+def labelled_rows(table: Table, classes: np.ndarray) -> Dataset:
+    """The rows of a table whose encoding is settled."""
+    holder = Holder()
+    table.take_classes(classes, holder.watch(table.batches()))
+    if not holder.batches:
+        raise InputError(f"{table.readers[0].name} has no labelled rows of data.")
+    return _dataset(table, holder)
+
+
+def _dataset(table: Table, holder: Holder) -> Dataset:
+    if holder.sample_only:
+        raise InputError(
+            f"{table.readers[0].name} does not fit in memory. Only train, predict and evaluate can stream."
+        )
+    lines = np.concatenate([batch.lines for batch in holder.batches])
+    X, labels = table.encoded(holder.release(), len(lines), table.encoding)
     return Dataset(X, table.classes[labels], lines, table.notes(), table.encoding)

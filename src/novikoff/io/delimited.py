@@ -28,53 +28,71 @@ class DelimitedReader(Reader):
         layout = self.layout
         self.names, self.has_header = layout.names, layout.has_header
         self.form = f"{encoding} text split by {SEPARATORS.get(layout.separator, repr(layout.separator))}"
-        self.details = ", decimal commas" * (layout.decimal == ",") + (", with a header" if self.has_header else ", with no header")
+        self.details = ", decimal commas" * (layout.decimal == ",") + (
+            ", with a header" if self.has_header else ", with no header"
+        )
         if layout.passed_over:
             self.details += f", below {text.count(layout.passed_over, 'title or comment line')}"
         self.description = self.form + self.details
 
     def batches(self, wanted: list[str], as_text: set[str]) -> Iterator[Batch]:
         line = self.layout.first_line
-        for block in self._blocks(line - 1):
+        for number, block in enumerate(self._blocks(line - 1)):
             block = block.removeprefix("\ufeff")
-            count = block.count("\n")
-            frame, lines = self._parse_tidy(block, count, as_text), np.arange(line, line + count)
+            first, line = line, line + block.count("\n")
+            if not self.takes(number):
+                continue
+            frame, lines = self._parse_tidy(block, line - first, as_text), np.arange(first, line)
             if frame is None:
-                frame, lines = self._parse_untidy(block, line, as_text)
-            line += count
+                frame, lines = self._parse_untidy(block, first, as_text)
             if len(lines):
-                yield Batch(pl.DataFrame([frame[name] for name in wanted]), lines, self.name, self.layout.decimal)
+                yield Batch(
+                    pl.DataFrame([frame[name] for name in wanted]), lines, self.name, self.layout.decimal
+                )
 
     def _parse_tidy(self, block: str, count: int, as_text: set[str]) -> pl.DataFrame | None:
         """None unless each line is one whole row of the expected types."""
         layout, missing = self.layout, self.options.missing
-        if (layout.decimal == "," and "." in block) or (layout.separator == " " and ("\t" in block or "  " in block)):
+        if (layout.decimal == "," and "." in block) or (
+            layout.separator == " " and ("\t" in block or "  " in block)
+        ):
             return None
-        kinds = [numeric and name not in as_text for name, numeric in zip(self.names, layout.numeric, strict=True)]
+        kinds = [
+            numeric and name not in as_text for name, numeric in zip(self.names, layout.numeric, strict=True)
+        ]
         kinds += [False] * (layout.padded - len(kinds))
         try:
             frame = pl.read_csv(
                 block.encode(),
                 has_header=False,
                 separator=layout.separator,
-                schema={str(place): pl.Float64 if numeric else pl.String for place, numeric in enumerate(kinds)},
+                schema={
+                    str(place): pl.Float64 if numeric else pl.String for place, numeric in enumerate(kinds)
+                },
                 null_values=[*MISSING, *missing],
                 decimal_comma=layout.decimal == ",",
             )
         except pl.exceptions.PolarsError:
             return None
-        columns = [column if numeric else trimmed(column, missing) for column, numeric in zip(frame, kinds, strict=True)]
+        columns = [
+            column if numeric else trimmed(column, missing)
+            for column, numeric in zip(frame, kinds, strict=True)
+        ]
         columns, spare = columns[: len(self.names)], columns[len(self.names) :]
         if frame.height != count or any(column.null_count() < count for column in spare):
             return None
         # A short or blank line leaves the last column null; so may a missing value.
-        if columns[-1].null_count() or (layout.separator == " " and any(column.null_count() for column in columns)):
+        if columns[-1].null_count() or (
+            layout.separator == " " and any(column.null_count() for column in columns)
+        ):
             return None
         if not any(kinds) and self.has_header and (columns[-1] == self.names[-1]).any():
             return None
         return pl.DataFrame([column.alias(name) for column, name in zip(columns, self.names, strict=True)])
 
-    def _parse_untidy(self, block: str, first_line: int, as_text: set[str]) -> tuple[pl.DataFrame, np.ndarray]:
+    def _parse_untidy(
+        self, block: str, first_line: int, as_text: set[str]
+    ) -> tuple[pl.DataFrame, np.ndarray]:
         layout, width = self.layout, len(self.names)
         table = split(block, layout.separator).with_columns(pl.col("line") + first_line)
         filled = table["record"].str.replace_all(layout.separator, "", literal=True).str.contains(r'[^\s"]')
@@ -93,7 +111,9 @@ class DelimitedReader(Reader):
             if layout.numeric[place]:
                 numbers = numbers_in(column, layout.decimal)
                 words += (numbers.is_null() & column.is_not_null()).to_numpy()
-                column = numbers if numbers.null_count() == column.null_count() and name not in as_text else column
+                column = (
+                    numbers if numbers.null_count() == column.null_count() and name not in as_text else column
+                )
             columns.append(column)
         stray |= (words == sum(layout.numeric)) & (words > 1)
 
@@ -103,6 +123,10 @@ class DelimitedReader(Reader):
         self.comments.update(table["line"].filter(bad & marked))
         if (faults := table.filter(bad & ~marked)).height:
             size = len(faults["fields"][0])
-            problem = f"has {text.count(size, 'field')} where the table has {width}" if size != width else "is not a row of the table"
+            problem = (
+                f"has {text.count(size, 'field')} where the table has {width}"
+                if size != width
+                else "is not a row of the table"
+            )
             self.reject(faults["line"].to_list(), faults["record"][0], problem)
         return pl.DataFrame(columns).filter(~bad[~ragged]), table["line"].filter(~bad).to_numpy()

@@ -34,7 +34,9 @@ class Encoding:
 
     @cached_property
     def _starts(self) -> np.ndarray:
-        return np.cumsum([0, *(1 if column.categories is None else len(column.categories) for column in self.columns)])
+        return np.cumsum(
+            [0, *(1 if column.categories is None else len(column.categories) for column in self.columns)]
+        )
 
     @property
     def width(self) -> int:
@@ -50,7 +52,11 @@ class Encoding:
         return [
             name
             for column in self.columns
-            for name in ([column.name] if column.categories is None else [f"{column.name}={c}" for c in column.categories])
+            for name in (
+                [column.name]
+                if column.categories is None
+                else [f"{column.name}={c}" for c in column.categories]
+            )
         ]
 
     def encode(self, batch: "Batch", events: Counter[str] | None = None) -> Matrix:
@@ -89,7 +95,9 @@ class Encoding:
 
     @cached_property
     def _category_numbers(self) -> list[dict[str, int]]:
-        return [{name: number for number, name in enumerate(column.categories or ())} for column in self.columns]
+        return [
+            {name: number for number, name in enumerate(column.categories or ())} for column in self.columns
+        ]
 
     def _numbers(self, batch: "Batch", columns: list[Column], events: Counter[str]) -> np.ndarray:
         values = batch.numbers([column.name for column in columns])
@@ -101,7 +109,9 @@ class Encoding:
             if not cells.dtype.is_float() and (words := gaps & cells.is_not_null().to_numpy()).any():
                 raise not_a_number(batch.place(words.argmax(), column.name), cells[int(words.argmax())])
             if column.fill is None:
-                raise InputError(f"{batch.place(gaps.argmax(), column.name)}: the value is missing, and this model has none to fill in.")
+                raise InputError(
+                    f"{batch.place(gaps.argmax(), column.name)}: the value is missing, and this model has none to fill in."
+                )
             values[gaps, place] = column.fill
             events["filled"] += np.count_nonzero(gaps)
         return values
@@ -115,13 +125,22 @@ class Encoding:
         if self.first_index is not None:
             return as_matrix(frame)
         given = {" ".join(str(name).split()): name for name in frame.columns}
-        sources = self.locate(list(given), self.has_header and all(isinstance(name, str) for name in frame.columns), "The frame")
+        sources = self.locate(
+            list(given), self.has_header and all(isinstance(name, str) for name in frame.columns), "The frame"
+        )
         columns = []
         for column in self.columns:
             cells = frame[given[sources[column.name]]]
-            if not isinstance(cells, pl.Series) and not (isinstance(cells.dtype, np.dtype) and cells.dtype.kind in "iuf"):
-                cells = pl.Series([None if absent else str(cell) for cell, absent in zip(cells, cells.isna(), strict=True)], dtype=pl.String)
-            columns.append(pl.Series(column.name, cells if isinstance(cells, pl.Series) else cells.to_numpy()))
+            if not isinstance(cells, pl.Series) and not (
+                isinstance(cells.dtype, np.dtype) and cells.dtype.kind in "iuf"
+            ):
+                cells = pl.Series(
+                    [None if absent else str(cell) for cell, absent in zip(cells, cells.isna(), strict=True)],
+                    dtype=pl.String,
+                )
+            columns.append(
+                pl.Series(column.name, cells if isinstance(cells, pl.Series) else cells.to_numpy())
+            )
         tidy = tidy_frame(pl.DataFrame(columns), self.text_columns, tuple(self.missing))
         return as_matrix(self.encode(Batch(tidy, np.arange(tidy.height) + 1, "The frame")))
 
@@ -130,9 +149,13 @@ class Encoding:
         needed = [column.name for column in self.columns]
         if has_header and self.has_header:
             folded = {name.casefold(): name for name in names} | {name: name for name in names}
-            found = {name: folded.get(name, folded.get(name.casefold())) for name in [*needed, self.label] if name}
+            found = {
+                name: folded.get(name, folded.get(name.casefold())) for name in [*needed, self.label] if name
+            }
             if absent := [repr(name) for name in needed if found[name] is None]:
-                raise InputError(f"{origin} lacks the column {text.listing(absent)}, which the model needs. It has {text.listing(names, 30)}.")
+                raise InputError(
+                    f"{origin} lacks the column {text.listing(absent)}, which the model needs. It has {text.listing(names, 30)}."
+                )
             return {name: source for name, source in found.items() if source is not None}
         for layout in (self.names, [name for name in self.names if name != self.label], needed):
             if len(layout) == len(names):

@@ -14,7 +14,9 @@ _OPSET, _IR_VERSION = 17, 8
 def write_onnx(model: Model, path: str | PathLike[str], single: bool = False) -> None:
     """Input `X` (rows × features); outputs `label` and `scores`. The arithmetic is in double precision."""
     if not model.is_linear:
-        raise InputError("Only linear models can be exported; a kernel or voted model has no single weight vector.")
+        raise InputError(
+            "Only linear models can be exported; a kernel or voted model has no single weight vector."
+        )
     require_extra("onnx", "onnx")
     import onnx
     from onnx import TensorProto, helper, numpy_helper
@@ -22,7 +24,11 @@ def write_onnx(model: Model, path: str | PathLike[str], single: bool = False) ->
     kind = model.classes.dtype.kind
     classes = model.classes.astype({"i": np.int64, "u": np.int64, "f": np.float64, "b": bool}.get(kind, str))
     linear, node = model.linear, helper.make_node
-    constants = {"weights": linear.weights.T, "bias": linear.bias, "classes": classes.astype(object) if kind in "UO" else classes}
+    constants = {
+        "weights": linear.weights.T,
+        "bias": linear.bias,
+        "classes": classes.astype(object) if kind in "UO" else classes,
+    }
     nodes = [
         node("Cast", ["X"], ["rows"], to=TensorProto.DOUBLE),
         node("MatMul", ["rows", "weights"], ["products"]),
@@ -42,14 +48,23 @@ def write_onnx(model: Model, path: str | PathLike[str], single: bool = False) ->
     graph = helper.make_graph(
         nodes,
         "perceptron",
-        [helper.make_tensor_value_info("X", TensorProto.FLOAT if single else TensorProto.DOUBLE, ["rows", model.width])],
+        [
+            helper.make_tensor_value_info(
+                "X", TensorProto.FLOAT if single else TensorProto.DOUBLE, ["rows", model.width]
+            )
+        ],
         [
             helper.make_tensor_value_info("label", tensors["classes"].data_type, ["rows"]),
             helper.make_tensor_value_info("scores", TensorProto.DOUBLE, ["rows", len(linear.bias)]),
         ],
         list(tensors.values()),
     )
-    exported = helper.make_model(graph, producer_name="novikoff", opset_imports=[helper.make_opsetid("", _OPSET)], ir_version=_IR_VERSION)
+    exported = helper.make_model(
+        graph,
+        producer_name="novikoff",
+        opset_imports=[helper.make_opsetid("", _OPSET)],
+        ir_version=_IR_VERSION,
+    )
     onnx.checker.check_model(exported)
     with replacing(path) as draft:
         draft.write_bytes(exported.SerializeToString())

@@ -45,7 +45,11 @@ def split(text: str, separator: str) -> pl.DataFrame:
     if separator == " ":
         fields = records.str.extract_all(rf"{_QUOTED}|\S+")
     elif '"' in text:
-        fields = (records + separator).str.extract_all(rf"{field}[{gap}]").list.eval(pl.element().str.strip_suffix(separator))
+        fields = (
+            (records + separator)
+            .str.extract_all(rf"{field}[{gap}]")
+            .list.eval(pl.element().str.strip_suffix(separator))
+        )
     else:
         fields = records.str.split(separator)
     return pl.DataFrame({"record": records, "fields": fields, "line": lines.cast(pl.Int64)})
@@ -61,7 +65,10 @@ def _rows(text: str, separator: str) -> dict[int, list[str]]:
     """The lines that are not blank, by number from 0."""
     table = split(text, separator)
     cells = iter(unquoted(table["fields"].explode().drop_nulls()).str.strip_chars())
-    rows = {line: [next(cells) for _ in range(size)] for line, size in zip(table["line"], table["fields"].list.len(), strict=True)}
+    rows = {
+        line: [next(cells) for _ in range(size)]
+        for line, size in zip(table["line"], table["fields"].list.len(), strict=True)
+    }
     return {line: row for line, row in rows.items() if any(row)}
 
 
@@ -92,12 +99,18 @@ def _choose_separator(text: str) -> tuple[str, dict[int, list[str]]]:
         size = _usual_size(rows)
         usual = [row for row in rows if len(row) == size or (len(row) > 1 and _used(row) <= size < len(row))]
         cells = [cell for row in usual[:20] for cell in row[:50]]
-        sound = len(usual) / len(rows) * (1 - sum(_GLUED.search(cell) is not None for cell in cells) / len(cells) / 2)
+        sound = (
+            len(usual)
+            / len(rows)
+            * (1 - sum(_GLUED.search(cell) is not None for cell in cells) / len(cells) / 2)
+        )
         # In 1,5 2,5 the commas are decimal, and in 1, 2 the spaces are padding.
         padding = separator == " " and any(cell[-1:] in ",;|" for cell in cells)
         return size > 1 and not padding and len(usual) > len(rows) / 3, round(sound, 2), size == 1
 
-    tried = {separator: _rows(text, separator) for separator in SEPARATORS if separator in text or separator == ","}
+    tried = {
+        separator: _rows(text, separator) for separator in SEPARATORS if separator in text or separator == ","
+    }
     if "\t" in text and " " in text:
         tried[" "] = _rows(text, " ")
     separator = max(tried, key=merit)
@@ -105,7 +118,12 @@ def _choose_separator(text: str) -> tuple[str, dict[int, list[str]]]:
 
 
 def _choose_decimal(rows: list[list[str]], name: str) -> str:
-    cells = [cell for row in rows for cell in row if re.fullmatch(r"[-+−$€£¥\s]*\d[\d.,'’\s]*([eE][+-]?\d+)?[%$€£¥\s]*", cell)]
+    cells = [
+        cell
+        for row in rows
+        for cell in row
+        if re.fullmatch(r"[-+−$€£¥\s]*\d[\d.,'’\s]*([eE][+-]?\d+)?[%$€£¥\s]*", cell)
+    ]
     commas = [cell for cell in cells if re.search(r",\d+([eE][+-]?\d+)?\D*$", cell)]
     points = [cell for cell in cells if re.search(r"\.\d+([eE][+-]?\d+)?\D*$", cell)]
     sure_commas = sum(not _GROUPED.fullmatch(cell.rstrip("%$€£¥ ")) for cell in commas)
@@ -122,7 +140,9 @@ def _choose_decimal(rows: list[list[str]], name: str) -> str:
 
 def sniff(text: str, name: str, options: Options, known: frozenset[str] = frozenset()) -> Layout:
     """`known` holds the column names of a model that is to read this file."""
-    separator, rows = (options.separator, _rows(text, options.separator)) if options.separator else _choose_separator(text)
+    separator, rows = (
+        (options.separator, _rows(text, options.separator)) if options.separator else _choose_separator(text)
+    )
     if not rows:
         raise InputError(f"{name} is empty.")
     padded = _usual_size(_body(rows))
@@ -138,7 +158,10 @@ def sniff(text: str, name: str, options: Options, known: frozenset[str] = frozen
     numeric = [2 * sum(cell in numbers for cell in column) > len(column) for column in columns]
 
     def words_over_numbers(row: list[str]) -> int:
-        return sum(wanted and cell not in numbers and cell not in absent for cell, wanted in zip(row, numeric, strict=False))
+        return sum(
+            wanted and cell not in numbers and cell not in absent
+            for cell, wanted in zip(row, numeric, strict=False)
+        )
 
     def is_title(row: list[str]) -> bool:
         if _is_comment(row) and (separator == " " or len(row) != padded or sum(map(bool, row)) == 1):
@@ -160,7 +183,9 @@ def sniff(text: str, name: str, options: Options, known: frozenset[str] = frozen
     has_header = options.header
     if has_header is None:
         has_header = bool(known & set(first)) and 2 * len(known & set(first)) >= min(len(known), len(first))
-        has_header = has_header or _is_header(first[:width], rest, numeric, words_over_numbers(first), bool(known))
+        has_header = has_header or _is_header(
+            first[:width], rest, numeric, words_over_numbers(first), bool(known)
+        )
     if has_header is None:
         raise InputError(
             f"{name}, line {options.skip_lines + lines[start] + 1}: {separator.join(first)[:80]!r} could be column "
@@ -170,26 +195,49 @@ def sniff(text: str, name: str, options: Options, known: frozenset[str] = frozen
     names = [""] * width
     if has_header:
         names = [first[0].removeprefix("#"), *first[1:], *names][: max(width, _used(first))]
-    elif start and len(above := rows[lines[start - 1]]) == width - 1 and first[0] == "1" and not _is_comment(above):
+    elif (
+        start
+        and len(above := rows[lines[start - 1]]) == width - 1
+        and first[0] == "1"
+        and not _is_comment(above)
+    ):
         names, has_header, start = ["", *above], True, start - 1  # R leaves its column of row names unnamed
     numeric += [False] * (len(names) - width)
     first_line = options.skip_lines + lines[start] + 1
     if has_header:
         first_line += 1 + sum(cell.count("\n") for cell in rows[lines[start]])
-    return Layout(separator, decimal, distinct_names(names), has_header, first_line, start, numeric, max(padded, len(names)))
+    return Layout(
+        separator,
+        decimal,
+        distinct_names(names),
+        has_header,
+        first_line,
+        start,
+        numeric,
+        max(padded, len(names)),
+    )
 
 
-def _is_header(first: list[str], rest: list[list[str]], numeric: list[bool], words: int, has_model: bool) -> bool | None:
+def _is_header(
+    first: list[str], rest: list[list[str]], numeric: list[bool], words: int, has_model: bool
+) -> bool | None:
     """None if it could be either."""
     if not rest:
         return not has_model and not any(re.fullmatch(_NUMBER, cell) for cell in first)
-    novel = [cell not in MISSING and spelling(cell) not in {spelling(row[place]) for row in rest} for place, cell in enumerate(first)]
+    novel = [
+        cell not in MISSING and spelling(cell) not in {spelling(row[place]) for row in rest}
+        for place, cell in enumerate(first)
+    ]
     if not any(numeric):
         return not has_model and 2 * sum(novel) > len(novel)
     if words:
         counted = [cell for cell, wanted in zip(first, numeric, strict=False) if wanted and cell.isdigit()]
         named = words + first.count("") + (len(counted) if _counts_up(counted) else 0)
-        typo = words == 1 and len(first) > 1 and not all(novel[place] for place in range(len(first)) if not numeric[place])
+        typo = (
+            words == 1
+            and len(first) > 1
+            and not all(novel[place] for place in range(len(first)) if not numeric[place])
+        )
         return True if 3 * named > 2 * sum(numeric) and not typo else None
     # Columns named 0, 1, 2, as pandas writes them, show in the label that never comes again.
     digits = [cell for cell, wanted in zip(first, numeric, strict=False) if wanted and cell]
@@ -198,4 +246,8 @@ def _is_header(first: list[str], rest: list[list[str]], numeric: list[bool], wor
 
 
 def _counts_up(cells: list[str]) -> bool:
-    return len(cells) > 1 and all(map(str.isdecimal, cells)) and cells == [str(int(cells[0][:9]) + step) for step in range(len(cells))]
+    return (
+        len(cells) > 1
+        and all(map(str.isdecimal, cells))
+        and cells == [str(int(cells[0][:9]) + step) for step in range(len(cells))]
+    )

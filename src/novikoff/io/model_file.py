@@ -21,7 +21,15 @@ from novikoff.settings import Settings
 from novikoff.training.start import start
 
 FORMAT, VERSION = "novikoff-model", 1
-_SCALARS = {"seed": int, "margin": float, "gamma": float, "status": str, "message": str, "classes_fixed": bool}
+_SCALARS = {
+    "seed": int,
+    "margin": float,
+    "gamma": float,
+    "status": str,
+    "message": str,
+    "classes_fixed": bool,
+    "textbook_steps": bool,
+}
 
 
 def write(model: Model, path: str | PathLike[str]) -> None:
@@ -39,12 +47,16 @@ def read(path: str | PathLike[str]) -> Model:
     try:
         document = json.loads(content)
     except (ValueError, RecursionError):
-        problem = "is cut short or damaged" if FORMAT.encode() in content[:100] else "is not a novikoff model file"
+        problem = (
+            "is cut short or damaged" if FORMAT.encode() in content[:100] else "is not a novikoff model file"
+        )
         raise InputError(f"{path} {problem}: it is not valid JSON.") from None
     if not isinstance(document, dict) or document.get("format") != FORMAT:
         raise InputError(f"{path} is not a novikoff model file.")
     if type(version := document.get("version")) is int and version > VERSION:
-        raise InputError(f"{path} has format version {version}, from a newer novikoff; this one reads up to {VERSION}. Upgrade it.")
+        raise InputError(
+            f"{path} has format version {version}, from a newer novikoff; this one reads up to {VERSION}. Upgrade it."
+        )
     try:
         _require(version == VERSION, "version")
         return _model(document)
@@ -56,7 +68,9 @@ def read(path: str | PathLike[str]) -> Model:
 def _plain(value: Any) -> Any:
     if isinstance(value, np.generic):
         return value.item()
-    raise InputError(f"A model file cannot hold {value!r}. It holds only data, so use a named kernel and plain labels, or pickle.")
+    raise InputError(
+        f"A model file cannot hold {value!r}. It holds only data, so use a named kernel and plain labels, or pickle."
+    )
 
 
 def _settings_entry(settings: Settings, seed: int) -> dict[str, Any]:
@@ -75,7 +89,9 @@ def _settings(entry: dict[str, Any]) -> Settings:
 
 def _document(model: Model) -> dict[str, Any]:
     if model.classes.dtype.kind not in "biufUO":
-        raise InputError(f"A model file cannot hold labels of the type {model.classes.dtype}; use numbers or text.")
+        raise InputError(
+            f"A model file cannot hold labels of the type {model.classes.dtype}; use numbers or text."
+        )
     live, lag, shrunk, tally = model.state
     support, ballot = model.support, model.ballot
     document = {
@@ -99,10 +115,18 @@ def _document(model: Model) -> dict[str, Any]:
     if model.pocket is not None:
         document["pocket"] = pack(model.pocket)
     if support is not None:
-        document["support"] = {**vars(support), **{name: pack(getattr(support, name)) for name in ("rows", "index", "labels")}}
+        document["support"] = {
+            **vars(support),
+            **{name: pack(getattr(support, name)) for name in ("rows", "index", "labels")},
+        }
     if ballot is not None:
         rows, log = ballot.merged()
-        document["ballot"] = {"weights": pack(ballot.weights), "bias": pack(ballot.bias), "rows": pack(rows), "log": pack_records(log)}
+        document["ballot"] = {
+            "weights": pack(ballot.weights),
+            "bias": pack(ballot.bias),
+            "rows": pack(rows),
+            "log": pack_records(log),
+        }
     return document
 
 
@@ -117,9 +141,15 @@ def _within(values: np.ndarray, limit: int) -> bool:
 
 def _model(document: dict[str, Any]) -> Model:
     kind, width = np.dtype(document["class_type"]), document["features"]
-    _require(kind.kind in "biufUO" and kind.itemsize <= 8 and type(width) is int and 0 < width <= MAX_WEIGHTS, "header")
+    _require(
+        kind.kind in "biufUO" and kind.itemsize <= 8 and type(width) is int and 0 < width <= MAX_WEIGHTS,
+        "header",
+    )
     classes = np.array(document["classes"], kind)
-    _require(classes.ndim == 1 and 0 < len(classes) <= MAX_CLASSES and (classes[1:] > classes[:-1]).all(), "list of classes")
+    _require(
+        classes.ndim == 1 and 0 < len(classes) <= MAX_CLASSES and (classes[1:] > classes[:-1]).all(),
+        "list of classes",
+    )
 
     # A blank model shows which parts, of which shapes, these settings need.
     model = start(_settings(document["settings"]), classes, width, None)
@@ -127,8 +157,18 @@ def _model(document: dict[str, Any]) -> Model:
     for name, wanted in _SCALARS.items():
         _require(type(document[name]) is wanted, name)
         setattr(model, name, document[name])
-    _require(model.status in STATUSES and 0 <= model.seed < 2**62 and np.isfinite([model.margin, model.gamma]).all(), "header")
-    model.scaling = Scaling(**{name: unpack(part, (width if part["shape"] != [0] else 0,)) for name, part in document["scaling"].items()})
+    _require(
+        model.status in STATUSES
+        and 0 <= model.seed < 2**62
+        and np.isfinite([model.margin, model.gamma]).all(),
+        "header",
+    )
+    model.scaling = Scaling(
+        **{
+            name: unpack(part, (width if part["shape"] != [0] else 0,))
+            for name, part in document["scaling"].items()
+        }
+    )
     _require(len(model.scaling.mean) <= len(model.scaling.gain), "scaling")
     if model.support is not None:
         model.support = _support(document["support"], model)
@@ -136,7 +176,10 @@ def _model(document: dict[str, Any]) -> Model:
 
     def plane(name: str, vectors: int) -> Plane:
         parts = document[name]
-        return Plane(unpack(parts["weights"], (vectors, stored)), *(unpack(parts[part], (vectors,)) for part in ("bias", "tilt")))
+        return Plane(
+            unpack(parts["weights"], (vectors, stored)),
+            *(unpack(parts[part], (vectors,)) for part in ("bias", "tilt")),
+        )
 
     blank, tally = model.state, unpack_records(document["tally"], TALLY, 1)
     _require(all(0 <= value < 2**62 for value in tally.item()) and tally["scale"] > 0, "tally")
@@ -158,16 +201,38 @@ def _model(document: dict[str, Any]) -> Model:
 def _support(entry: dict[str, Any], model: Model) -> Support:
     index, precomputed = unpack(entry["index"], (None,), np.int64), model.settings.kernel == "precomputed"
     labels, seen = unpack(entry["labels"], index.shape, np.int16), entry["seen"]
-    _require(type(seen) is int and 0 <= seen < 2**31 and _within(index, model.width if precomputed else seen), "support")
+    _require(
+        type(seen) is int and 0 <= seen < 2**31 and _within(index, model.width if precomputed else seen),
+        "support",
+    )
     _require(_within(labels, max(2, len(model.classes))), "support")
-    return Support(unpack_rows(entry["rows"], len(index), 0 if precomputed else model.width), index, labels, seen, str(entry["last_batch"]))
+    return Support(
+        unpack_rows(entry["rows"], len(index), 0 if precomputed else model.width),
+        index,
+        labels,
+        seen,
+        str(entry["last_batch"]),
+    )
 
 
 def _ballot(entry: dict[str, Any], model: Model, blank: Ballot) -> Ballot:
-    rows, log, classes = unpack_rows(entry["rows"], None, model.width), unpack_records(entry["log"], UPDATE), max(2, len(model.classes))
-    _require(_within(log["row"], rows.shape[0]) and _within(log["own"], classes) and _within(log["rival"], classes), "log of updates")
-    _require(_within(log["visit"], model.count("visits")) and np.isfinite(log["step"]).all(), "log of updates")
-    return Ballot(unpack(entry["weights"], blank.weights.shape), unpack(entry["bias"], blank.bias.shape), [rows], [log])
+    rows, log, classes = (
+        unpack_rows(entry["rows"], None, model.width),
+        unpack_records(entry["log"], UPDATE),
+        max(2, len(model.classes)),
+    )
+    _require(
+        _within(log["row"], rows.shape[0])
+        and _within(log["own"], classes)
+        and _within(log["rival"], classes),
+        "log of updates",
+    )
+    _require(
+        _within(log["visit"], model.count("visits")) and np.isfinite(log["step"]).all(), "log of updates"
+    )
+    return Ballot(
+        unpack(entry["weights"], blank.weights.shape), unpack(entry["bias"], blank.bias.shape), [rows], [log]
+    )
 
 
 def _texts(values: Any) -> bool:
@@ -176,11 +241,23 @@ def _texts(values: Any) -> bool:
 
 def _encoding(entry: dict[str, Any], width: int) -> Encoding:
     encoding = Encoding(**{**entry, "columns": [Column(**column) for column in entry["columns"]]})
-    _require(_texts(encoding.names) and _texts(encoding.missing) and encoding.label in encoding.names, "list of columns")
-    _require(str(encoding.first_index) in ("None", "0", "1") and type(encoding.width) is int and encoding.width == width, "list of columns")
+    _require(
+        _texts(encoding.names) and _texts(encoding.missing) and encoding.label in encoding.names,
+        "list of columns",
+    )
+    _require(
+        str(encoding.first_index) in ("None", "0", "1")
+        and type(encoding.width) is int
+        and encoding.width == width,
+        "list of columns",
+    )
     names = set(encoding.names) - {encoding.label}
     for column in encoding.columns:
-        filled = type(column.fill) is float if column.categories is None else _texts(column.categories) and column.fill in column.categories
+        filled = (
+            type(column.fill) is float
+            if column.categories is None
+            else _texts(column.categories) and column.fill in column.categories
+        )
         _require(filled and column.name in names, f"column {column.name!r}")
         names.remove(column.name)
     return encoding

@@ -26,7 +26,9 @@ def text_columns(census: Census, forced: set[str]) -> set[str]:
     return chosen
 
 
-def choose_columns(census: Census, names: list[str], as_text: set[str], kept: set[str]) -> tuple[list[Column], list[str]]:
+def choose_columns(
+    census: Census, names: list[str], as_text: set[str], kept: set[str]
+) -> tuple[list[Column], list[str]]:
     """The feature columns, and notes on those left out. `census` must have read `as_text` as text."""
     columns, left_out = [], []
     for place, name in enumerate(census.names):
@@ -81,13 +83,27 @@ def classes_of(census: Census, label: str, sample: Batch) -> np.ndarray:
     """The sorted classes: numbers if every label is one, and text otherwise."""
     labels = census.labels
     words = [name for name in labels if not is_number(name)]
-    if words and len(labels) - len(words) > 1 and sum(labels[word] for word in words) <= max(1, census.rows // 100):
-        raise InputError(f"{census.label_places[words[0]]}: the label {words[0][:80]!r} is not a number, though the others are.")
+    if (
+        words
+        and len(labels) - len(words) > 1
+        and sum(labels[word] for word in words) <= max(1, census.rows // 100)
+    ):
+        raise InputError(
+            f"{census.label_places[words[0]]}: the label {words[0][:80]!r} is not a number, though the others are."
+        )
     fractions = not words and any("." in name or "e" in name for name in labels)
     many = len(labels) > _FEW and 2 * len(labels) > census.rows
     if many or (fractions and len(labels) > max(2, min(_FEW, census.rows / 5))):
-        likely = [repr(cells.name) for cells in sample.frame if cells.name != label and 2 <= cells.n_unique() <= max(2, min(_FEW, len(cells) / 3))]
-        hint = f" These columns look like labels: {text.listing(likely)}. Choose one with --label." if likely else ""
+        likely = [
+            repr(cells.name)
+            for cells in sample.frame
+            if cells.name != label and 2 <= cells.n_unique() <= max(2, min(_FEW, len(cells) / 3))
+        ]
+        hint = (
+            f" These columns look like labels: {text.listing(likely)}. Choose one with --label."
+            if likely
+            else ""
+        )
         raise InputError(
             f"The label column {label!r} looks {'like names' if words else 'continuous'}, not like classes: "
             f"{census.rows:,} rows hold {len(labels):,} distinct values, such as {text.listing(labels, 3).partition(' and ')[0]}.{hint}"

@@ -47,6 +47,7 @@ class Options:
     ignore: tuple[str | int, ...] = ()
     keep: tuple[str | int, ...] = ()
     text: tuple[str | int, ...] = ()
+    weights: str | int | None = None
     missing: tuple[str, ...] = ()
     separator: str | None = None
     decimal: str | None = None
@@ -56,11 +57,14 @@ class Options:
     encoding: str | None = None
     sheet: str | None = None
     first_index: int | None = None
-    batch_bytes: int = 2**23
+    batch_bytes: int = 2**22
+    share: tuple[int, int] = (0, 1)  # (k, n) reads only every n-th batch, from the k-th
 
 
 def refuse_format(name: str, kind: str) -> InputError:
-    return InputError(f"{name} is {kind}, which novikoff does not read. Save it as CSV, LIBSVM, xlsx or Parquet.")
+    return InputError(
+        f"{name} is {kind}, which novikoff does not read. Save it as CSV, LIBSVM, xlsx or Parquet."
+    )
 
 
 class Source:
@@ -121,7 +125,9 @@ class Source:
                         raise refuse_format(self.name, "binary data")
                     yield block if block.endswith("\n") else block.removesuffix("\x1a") + "\n"
         except UnicodeError:
-            raise InputError(f"{self.name} is not all {encoding} text. Name its encoding with --encoding.") from None
+            raise InputError(
+                f"{self.name} is not all {encoding} text. Name its encoding with --encoding."
+            ) from None
         except LookupError:
             raise InputError(f"There is no text encoding called {encoding!r}.") from None
 

@@ -2,10 +2,9 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from os import PathLike
-from typing import Any
 
 import numpy as np
 import polars as pl
@@ -18,10 +17,12 @@ from novikoff.io.base import Reader
 from novikoff.io.cells import Batch, codes_of, is_number, spelling
 from novikoff.io.census import Census
 from novikoff.io.encoding import Column, Encoding
+from novikoff.io.holding import Holder
 from novikoff.io.readers import open_reader
 from novikoff.io.source import Options
 from novikoff.model import Model
 
+_WEIGHTS = " weights"  # no column's name starts with a space
 Paths = Sequence[str | PathLike[str]]
 
 
@@ -36,6 +37,7 @@ class Table:
         self.readers, self.encoding, self.needs_labels = readers, encoding, needs_labels
         self.events: Counter[str] = Counter()
         self.remarks: list[str] = []
+        self.watcher: Callable[[int], object] = lambda rows: None
         self._as_text = encoding.text_columns
         for reader in readers:
             if reader.is_libsvm != (encoding.first_index is not None):
@@ -50,8 +52,12 @@ class Table:
         sources = self.encoding.locate(reader.names, reader.has_header, reader.name)
         if reader.options.label is not None and label not in sources:
             sources[label] = reader.column(reader.options.label)
+        if self.needs_labels and reader.options.weights is not None:
+            sources[_WEIGHTS] = reader.column(reader.options.weights)
         if self.needs_labels and label not in sources:
-            raise InputError(f"{reader.name} lacks the label column {label!r}. If it has another name, give it with --label.")
+            raise InputError(
+                f"{reader.name} lacks the label column {label!r}. If it has another name, give it with --label."
+            )
         return sources
 
     @classmethod
@@ -62,20 +68,28 @@ class Table:
         if first.is_libsvm:
             return cls(readers, Encoding(first.names, False, "label", first_index=1), True)
         if len(first.names) < 2:
-            raise InputError(f"{first.name} has only one column, read as {first.description}. If that is wrong, give --separator.")
-        ignored = {first.column(name) for name in options.ignore}
+            raise InputError(
+                f"{first.name} has only one column, read as {first.description}. If that is wrong, give --separator."
+            )
+        ignored = {first.column(name) for name in (*options.ignore, options.weights) if name is not None}
         others = [name for name in first.names if name not in ignored] or first.names
         label = others[-1] if options.label is None else first.column(options.label)
         if label in ignored:
             raise InputError(f"The column {label!r} cannot be both the label and ignored.")
         as_text = {first.column(name) for name in options.text}
-        columns = [Column(name, categories=[] if name in as_text else None) for name in others if name != label]
-        return cls(readers, Encoding(first.names, first.has_header, label, columns, missing=[*options.missing]), True)
+        columns = [
+            Column(name, categories=[] if name in as_text else None) for name in others if name != label
+        ]
+        return cls(
+            readers, Encoding(first.names, first.has_header, label, columns, missing=[*options.missing]), True
+        )
 
     @classmethod
     def like(cls, paths: Paths, options: Options, encoding: Encoding, needs_labels: bool) -> "Table":
         options = replace(options, missing=(*options.missing, *encoding.missing))
-        return cls([open_reader(path, options, frozenset(encoding.names)) for path in paths], encoding, needs_labels)
+        return cls(
+            [open_reader(path, options, frozenset(encoding.names)) for path in paths], encoding, needs_labels
+        )
 
     @classmethod
     def for_model(cls, paths: Paths, options: Options, model: Model, needs_labels: bool) -> "Table":
@@ -87,33 +101,37 @@ class Table:
         table.classes = model.classes
         return table
 
-    def take_classes(self, classes: np.ndarray, batches: list[Batch]) -> None:
+    def take_classes(self, classes: np.ndarray, batches: Iterable[Batch]) -> None:
         """These classes, followed by any other labels in the batches."""
         self.classes = classes
         for batch in batches:
             strangers = batch.frame[self.encoding.label or ""].filter(self.labels(batch) == -1).unique()
             new = sorted({spelling(name, batch.decimal) for name in strangers})
             if len(self.classes) + len(new) > min(MAX_CLASSES, 2 * len(classes) + 20):
-                raise InputError(f"{batch.origin} has labels such as {text.listing(new, 3)}; the classes are {text.listing(classes)}.")
+                raise InputError(
+                    f"{batch.origin} has labels such as {text.listing(new, 3)}; the classes are {text.listing(classes)}."
+                )
             if new:
                 numeric = self.classes.dtype.kind in "iuf" and all(map(is_number, new))
-                added = np.array([json.loads(name) for name in new]) if numeric else np.array(new, dtype=object)
+                added = (
+                    np.array([json.loads(name) for name in new]) if numeric else np.array(new, dtype=object)
+                )
                 self.classes = np.concatenate([self.classes, added])
 
-    def survey(self, held: list[Batch] | None = None, watch: Any = iter) -> None:
-        """Settle the columns and classes. If a list is given, the rows are kept in it."""
+    def survey(self, holder: Holder) -> None:
+        """Settle the columns and classes, and leave the rows in the holder."""
         first, label = self.readers[0], self.encoding.label or ""
         names, forced = [column.name for column in self.encoding.columns], self.encoding.text_columns
 
         def take_census() -> Census:
-            if held is not None:
-                held[:] = watch(self.batches())
-            return Census(names, label, watch(self.batches()) if held is None else held)
+            return Census(names, label, holder.watch(self.batches()))
 
         census = take_census()
         if not census.rows:
-            raise InputError(f"{first.name} has no labelled rows of data; it was read as {first.description}.")
-        self.classes = roles.classes_of(census, label, held[0] if held else next(self.batches(Counter())))
+            raise InputError(
+                f"{first.name} has no labelled rows of data; it was read as {first.description}."
+            )
+        self.classes = roles.classes_of(census, label, holder.batches[0])
         self._as_text = roles.text_columns(census, forced)
         numbers = dict(zip(names, census.numbers, strict=True))
         if any(census.spelled[name] < census.words[name] + numbers[name] for name in self._as_text):
@@ -129,26 +147,52 @@ class Table:
         names = [column.name for column in self.encoding.columns]
         return roles.fitted(self.encoding, Census(names, self.encoding.label or "", batches))
 
-    def batches(self, events: Counter[str] | None = None) -> Iterator[Batch]:
+    def batches(self) -> Iterator[Batch]:
         """The rows under the encoding's column names. Where labels are needed, rows without one are left out."""
-        label, events = self.encoding.label or "", self.events if events is None else events
-        events["unlabelled"] = 0
+        label, events, rows = self.encoding.label or "", self.events, 0
+        events.clear()
         for reader, sources in zip(self.readers, self._sources, strict=True):
             as_text = {sources[name] for name in self._as_text | {label} if name in sources}
             for batch in reader.batches(list(dict.fromkeys(sources.values())), as_text):
-                batch.frame = pl.DataFrame([batch.frame[source].alias(name) for name, source in sources.items()])
+                batch.frame = pl.DataFrame(
+                    [batch.frame[source].alias(name) for name, source in sources.items()]
+                )
                 if self.needs_labels and (absent := batch.frame[label].null_count()):
                     events["unlabelled"] += absent
                     batch = batch.filter(batch.frame[label].is_not_null().to_numpy())
+                rows += len(batch.lines)
+                self.watcher(rows)
                 if len(batch.lines):
                     yield batch
 
     def labels(self, batch: Batch) -> np.ndarray:
         """Class numbers, with -1 for a label that is not among the classes."""
         known = {spelling(name): number for number, name in enumerate(self.classes.tolist())}
-        if self.classes.dtype == bool or set(known) in ({"true", "false"}, {"True", "False"}, {"TRUE", "FALSE"}):
-            known |= {form(name): number for name, number in known.items() for form in (str.upper, str.lower, str.title)}
+        if self.classes.dtype == bool or set(known) in (
+            {"true", "false"},
+            {"True", "False"},
+            {"TRUE", "FALSE"},
+        ):
+            known |= {
+                form(name): number
+                for name, number in known.items()
+                for form in (str.upper, str.lower, str.title)
+            }
         return codes_of(batch.frame[self.encoding.label or ""], known, batch.decimal).astype(np.int16)
+
+    def row_weights(self, batches: list[Batch]) -> np.ndarray | None:
+        if _WEIGHTS not in self._sources[0]:
+            return None
+        parts = [batch.numbers([_WEIGHTS])[:, 0] for batch in batches]
+        for batch, weights in zip(batches, parts, strict=True):
+            if not (sound := weights >= 0).all():
+                raise InputError(
+                    f"{batch.place(sound.argmin(), self._sources[0][_WEIGHTS])}: a weight must be a number from 0."
+                )
+        return np.concatenate(parts)
+
+    def class_sizes(self) -> np.ndarray:
+        return np.array([self.census.labels[spelling(name)] for name in self.classes.tolist()])
 
     def notes(self) -> list[str]:
         notes = [f"Read {reader.name} as {reader.description}." for reader in self.readers]
@@ -158,10 +202,14 @@ class Table:
         if filled := self.events["filled"]:
             notes.append(f"Filled {text.count(filled, 'missing value')} from the training rows.")
         if unseen := self.events["unseen"]:
-            notes.append(f"Gave no weight to {text.count(unseen, 'value')} of a category or index that training did not see.")
+            notes.append(
+                f"Gave no weight to {text.count(unseen, 'value')} of a category or index that training did not see."
+            )
         return notes + self.remarks
 
-    def encoded(self, batches: Iterable[Batch], rows: int, encoding: Encoding, counted: bool = True) -> tuple[Matrix, np.ndarray]:
+    def encoded(
+        self, batches: Iterable[Batch], rows: int, encoding: Encoding, counted: bool = True
+    ) -> tuple[Matrix, np.ndarray]:
         """Features and class numbers. Dense rows go straight into place, so they are held only once."""
         parts, labels, X, done = [], [], None, 0
         for batch in batches:
@@ -184,7 +232,9 @@ def _plain_encoding(model: Model, reader: Reader) -> Encoding:
                 f"The model was not trained on a LIBSVM file, so it cannot know whether the indices of {reader.name} "
                 "start at 0 or 1. Say which with --first-index."
             )
-        return Encoding(reader.names, False, "label", first_index=reader.options.first_index, index_count=model.width)
+        return Encoding(
+            reader.names, False, "label", first_index=reader.options.first_index, index_count=model.width
+        )
     ignored = {reader.column(name) for name in reader.options.ignore}
     names = [name for name in reader.names if name not in ignored]
     label = None if reader.options.label is None else reader.column(reader.options.label)
@@ -195,5 +245,7 @@ def _plain_encoding(model: Model, reader: Reader) -> Encoding:
     label = label or (names[-1] if len(names) > model.width else "label")
     features = [name for name in names if name != label]
     if len(features) != model.width:
-        raise InputError(f"{reader.name} has {text.count(len(names), 'column')}. The model needs {model.width}, or one more with the label.")
+        raise InputError(
+            f"{reader.name} has {text.count(len(names), 'column')}. The model needs {model.width}, or one more with the label."
+        )
     return Encoding(reader.names, False, label, [Column(name) for name in features])

@@ -39,12 +39,31 @@ def draw_order(active: np.ndarray, visits: np.ndarray, seed: int, draw: int) -> 
 
 
 def plain_sweep(
-    rows: Rows, task: Task, rule: Rule, state: State, visits: np.ndarray, cursors: np.ndarray, log: np.ndarray, cone: np.ndarray
+    rows: Rows,
+    task: Task,
+    rule: Rule,
+    state: State,
+    visits: np.ndarray,
+    cursors: np.ndarray,
+    log: np.ndarray,
+    cone: np.ndarray,
 ) -> int:
     """`sweep` with its options visibly off, so that the compiler makes a lean copy for the textbook's case."""
     off = task.gain[:0]
     task = Task(task.labels, off, task.active, off, off, 0.0)
-    rule = Rule(rule.eta, rule.margin, rule.forgiven, rule.bias_rate, rule.ordering, rule.seed, True, False, False, 1.0, 0.0)
+    rule = Rule(
+        rule.eta,
+        rule.margin,
+        rule.forgiven,
+        rule.bias_rate,
+        rule.ordering,
+        rule.seed,
+        True,
+        False,
+        False,
+        1.0,
+        0.0,
+    )
     state = State(state.live, Plane(state.lag.weights, off, off), state.shrunk, state.tally)
     return sweep(rows, task, rule, state, visits, cursors, log, cone)
 

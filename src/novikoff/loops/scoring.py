@@ -31,7 +31,10 @@ def skip_right_rows(
     """
     lookahead, last, c = rows.lookahead(), len(visits) - 1, np.int64(0)
     for place in range(position, stop):
-        i, ahead = np.int64(visits[np.uint64(place)]), np.int64(visits[np.uint64(min(place + lookahead, last))])
+        i, ahead = (
+            np.int64(visits[np.uint64(place)]),
+            np.int64(visits[np.uint64(min(place + lookahead, last))]),
+        )
         rows.announce(np.int64(visits[np.uint64(min(place + 2 * lookahead, last))]))
         prefetch(task.labels, ahead)
         if len(task.pull):
@@ -55,7 +58,15 @@ def settle(
 
 
 def best_rival(
-    rows: Rows, i: int, own: int, plane: Plane, pull: np.ndarray, scale: float, ahead: int, near: float, slack: float
+    rows: Rows,
+    i: int,
+    own: int,
+    plane: Plane,
+    pull: np.ndarray,
+    scale: float,
+    ahead: int,
+    near: float,
+    slack: float,
 ) -> tuple[int, float]:
     """The best class other than `own`, the earliest if tied, and own's lead over it (NaN if not finite).
 
@@ -123,7 +134,9 @@ def classify(
     return True
 
 
-def exact_scores(rows: Rows, weights: np.ndarray, bias: np.ndarray, out: np.ndarray, start: int, stop: int) -> None:
+def exact_scores(
+    rows: Rows, weights: np.ndarray, bias: np.ndarray, out: np.ndarray, start: int, stop: int
+) -> None:
     for i in range(start, stop):
         for c in range(len(bias)):
             out[i, c] = dot(rows, i, weights, c) + bias[c]

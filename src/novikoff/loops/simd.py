@@ -41,7 +41,9 @@ def _load(builder: Any, row: tuple[Any, Any], offset: Any, mask: Any = None) -> 
 
 def _lanes_from(builder: Any, first: Any) -> Any:
     single = builder.insert_element(_INTEGERS(None), builder.trunc(first, _INT32), _INT32(0))
-    return builder.icmp_signed(">=", _INTEGERS(list(range(_LANES))), builder.shuffle_vector(single, single, _INTEGERS(None)))
+    return builder.icmp_signed(
+        ">=", _INTEGERS(list(range(_LANES))), builder.shuffle_vector(single, single, _INTEGERS(None))
+    )
 
 
 def _total(builder: Any, sums: Any) -> Any:
@@ -101,7 +103,9 @@ def vector_dots(typing: Any, left: Any, i: Any, right: Any, others: Any, ahead: 
         accumulate(last, _lanes_from(builder, builder.sub(whole, last)))
         _fetch(builder, upcoming, last)
         _fetch(builder, upcoming, builder.sub(width, width.type(1)))
-        return context.make_tuple(builder, signature.return_type, [_total(builder, builder.load(s)) for s in sums])
+        return context.make_tuple(
+            builder, signature.return_type, [_total(builder, builder.load(s)) for s in sums]
+        )
 
     indices = types.UniTuple(types.intp, len(others))
     return types.UniTuple(types.float64, len(others))(left, types.intp, right, indices, types.intp), generate

@@ -41,7 +41,9 @@ def decide(samples: Samples, classes: np.ndarray, fit_intercept: bool, budget: B
                     share.spend(len(samples.active))
                     rows = samples.active[np.isin(samples.labels[samples.active], pair)]
                     labels = (samples.labels == pair[1]).astype(np.int16)
-                    proof = _decide(replace(samples, labels=labels, active=rows), classes[[*pair]], fit_intercept, share)
+                    proof = _decide(
+                        replace(samples, labels=labels, active=rows), classes[[*pair]], fit_intercept, share
+                    )
                     if proof.separable is False:
                         return replace(proof, classes=classes)
             budget.left = budget.left / 2 + share.left
@@ -78,7 +80,9 @@ def _decide(samples: Samples, classes: np.ndarray, fit_intercept: bool, budget: 
             check_finite(samples.X)
         if found is None:
             break
-        candidates = [(found.ids, found.weights)] if system.is_small else vertex_conflict(system, found, budget)
+        candidates = (
+            [(found.ids, found.weights)] if system.is_small else vertex_conflict(system, found, budget)
+        )
         for candidate in candidates:
             if (verdict := conflict(*candidate)) is not None:
                 return verdict
@@ -91,7 +95,9 @@ def _decide(samples: Samples, classes: np.ndarray, fit_intercept: bool, budget: 
 
 def with_separator(proof: Separability, weights: np.ndarray, bias: np.ndarray) -> Separability:
     several = len(bias) > 1
-    return replace(proof, coef=weights if several else weights[0], intercept=bias if several else float(bias[0]))
+    return replace(
+        proof, coef=weights if several else weights[0], intercept=bias if several else float(bias[0])
+    )
 
 
 def _even_scaling(X: Matrix, centre: bool) -> Scaling:
@@ -121,7 +127,12 @@ def _magnified(system: System, found: Round, warp: np.ndarray | None) -> np.ndar
 
 
 def _checked_conflict(
-    samples: Samples, classes: np.ndarray, fit_intercept: bool, rows: np.ndarray, rivals: np.ndarray, weights: np.ndarray
+    samples: Samples,
+    classes: np.ndarray,
+    fit_intercept: bool,
+    rows: np.ndarray,
+    rivals: np.ndarray,
+    weights: np.ndarray,
 ) -> Separability | None:
     for floor in (1e-13 * weights.max(), 0.0):  # first without the rows that only rounding let in
         kept = np.flatnonzero(weights > floor)
@@ -148,5 +159,7 @@ def find_twins(samples: Samples, classes: np.ndarray, fit_intercept: bool) -> Se
     for place in np.flatnonzero((np.diff(keys[order]) == 0) & (np.diff(labels[order]) != 0))[:100]:
         pair = order[place : place + 2]
         if np.array_equal(*dense(X[pair])):
-            return _checked_conflict(samples, classes, fit_intercept, samples.active[pair], labels[pair[::-1]], np.ones(2))
+            return _checked_conflict(
+                samples, classes, fit_intercept, samples.active[pair], labels[pair[::-1]], np.ones(2)
+            )
     return None

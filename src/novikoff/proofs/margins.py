@@ -29,7 +29,9 @@ def measure(proof: Separability, samples: Samples, budget: Budget) -> Separabili
     with np.errstate(over="ignore"):
         radius = checks.radius_of(X, classes, proof.fit_intercept)
     if not 0 < radius < 1e150:
-        raise InputError("The classes are separable, but the rows' squared lengths overflow or underflow. Rescale the data.")
+        raise InputError(
+            "The classes are separable, but the rows' squared lengths overflow or underflow. Rescale the data."
+        )
     system = System(X, labels, classes, UNSCALED, float(proof.fit_intercept))
     planes = [(np.atleast_2d(proof.coef)[:, used], np.atleast_1d(proof.intercept))]
     most_gamma = most_margin = np.inf
@@ -76,7 +78,10 @@ def _widest(system: System, found: Round, budget: Budget, planes: Planes) -> flo
         rows, own, _ = system.split(found.ids)
         if len(np.unique(own)) < 2:  # rounding swamped the last solve; start from the first separator
             leads = checks.sure_leads(X, labels, *planes[0])[0]
-            rows, own = np.array([np.where(labels == c, leads, np.inf).argmin() for c in (0, 1)]), np.arange(2)
+            rows, own = (
+                np.array([np.where(labels == c, leads, np.inf).argmin() for c in (0, 1)]),
+                np.arange(2),
+            )
             found = replace(found, weights=np.ones(2), working=np.union1d(found.working, rows * 2 + 1 - own))
         shares = found.weights / np.bincount(own, found.weights)[own]
         origin = dense(X[rows[:1]])[0] if system.is_small else np.zeros(X.shape[1])

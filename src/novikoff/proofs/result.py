@@ -60,8 +60,13 @@ class Separability:
         check_finite(samples.X)
         try:
             if self.separable:
-                return self._separates(samples.X[samples.active], samples.labels[samples.active], len(classes))
-            rows, weights = np.asarray(self.conflict_rows), np.asarray(self.conflict_weights, dtype=np.float64)
+                return self._separates(
+                    samples.X[samples.active], samples.labels[samples.active], len(classes)
+                )
+            rows, weights = (
+                np.asarray(self.conflict_rows),
+                np.asarray(self.conflict_weights, dtype=np.float64),
+            )
             if self.separable is None or not np.isin(rows, samples.active).all():
                 return False
             own = samples.labels[rows]
@@ -71,7 +76,10 @@ class Separability:
             return False
 
     def _separates(self, X: Any, labels: np.ndarray, classes: int) -> bool:
-        weights, bias = np.atleast_2d(self.coef).astype(np.float64), np.atleast_1d(self.intercept).astype(np.float64)
+        weights, bias = (
+            np.atleast_2d(self.coef).astype(np.float64),
+            np.atleast_1d(self.intercept).astype(np.float64),
+        )
         if len(weights) != len(bias) or len(bias) != (classes if classes > 2 else 1):
             return False
         margin, _ = checks.distances(X, labels, weights, bias)
@@ -90,11 +98,28 @@ class Separability:
         rows = np.unique(self.conflict_rows)
         return f"{noun} {text.listing(rows + 1 if numbers is None else numbers[rows])} conflict"
 
+    def conflict_meaning(self) -> str:
+        if self.fit_intercept and len(set(self.conflict_labels.tolist())) == 2:
+            return "With these weights, both classes have the same mean, so their hulls meet:"
+        return "With these weights, the updates on these rows cancel, so no model is right on all of them:"
+
+    def rename_classes(self, names: np.ndarray) -> None:
+        if self.separable is False:
+            self.conflict_labels = names[self.classes.searchsorted(self.conflict_labels)]
+            self.conflict_rivals = names[self.classes.searchsorted(self.conflict_rivals)]
+        self.classes = names
+
     def facts(self) -> list[list[str]]:
         facts = [["separable", {True: "yes", False: "no", None: f"undecided: {self.reason}"}[self.separable]]]
         if self.separable and self.witness is not None:
             if np.ndim(self.coef) == 1:
-                facts += [["widest separator w", text.vector(self.coef, 7)], ["b", text.number(self.intercept, 7)]]
+                weights = np.where(
+                    np.abs(self.coef) < 1e-13 * np.abs(self.coef).max(), 0.0, self.coef
+                )  # rounding
+                facts += [
+                    ["widest separator w", text.vector(weights, 7)],
+                    ["b", text.number(self.intercept, 7)],
+                ]
             figures: Any = (self.margin, self.radius, self.gamma, self.mistake_bound)
             names = ("margin", "radius R", "γ", "mistake bound (R/γ)²")
             hedges = ("", "", "", "") if self.optimal else ("at least ", "", "at least ", "")
@@ -119,7 +144,11 @@ class Separability:
 
     def __repr__(self) -> str:
         shown = text.fields(self.facts())
-        return f"{shown}\n\n{text.table(*self.conflict_table())}" if self.separable is False else shown
+        return (
+            f"{shown}\n\n{self.conflict_meaning()}\n{text.table(*self.conflict_table())}"
+            if self.separable is False
+            else shown
+        )
 
     def _repr_html_(self) -> str:
         first, *others = self.facts()

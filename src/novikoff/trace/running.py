@@ -12,7 +12,9 @@ _ARRAY_CELLS = 2**24
 class RunningSum:
     """A long array of values after each update, held as checkpoints. Index it, iterate it or `np.asarray` it."""
 
-    def __init__(self, count: int, start: np.ndarray, changes: Callable[[slice], np.ndarray], cells_each: int = 1) -> None:
+    def __init__(
+        self, count: int, start: np.ndarray, changes: Callable[[slice], np.ndarray], cells_each: int = 1
+    ) -> None:
         self.shape = (count, *start.shape)
         self._changes, self._checkpoints = changes, [start]
         self._size = max(64, _BLOCK_CELLS // max(start.size, cells_each))

@@ -21,7 +21,7 @@ _PROBE_WORK = 2 * 10**6
 _PROBE_PASSES = 250
 _MOST_PASSES = 10**6
 _PLATEAU_PASSES = 1000
-_UNDECIDED_PATIENCE = 30  # max_iter=None gives a run with no proof either way this many budgets
+UNDECIDED_PATIENCE = 30  # max_iter=None gives a run with no proof either way this many budgets
 
 
 def averaging_passes(rows: int) -> int:
@@ -58,7 +58,7 @@ def fit(
     elif ran.averages or ran.algorithm == "voted":
         _average(run, samples)
     elif not _within_budget(run, samples) and ran.algorithm != "pocket":
-        return _fall_back(model, samples, progress)
+        return stand_in(fit(fallback_settings(ran), samples, model.classes, progress=progress), model)
     close_run(run, samples)
     _ = model.predictor  # refuses weights that overflowed in the last update
     return model
@@ -67,13 +67,17 @@ def fit(
 def conclude(model: Model, converged: bool, limit: str) -> None:
     model.status = "converged" if converged else "limit"
     work = f"{text.count(model.count('updates'), 'update')} in {text.count(model.count('passes'), 'pass')}"
-    model.message = f"Converged after {work}." if converged else f"Stopped {limit}, after {work}, without converging."
+    model.message = (
+        f"Converged after {work}." if converged else f"Stopped {limit}, after {work}, without converging."
+    )
 
 
 def _follow_script(model: Model, samples: Samples, order: Any) -> None:
     settings, visits = model.settings, np.asarray(order)
     if settings.max_iter != "auto" or settings.plateaus:
-        raise InputError("order cannot work with max_iter, tol or early_stopping: it is a single scripted pass.")
+        raise InputError(
+            "order cannot work with max_iter, tol or early_stopping: it is a single scripted pass."
+        )
     if settings.algorithm in ("classic", "dual") and (settings.shuffle or settings.pick == "random"):
         raise InputError("order cannot work with shuffle or pick='random': each chooses the rows.")
     count = len(samples.labels)
@@ -97,7 +101,9 @@ def _hold_out(model: Model, samples: Samples) -> tuple[Samples, np.ndarray]:
     dealt = samples.active[deal_by_class(samples.labels[samples.active], model.seed)]
     chosen = np.diff(np.floor(np.arange(len(dealt) + 1) * model.settings.validation_fraction + 0.5)) > 0
     if chosen.all() or not chosen.any():
-        raise InputError(f"early_stopping needs more than {len(dealt)} rows to set validation_fraction aside.")
+        raise InputError(
+            f"early_stopping needs more than {len(dealt)} rows to set validation_fraction aside."
+        )
     return replace(samples, active=np.sort(dealt[~chosen])), np.sort(dealt[chosen])
 
 
@@ -115,7 +121,7 @@ def _obey_rule(run: AnyRun, samples: Samples, held_out: np.ndarray) -> None:
             if model.proof.separable is False:
                 return verdict.explain(model, samples)
             if model.proof.separable is None and settings.max_updates is None:
-                patience = _UNDECIDED_PATIENCE * max(_passes_within(run, TEXTBOOK_WORK), 10)
+                patience = UNDECIDED_PATIENCE * max(_passes_within(run, TEXTBOOK_WORK), 10)
                 converged = run.advance(first + patience)
                 return conclude(model, True, "") if converged else verdict.explain(model, samples)
     stop_pass = ENDLESS if passes in ("auto", None) else first + passes
@@ -126,11 +132,17 @@ def _obey_rule(run: AnyRun, samples: Samples, held_out: np.ndarray) -> None:
             return None
     else:
         converged = run.advance(stop_pass, stop_update)
+    return conclude(model, converged, limit_met(model, stop_update, passes))
+
+
+def limit_met(model: Model, stop_update: int, passes: Any) -> str:
     by_updates = model.count("updates") >= stop_update
-    return conclude(model, converged, f"at max_updates={settings.max_updates}" if by_updates else f"at max_iter={passes}")
+    return f"at max_updates={model.settings.max_updates}" if by_updates else f"at max_iter={passes}"
 
 
-def _until_plateau(run: AnyRun, samples: Samples, held_out: np.ndarray, stop_pass: int, stop_update: int) -> bool | None:
+def _until_plateau(
+    run: AnyRun, samples: Samples, held_out: np.ndarray, stop_pass: int, stop_update: int
+) -> bool | None:
     """Whether the run converged, or None if it stopped early."""
     model, settings = run.model, run.model.settings
     X, labels = samples.X[held_out], samples.labels[held_out]
@@ -148,7 +160,9 @@ def _until_plateau(run: AnyRun, samples: Samples, held_out: np.ndarray, stop_pas
         best = min(best, badness)
         if stale >= settings.n_iter_no_change:
             watched = "validation error" if len(held_out) else "loss"
-            conclude(model, False, f"early, as the {watched} had not improved for {text.count(stale, 'pass')}")
+            conclude(
+                model, False, f"early, as the {watched} had not improved for {text.count(stale, 'pass')}"
+            )
             model.status = "early_stop"
             return None
     return False
@@ -169,15 +183,16 @@ def _within_budget(run: AnyRun, samples: Samples) -> bool:
     """Run the textbook's rule until it converges, cannot converge, or has had its budget."""
     model, first = run.model, run.model.count("passes")
     if model.settings.algorithm == "pocket":  # each update costs a count of the errors
-        converged = run.advance(ENDLESS, model.count("updates") + int(np.clip(2e8 / run.pass_work, 1000, 20_000)))
+        converged = run.advance(
+            ENDLESS, model.count("updates") + int(np.clip(2e8 / run.pass_work, 1000, 20_000))
+        )
     else:
         converged = _probe(run, samples)
     if not converged:
         model.proof = verdict.decide(model, samples, max(TEXTBOOK_WORK, 10 * run.pass_work))
     if not converged and model.proof.separable is not False and model.settings.algorithm != "pocket":
         converged = run.advance(first + max(_passes_within(run, TEXTBOOK_WORK), 2))
-        # Large data has few passes in its budget, so a run may go on while its updates dwindle.
-        while not converged and model.history["updates"][-1] < 0.9 * model.history["updates"][-2]:
+        while not converged and updates_dwindle(model):
             converged = run.advance(model.count("passes") + 1)
     if converged:
         conclude(model, True, "")
@@ -186,39 +201,51 @@ def _within_budget(run: AnyRun, samples: Samples) -> bool:
     return converged
 
 
+def updates_dwindle(model: Model) -> bool:
+    """Large data has few passes in its budget, so a run may go on while this holds."""
+    return bool(model.history["updates"][-1] < 0.9 * model.history["updates"][-2])
+
+
 def _average(run: AnyRun, samples: Samples) -> None:
     model, passes = run.model, averaging_passes(len(samples.active))
     if model.support is not None:
         passes = min(passes, max(_passes_within(run, TEXTBOOK_WORK), 5))
     converged = run.advance(model.count("passes") + passes)
     conclude(model, converged, "")
-    if not converged:
-        model.message = f"Took the {'vote' if model.ballot else 'average'} of {text.count(passes, 'pass')}."
-        return
-    # The last weights are right on every row, but their average may not be yet. More passes would make
-    # no update, so they are simply credited to the clock.
-    close_run(run, samples)
-    X, labels = samples.X, samples.labels[samples.active]
+    if converged:
+        close_run(run, samples)
+        credit_clean_passes(model, samples)
+    else:
+        model.message = average_message(model)
+
+
+def average_message(model: Model) -> str:
+    return f"Took the {'vote' if model.ballot else 'average'} of {text.count(model.count('passes'), 'pass')}."
+
+
+def credit_clean_passes(model: Model, samples: Samples) -> int:
+    """The last weights are right on every row, but their average may not be yet. Returns the visits.
+
+    More passes would make no update, so they are simply credited to the clock.
+    """
     for _ in range(0 if model.settings.penalty else 40):
-        if (model.predictor.classify(X)[samples.active] == labels).all():
+        if (model.predictor.classify(samples.X) == samples.labels)[samples.active].all():
             break
         model.state.tally["visits"] *= 2
         model.changed()
+    return model.count("visits")
 
 
-def _fall_back(tried: Model, samples: Samples, progress: Progress | None) -> Model:
-    asked = tried.settings
+def fallback_settings(asked: Settings) -> Settings:
     linear = asked.kernel == "linear"
-    changes = {"average": True} if asked.algorithm == "dual" else {"algorithm": "averaged"}
-    settings = replace(
-        asked,
-        **changes,  # type: ignore[arg-type]
-        shuffle=True,
-        pick="next",
-        standardize=asked.standardize or linear,
-        margin="auto" if linear else asked.margin,
+    changes: Any = {"average": True} if asked.algorithm == "dual" else {"algorithm": "averaged"}
+    margin = "auto" if linear else asked.margin
+    return replace(
+        asked, **changes, shuffle=True, pick="next", standardize=asked.standardize or linear, margin=margin
     )
-    model = fit(settings, samples, tried.classes, progress=progress)
-    model.asked, model.status, model.proof = asked, tried.status, tried.proof
+
+
+def stand_in(model: Model, tried: Model) -> Model:
+    model.asked, model.status, model.proof = tried.settings, tried.status, tried.proof
     model.message = f"{tried.message} This model is the averaged perceptron's."
     return model

@@ -16,7 +16,17 @@ from novikoff.training.run import ENDLESS
 from novikoff.training.start import start_on, vector_count
 
 # The state was built under these, so they cannot change once training has begun.
-_FIXED = ("algorithm", "standardize", "fit_intercept", "penalty", "kernel", "gamma", "degree", "coef0", "average")
+_FIXED = (
+    "algorithm",
+    "standardize",
+    "fit_intercept",
+    "penalty",
+    "kernel",
+    "gamma",
+    "degree",
+    "coef0",
+    "average",
+)
 
 
 def can_resume(model: Model, settings: Settings) -> bool:
@@ -31,7 +41,9 @@ def adopt(model: Model, settings: Settings) -> None:
         if getattr(model.asked, name) != getattr(settings, name)
     }
     if fixed := changed.keys() & _FIXED:
-        raise InputError(f"{text.listing(sorted(fixed))} cannot change once training has begun. Start a new fit.")
+        raise InputError(
+            f"{text.listing(sorted(fixed))} cannot change once training has begun. Start a new fit."
+        )
     vector_count(settings, len(model.classes), model.width)
     if changed.get("margin") == "auto":
         raise InputError("margin cannot change to 'auto' once training has begun. Start a new fit.")
@@ -46,9 +58,13 @@ def adopt(model: Model, settings: Settings) -> None:
 
 def check_instalments(settings: Settings) -> None:
     if settings.early_stopping or settings.tol is not None:
-        raise InputError("early_stopping and tol cannot work with partial_fit, which makes one pass per call.")
+        raise InputError(
+            "early_stopping and tol cannot work with partial_fit, which makes one pass per call."
+        )
     if isinstance(settings.class_weight, str):
-        raise InputError("class_weight='balanced' cannot work with partial_fit, which sees part of the data. Pass a dict.")
+        raise InputError(
+            "class_weight='balanced' cannot work with partial_fit, which sees part of the data. Pass a dict."
+        )
 
 
 def partial_fit(
@@ -57,13 +73,17 @@ def partial_fit(
     if classes is not None:
         classes = find_classes(np.ravel(classes))[0]
         if model is not None and model.classes_fixed and not np.array_equal(classes, model.classes):
-            raise InputError(f"classes={text.listing(classes)} differs from the first call's {text.listing(model.classes)}.")
+            raise InputError(
+                f"classes={text.listing(classes)} differs from the first call's {text.listing(model.classes)}."
+            )
     known = model.classes if model is not None else classes if classes is not None else find_classes(y)[0]
     labels = _numbers(known, y) if classes is None or len(classes) == len(known) else None
     if labels is None:
         fixed = known if model is not None and model.classes_fixed else classes
         known = _union(known, find_classes(y)[0] if classes is None else classes)
-        if fixed is not None and (new := sorted(set(y.tolist() + known.tolist()) - set(fixed.tolist()), key=str)):
+        if fixed is not None and (
+            new := sorted(set(y.tolist() + known.tolist()) - set(fixed.tolist()), key=str)
+        ):
             raise InputError(f"The class {text.listing(new)} is not among classes={text.listing(fixed)}.")
         labels = np.searchsorted(known, y).astype(np.int16)
     samples = Samples.of(X, labels, importance_of(known, labels, settings.class_weight, sample_weight))
@@ -82,7 +102,9 @@ def partial_fit(
         limit = run.tally["updates"] + settings.max_updates if settings.max_updates else ENDLESS
         clean = run.advance(run.tally["passes"] + 1, limit)
         model.status = "converged" if clean else "limit"
-        model.message = "The last batch needed no update." if clean else "The last batch still needed updates."
+        model.message = (
+            "The last batch needed no update." if clean else "The last batch still needed updates."
+        )
         close_run(run, samples)
     model.classes_fixed |= classes is not None
     return model
@@ -101,7 +123,9 @@ def _numbers(classes: np.ndarray, y: np.ndarray) -> np.ndarray | None:
 
 def _union(old: np.ndarray, new: np.ndarray) -> np.ndarray:
     if isinstance(old[0], str) != isinstance(new[0], str):
-        raise InputError(f"Labels such as {new.tolist()[0]!r} cannot join the classes {old.tolist()}: text and numbers mix.")
+        raise InputError(
+            f"Labels such as {new.tolist()[0]!r} cannot join the classes {old.tolist()}: text and numbers mix."
+        )
     return find_classes(np.concatenate([old, new]))[0]
 
 
@@ -125,7 +149,9 @@ def _with_classes(model: Model, classes: np.ndarray) -> Model:
         return log
 
     live, lag = (Plane(*map(spread, plane)) for plane in model.state[:2])
-    model = replace(model, classes=classes, state=State(live, lag, spread(model.state.shrunk), model.state.tally))
+    model = replace(
+        model, classes=classes, state=State(live, lag, spread(model.state.shrunk), model.state.tally)
+    )
     if model.pocket is not None:
         model.pocket = spread(model.pocket)
     if support := model.support:

@@ -23,6 +23,7 @@ def open_run(
 ) -> AnyRun:
     if model.settings.trace and model.trace is None:
         model.trace = _new_trace(model)
+    model.textbook_steps &= not len(samples.importance)
     X = model.scaling.apply(samples.X)
     if model.support is not None:
         return DualRun(model, X, samples, order, progress)

@@ -67,7 +67,9 @@ class Run:
         elif self.rule.ordering == IN_ORDER:
             self.visits = samples.active
         else:
-            self.visits = np.zeros(len(samples.active) * (1 + (self.rule.ordering == RANDOM_MISTAKE)), np.int32)
+            self.visits = np.zeros(
+                len(samples.active) * (1 + (self.rule.ordering == RANDOM_MISTAKE)), np.int32
+            )
 
         self._logs: list[np.ndarray] = []
         self._keeps_log = settings.trace or model.ballot is not None
@@ -80,7 +82,9 @@ class Run:
         tally, cursor, outcome = self.tally, self.cursor, None
         while outcome != CONVERGED and tally["passes"] < stop_pass and tally["updates"] < stop_update:
             cursor["stop_pass"] = min(stop_pass, make_room(self.model))
-            cursor["stop_update"] = min(stop_update, tally["updates"] + _LOG_ROOM) if len(self._log) else stop_update
+            cursor["stop_update"] = (
+                min(stop_update, tally["updates"] + _LOG_ROOM) if len(self._log) else stop_update
+            )
             outcome = self._screen.step() if self._screen else self.step(self.rows, self.task, self.visits)
             if self.progress:
                 self.progress(self.model)
@@ -95,7 +99,14 @@ class Run:
         self.model.changed()
         return outcome == CONVERGED
 
-    def step(self, rows: Rows, task: Task, visits: np.ndarray, cone: np.ndarray = _NO_CONE, names: np.ndarray | None = None) -> int:
+    def step(
+        self,
+        rows: Rows,
+        task: Task,
+        visits: np.ndarray,
+        cone: np.ndarray = _NO_CONE,
+        names: np.ndarray | None = None,
+    ) -> int:
         """One call of the loop. `names` gives the true row numbers when `rows` is a selection."""
         cursor = self.cursor
         work: float = _SLICE_WORK
@@ -103,7 +114,9 @@ class Run:
             work = self.pass_work
         cursor["quota"] = work // self._row_work + 1
         state, history = self.model.state, self.model.passes
-        outcome = call(run_passes, work, rows, task, self.rule, state, visits, self._cursors, history, self._log, cone)
+        outcome = call(
+            run_passes, work, rows, task, self.rule, state, visits, self._cursors, history, self._log, cone
+        )
         if outcome == NOT_FINITE:
             refuse_not_finite(self.X)
         if len(self._log) and cursor["logged"]:

@@ -17,7 +17,9 @@ AUTO_MARGIN = 1.0
 
 def zero_plane(vectors: int, width: int) -> Plane:
     room = np.zeros(vectors * width + 8)
-    weights = room[-room.ctypes.data % 64 // 8 :][: vectors * width]  # vector loads are faster on a cache line's edge
+    weights = room[-room.ctypes.data % 64 // 8 :][
+        : vectors * width
+    ]  # vector loads are faster on a cache line's edge
     return Plane(weights.reshape(vectors, width), np.zeros(vectors), np.zeros(vectors))
 
 
@@ -25,7 +27,9 @@ def vector_count(settings: Settings, classes: int, width: int) -> int:
     if classes > 2 and settings.zero != "mistake":
         raise InputError(f"zero={settings.zero!r} needs two classes; with more, a tie is always a mistake.")
     if classes > 2 and classes * width > MAX_WEIGHTS:
-        raise InputError(f"{classes:,} classes × {width:,} features is past the limit of {MAX_WEIGHTS:,} weights.")
+        raise InputError(
+            f"{classes:,} classes × {width:,} features is past the limit of {MAX_WEIGHTS:,} weights."
+        )
     return classes if classes > 2 else 1
 
 
@@ -79,7 +83,9 @@ def _measured(
     if moments is not None:
         mean, variance, _ = moments.summary()
         if settings.standardize:
-            scaling = Scaling.standard(moments, settings.fit_intercept, settings.penalty is not None, more_to_come)
+            scaling = Scaling.standard(
+                moments, settings.fit_intercept, settings.penalty is not None, more_to_come
+            )
             varying = np.count_nonzero(variance)
             spread = varying / width
         else:
@@ -101,6 +107,7 @@ def set_start(model: Model, coef: Any, intercept: Any) -> None:
         raise InputError("intercept_init cannot work with fit_intercept=False.")
     plane = live._replace(bias=bias) if model.support is not None else model.scaling.from_user(weights, bias)
     live.weights[:], live.bias[:] = plane.weights, plane.bias
+    model.textbook_steps &= not (weights.any() or bias.any())
     if model.pocket is not None:
         model.pocket = np.column_stack([weights, bias])
     if model.ballot is not None:

@@ -23,16 +23,37 @@ def decide(model: Model, samples: Samples, work: float) -> Separability:
         return proofs.decide(samples, model.classes, settings.fit_intercept, proofs.Budget(work))
     if (twins := proofs.find_twins(samples, model.classes, settings.fit_intercept)) is not None:
         return twins
-    return Separability(None, "only identical rows with different labels can prove a conflict under this kernel")
+    return Separability(
+        None, "only identical rows with different labels can prove a conflict under this kernel"
+    )
 
 
 def bound_applies(model: Model) -> bool:
-    """Whether Novikoff's bound on the caller's rows covers this run, if it started from zero unweighted."""
+    """Whether Novikoff's bound on the caller's rows covers this run."""
     settings = model.settings
-    return settings.kernel == "linear" and not (settings.standardize or settings.penalty or model.margin)
+    return (
+        settings.kernel == "linear"
+        and model.textbook_steps
+        and not (settings.standardize or settings.penalty or model.margin)
+    )
 
 
-def explain(model: Model, samples: Samples) -> None:
+def novikoff_bound(model: Model, samples: Samples) -> tuple[Separability | None, str]:
+    """The proof whose `mistake_bound` covers a run on these rows, or why there is none."""
+    if model.status == "not_separable":
+        return None, "the classes are not separable"
+    if not bound_applies(model):
+        return (
+            None,
+            "it covers only the plain rule from a zero start, with no kernel, margin, weights or standardising",
+        )
+    proof = decide(model, samples, PATIENT_WORK)
+    if not proof.separable:
+        return None, proof.reason or "the classes are not separable"
+    return proofs.measure(proof, samples, proofs.Budget(PATIENT_WORK)), ""
+
+
+def explain(model: Model, samples: Samples | None) -> None:
     proof = model.proof
     passes = text.count(model.count("passes"), "pass")
     model.status = "not_separable" if proof.separable is False else "limit"
@@ -41,13 +62,17 @@ def explain(model: Model, samples: Samples) -> None:
     elif proof.separable is None:
         model.message = f"No convergence in {passes}, and it is undecided whether the classes are separable: {proof.reason}."
     elif model.settings.penalty:
-        model.message = f"The classes are separable, but with the penalty the rule did not converge in {passes}."
+        model.message = (
+            f"The classes are separable, but with the penalty the rule did not converge in {passes}."
+        )
     else:
         need = f"more than {passes}"
-        if bound_applies(model) and not len(samples.importance):
+        if samples and bound_applies(model):
             model.proof = proofs.measure(proof, samples, proofs.Budget(10**10))
-            need += f", and from a zero start up to {model.proof.mistake_bound:.3g} updates"
-        model.message = f"The classes are separable, but slowly: the rule needs {need}; max_iter=None runs it to the end."
+            need += f", and up to {model.proof.mistake_bound:.3g} updates"
+        model.message = (
+            f"The classes are separable, but slowly: the rule needs {need}; max_iter=None runs it to the end."
+        )
 
 
 def makes_no_mistake(model: Model, samples: Samples) -> bool:
@@ -57,7 +82,9 @@ def makes_no_mistake(model: Model, samples: Samples) -> bool:
         scores = model.weights_of(plane).scores(samples.X)
     else:
         assert model.support is not None
-        scores = KernelSum(model.kernel, model.support.rows, model.support.index, *plane[:2], -1).scores(samples.X)
+        scores = KernelSum(model.kernel, model.support.rows, model.support.index, *plane[:2], -1).scores(
+            samples.X
+        )
     leads, _ = proofs.leads_of(scores[samples.active], labels)
     forgiven = (leads == 0) & (labels == model.rule.forgiven) & (model.margin == 0)
     return bool(((leads > model.margin) | forgiven).all())

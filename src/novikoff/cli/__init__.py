@@ -1,0 +1,43 @@
+"""The command line. Each command's module loads only when it runs, so that small jobs start at once."""
+
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from novikoff.cli.parser import parse
+from novikoff.errors import InputError, MissingExtra
+from novikoff.text import printable
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    try:
+        args = parse(sys.argv[1:] if arguments is None else arguments)
+        import_module(f"novikoff.cli.{args.command}").run(args)
+        sys.stdout.flush()
+        return 0
+    except BrokenPipeError:  # the reader, such as `head`, has all that it wants
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    except (InputError, MissingExtra) as error:
+        message = str(error)
+    except OSError as error:
+        message = f"{error.filename}: {error.strerror}." if error.filename else str(error)
+    except MemoryError:
+        message = "There is not enough memory for this job. For training, try --stream."
+    print(f"novikoff: error: {printable(message)}", file=sys.stderr)
+    return 2
+
+
+def program() -> None:
+    """`main` as a process of its own."""
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    try:
+        from novikoff.loops.runner import interpret_first
+
+        interpret_first(150_000)
+        sys.exit(main())
+    except KeyboardInterrupt:
+        print("novikoff: interrupted.", file=sys.stderr, flush=True)
+        os._exit(130)  # a solver's thread may still be at work

@@ -1,0 +1,15 @@
+from argparse import Namespace
+from typing import Any
+
+import shtab
+
+from novikoff.cli.parser import build
+
+
+def run(args: Namespace) -> None:
+    parser: Any = build()
+    for command in parser._subparsers._group_actions[0].choices.values():
+        for action in command._actions:
+            if action.metavar in ("DATA", "FILE", "MODEL"):
+                action.complete = shtab.FILE
+    print(shtab.complete(parser, args.shell))

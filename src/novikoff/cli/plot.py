@@ -1,0 +1,30 @@
+import os
+from argparse import Namespace
+from pathlib import Path
+
+from novikoff import plot
+from novikoff.cli import console
+from novikoff.errors import InputError
+from novikoff.io import model_file
+from novikoff.io.dataset import labelled_rows
+from novikoff.io.table import Table
+
+
+def run(args: Namespace) -> None:
+    output = args.output
+    if output is None and not args.show and os.path.exists(output := f"{Path(args.model).stem}.png"):
+        raise InputError(f"{output} exists already. Name the picture with -o, or open a window with --show.")
+    console.check_outputs([output], [args.model, *args.data])
+    options, model = console.reading_options(args), model_file.read(args.model)
+    rows = labelled_rows(Table.for_model(args.data, options, model, needs_labels=True), model.classes)
+    console.note(args, *rows.notes)
+    deliver((plot.history if args.history else plot.boundary)(model, rows.X, rows.y), output, args.show)
+    if output != args.output:
+        console.note(args, f"Saved {output}.")
+
+
+def deliver(drawing: plot.Drawing, path: str | None, show: bool) -> None:
+    if path is not None:
+        drawing.save(path)
+    if show:
+        drawing.show()

@@ -1,0 +1,56 @@
+from argparse import Namespace
+
+import numpy as np
+
+from novikoff import proofs, text
+from novikoff.cli import console
+from novikoff.io.dataset import read_all
+
+
+def run(args: Namespace) -> None:
+    console.check_outputs([args.plot], args.data)
+    dataset = read_all(args.data, console.reading_options(args))
+    console.note(args, *dataset.notes)
+    X, y = dataset.X, dataset.y
+    if args.positive is not None:
+        from novikoff.io.cells import class_called
+
+        positive = class_called(args.positive, np.unique(y))
+        y = y == positive
+    proof = proofs.separability(X, y, fit_intercept=args.fit_intercept, budget=args.budget or proofs.BUDGET)
+    if args.positive is not None:
+        proof.rename_classes(np.array(["the rest", positive], dtype=object))
+    lines = dataset.lines if len(args.data) == 1 else None
+    if args.json:
+        figures = {
+            name: getattr(proof, name)
+            for name in (
+                "separable",
+                "margin",
+                "radius",
+                "gamma",
+                "mistake_bound",
+                "conflict_weights",
+                "reason",
+            )
+        }
+        rows = proof.conflict_rows
+        console.print_json(
+            figures
+            | {
+                "conflict_rows": None if rows is None else rows + 1,
+                "conflict_lines": None if rows is None else dataset.lines[rows],
+            }
+            | {"weights": proof.coef, "bias": proof.intercept, "classes": proof.classes}
+            | {"against_rest": {str(name): each.separable for name, each in proof.against_rest.items()}}
+        )
+    else:
+        print(text.fields(proof.facts()))
+        if proof.separable is False:
+            print(f"\n{proof.conflict_meaning()}\n{text.table(*proof.conflict_table(lines))}")
+    if args.plot or args.show:
+        from novikoff import plot
+        from novikoff.cli.plot import deliver
+
+        names = dataset.feature_names if dataset.encoding.has_header and X.shape[1] <= 3 else None
+        deliver(plot.separability(proof, X, y, feature_names=names), args.plot, args.show)

@@ -1,0 +1,86 @@
+from argparse import Namespace
+from dataclasses import replace
+
+from novikoff.cli import console, in_memory, options, report
+from novikoff.cli.evaluate import confusion_on
+from novikoff.errors import InputError
+from novikoff.io import model_file
+from novikoff.io.atomic import replacing
+from novikoff.io.holding import Holder
+from novikoff.io.table import Table
+
+
+def run(args: Namespace) -> None:
+    checkpoint = _checkpoint_path(args)
+    outputs = [args.trace_file, args.plot, args.history, args.animate]
+    console.check_outputs([*outputs, *{args.output, checkpoint}], [*args.data, args.test])
+    console.check_outputs(outputs, [args.start_from])
+    saved = model_file.read(args.start_from) if args.start_from else None
+    settings, reading = options.settings_from(args, saved and saved.asked), console.reading_options(args)
+    large = bool(args.stream or checkpoint or args.workers or args.scheduler)
+    if large:
+        from novikoff.cli import large_data
+
+        large_data.check(args, settings)
+
+    with console.Bar(args) as bar:
+        holder = Holder(sample_only=large)
+        table = (
+            Table.for_model(args.data, reading, saved, needs_labels=True)
+            if saved
+            else Table.for_training(args.data, reading)
+        )
+        table.watcher = lambda rows: bar.show("reading", rows, None, "rows")
+        if saved:
+            table.take_classes(saved.classes, holder.watch(table.batches()))
+        else:
+            table.survey(holder)
+        settings = options.with_classes(settings, table.classes)
+        test = (
+            Table.like([args.test], replace(reading, weights=None), table.encoding, needs_labels=True)
+            if args.test
+            else None
+        )
+        if holder.sample_only:
+            from novikoff.cli import large_data
+
+            outcome = large_data.train(args, settings, table, holder, checkpoint, bar)
+        else:
+            outcome = in_memory.train(args, settings, table, holder, saved, bar)
+    model = outcome.model
+    console.note(args, *table.notes(), *outcome.notes)
+    if args.output:
+        model_file.write(model, args.output)
+    if test is not None:
+        test.classes, test.encoding = model.classes, model.columns or test.encoding
+        confusion = confusion_on(args, test, model)
+        outcome.test = report.Score(int(confusion.sum()), int(confusion.sum() - confusion.trace()))
+    if args.trace_file and model.trace is not None:
+        with replacing(args.trace_file) as draft:
+            model.trace.to_csv(draft)
+    (report.print_json if args.json else report.print_text)(args, outcome)
+    if args.plot or args.show or args.history or args.animate:
+        _draw(args, outcome)
+
+
+def _checkpoint_path(args: Namespace) -> str | None:
+    if args.checkpoint is None and args.resume is None:
+        return None
+    if not (path := args.checkpoint or args.resume or args.output):
+        raise InputError("--checkpoint and --resume need a file: name one, or give -o.")
+    return path
+
+
+def _draw(args: Namespace, outcome: report.Outcome) -> None:
+    from novikoff import plot
+    from novikoff.cli.plot import deliver
+
+    model, samples = outcome.model, outcome.samples
+    if args.history:
+        whole = (samples.X, samples.labels) if outcome.rows == len(samples.labels) else ()
+        plot.history(model, *whole).save(args.history)
+    if args.animate:
+        console.note(args, *filter(None, [plot.animate(model, args.animate).notice]))
+    if args.plot or args.show:
+        X, y, held_out = outcome.all_rows()
+        deliver(plot.boundary(model, X, y, held_out=held_out), args.plot, args.show)

@@ -1,0 +1,101 @@
+"""The rows by class, and the model's boundary among them."""
+
+from typing import Any
+
+import numpy as np
+
+from novikoff import text
+from novikoff.data import Matrix, as_labels, as_matrix, check_finite, dense
+from novikoff.errors import InputError
+from novikoff.model import Model
+from novikoff.plot.geometry import unit
+from novikoff.plot.scene import Scene, is_plane
+from novikoff.plot.style import ALERT, GREY, Drawing, core_of, plain_text
+from novikoff.predictors import Linear
+
+
+def boundary(
+    model: Any,
+    X: Any,
+    y: Any,
+    ax: Any = None,
+    *,
+    held_out: Any = None,
+    feature_names: list[str] | None = None,
+) -> Drawing:
+    """Draw the rows and the boundary, with errors, support rows and the margin band marked.
+
+    One to three features are drawn as they are. Past that, each row's signed distance from the boundary is
+    drawn against the main remaining direction. `held_out` gives the rows that training did not see, as a mask
+    or as row numbers.
+    """
+    core = core_of(model)
+    X = as_matrix(X) if model is core else model.features(X)
+    check_finite(X)
+    labels, classes = class_numbers(core.classes, as_labels(y, X.shape[0]))
+    unseen = np.zeros(len(labels), bool)
+    unseen[[] if held_out is None else np.asarray(held_out)] = True
+    predictor = core.predictor
+    with plain_text():
+        scene = Scene(ax, X, labels, classes, feature_names or names_of(core), predictor)
+        scene.draw_boundary(predictor)
+        scene.look_along(predictor)
+        wrong = predictor.classify(scene.X) != scene.labels
+        if isinstance(predictor, Linear) and is_plane(predictor):
+            _draw_margin(scene, predictor, X, labels, ~unseen, core)
+        scene.mark("held out", unseen[scene.rows], "held out", "s", GREY)
+        if core.support is not None and core.settings.kernel != "precomputed":
+            scene.mark("support", _among(scene, core), "support row", "o", grow=2.1)
+        scene.mark("errors", wrong, "error", "x", ALERT, 1.4)
+        scene.finish(_title(core, int(wrong.sum()), len(wrong)))
+    return Drawing([scene.ax], scene.artists)
+
+
+def class_numbers(classes: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Labels that the model does not know follow its own classes."""
+    found, inverse = np.unique(y, return_inverse=True)
+    known = {name: number for number, name in enumerate(classes.tolist())}
+    if not known.keys() & found.tolist():
+        raise InputError(
+            f"y has labels such as {text.listing(found, 3)}; the classes are {text.listing(classes)}."
+        )
+    numbers = np.array([known.setdefault(name, len(known)) for name in found.tolist()])
+    return numbers[inverse], np.array(list(known), dtype=object)
+
+
+def names_of(core: Model) -> list[str] | None:
+    if core.width <= 3 and core.columns is not None and core.columns.has_header:
+        return core.columns.feature_names()
+    return core.feature_names and core.feature_names[:3]
+
+
+def _draw_margin(
+    scene: Scene, linear: Linear, X: Matrix, labels: np.ndarray, trained: np.ndarray, core: Model
+) -> None:
+    """The empty band around a separator, or else the band within which the rule updates."""
+    leads = np.where(labels == 1, 1, -1) * linear.scores(X)[:, 0]
+    nearest = leads[trained].min() if trained.any() else 0
+    if nearest > 0 and (length := unit(linear.weights[0]) @ linear.weights[0]):
+        scene.draw_band(linear, nearest, f"margin {text.number(nearest / length, 3)}")
+    elif core.margin:
+        scene.draw_band(linear, core.margin, "update margin")
+
+
+def _among(scene: Scene, core: Model) -> np.ndarray:
+    """Support rows are known by their values, as X need not be the training set."""
+    assert core.support is not None
+    if not len(core.support.index):
+        return np.zeros(len(scene.rows), bool)
+    probe = Linear(np.random.RandomState(0).uniform(1, 2, (1, core.width)), np.zeros(1), -1)
+    return np.isin(dense(probe.scores(core.scaling.apply(scene.X)))[:, 0], probe.scores(core.support.rows))
+
+
+def _title(core: Model, errors: int, rows: int) -> str:
+    settings = core.settings
+    name = f"{settings.algorithm.capitalize()} perceptron"
+    if settings.kernel in ("rbf", "poly"):
+        name += f", {settings.kernel} kernel"
+    title = f"{name}: {text.count(errors, 'error') if errors else 'no error'} in {text.count(rows, 'row')}"
+    if core.is_linear and len(core.classes) == 2 and core.width <= 3:
+        title += f"\nw = {text.vector(core.linear.weights[0], 4)}, b = {text.number(core.linear.bias[0], 4)}"
+    return title

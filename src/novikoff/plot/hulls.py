@@ -1,0 +1,75 @@
+"""A proof as a picture: the classes' hulls with the widest separator, or with the rows that conflict."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.patches import Polygon
+
+from novikoff import text
+from novikoff.data import samples_from
+from novikoff.plot.geometry import hull
+from novikoff.plot.scene import Scene, is_plane
+from novikoff.plot.style import ALERT, INK, Drawing, colour, plain_text, wrapped
+from novikoff.predictors import Linear
+from novikoff.proofs import Separability
+
+_MOST_NUMBERED = 12
+
+
+def separability(
+    proof: Separability, X: Any, y: Any, ax: Any = None, *, feature_names: list[str] | None = None
+) -> Drawing:
+    """Draw what `novikoff.separability(X, y)` found. Rows are numbered from 1."""
+    samples, classes = samples_from(X, y)
+    separator = (
+        Linear(np.atleast_2d(proof.coef), np.atleast_1d(proof.intercept), -1) if proof.separable else None
+    )
+    conflict = proof.conflict_rows if proof.separable is False else np.zeros(0, np.intp)
+    with plain_text():
+        scene = Scene(ax, samples.X, samples.labels, proof.classes, feature_names, separator, conflict)
+        if not scene.is_solid:
+            scene.add("hulls", [_draw_hull(scene, number) for number in range(len(classes))])
+        if separator is not None:
+            scene.draw_boundary(separator, label="widest separator" if proof.optimal else "separator")
+            scene.look_along(separator)
+            if is_plane(separator):
+                scene.draw_band(separator, 1.0, "margin")
+            title = f"Separable, with margin {text.number(proof.margin or 0, 4)}"
+        elif proof.separable is False:
+            _draw_conflict(scene, proof)
+            title = wrapped(f"Not separable: {proof.conflict_sentence()}", 60)
+        else:
+            title = wrapped(f"Undecided: {proof.reason}", 60)
+        scene.finish(title)
+    return Drawing([scene.ax], scene.artists)
+
+
+def _draw_hull(scene: Scene, number: int) -> Any:
+    corners = hull(scene.points[scene.labels == number])
+    return scene.ax.add_patch(
+        Polygon(corners, facecolor=(colour(number), 0.18), edgecolor=colour(number), zorder=1)
+    )
+
+
+def _draw_conflict(scene: Scene, proof: Separability) -> None:
+    places = scene.rows.searchsorted(proof.conflict_rows)
+    scene.mark(
+        "conflict",
+        np.isin(scene.rows, proof.conflict_rows),
+        "conflicting row",
+        "o",
+        ALERT,
+        max(2.2, 11 / scene.size),
+    )
+    if len(places) <= _MOST_NUMBERED and not scene.is_solid:
+        for row, point in zip(proof.conflict_rows, scene.points[places], strict=True):
+            scene.ax.annotate(
+                str(row + 1), point, xytext=(9, 7), textcoords="offset points", color=ALERT, zorder=5
+            )
+    first = scene.labels[places] == scene.labels[places[0]]
+    if len(np.unique(scene.labels[places])) == 2 and proof.fit_intercept:
+        meeting = proof.conflict_weights[first] @ scene.points[places[first]]
+        (star,) = scene.ax.plot(
+            *meeting[:, None], linestyle="", marker="*", markersize=13, color=INK, zorder=5
+        )
+        scene.add("meeting", star, "in both hulls")

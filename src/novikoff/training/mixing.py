@@ -1,0 +1,175 @@
+"""A feed on a Dask cluster: iterative parameter mixing (McDonald, Hall and Mann, 2010).
+
+Each partition makes a pass from the same weights, and the results are averaged in proportion to their updates,
+which keeps Novikoff's bound. Every task is a pure function and the tree of sums is fixed, so Dask can redo
+any of them and reach the same bits.
+"""
+
+import copy
+from collections.abc import Callable
+from dataclasses import replace
+from functools import reduce
+from typing import Any
+
+import dask
+import numpy as np
+
+from novikoff.data import (
+    SAMPLE_CELLS,
+    Matrix,
+    Samples,
+    as_labels,
+    as_matrix,
+    cells,
+    check_finite,
+    dense,
+    find_classes,
+    lots,
+    require_two_classes,
+    stack,
+)
+from novikoff.errors import InputError
+from novikoff.loops.state import Plane
+from novikoff.model import Model
+from novikoff.scaling import Moments
+from novikoff.settings import Settings
+from novikoff.training import feeds
+from novikoff.training.recording import open_run
+
+NOTICE = "Weights mixed over partitions are not those of a sequential run."
+_FAN_IN = 8
+Partition = tuple[Matrix, np.ndarray, np.ndarray]  # rows, their classes, and each row's number among those
+
+
+def check_settings(settings: Settings) -> None:
+    feeds.check_settings(settings, "on a cluster", "penalty", "max_updates")
+
+
+class Cluster:
+    def __init__(self, settings: Settings, pairs: list[Any]) -> None:
+        """`pairs` holds a delayed (X, y) for each partition."""
+        checked = dask.persist(*map(dask.delayed(_checked), pairs))
+        surveys = dask.compute(*map(dask.delayed(_survey), checked))
+        if not any(surveys):
+            raise InputError("X has no rows.")
+        parts = [part for part, survey in zip(checked, surveys, strict=True) if survey]
+        found, sizes, widths, counts = zip(*filter(None, surveys), strict=True)
+        if len(set(widths)) > 1:
+            raise InputError(f"The partitions differ in their number of columns: {sorted(set(widths))}.")
+        self.classes, self.width, self.cells = find_classes(np.concatenate(found))[0], widths[0], sum(counts)
+        require_two_classes(self.classes)
+        by_class = np.zeros((len(parts), len(self.classes)), np.int64)
+        for row, names, size in zip(by_class, found, sizes, strict=True):
+            row[self.classes.searchsorted(names)] = size
+        self.class_sizes, weights = by_class.sum(axis=0), feeds.class_weights(settings, self)
+
+        self._own = [dask.delayed(_numbered)(part, self.classes, weights) for part in parts]
+        lengths, share = by_class.sum(axis=1), SAMPLE_CELLS / self.cells
+        starts = lengths.cumsum() - lengths
+        drawn = [
+            dask.delayed(_drawn)(part, start, share) for part, start in zip(self._own, starts, strict=True)
+        ]
+        rows, self._sample = dask.persist(*dask.delayed(_gathered, nout=2)(drawn, weights))
+        self._visited = [
+            dask.delayed(feeds.topped_up)(part, self._sample, self.class_sizes, turn)
+            if feeds.is_lopsided(by_class[turn], self.class_sizes)
+            else part
+            for turn, part in enumerate(self._own)
+        ]
+        self._visited, self._own = dask.persist(self._visited, self._own)
+        self.sample_rows = rows.compute()
+
+    def moments(self) -> Moments:
+        origin = dask.delayed(lambda part: dense(part.X[:1])[0])(self._own[0])
+        each = dask.delayed(lambda part, origin: Moments(len(origin), origin).add(part.X, part.active))
+        return _tree_sum([each(part, origin) for part in self._own])
+
+    def on_sample(self, function: Callable[[Model, Samples], Any], model: Model) -> Any:
+        return dask.delayed(function)(_parcel(model), self._sample).compute()
+
+    def make_pass(self, model: Model, stop_update: int) -> bool:
+        live, lag, _, (tally,) = model.state
+        parcel = _parcel(replace(model, passes=model.passes[:0], columns=None, proof=None))
+        totals = _tree_sum([dask.delayed(_one_pass)(parcel, part, n) for n, part in enumerate(self._visited)])
+        (updates, visits, loss), changes, drifts = np.split(totals, [3, 3 + len(_flat(live))])
+        change = changes / max(updates, 1)
+        tally["updates"] += updates
+        tally["visits"] += visits
+        _add_to(live, change)
+        if len(drifts):  # so that live - lag/visits stays the mean over every visit in every partition
+            _add_to(lag, change * tally["visits"] - drifts)
+        return feeds.record_pass(model, int(updates), loss, not updates)
+
+
+def _parcel(model: Model) -> Any:
+    """One task that all others share, so that each worker gets the model once."""
+    return dask.delayed(copy.deepcopy(model), traverse=False)
+
+
+def _tree_sum(terms: list[Any]) -> Any:
+    total = dask.delayed(lambda *group: reduce(lambda left, right: left + right, group))
+    while len(terms) > 1:
+        terms = [total(*terms[start : start + _FAN_IN]) for start in range(0, len(terms), _FAN_IN)]
+    return terms[0].compute(optimize_graph=False)
+
+
+def _checked(pair: tuple[Any, Any]) -> Partition | None:
+    X, y = pair
+    if not X.shape[0] and not len(y):
+        return None
+    X = as_matrix(X.tocsr() if hasattr(X, "tocsr") and not hasattr(X, "getnnz") else X)
+    check_finite(X)
+    return X, *find_classes(as_labels(y, X.shape[0]))
+
+
+def _survey(part: Partition | None) -> tuple[np.ndarray, np.ndarray, int, int] | None:
+    if part is None:
+        return None
+    X, names, labels = part
+    used = np.flatnonzero(sizes := np.bincount(labels))
+    return names[used], sizes[used], X.shape[1], cells(X)
+
+
+def _numbered(part: Partition, classes: np.ndarray, weights: np.ndarray) -> Samples:
+    X, names, labels = part
+    return feeds.weighted(Samples.of(X, classes.searchsorted(names).astype(np.int16)[labels]), weights)
+
+
+def _drawn(part: Samples, start: int, share: float) -> tuple[np.ndarray, Matrix, np.ndarray]:
+    rows = np.flatnonzero(lots(start + np.arange(len(part.labels))) < share)
+    return start + rows, part.X[rows], part.labels[rows]
+
+
+def _gathered(drawn: list[Any], weights: np.ndarray) -> tuple[np.ndarray, Samples]:
+    rows, matrices, labels = zip(*drawn, strict=True)
+    return np.concatenate(rows), feeds.weighted(
+        Samples.of(stack(list(matrices)), np.concatenate(labels)), weights
+    )
+
+
+def _flat(plane: Plane) -> np.ndarray:
+    return np.concatenate([part.ravel() for part in plane])
+
+
+def _add_to(plane: Plane, flat: np.ndarray) -> None:
+    for part, change in zip(plane, np.split(flat, np.cumsum([part.size for part in plane[:2]])), strict=True):
+        part += change.reshape(part.shape)
+
+
+def _one_pass(shared: Model, part: Samples, number: int) -> np.ndarray:
+    """Updates, visits and loss; the change in the weights × the updates; and its sum over the visits."""
+    model = replace(shared, state=copy.deepcopy(shared.state), settings=replace(shared.settings, n_jobs=1))
+    live, lag, _, (tally,) = model.state
+    tally["draws"] = (tally["passes"] << 24) + number  # a row order of its own
+    tally["passes"] = tally["updates"] = tally["visits"] = 0
+    for sums in lag:
+        sums[:] = 0
+    if len(part.active):
+        open_run(model, part, check_first=False).advance(1)
+    change, counts = (
+        _flat(live) - _flat(shared.state.live),
+        (tally["updates"], tally["visits"], model.history["loss"].sum()),
+    )
+    return np.concatenate(
+        [counts, change * tally["updates"], change * tally["visits"] - _flat(lag) if len(lag.bias) else []]
+    )

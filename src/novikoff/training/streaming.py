@@ -1,0 +1,55 @@
+"""A feed that reads its rows again for each pass, a batch at a time."""
+
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import numpy as np
+
+from novikoff.data import Samples, cells
+from novikoff.model import Model
+from novikoff.scaling import Moments
+from novikoff.settings import Settings
+from novikoff.training import feeds
+from novikoff.training.recording import open_run
+
+
+class Stream:
+    def __init__(
+        self,
+        settings: Settings,
+        batches: Callable[[], Iterable[Samples]],
+        classes: np.ndarray,
+        class_sizes: np.ndarray,
+        sample: Samples,
+        sample_rows: np.ndarray,
+    ) -> None:
+        self.batches, self.classes, self.class_sizes = batches, classes, class_sizes
+        self.width, self.sample_rows = sample.X.shape[1], sample_rows
+        self.cells = cells(sample.X) / len(sample_rows) * class_sizes.sum()
+        self._weights = feeds.class_weights(settings, self)
+        self._sample = feeds.weighted(sample, self._weights)
+
+    def moments(self) -> Moments:
+        moments = Moments(self.width)
+        for batch in self.batches():
+            moments.add(batch.X, feeds.weighted(batch, self._weights).active)
+        return moments
+
+    def on_sample(self, function: Callable[[Model, Samples], Any], model: Model) -> Any:
+        return function(model, self._sample)
+
+    def make_pass(self, model: Model, stop_update: int) -> bool:
+        tally = model.state.tally[0]
+        number, before, loss, clean = int(tally["passes"]), int(tally["updates"]), 0.0, True
+        for batch in self.batches():
+            batch = feeds.weighted(batch, self._weights)
+            sizes = np.bincount(batch.labels, minlength=len(self.classes))
+            if model.settings.shuffle and feeds.is_lopsided(sizes, self.class_sizes):
+                batch = feeds.topped_up(batch, self._sample, self.class_sizes, int(tally["draws"]))
+            if len(batch.active):
+                clean &= open_run(model, batch).advance(number + 1, stop_update)
+                loss += model.passes[number]["loss"]
+                tally["passes"] = number  # the loop took the batch for a whole pass
+            if tally["updates"] >= stop_update:
+                break
+        return feeds.record_pass(model, tally["updates"] - before, loss, clean)
