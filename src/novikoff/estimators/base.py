@@ -50,6 +50,8 @@ class BasePerceptron(ClassifierMixin, BaseEstimator):
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
+        # On noisy data, weights that are neither averaged nor voted are a matter of luck.
+        tags.classifier_tags.poor_score = self._algorithm not in ("averaged", "voted")
         return tags
 
     def __sklearn_is_fitted__(self) -> bool:

@@ -22,7 +22,8 @@ from novikoff.io.atomic import replacing
 from novikoff.plot.boundaries import names_of
 from novikoff.plot.scene import Scene, is_plane
 from novikoff.plot.steps import Step, step_of
-from novikoff.plot.style import ALERT, GREY, core_of, plain_text, wrapped
+from novikoff.plot.style import ALERT, GREY, caption, core_of, plain_text, wrapped
+from novikoff.predictors import Linear
 
 _MOVING_PARTS = ("before", "before key", "boundary", "boundary key", "regions", "mistake")
 
@@ -108,6 +109,8 @@ class Animation:
                         step.after,
                         mistakes,
                     )
+                    if is_plane(step.after) and not scene.is_projection:
+                        scene.make_room_for([each.after for each in steps if isinstance(each.after, Linear)])
                     scene.look_along(steps[-1].after)
                 _draw_step(scene, step)
                 if with_words and self.ax is not None:
@@ -126,7 +129,7 @@ class Animation:
     def _write_beside(self, figure: Figure, step: Step, cells: list[Any]) -> list[Any]:
         row = [f"{name}: {cell}" for name, cell in zip(self.trace.header(), cells, strict=True)]
         return [
-            figure.text(0.54, 0.95, step.heading, va="top", size=13, weight="bold"),
+            figure.text(0.54, 0.95, step.heading, va="top", size=12, weight="bold"),
             figure.text(
                 0.54,
                 0.86,
@@ -139,7 +142,7 @@ class Animation:
             figure.text(
                 0.54,
                 0.33,
-                "\n".join(line if len(line) < 66 else line[:64] + "…" for line in row),
+                "\n".join(caption(line, 60) for line in row),
                 va="top",
                 size=9.5,
                 color=GREY,

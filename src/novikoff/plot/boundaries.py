@@ -43,11 +43,12 @@ def boundary(
         wrong = predictor.classify(scene.X) != scene.labels
         if isinstance(predictor, Linear) and is_plane(predictor):
             _draw_margin(scene, predictor, X, labels, ~unseen, core)
-        scene.mark("held out", unseen[scene.rows], "held out", "s", GREY)
+        scene.mark("held out", unseen[scene.rows], "held out", "s", GREY, 1.45)
         if core.support is not None and core.settings.kernel != "precomputed":
             scene.mark("support", _among(scene, core), "support row", "o", grow=2.1)
         scene.mark("errors", wrong, "error", "x", ALERT, 1.4)
-        scene.finish(_title(core, int(wrong.sum()), len(wrong)))
+        counted = predictor.classify(X) != labels if core.is_linear else wrong  # others are slow on many rows
+        scene.finish(_title(core, int(counted.sum()), len(counted)))
     return Drawing([scene.ax], scene.artists)
 
 

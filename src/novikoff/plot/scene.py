@@ -65,9 +65,9 @@ class Scene:
         for axis, limits, name in zip("xyz", self.box, names, strict=False):
             self.ax.set(**{f"{axis}lim": limits, f"{axis}label": name})
         spans = np.ptp(self.box, axis=1)
-        if self.width == 2 and spans.max() < 2.5 * spans.min():
+        if self.width == 2 and spans.max() < 1.8 * spans.min():
             self.ax.set_aspect("equal")
-        self.size = float(np.clip(60 / len(self.rows) ** 0.45, 1.5, 9))
+        self.size = float(np.clip(45 / len(self.rows) ** 0.37, 1.5, 9))
         self._draw_points()
 
     def _project(self, predictor: Predictor | None) -> tuple[np.ndarray, list[str]]:
@@ -203,7 +203,7 @@ class Scene:
                 np.sin(elevations),
             )
             awkward = (
-                np.abs(np.abs(normal @ eyes) - 0.2)
+                np.abs(np.abs(normal @ eyes) - 0.1)
                 + 0.15 * np.abs(np.cos(2 * azimuths))
                 + 0.1 * np.abs(elevations - 0.35)
             )
@@ -262,20 +262,27 @@ class Scene:
             )
             self.add("regions", image)
 
+    def make_room_for(self, planes: list[Linear]) -> None:
+        """Widen the view to take in these planes, by up to half its size on each side."""
+        centre, spans, reached = self.box.mean(axis=1), np.ptp(self.box, axis=1), [self.points]
+        for weights, bias in map(self._in_view, planes):
+            if weights.any():
+                towards = unit(weights) * (1 if self.ax.get_aspect() == 1 else spans**2)
+                nearest = centre - towards * (weights @ centre + bias) / (weights @ towards)
+                reached.append([nearest.clip(centre - spans, centre + spans)])
+        wider = box_around(np.vstack(reached))
+        self.box = np.column_stack([np.minimum(self.box, wider)[:, 0], np.maximum(self.box, wider)[:, 1]])
+        self.ax.set(**{f"{axis}lim": limits for axis, limits in zip("xyz", self.box, strict=False)})
+
     def finish(self, title: str, below: bool = False) -> None:
+        place: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1.08 if self.is_solid else 1.01, 1)}
+        if below:
+            place = {"loc": "upper center", "bbox_to_anchor": (0.5, 0), "borderaxespad": 4.5, "ncols": 3}
         thinned = f"{len(self.rows):,} of {self.total:,} rows" if len(self.rows) < self.total else None
-        place = (
-            {"loc": "upper center", "bbox_to_anchor": (0.5, -0.11), "ncols": 3}
-            if below
-            else {"loc": "upper left", "bbox_to_anchor": (1.08 if self.is_solid else 1.01, 1)}
+        legend = self.ax.legend(
+            self.legend.values(), self.legend, title=thinned, frameon=False, fontsize=9, **place
         )
-        self.ax.legend(
-            self.legend.values(),
-            self.legend,
-            title=thinned,
-            frameon=False,
-            fontsize=9,
-            markerscale=max(1, 5 / self.size),
-            **place,
-        )
+        for handle in legend.legend_handles:
+            if hasattr(handle, "set_markersize"):
+                handle.set(markersize=8, markeredgewidth=1, alpha=1)
         self.ax.set_title(title, fontsize=11)

@@ -1,5 +1,6 @@
 """Checking proofs with no solver."""
 
+from collections.abc import Callable
 from fractions import Fraction
 from typing import Any
 
@@ -13,16 +14,19 @@ TOLERANCE = 1e-12
 _EPSILON = 2.0**-52
 
 
+def _by_blocks(function: Callable[[Matrix], np.ndarray], X: Matrix) -> np.ndarray:
+    """For work that copies its rows."""
+    return np.concatenate([function(X[block]) for block in blocks(X.shape[0], cells(X) / X.shape[0], 2**17)])
+
+
 def product(X: Matrix, weights: np.ndarray) -> np.ndarray:
-    """X·weightsᵀ in float64, without converting all of a float32 X at once."""
-    if X.dtype == np.float64:
-        return X @ weights.T
-    return np.concatenate([X[block] @ weights.T for block in blocks(X.shape[0], cells(X) / X.shape[0])])
+    """X·weightsᵀ in float64."""
+    return X @ weights.T if X.dtype == np.float64 else _by_blocks(lambda rows: rows @ weights.T, X)
 
 
 def squared_norms(X: Matrix) -> np.ndarray:
     if is_sparse(X):
-        return np.ravel(X.astype(np.float64).power(2).sum(axis=1))
+        return _by_blocks(lambda rows: np.ravel(rows.astype(np.float64, copy=False).power(2).sum(axis=1)), X)
     return np.einsum("ij,ij->i", X, X, dtype=np.float64)
 
 

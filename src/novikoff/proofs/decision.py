@@ -6,7 +6,7 @@ from itertools import combinations
 
 import numpy as np
 
-from novikoff.data import Matrix, Samples, check_finite, dense, is_sparse
+from novikoff.data import Matrix, Samples, blocks, cells, check_finite, dense, is_sparse
 from novikoff.loops.state import NOTHING
 from novikoff.proofs import checks
 from novikoff.proofs.result import Separability
@@ -103,8 +103,13 @@ def with_separator(proof: Separability, weights: np.ndarray, bias: np.ndarray) -
 def _even_scaling(X: Matrix, centre: bool) -> Scaling:
     """Medians and typical deviations of a sample, which outliers do not upset and which keep zeros zero."""
     count, width = X.shape
-    filled = np.bincount(X.indices, minlength=width) > count / 2 if is_sparse(X) else np.ones(width, bool)
-    sample = dense(X[:: max(1, count // _SAMPLE_ROWS)][:, filled])
+    sample = X[:: max(1, count // _SAMPLE_ROWS)]
+    filled = (
+        np.bincount(sample.indices, minlength=width) > sample.shape[0] / 2
+        if is_sparse(X)
+        else np.ones(width, bool)
+    )
+    sample = dense(sample[:, filled])
     shift, spread = np.zeros(width), np.zeros(width)
     if centre:
         shift[filled] = np.sort(sample, axis=0)[len(sample) // 2]
@@ -112,8 +117,9 @@ def _even_scaling(X: Matrix, centre: bool) -> Scaling:
     typical = len(sample) - 1 - np.count_nonzero(deviations, axis=0) // 3
     spread[filled] = deviations[typical, np.arange(sample.shape[1])]
     if (unseen := spread == 0).any():
-        rest = Scaling(shift[unseen]).apply(X[:, unseen])
-        spread[unseen] = np.ravel(dense(abs(rest).max(axis=0)))
+        for block in blocks(count, cells(X) / count, 2**20):
+            rest = abs(Scaling(shift[unseen]).apply(X[block][:, unseen]))
+            spread[unseen] = np.maximum(spread[unseen], np.ravel(dense(rest.max(axis=0))))
     return Scaling(shift if centre else NOTHING, 1 / np.where(spread > 1e-305, spread, 1.0))
 
 

@@ -93,8 +93,10 @@ def used_columns(X: Matrix) -> tuple[Matrix, Any]:
     """A sparse matrix without its empty columns, and the columns that it keeps."""
     if not is_sparse(X):
         return X, slice(None)
-    used = np.bincount(X.indices, minlength=X.shape[1]) > 0
-    used[0] = True
+    used = np.zeros(X.shape[1], bool)
+    used[0] = used[X.indices] = True
+    if used.all() or (used.mean() > 0.5 and used.sum() > _DENSE_SIZE):  # not worth a copy
+        return X, slice(None)
     columns = (np.cumsum(used) - 1).astype(X.indices.dtype)[X.indices]
     return type(X)((X.data, columns, X.indptr), shape=(X.shape[0], int(used.sum()))), used
 

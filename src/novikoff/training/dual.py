@@ -67,10 +67,10 @@ class DualRun:
     ) -> Run:
         state, ones = self.model.state, np.eye(len(signed))
         inner = state._replace(
-            live=state.live._replace(weights=np.hstack([signed, ones])),
-            lag=state.lag._replace(weights=np.hstack([lagged, 0 * ones[: len(lagged)]])),
+            live=state.live._replace(weights=np.hstack([signed, ones]).copy()),
+            lag=state.lag._replace(weights=np.hstack([lagged, 0 * ones[: len(lagged)]]).copy()),
         )
-        gram = np.hstack([self.kernel.gram(self.X[rows], rows), outside])
+        gram = np.ascontiguousarray(np.hstack([self.kernel.gram(self.X[rows], rows), outside]))
         if not np.isfinite(gram).all():
             raise InputError(
                 "The kernel's values overflow the range of floating-point numbers. Rescale the data."

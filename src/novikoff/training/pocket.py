@@ -72,7 +72,11 @@ class Pocket:
         doubt = 2 * (X.shape[1] + 4) * np.finfo(kind).eps  # for scores within ±1
         with np.errstate(all="ignore"):
             sizes = np.linalg.norm(candidates, axis=2).max(axis=1) * self.radius
-            planes = (candidates / sizes[:, None, None]).astype(kind).transpose(2, 1, 0)
+            planes = (
+                np.nan_to_num(candidates / sizes[:, None, None], posinf=0, neginf=0)
+                .astype(kind)
+                .transpose(2, 1, 0)
+            )
         for block in blocks(len(labels), len(alive) * vectors + cells(X) / len(labels), 2**19):
             signs = (1 - 2 * labels[block] if vectors == 1 else np.ones_like(labels[block])).astype(kind)
             scores = _extended(X[block], signs) @ planes.reshape(len(planes), -1)

@@ -12,6 +12,7 @@ from novikoff.scaling import UNSCALED, Moments, Scaling
 from novikoff.settings import Settings
 
 # margin="auto" is this share of what one update adds to a typical standardised row's own score.
+# benchmarks/accuracy.py measures the alternatives.
 AUTO_MARGIN = 1.0
 
 

@@ -1,0 +1,64 @@
+import json
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+
+from novikoff.cli import main
+
+os.environ["MPLBACKEND"] = "agg"
+ROOT = Path(__file__).parents[1]
+
+
+@dataclass
+class Result:
+    code: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        assert self.code == 0, self.err
+        return json.loads(self.out)
+
+    def refuses(self, *causes):
+        """Exit 2, with one message that names the cause."""
+        assert self.code == 2, self.out
+        assert self.err.count("novikoff: error:") == 1
+        return all(cause in self.err for cause in causes)
+
+
+@pytest.fixture
+def cli(capsys, tmp_path, monkeypatch):
+    """Runs the command line in an empty folder."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments):
+        capsys.readouterr()
+        code = main([str(argument) for argument in arguments])
+        return Result(code, *capsys.readouterr())
+
+    return run
+
+
+@pytest.fixture
+def write(tmp_path):
+    def write(content, name="data.csv", encoding="utf-8"):
+        (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode(encoding))
+        return tmp_path / name
+
+    return write
+
+
+@pytest.fixture(scope="session")
+def examples():
+    return ROOT / "examples"
+
+
+@pytest.fixture(scope="session")
+def public():
+    folder = ROOT.parent / "shared" / "data"
+    if not folder.is_dir():
+        pytest.skip("the public data sets are not in ../shared/data")
+    return folder

@@ -1,0 +1,185 @@
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+from matplotlib import pyplot
+from numpy.testing import assert_allclose, assert_array_equal
+from PIL import Image
+from playwright.sync_api import sync_playwright
+from reference import LINE, THREE_POINTS, XOR, blobs
+from scipy import sparse
+
+import novikoff
+from novikoff import AveragedPerceptron, DualPerceptron, Perceptron, PocketPerceptron, VotedPerceptron, plot
+
+
+@pytest.fixture(autouse=True)
+def close_figures():
+    yield
+    pyplot.close("all")
+
+
+def with_plane(*plane):
+    X, y = blobs(40, len(plane) - 1)
+    return (
+        Perceptron().fit(X, y, coef_init=plane[:-1], intercept_init=plane[-1], order=np.zeros(0, int)),
+        X,
+        y,
+    )
+
+
+@pytest.mark.parametrize(
+    "plane",
+    [
+        (2, 1),
+        (1, 2, 0.5),
+        (0, 4, -1),
+        (3, 0, 1),
+        (1e-300, 1, 0),
+        (1, 2, 3, 0.5),
+        (0, 9, -3, -4),
+        (1, 1, 0, 0),
+        (0, 0, 2, 1),
+    ],
+)
+def test_the_drawn_boundary_lies_on_the_plane(plane):
+    model, X, y = with_plane(*plane)
+    drawing = plot.boundary(model, X, y)
+    drawn, width = drawing.artists["boundary"], X.shape[1]
+    corners = drawn.corners if width == 3 else drawn.get_xydata()
+    assert len(np.unique(corners, axis=0)) >= max(2, width)
+    assert_allclose(corners[:, :width] @ plane[:-1] + plane[-1], 0, atol=1e-12)
+    low, high = drawing.ax.get_xlim()
+    assert X[:, 0].min() - 1 < low < X[:, 0].min() < X[:, 0].max() < high < X[:, 0].max() + 1
+    assert len(drawing.artists["errors"].get_xdata()) == (model.predict(X) != y).sum()
+
+
+@pytest.mark.parametrize("width", [1, 2, 3, 5])
+def test_zero_weights_draw_no_boundary_and_say_so(width, tmp_path):
+    drawing = plot.boundary(*with_plane(*[0] * width, 1))
+    drawing.save(tmp_path / "zero.png")
+    assert "boundary (none: w = 0)" in [label.get_text() for label in drawing.ax.get_legend().get_texts()]
+
+
+def test_many_features_are_seen_edge_on():
+    model, X, y = with_plane(1, 2, 2, 4, 3)
+    drawing = plot.boundary(model, sparse.csr_array(X), y, ax=(ax := pyplot.subplots()[1]))
+    assert drawing.ax is ax
+    assert_allclose(drawing.artists["points"][1].get_xdata(), model.decision_function(X[y == 1]) / 5)
+    assert_allclose(drawing.artists["boundary"].get_xdata(), 0, atol=1e-12)
+    assert "signed distance" in ax.get_xlabel()
+
+
+def test_the_margin_band_touches_the_nearest_row():
+    drawing = plot.boundary(Perceptron().fit(*THREE_POINTS), *THREE_POINTS, held_out=[1])
+    assert_allclose(np.abs(drawing.artists["margin"].get_xy().sum(axis=1) - 3), 1)
+    assert_array_equal(drawing.artists["held out"].get_xydata(), [[4, 3]])
+
+
+@pytest.mark.parametrize(
+    "model", [AveragedPerceptron(), VotedPerceptron(), DualPerceptron(kernel="rbf", average=True)], ids=repr
+)
+@pytest.mark.parametrize(("width", "classes"), [(1, 3), (2, 3), (3, 3), (4, 2)])
+def test_regions(model, width, classes, tmp_path):
+    X, y = blobs(60, width, classes=classes)
+    drawing = plot.boundary(model.fit(X, y), X, y)
+    drawing.save(tmp_path / "regions.pdf")
+    assert len({line.get_marker() for line in drawing.artists["points"]}) == classes
+    if isinstance(model, DualPerceptron):
+        assert len(drawing.artists["support"].get_xdata()) == len(model.support_)
+    if width == 2 and isinstance(model, AveragedPerceptron):
+        scores = np.sort(model.decision_function(drawing.artists["boundary"][0].allsegs[0][0]))
+        assert_allclose(scores[:, -1], scores[:, -2], atol=0.02 * scores.max())
+
+
+def test_a_million_rows_are_thinned_and_say_so():
+    X, y = blobs(10**6, 2)
+    drawing = plot.boundary(Perceptron(max_iter=1).fit(X, y), X, y)
+    assert "of 1,000,000 rows" in drawing.ax.get_legend().get_title().get_text()
+
+
+def test_history():
+    model = Perceptron(trace=True).fit(*THREE_POINTS)
+    lines = {name: list(line.get_ydata()) for name, line in plot.history(model).artists.items()}
+    assert lines["updates"] == [2, 1, 1, 2, 1, 0]
+    assert lines["errors"] == [1, 1, 2, 1, 0, 0]
+    assert lines["loss"] == [0, 7, 4, 1, 4, 5, 2]
+    assert (lines["made"][-1], round(lines["bound"][0])) == (7, 117)
+    assert "pocket_errors" in plot.history(PocketPerceptron().fit(*XOR), ax=pyplot.subplots()[1]).artists
+    with pytest.raises(ValueError, match="zero start"):
+        plot.history(Perceptron().fit(*LINE, coef_init=[-99]), *LINE, kind="bound")
+
+
+def test_proofs():
+    drawn = plot.separability(novikoff.separability(*THREE_POINTS), *THREE_POINTS).artists
+    assert_allclose(drawn["boundary"].get_xydata().sum(axis=1), 4)
+    assert len(drawn["hulls"]) == 2
+    proof = novikoff.separability(*XOR)
+    assert_allclose(plot.separability(proof, *XOR).artists["meeting"].get_xydata(), [[0.5, 0.5]])
+    assert proof._repr_html_().count("<table") == 2
+
+
+@pytest.mark.parametrize(
+    ("width", "classes", "noise"), [(1, 2, 0), (3, 2, 0), (3, 2, 0.3), (2, 3, 0), (6, 3, 0.3), (6, 2, 0)]
+)
+def test_every_picture_from_the_command_line(cli, write, width, classes, noise):
+    np.savetxt("rows.txt", np.column_stack(blobs(40, width, noise, classes, gap=0.1)))
+    pictures = ["--plot", "a.svg", "--history", "b.pdf", "--animate", "c.gif"]
+    assert cli("train", "rows.txt", "--max-updates", 3, "-o", "m.json", *pictures).code == 0
+    assert cli("separable", "rows.txt", "--plot", "d.png").code == cli("plot", "m.json", "rows.txt").code == 0
+    assert cli("plot", "m.json", "rows.txt", "--history", "-o", "e.png").code == 0
+    assert all(
+        Path(name).stat().st_size > 3000 for name in ("a.svg", "b.pdf", "c.gif", "d.png", "e.png", "m.png")
+    )
+    assert cli("plot", "m.json", "rows.txt").refuses("exists already")
+    assert cli("plot", "m.json", "rows.txt", "--show").refuses("no display")
+
+
+def test_labels_show_as_typed(tmp_path):
+    y = ["$a_1$", "$a_1$", "_<b>$\\bad$", "_<b>$\\bad$"]
+    drawing = plot.boundary(Perceptron().fit(LINE[0], y), LINE[0], y, feature_names=["$x$"])
+    with pyplot.rc_context({"svg.fonttype": "none"}):
+        drawing.save(tmp_path / "labels.svg")
+    content = (tmp_path / "labels.svg").read_text()
+    assert all(
+        f">{label}</text>" in content for label in ("$a_1$", "class $a_1$", "_&lt;b&gt;$\\bad$", "$x$")
+    )
+
+
+def test_a_long_trace_is_thinned(tmp_path):
+    animation = plot.animate(Perceptron(trace=True).fit(*LINE), tmp_path / "line.gif", frames=8)
+    assert (animation.updates[0], animation.updates[-1], Image.open(tmp_path / "line.gif").n_frames) == (
+        0,
+        24,
+        8,
+    )
+    assert "8 of 25 updates" in animation.to_html()
+
+
+@pytest.mark.skipif(not shutil.which("chromium"), reason="no chromium on the PATH to drive the player")
+def test_the_player_in_a_browser(tmp_path):
+    plot.animate(Perceptron(trace=True).fit(*THREE_POINTS), tmp_path / "three.html")
+    markup = "</script><img src=x><b>"
+    plot.animate(
+        Perceptron(trace=True, max_updates=2).fit(np.eye(3), [markup, "b", "c"]), tmp_path / "markup.html"
+    )
+    with sync_playwright() as playwright:
+        page, requests = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page(), []
+        page.on("request", lambda request: requests.append(request.url))
+        page.goto((tmp_path / "three.html").as_uri())
+        for _ in range(6):
+            page.click("#step")
+        assert page.inner_text("#heading").startswith("Update 7 of 7")
+        assert page.inner_text("#result") == "w = (1, 1), b = -3"
+        assert page.inner_text("tbody tr:last-child").split("\t") == ["7", "3", "2", "(1, 1)", "-3"]
+        assert page.evaluate("picture.decode().then(() => picture.naturalWidth)") > 500
+        page.fill("#slider", "4")
+        assert page.inner_text("#result") == "w = (0, 0), b = -2"
+        page.click("#play")
+        page.wait_for_selector("text=Update 5 of 7")
+        page.goto((tmp_path / "markup.html").as_uri())
+        assert markup in page.inner_text("#arithmetic")
+    assert [url for url in requests if not url.startswith("data:")] == [
+        (tmp_path / name).as_uri() for name in ("three.html", "markup.html")
+    ]

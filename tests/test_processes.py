@@ -1,0 +1,111 @@
+"""What only a process of its own can show: imports, signals, the compiler's cache, a full disk."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+import time
+
+import numpy as np
+import pytest
+from reference import blobs
+
+pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals and limits")
+COMMAND = [sys.executable, "-m", "novikoff"]
+PIPES = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+
+
+@pytest.fixture
+def rows(tmp_path):
+    np.savetxt(tmp_path / "rows.txt", np.column_stack(blobs(3000, 5)))
+    return tmp_path / "rows.txt"
+
+
+def test_a_small_job_loads_no_heavy_library(examples):
+    run = subprocess.run(
+        [sys.executable, "-X", "importtime", *COMMAND[1:], "train", examples / "hundred_points.txt"], **PIPES
+    )
+    loaded = {line.split("|")[-1].strip() for line in run.stderr.splitlines()}
+    assert "47 updates" in run.stdout
+    assert not loaded & {"numba", "sklearn", "scipy", "matplotlib", "pandas"}
+
+
+@pytest.mark.parametrize("flags", [[], ["--algorithm", "pocket"], ["--kernel", "poly", "--degree", "1"]])
+def test_ctrl_c_ends_an_endless_run(rows, flags):
+    import pty
+
+    screen, terminal = pty.openpty()
+    endless = subprocess.Popen(
+        [*COMMAND, "train", rows, "--max-iter", str(10**12), "-o", rows.with_suffix(".json"), *flags],
+        stderr=terminal,
+    )
+    os.close(terminal)
+    try:
+        shown = b""
+        while b"passes" not in shown:  # the progress bar
+            shown += os.read(screen, 1000)
+        endless.send_signal(signal.SIGINT)
+        assert endless.wait(30) == 130
+    finally:
+        endless.kill()
+        os.close(screen)
+    assert not rows.with_suffix(".json").exists()
+
+
+def test_sigkill_and_a_full_disk_leave_a_checkpoint_to_resume(rows, cli):
+    import resource
+
+    state, arguments = (
+        rows.with_suffix(".json"),
+        ["train", rows, "--algorithm", "averaged", "--max-iter", "150", "--batch-bytes", "100000"],
+    )
+    victim = subprocess.Popen([*COMMAND, *arguments, "--checkpoint", state], **PIPES)
+    while not state.exists() and victim.poll() is None:
+        time.sleep(0.005)
+    victim.kill()
+    victim.communicate()
+    checkpoint = state.read_text()
+    assert json.loads(checkpoint)["tally"]["passes"]["values"][0] < 150
+
+    def fill_disk():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))
+
+    starved = subprocess.run([*COMMAND, *arguments, "--resume", state], preexec_fn=fill_disk, **PIPES)
+    assert (starved.returncode, state.read_text()) == (2, checkpoint)
+    assert str(state) in starved.stderr
+    assert (
+        cli(*arguments, "--resume", state, "--json").json["weights"]
+        == cli(*arguments, "--stream", "--json").json["weights"]
+    )
+
+
+PREDICT = """
+import sys, numpy
+from novikoff.predictors import Linear
+print(Linear(numpy.ones((1, 2)), numpy.zeros(1), -1).scores(numpy.ones((1, 2), sys.argv[1]))[0, 0])
+"""
+
+
+def test_processes_share_a_new_cache(tmp_path):
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path), "NUMBA_DEBUG_CACHE": "1"}
+    for word in ("saved", "loaded"):
+        runs = [
+            subprocess.Popen([sys.executable, "-c", PREDICT, kind], env=environment, **PIPES)
+            for kind in ("f4", "f8", "f8")
+        ]
+        outputs = [run.communicate()[0] for run in runs]
+        assert all(output.endswith("2.0\n") for output in outputs)
+        assert f"data {word}" in outputs[0]
+
+
+def test_it_runs_with_nowhere_to_cache():
+    read_only = (
+        "import tempfile\ndef refuse(*_, **__): raise PermissionError\ntempfile.TemporaryFile = refuse\n"
+    )
+    run = subprocess.run(
+        [sys.executable, "-c", read_only + PREDICT, "f8"],
+        env=os.environ | {"NUMBA_DEBUG_CACHE": "1"},
+        **PIPES,
+    )
+    assert run.stdout == "2.0\n"

@@ -1,0 +1,232 @@
+"""Files as people save them."""
+
+import gzip
+import io
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+import xlsxwriter
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.datasets import load_svmlight_file
+
+import novikoff
+
+TABLE = [
+    ["größe", "weight", "colour", "ripe"],
+    ["1.5", "-20", "grün", "no"],
+    ["2.25", "10", "red", "yes"],
+    ["0.5", "30.5", "grün", "no"],
+    ["3", "12", "blue", "yes"],
+    ["1.75", "0", "red", "no"],
+]
+FEATURES = [
+    [1.5, -20, 0, 1, 0],
+    [2.25, 10, 0, 0, 1],
+    [0.5, 30.5, 0, 1, 0],
+    [3, 12, 1, 0, 0],
+    [1.75, 0, 0, 0, 1],
+]
+
+
+def saved(separator=",", end="\n", cell="{}", rows=TABLE):
+    return "".join(separator.join(map(cell.format, row)) + end for row in rows)
+
+
+def workbook():
+    with xlsxwriter.Workbook(content := io.BytesIO(), {"strings_to_numbers": True}) as book:
+        book.add_worksheet("Cover").write(0, 0, "Fruit survey")
+        sheet = book.add_worksheet("Rows")
+        for number, row in enumerate([["Fruit"], [], *TABLE]):
+            sheet.write_row(number, 1, row)
+    return content.getvalue()
+
+
+def parquet():
+    pl.read_csv(saved().encode()).write_parquet(content := io.BytesIO())
+    return content.getvalue()
+
+
+FORMS = {
+    **{f"split by {mark!r}": saved(mark) for mark in (",", ";", "\t", "|", " ", "   ", " \t", ", ")},
+    **{f"ending in {end!r}": saved(end=end) for end in ("\r\n", "\r", "\n\n", ",\n", ",,\r\n", " \n")},
+    **{name: saved().encode(name) for name in ("utf-8-sig", "utf-16", "cp1252")},
+    "no header": saved(rows=TABLE[1:]),
+    "no last line end": saved()[:-1],
+    "quoted": saved(cell='"{}"'),
+    "decimal commas": saved(";").replace(".", ","),
+    "quoted decimal commas": saved(cell='"{}"').replace(".", ","),
+    "titles": "Fruit survey, 2024\n\n# by the market\n" + saved(),
+    "padded title": "Fruit survey,,,\n,,,\n" + saved() + ",,,\n",
+    "an id": saved(rows=[[("id", 7, 3, 9, 4, 5)[n], *row] for n, row in enumerate(TABLE)]),
+    "a pandas index": pd.read_csv(io.StringIO(saved())).to_csv(),
+    "gzip": gzip.compress(saved().encode()),
+    "xlsx": workbook(),
+    "parquet": parquet(),
+}
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_one_table_saved_in_every_ordinary_way(form, write, cli):
+    path = write(FORMS[form])
+    for batch_bytes in (2**22, 1):
+        rows = novikoff.read(path, batch_bytes=batch_bytes)
+        assert_array_equal(rows.X, FEATURES)
+        assert rows.y.tolist() == [row[-1] for row in TABLE[1:]]
+    cli("train", write(saved(), "clean.csv"), "-o", "m.json")
+    assert cli("predict", "m.json", path).out.split() == rows.y.tolist()
+    assert cli("train", path, "--json").json["weights"] == novikoff.load("m.json").coef_[0].tolist()
+
+
+def test_standard_input(cli, monkeypatch):
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(FORMS["gzip"])))
+    assert cli("train", "-", "--json").json["rows"] == 5
+
+
+PUBLIC = {
+    "wdbc_kaggle.csv": ["--label", "diagnosis"],
+    "agaricus-lepiota.data": ["--label", 1],
+    "Rice.xlsx": ["--label", "Class"],
+    "breast-cancer-wisconsin.data": ["--ignore", 1],
+}
+
+
+def test_public_files(cli, public):
+    refusals = {
+        "data_banknote_authentication.txt": ("line 2685", "--skip-bad-lines"),
+        "diabetes.arff": ("ARFF",),
+    }
+    weights = {}
+    for name, rows in pd.read_csv(public / "SOURCES.tsv", sep="\t")[["file", "rows"]].to_numpy():
+        result = cli("train", public / name, "--json", *PUBLIC.get(name, ()))
+        if name in refusals or "idx" in name:
+            assert result.refuses(*refusals.get(name, ["IDX"]))
+        else:
+            assert result.json["rows"] == rows
+            weights[name] = result.json["weights"]
+    assert weights["watermelon3.0_gbk.txt"] == weights["watermelon3.0_utf8.txt"]
+    skipping = cli("train", public / "data_banknote_authentication.txt", "--skip-bad-lines", "--json")
+    assert (skipping.json["weights"], "2685" in skipping.err) == (
+        weights["banknote_authentication.csv"],
+        True,
+    )
+
+
+def test_libsvm_equals_scikit_learns_reader(public):
+    for name in ("a1a", "heart_scale"):
+        ours, (X, y) = novikoff.read(public / name), load_svmlight_file(str(public / name))
+        assert_array_equal(ours.X.toarray(), X.toarray())
+        assert_array_equal(ours.y, y)
+
+
+def test_libsvm_base_and_width_come_from_training(cli, write):
+    cli("train", write("+1 0:1\n-1 2:1\n"), "-o", "m.json")
+    assert cli("predict", "m.json", write("-1 2:1\n+1 0:1 7:1\n")).out == "-1\n1\n"
+
+
+def test_missing_values_come_from_the_training_rows(cli, write):
+    path = write("x,c,y\n1,a,0\n?,a,0\n5,NA,1\n6,b,\n3,b,1\n1000,z,1\n,z,0\n")
+    result = cli("train", path, "--holdout", 2, "-o", "m.json")
+    assert "Filled 3 missing values" in result.err
+    assert "Skipped 1 row with no label" in result.err
+    assert [
+        (column.fill, column.categories) for column in novikoff.load("m.json").model_.columns.columns
+    ] == [(3.0, None), ("a", ["a", "b"])]
+    assert len(cli("predict", "m.json", path).out.split()) == 7
+
+
+def test_each_fold_fills_from_its_own_training_rows(cli, write, monkeypatch):
+    from novikoff.training import fitting
+
+    seen, fit = [], fitting.fit
+    monkeypatch.setattr(
+        fitting, "fit", lambda *given, **more: seen.append(given[1].X[:, 0]) or fit(*given, **more)
+    )
+    cli(
+        "train",
+        write("".join(f"{'?' if n in (3, 4, 5) else n**3},{n % 2}\n" for n in range(12))),
+        "--folds",
+        3,
+        "--max-iter",
+        1,
+    )
+    for column in seen:
+        known = np.isin(column, np.arange(12) ** 3)
+        assert_allclose(column[~known], column[known].mean())
+    assert len(seen) == 4
+
+
+def test_columns_that_are_left_out(write):
+    rows = [
+        ["n", "ID", "name", "x", "y"],
+        *([n + 1, 50 - n * n, f"person {n}", n % 4, n % 2] for n in range(12)),
+    ]
+    found = novikoff.read(write(saved(rows=rows)))
+    assert found.feature_names == ["x"]
+    assert "n (it counts the rows), ID (an id), name (text that is nearly all distinct)" in found.notes[-1]
+    assert novikoff.read(write(saved(rows=rows)), keep="n").feature_names == ["n", "x"]
+
+
+def test_wide_categories_are_sparse(write):
+    assert novikoff.read(write("c,y\n" + "".join(f"v{n % 100},{n % 2}\n" for n in range(400)))).X.nnz == 400
+
+
+def test_label_spellings_are_one_class(cli, write):
+    assert cli("train", write("1, 1\n2,1.0\n3,+1 \n-4,-1\n-5,-1.00\n"), "-o", "m.json", "--json").json[
+        "classes"
+    ] == [-1, 1]
+    assert cli("evaluate", "m.json", write("1,+1.0\n-4,-1e0\n"), "--json").json["accuracy"] == 1
+
+
+def test_columns_are_matched_by_name(cli, write):
+    cli("train", write(saved()), "-o", "m.json")
+    frame, expected = pd.read_csv("data.csv")[["colour", "weight", "größe"]], [row[-1] for row in TABLE[1:]]
+    assert cli("predict", "m.json", write(frame.to_csv(index=False))).out.split() == expected
+    for rows in (frame, pl.read_csv("data.csv")):
+        assert novikoff.load("m.json").predict(rows).tolist() == expected
+    assert len(cli("predict", "m.json", write(saved().replace("red", "pink"))).out.split()) == 5
+    assert cli("predict", "m.json", write(frame.iloc[:, 1:].to_csv(index=False))).refuses(
+        "lacks the column 'colour'"
+    )
+    assert cli("evaluate", "m.json", write(frame.to_csv(index=False))).refuses("'ripe'")
+
+
+def test_a_model_fitted_in_python_reads_files(cli, write):
+    frame = pd.DataFrame({"a": [1.0, 2], "b": [5.0, 0]})
+    novikoff.save(novikoff.Perceptron().fit(frame, ["no", "yes"]), "m.json")
+    assert (
+        cli("predict", "m.json", write("b,a\n5,1\n0,2\n")).out
+        == cli("predict", "m.json", write("1 5\n2 0\n")).out
+        == "no\nyes\n"
+    )
+
+
+@pytest.mark.parametrize(
+    ("content", "causes"),
+    [
+        (saved().replace("30.5", "3O.5"), ["line 4", "'weight'", "'3O.5'"]),
+        (saved().replace(",12,", ","), ["line 5", "--skip-bad-lines"]),
+        (saved().replace("blue", "blue,1"), ["line 5", "--skip-bad-lines"]),
+        (saved() + "Source: the market\n", ["line 7", "--skip-bad-lines"]),
+        (saved() + saved(), ["line 7"]),
+        ("a;y\n1,234;0\n2,500;1\n", ["--decimal"]),
+        (
+            "kind,x\n" + "".join(f"{n % 2},{n * 1.37}\n" for n in range(30)),
+            ["continuous", "'kind'", "--label"],
+        ),
+        ("1 1000000000000:1\n", ["limit"]),
+        ("1 1:1\n-1 2:x\n", ["line 2"]),
+        (",".join(["1"] * 100_002) + "\n", ["limit is 100,000"]),
+        ("@relation r\n@attribute a numeric\n@data\n1,2\n", ["ARFF"]),
+        ('[{"a": 1}]', ["JSON"]),
+        (b"\x89PNG\r\n\x1a\n" + bytes(50), ["PNG"]),
+        (FORMS["gzip"][:-12], ["damaged"]),
+    ],
+    ids=range(14),
+)
+def test_what_cannot_be_read_is_named(cli, write, content, causes):
+    assert cli("train", write(content), "-o", "m.json").refuses(*causes)
+    assert not Path("m.json").exists()

@@ -1,0 +1,114 @@
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+import pytest
+from reference import blobs
+from sklearn.datasets import dump_svmlight_file
+
+from novikoff.io import holding, model_file
+
+SAME = ("rows", "features", "classes", "status", "passes", "updates", "weights", "bias")
+
+
+def write_rows(name, X, y):
+    if name.endswith("svm"):
+        dump_svmlight_file(X, y, name)
+    else:
+        frame = pl.DataFrame(X, orient="row").with_columns(label=y)
+        frame.write_csv(name) if name.endswith("csv") else frame.write_parquet(name)
+    return name
+
+
+def assert_same(streamed, whole):
+    assert {key: streamed.json[key] for key in SAME} == {key: whole.json[key] for key in SAME}
+
+
+@pytest.mark.parametrize("kind", ["csv", "svm", "parquet"])
+@pytest.mark.parametrize(
+    "flags",
+    [
+        "--max-iter 3",
+        "--max-updates 70",
+        "--max-iter 2 --standardize --class-weight balanced",
+        "--max-iter 2 --penalty l2",
+        "--max-iter 2 --algorithm averaged --no-shuffle",
+    ],
+)
+def test_streaming_is_bit_identical_for_any_batch_size(cli, kind, flags):
+    X, y = blobs(150, 4, classes=2 + (kind == "csv"))
+    whole = cli("train", write_rows(f"all.{kind}", X, y), *flags.split(), "--json")
+    parts = write_rows(f"a.{kind}", X[:40], y[:40]), write_rows(f"b.{kind}", X[40:], y[40:])
+    for size in (60, 1500, 10**6):
+        assert_same(cli("train", *parts, *flags.split(), "--json", "--stream", "--batch-bytes", size), whole)
+
+
+def test_the_default_run_streams_to_the_same_verdict(cli, examples):
+    for name, flags in (("hundred_points", []), ("eight_points", ["--max-iter", "none"]), ("xor", [])):
+        arguments = "train", examples / f"{name}.txt", "--json", *flags
+        assert_same(cli(*arguments, "--stream", "--batch-bytes", 300), cli(*arguments))
+    assert cli(*arguments, "--stream", "--max-iter", "none").json["status"] == "not_separable"
+
+
+def test_a_type_and_a_class_that_show_late(cli, write):
+    rows = [f"{n % 7},{n % 5 + 0.5 * (n > 19_000)},{n % 2}\n" for n in range(20_000)]
+    path = write("code,x,y\n" + "".join(rows) + "".join(f"{'AB'[n % 2]},1,2\n" for n in range(5000)))
+    streamed = cli("train", path, "--max-iter", 2, "--json", "--stream", "--batch-bytes", 20_000)
+    assert (streamed.json["features"], streamed.json["classes"]) == (10, [0, 1, 2])
+    assert_same(streamed, cli("train", path, "--max-iter", 2, "--json"))
+
+
+def test_it_streams_by_itself_and_copes_with_sorted_rows(cli, monkeypatch):
+    X, y = blobs(30_000, 5)
+    order = y[:20_000].argsort(kind="stable")
+    arguments = (
+        "train",
+        write_rows("sorted.csv", X[order], y[order]),
+        "--test",
+        write_rows("test.csv", X[20_000:], y[20_000:]),
+    )
+    whole = cli(*arguments, "--json").json
+    monkeypatch.setattr(holding, "SAMPLE_CELLS", 30_000)
+    monkeypatch.setattr(holding, "cells_that_fit", lambda: 50_000)
+    streamed = cli(*arguments, "--json", "--batch-bytes", 200_000)
+    assert "do not fit in memory" in streamed.err
+    assert (streamed.json["status"], streamed.json["rows"]) == ("not_separable", 20_000)
+    assert streamed.json["test_accuracy"] > whole["test_accuracy"] - 0.005
+    assert cli(*arguments, "--algorithm", "pocket").refuses("too large for memory")
+
+
+@pytest.mark.parametrize("flags", ["", "--max-iter 6 --shuffle", "--algorithm averaged --penalty l1"])
+def test_a_resumed_run_ends_as_it_would_have(cli, monkeypatch, flags):
+    arguments = "train", write_rows("rows.csv", *blobs(300, 3)), "--batch-bytes", 4000, *flags.split()
+    cli(*arguments, "--stream", "-o", "whole.json")
+    write = model_file.write
+
+    def write_and_stop(model, path):
+        write(model, path)
+        if model.count("passes") == 3:
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(model_file, "write", write_and_stop)
+    with pytest.raises(KeyboardInterrupt):
+        cli(*arguments, "--checkpoint", "state.json")
+    for _ in range(2):
+        assert "Resumed" in cli(*arguments, "--resume", "state.json", "-o", "resumed.json").err
+        assert Path("resumed.json").read_text() == Path("whole.json").read_text()
+    assert cli(*arguments, "--resume", "state.json", "--eta", 0.5).refuses("--eta")
+    write_rows("rows.csv", *blobs(300, 3, seed=1))
+    assert cli(*arguments, "--resume", "state.json").refuses("other data")
+
+
+def test_the_sample_does_not_depend_on_the_batches(write, monkeypatch):
+    from novikoff.io.source import Options
+    from novikoff.io.table import Table
+
+    monkeypatch.setattr(holding, "SAMPLE_CELLS", 300)
+    path, samples = write("".join(f"{n % 9}.5,{n % 2}\n" for n in range(3000))), []
+    for size in (100, 10**6):
+        Table.for_training([path], Options(batch_bytes=size)).survey(
+            holder := holding.Holder(sample_only=True)
+        )
+        samples.append(np.concatenate(holder.numbers).tolist())
+    assert samples[0] == samples[1]
+    assert 0.4 < np.mean(np.array(samples[0]) % 2) < 0.6
