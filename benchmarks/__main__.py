@@ -9,12 +9,8 @@ from benchmarks import harness
 GROUPS = ("passes", "convergence", "variants", "small", "separability", "accuracy", "files", "large")
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(
-        prog="python -m benchmarks", description="Time novikoff beside its peers."
-    )
-    parser.add_argument(
-        "groups", nargs="*", metavar="GROUP", help=f"any of {', '.join(GROUPS)} (default: all)"
-    )
+    parser = argparse.ArgumentParser(prog="python -m benchmarks", description="Time novikoff beside its peers.")
+    parser.add_argument("groups", nargs="*", metavar="GROUP", help=f"any of {', '.join(GROUPS)} (default: all)")
     parser.add_argument("--seed", type=int, default=0, help="seed of the made-up data")
     arguments = parser.parse_args()
     for unknown in set(arguments.groups) - set(GROUPS):

@@ -16,11 +16,7 @@ def compare(name, X, y, timed_passes, target=None):
     theirs = linear_model.Perceptron(max_iter=timed_passes, tol=None, shuffle=False)
     their_time = seconds(partial(theirs.fit, X, y), 2) * ours.n_iter_ / timed_passes
     harness.row(
-        name,
-        f"{ours.n_iter_:,}",
-        f"{ours.n_updates_:,}",
-        duration(our_time),
-        ratio(their_time, our_time, target),
+        name, f"{ours.n_iter_:,}", f"{ours.n_updates_:,}", duration(our_time), ratio(their_time, our_time, target)
     )
     return their_time / our_time
 
@@ -29,9 +25,7 @@ def main():
     harness.header("Job", "Passes", "Updates", "Time", "scikit-learn, scaled")
     shapes = [(50_000, 5, 1e-3), (200_000, 5, 1e-4), (100_000, 20, 1e-3), (100_000, 20, 1e-4)]
     shapes += [(200_000, 50, 1e-4), (50_000, 100, 1e-3), (200_000, 100, 1e-3)]
-    ratios = [
-        compare(f"{n:,} × {d}, gap {gap:g}", *harness.separable(n, d, gap), 100) for n, d, gap in shapes
-    ]
+    ratios = [compare(f"{n:,} × {d}, gap {gap:g}", *harness.separable(n, d, gap), 100) for n, d, gap in shapes]
     harness.mean_ratio(ratios, 50)
     if harness.has_public_data():
         harness.header("Job", "Passes", "Updates", "Time", "scikit-learn, scaled")

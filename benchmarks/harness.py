@@ -52,22 +52,14 @@ print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).
 def process(*command, repeats=3, **environment):
     """The median seconds and peak megabytes of a whole process."""
     runs = [
-        subprocess.check_output(
-            [sys.executable, "-c", _MEASURE, *map(str, command)], env=os.environ | environment
-        )
+        subprocess.check_output([sys.executable, "-c", _MEASURE, *map(str, command)], env=os.environ | environment)
         for _ in range(repeats)
     ]
     return tuple(np.median([[float(value) for value in run.split()] for run in runs], axis=0))
 
 
 def duration(value):
-    return (
-        f"{value:.3g} s"
-        if value >= 1
-        else f"{value * 1e3:.3g} ms"
-        if value >= 1e-3
-        else f"{value * 1e6:.3g} µs"
-    )
+    return f"{value:.3g} s" if value >= 1 else f"{value * 1e3:.3g} ms" if value >= 1e-3 else f"{value * 1e6:.3g} µs"
 
 
 def header(*names):
@@ -96,10 +88,7 @@ def noisy(rows, columns, dtype=np.float64, noise=0.05, classes=2):
 def noisy_sparse(rows, columns, per_row):
     random = np.random.default_rng(SEED)
     size = rows * per_row
-    indices, starts = (
-        random.integers(columns, size=size, dtype=np.int32),
-        np.arange(0, size + 1, per_row, np.int32),
-    )
+    indices, starts = (random.integers(columns, size=size, dtype=np.int32), np.arange(0, size + 1, per_row, np.int32))
     X = sparse.csr_array((random.standard_normal(size), indices, starts), shape=(rows, columns))
     X.sum_duplicates()
     return X, ((X @ random.standard_normal(columns) > 0) ^ (random.random(rows) < 0.05)).astype(int)
@@ -123,8 +112,7 @@ def has_public_data():
 def mnist():
     """The 10,000 test digits, split 8,000 to 2,000."""
     images, labels = (
-        gzip.decompress((PUBLIC / f"t10k-{name}-ubyte.gz").read_bytes())
-        for name in ("images-idx3", "labels-idx1")
+        gzip.decompress((PUBLIC / f"t10k-{name}-ubyte.gz").read_bytes()) for name in ("images-idx3", "labels-idx1")
     )
     X, y = (
         np.frombuffer(images, np.uint8, offset=16).reshape(-1, 784) / 255,

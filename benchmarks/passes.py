@@ -38,22 +38,12 @@ def dense(shapes):
     ratios = []
     for (rows, columns), dtype in product(shapes, (np.float64, np.float32)):
         X, y = harness.noisy(rows, columns, dtype)
-        ratios += [
-            compare(f"{rows:,} × {columns:,} {X.dtype}", X, y, shuffle, 2.5) for shuffle in (False, True)
-        ]
+        ratios += [compare(f"{rows:,} × {columns:,} {X.dtype}", X, y, shuffle, 2.5) for shuffle in (False, True)]
     harness.mean_ratio(ratios, 4)
 
 
 def main():
-    columns = (
-        "Job",
-        "Time",
-        "scikit-learn",
-        "mlpack",
-        "Ten `X @ w`",
-        "Accuracy, ours / scikit-learn",
-        "Memory added",
-    )
+    columns = ("Job", "Time", "scikit-learn", "mlpack", "Ten `X @ w`", "Accuracy, ours / scikit-learn", "Memory added")
     harness.header(*columns)
     dense([(1_000_000, 20), (200_000, 100), (20_000, 1000)])
     harness.header(*columns)
@@ -65,7 +55,5 @@ def main():
     for dtype in (np.float64, np.float32):
         X, y = harness.noisy(30_000, 784, dtype, classes=10)
         compare(f"Ten classes, 30,000 × 784 {X.dtype}", X, y, False, 5, n_jobs=2)
-    small, large = (
-        seconds(partial(Perceptron(max_iter=10).fit, *harness.noisy(n, 50))) for n in (200_000, 2_000_000)
-    )
+    small, large = (seconds(partial(Perceptron(max_iter=10).fit, *harness.noisy(n, 50))) for n in (200_000, 2_000_000))
     print(f"\nTen times the rows (2,000,000 × 50) takes {large / small:.1f} times as long.")

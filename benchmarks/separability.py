@@ -25,13 +25,8 @@ def main():
     }
     ratios = []
     for name, data in jobs.items():
-        our_time, their_time = (
-            seconds(partial(novikoff.separability, *data)),
-            seconds(partial(highs, *data), 1),
-        )
-        harness.row(
-            name, novikoff.separability(*data).separable, duration(our_time), ratio(their_time, our_time, 5)
-        )
+        our_time, their_time = (seconds(partial(novikoff.separability, *data)), seconds(partial(highs, *data), 1))
+        harness.row(name, novikoff.separability(*data).separable, duration(our_time), ratio(their_time, our_time, 5))
         ratios.append(their_time / our_time)
     harness.mean_ratio(ratios, 20)
     wide = harness.noisy_sparse(5000, 100_000, 50)

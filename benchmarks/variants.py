@@ -40,10 +40,7 @@ def main():
     sgd = linear_model.SGDClassifier(
         loss="perceptron", average=True, penalty=None, learning_rate="constant", eta0=1, max_iter=10, tol=None
     )
-    for name, data in (
-        ("200,000 × 100", dense),
-        ("CSR 300,000 × 2¹⁸", harness.noisy_sparse(300_000, 2**18, 40)),
-    ):
+    for name, data in (("200,000 × 100", dense), ("CSR 300,000 × 2¹⁸", harness.noisy_sparse(300_000, 2**18, 40))):
         ours = novikoff.AveragedPerceptron(max_iter=10, standardize=False)
         compare_fits(f"Averaged, ten passes, {name}", "`SGDClassifier`", ours, sgd, 3, *data)
         ours = novikoff.AveragedPerceptron(max_iter=10)
@@ -64,14 +61,6 @@ def main():
     if harness.has_public_data():
         digits = harness.mnist()
         for gamma in (0.025, "scale"):
-            ours, theirs = (
-                novikoff.DualPerceptron(kernel="rbf", gamma=gamma, average=True),
-                svm.SVC(gamma=gamma),
-            )
+            ours, theirs = (novikoff.DualPerceptron(kernel="rbf", gamma=gamma, average=True), svm.SVC(gamma=gamma))
             compare_fits(f"RBF `fit`, 8,000 digits, `gamma={gamma!r}`", "`SVC`", ours, theirs, 3, *digits)
-        compare(
-            "RBF `predict`, 2,000 digits",
-            "`SVC`",
-            *(partial(m.predict, digits[2]) for m in (ours, theirs)),
-            10,
-        )
+        compare("RBF `predict`, 2,000 digits", "`SVC`", *(partial(m.predict, digits[2]) for m in (ours, theirs)), 10)

@@ -22,9 +22,7 @@ def predict(planes, x):
     return int(scores[0] > 0) if len(planes) == 1 else scores.index(max(scores))
 
 
-def perceptron(
-    X, labels, passes, eta=1.0, margin=0.0, zero="mistake", weights=None, bias=1.0, penalty=(0, 0)
-):
+def perceptron(X, labels, passes, eta=1.0, margin=0.0, zero="mistake", weights=None, bias=1.0, penalty=(0, 0)):
     """Returns the planes (weights, then bias) after each visit, and the visits that made an update."""
     classes, width = max(labels) + 1, len(X[0])
     planes = [[0.0] * (width + 1) for _ in range(classes if classes > 2 else 1)]
@@ -42,9 +40,7 @@ def perceptron(
             else:
                 lead, moves = (2 * own - 1) * scores[0], {0: 2 * own - 1}
             planes = [[w * (1 - eta * penalty[1]) for w in plane[:-1]] + plane[-1:] for plane in planes]
-            if lead <= margin and not (
-                lead == 0 == margin and zero == ("negative", "positive", "")[min(own, 2)]
-            ):
+            if lead <= margin and not (lead == 0 == margin and zero == ("negative", "positive", "")[min(own, 2)]):
                 updates.append(len(states))
                 for c, sign in moves.items():
                     step = sign * eta * (1 if weights is None else weights[i])
@@ -77,15 +73,11 @@ def kernel_perceptron(gram, labels, passes):
 
 def exactly_separable(X, labels):
     """Fourier-Motzkin elimination on y(w·x + b) > 0, in fractions."""
-    rows = {
-        tuple(Fraction(int(2 * own - 1)) * int(v) for v in (*x, 1)) for x, own in zip(X, labels, strict=True)
-    }
+    rows = {tuple(Fraction(int(2 * own - 1)) * int(v) for v in (*x, 1)) for x, own in zip(X, labels, strict=True)}
     for column in range(len(X[0]) + 1):
         scaled = {tuple(v / abs(row[column]) for v in row) for row in rows if row[column]}
         pairs = ((a, b) for a, b in combinations(scaled, 2) if a[column] != b[column])
-        rows = {row for row in rows if not row[column]} | {
-            tuple(map(sum, zip(*pair, strict=True))) for pair in pairs
-        }
+        rows = {row for row in rows if not row[column]} | {tuple(map(sum, zip(*pair, strict=True))) for pair in pairs}
     return not rows
 
 
@@ -97,11 +89,7 @@ def small_data(seed, classes=2, decimals=1):
     """Few digits and many zeros, so that scores tie exactly or nearly. None makes Gaussian values."""
     random = np.random.default_rng(seed)
     rows, width = random.integers(classes + 4, 30), random.choice([1, 2, 3, 7, 8, 9, 17])
-    X = (
-        random.normal(size=(rows, width))
-        if decimals is None
-        else random.integers(-4, 5, (rows, width)) / 10**decimals
-    )
+    X = random.normal(size=(rows, width)) if decimals is None else random.integers(-4, 5, (rows, width)) / 10**decimals
     X *= random.random(X.shape) < 0.8
     labels = random.integers(classes, size=rows)
     labels[:classes] = random.permutation(classes)

@@ -22,22 +22,9 @@ def noisy(tmp_path):
 
 def test_the_main_job(cli, examples):
     result = cli(
-        "train",
-        examples / "hundred_points.txt",
-        "--holdout",
-        20,
-        "--plot",
-        "boundary.png",
-        "-o",
-        "model.json",
+        "train", examples / "hundred_points.txt", "--holdout", 20, "--plot", "boundary.png", "-o", "model.json"
     )
-    for fact in (
-        "w = (4.917812, -0.764859), b = -23",
-        "47 updates",
-        "5 passes",
-        "no error in 20 rows",
-        "time",
-    ):
+    for fact in ("w = (4.917812, -0.764859), b = -23", "47 updates", "5 passes", "no error in 20 rows", "time"):
         assert fact in result.out
     assert Path("boundary.png").read_bytes().startswith(b"\x89PNG")
     assert cli("predict", "model.json", examples / "hundred_points.txt").out.split() == [
@@ -69,11 +56,7 @@ def test_the_main_job(cli, examples):
             "--no-standardize --class-weight x=2,z=0.5",
             {"standardize": False, "class_weight": {"x": 2, "z": 0.5}},
         ),
-        (
-            "voted",
-            "--early-stopping --validation-fraction 0.2",
-            {"early_stopping": True, "validation_fraction": 0.2},
-        ),
+        ("voted", "--early-stopping --validation-fraction 0.2", {"early_stopping": True, "validation_fraction": 0.2}),
         ("dual", "--kernel rbf --gamma 0.5 --average", {"kernel": "rbf", "gamma": 0.5, "average": True}),
         (
             "dual",
@@ -93,10 +76,7 @@ def test_the_command_line_and_python_agree(cli, noisy, algorithm, flags, options
     rows = [line.split(",") for line in cli("predict", "m.json", "noisy.csv", "--scores").out.splitlines()]
     assert [row[0] for row in rows] == model.predict(noisy[0]).tolist()
     assert_allclose(np.array(rows)[:, 1:].astype(float), model.decision_function(noisy[0]), atol=1e-9)
-    assert (
-        cli("train", "noisy.csv", "--algorithm", algorithm, *flags.split(), "--verbose", "--folds", 3).code
-        == 0
-    )
+    assert cli("train", "noisy.csv", "--algorithm", algorithm, *flags.split(), "--verbose", "--folds", 3).code == 0
 
 
 def test_evaluate_equals_scikit_learns_metrics(cli, noisy):
@@ -125,9 +105,7 @@ def test_starting_weights_and_going_on(cli, examples, noisy):
     assert cli("train", examples / "three_points.txt", "--init", "-1,3,-3", "--json").json["updates"] == 0
     cli("train", "noisy.csv", "--algorithm", "averaged", "--max-iter", 2, "-o", "m.json")
     assert (
-        cli("train", "noisy.csv", "--warm-start", "m.json", "--max-iter", 3, "-o", "m.json", "--json").json[
-            "passes"
-        ]
+        cli("train", "noisy.csv", "--warm-start", "m.json", "--max-iter", 3, "-o", "m.json", "--json").json["passes"]
         == 5
     )
     assert_allclose(plane_of(novikoff.load("m.json")), plane_of(FAMILY["averaged"](max_iter=5).fit(*noisy)))
@@ -144,20 +122,14 @@ def test_a_sorted_holdout_is_pointed_out(cli, write):
     assert "look unlike" in cli("train", path, "--holdout", 20).err
     assert (
         "look unlike"
-        not in cli(
-            "train", write("".join(f"{x % 2 + 0.5},{x % 2}\n" for x in range(60))), "--holdout", 20
-        ).err
+        not in cli("train", write("".join(f"{x % 2 + 0.5},{x % 2}\n" for x in range(60))), "--holdout", 20).err
     )
 
 
 def test_conflicts_are_shown_with_their_lines(cli, write):
     path = write("a,b,y\n0,0,n\n\n0,1,p\n1,0,p\n1,1,n\n")
     facts = cli("separable", path, "--json").json
-    assert (facts["separable"], facts["conflict_rows"], facts["conflict_lines"]) == (
-        False,
-        [1, 4, 2, 3],
-        [2, 6, 4, 5],
-    )
+    assert (facts["separable"], facts["conflict_rows"], facts["conflict_lines"]) == (False, [1, 4, 2, 3], [2, 6, 4, 5])
     assert "rows 1, 2, 3, 4 conflict (lines 2, 4, 5, 6)" in cli("train", path).out
 
 
@@ -211,11 +183,7 @@ def test_an_output_never_overwrites_an_input(cli, write):
 
 def test_users_text_stays_text(cli, write):
     path = write('\x1b[2Jx,y\n1,"=SUM(1,2)"\n1.5,"=SUM(1,2)"\n3,@\x1b[31mred\n')
-    results = (
-        cli("train", path, "-o", "m.json"),
-        cli("evaluate", "m.json", path),
-        cli("predict", "m.json", path),
-    )
+    results = (cli("train", path, "-o", "m.json"), cli("evaluate", "m.json", path), cli("predict", "m.json", path))
     assert all(result.code == 0 and "\x1b" not in result.out + result.err for result in results)
     cli("predict", "m.json", path, "-o", "out.csv")
     assert [label[0] for label in pd.read_csv("out.csv", header=None)[0]] == ["'"] * 3

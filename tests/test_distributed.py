@@ -34,9 +34,7 @@ def chunked(X, y, rows):
 def test_a_pass_mixes_the_partitions_own_passes(client, classes):
     X, y = blobs(120, 3)[0], np.arange(120) % classes
     runs = [reference.perceptron(X[rows], y[rows], 1) for rows in np.split(np.arange(120), 10)]
-    mixed = np.average(
-        [states[-1] for states, _ in runs], axis=0, weights=[len(updates) for _, updates in runs]
-    )
+    mixed = np.average([states[-1] for states, _ in runs], axis=0, weights=[len(updates) for _, updates in runs])
     assert_allclose(plane_of(fit(Perceptron(max_iter=1), *chunked(X, y, 12))), mixed)
     model = fit(AveragedPerceptron(max_iter=1, shuffle=False, standardize=False), *chunked(X, y, 12))
     assert_allclose(plane_of(model), np.mean([states for states, _ in runs], axis=(0, 1)))
@@ -53,8 +51,7 @@ def test_one_partition_is_the_sequential_run(client):
 
 @pytest.mark.parametrize("layout", ["mixed", "sorted", "empty", "sparse", "frame"])
 @pytest.mark.parametrize(("kind", "classes"), [(Perceptron, 2), (AveragedPerceptron, 4)])
-def test_accuracy_is_that_of_one_machine(client, layout, kind, classes, monkeypatch):
-    monkeypatch.setattr(mixing, "SAMPLE_CELLS", 80_000)
+def test_accuracy_is_that_of_one_machine(client, layout, kind, classes):
     X, y = blobs(60_000, 10, classes=classes)
     X, test = X * np.arange(1, 11) + 3, slice(40_000, None)
     order = y[:40_000].argsort(kind="stable") if layout == "sorted" else np.arange(40_000)
@@ -79,10 +76,7 @@ def test_it_converges_on_separable_data(client, is_sorted):
 
 def test_a_killed_worker_changes_nothing(client, monkeypatch):
     collections = chunked(*blobs(8000, 5), 1000)
-    expected, make_pass = (
-        plane_of(fit(AveragedPerceptron(max_iter=6), *collections)),
-        mixing.Cluster.make_pass,
-    )
+    expected, make_pass = (plane_of(fit(AveragedPerceptron(max_iter=6), *collections)), mixing.Cluster.make_pass)
 
     def kill_one_midway(cluster, model, stop_update):
         if model.count("passes") == 3:

@@ -104,9 +104,7 @@ def test_threads_change_nothing(kind):
     X, y = blobs(120_000, 12, noise=0, gap=0.01)
     X = X.round(1)
     one, four = (
-        kind(max_iter=20, max_updates=300 if kind is PocketPerceptron else None, trace=True, n_jobs=n).fit(
-            X, y
-        )
+        kind(max_iter=20, max_updates=300 if kind is PocketPerceptron else None, trace=True, n_jobs=n).fit(X, y)
         for n in (1, 4)
     )
     assert_array_equal(plane_of(one), plane_of(four))

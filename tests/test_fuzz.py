@@ -24,36 +24,14 @@ PIECES = [
     "\u2028",
     "\x0c",
 ]
-VALUES = [
-    None,
-    True,
-    -1,
-    0,
-    1,
-    2,
-    10**12,
-    10**30,
-    0.5,
-    1e308,
-    "",
-    "x",
-    "nan",
-    [],
-    [0],
-    [[1]],
-    {},
-    [10**9],
-    ["a", 1],
-]
+VALUES = [None, True, -1, 0, 1, 2, 10**12, 10**30, 0.5, 1e308, "", "x", "nan", [], [0], [[1]], {}, [10**9], ["a", 1]]
 
 
 def damaged(content, chance):
     data = bytearray(content if isinstance(content, bytes) else content.encode())
     for _ in range(chance.choice([1, 1, 2, 6])):
         start = chance.randrange(len(data) + 1)
-        insert = chance.choice(
-            [b"", chance.randbytes(1), *[chance.choice(PIECES).encode()] * 4, data[:start][-20:]]
-        )
+        insert = chance.choice([b"", chance.randbytes(1), *[chance.choice(PIECES).encode()] * 4, data[:start][-20:]])
         data[start : start + chance.choice([0, 0, 1, 1, 5, 200])] = insert
     return bytes(data)
 

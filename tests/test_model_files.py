@@ -55,9 +55,7 @@ def test_labels_keep_their_type(names, tmp_path):
 def test_released_files_still_open(path):
     """Never rewrite these files: add a folder for each new format version."""
     model, rows = novikoff.load(path), pd.read_csv(path.with_name("rows.csv"))
-    assert_allclose(
-        model.decision_function(rows), np.loadtxt(path.with_suffix(".scores"), delimiter=","), atol=1e-9
-    )
+    assert_allclose(model.decision_function(rows), np.loadtxt(path.with_suffix(".scores"), delimiter=","), atol=1e-9)
     passes = model.n_iter_
     assert model.partial_fit(rows, model.predict(rows)).n_iter_ == passes + 1
 

@@ -22,11 +22,7 @@ def close_figures():
 
 def with_plane(*plane):
     X, y = blobs(40, len(plane) - 1)
-    return (
-        Perceptron().fit(X, y, coef_init=plane[:-1], intercept_init=plane[-1], order=np.zeros(0, int)),
-        X,
-        y,
-    )
+    return (Perceptron().fit(X, y, coef_init=plane[:-1], intercept_init=plane[-1], order=np.zeros(0, int)), X, y)
 
 
 @pytest.mark.parametrize(
@@ -129,9 +125,7 @@ def test_every_picture_from_the_command_line(cli, write, width, classes, noise):
     assert cli("train", "rows.txt", "--max-updates", 3, "-o", "m.json", *pictures).code == 0
     assert cli("separable", "rows.txt", "--plot", "d.png").code == cli("plot", "m.json", "rows.txt").code == 0
     assert cli("plot", "m.json", "rows.txt", "--history", "-o", "e.png").code == 0
-    assert all(
-        Path(name).stat().st_size > 3000 for name in ("a.svg", "b.pdf", "c.gif", "d.png", "e.png", "m.png")
-    )
+    assert all(Path(name).stat().st_size > 3000 for name in ("a.svg", "b.pdf", "c.gif", "d.png", "e.png", "m.png"))
     assert cli("plot", "m.json", "rows.txt").refuses("exists already")
     assert cli("plot", "m.json", "rows.txt", "--show").refuses("no display")
 
@@ -142,18 +136,12 @@ def test_labels_show_as_typed(tmp_path):
     with pyplot.rc_context({"svg.fonttype": "none"}):
         drawing.save(tmp_path / "labels.svg")
     content = (tmp_path / "labels.svg").read_text()
-    assert all(
-        f">{label}</text>" in content for label in ("$a_1$", "class $a_1$", "_&lt;b&gt;$\\bad$", "$x$")
-    )
+    assert all(f">{label}</text>" in content for label in ("$a_1$", "class $a_1$", "_&lt;b&gt;$\\bad$", "$x$"))
 
 
 def test_a_long_trace_is_thinned(tmp_path):
     animation = plot.animate(Perceptron(trace=True).fit(*LINE), tmp_path / "line.gif", frames=8)
-    assert (animation.updates[0], animation.updates[-1], Image.open(tmp_path / "line.gif").n_frames) == (
-        0,
-        24,
-        8,
-    )
+    assert (animation.updates[0], animation.updates[-1], Image.open(tmp_path / "line.gif").n_frames) == (0, 24, 8)
     assert "8 of 25 updates" in animation.to_html()
 
 
@@ -161,9 +149,7 @@ def test_a_long_trace_is_thinned(tmp_path):
 def test_the_player_in_a_browser(tmp_path):
     plot.animate(Perceptron(trace=True).fit(*THREE_POINTS), tmp_path / "three.html")
     markup = "</script><img src=x><b>"
-    plot.animate(
-        Perceptron(trace=True, max_updates=2).fit(np.eye(3), [markup, "b", "c"]), tmp_path / "markup.html"
-    )
+    plot.animate(Perceptron(trace=True, max_updates=2).fit(np.eye(3), [markup, "b", "c"]), tmp_path / "markup.html")
     with sync_playwright() as playwright:
         page, requests = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page(), []
         page.on("request", lambda request: requests.append(request.url))

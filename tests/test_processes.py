@@ -37,8 +37,7 @@ def test_ctrl_c_ends_an_endless_run(rows, flags):
 
     screen, terminal = pty.openpty()
     endless = subprocess.Popen(
-        [*COMMAND, "train", rows, "--max-iter", str(10**12), "-o", rows.with_suffix(".json"), *flags],
-        stderr=terminal,
+        [*COMMAND, "train", rows, "--max-iter", str(10**12), "-o", rows.with_suffix(".json"), *flags], stderr=terminal
     )
     os.close(terminal)
     try:
@@ -100,12 +99,8 @@ def test_processes_share_a_new_cache(tmp_path):
 
 
 def test_it_runs_with_nowhere_to_cache():
-    read_only = (
-        "import tempfile\ndef refuse(*_, **__): raise PermissionError\ntempfile.TemporaryFile = refuse\n"
-    )
+    read_only = "import tempfile\ndef refuse(*_, **__): raise PermissionError\ntempfile.TemporaryFile = refuse\n"
     run = subprocess.run(
-        [sys.executable, "-c", read_only + PREDICT, "f8"],
-        env=os.environ | {"NUMBA_DEBUG_CACHE": "1"},
-        **PIPES,
+        [sys.executable, "-c", read_only + PREDICT, "f8"], env=os.environ | {"NUMBA_DEBUG_CACHE": "1"}, **PIPES
     )
     assert run.stdout == "2.0\n"

@@ -23,13 +23,7 @@ TABLE = [
     ["3", "12", "blue", "yes"],
     ["1.75", "0", "red", "no"],
 ]
-FEATURES = [
-    [1.5, -20, 0, 1, 0],
-    [2.25, 10, 0, 0, 1],
-    [0.5, 30.5, 0, 1, 0],
-    [3, 12, 1, 0, 0],
-    [1.75, 0, 0, 0, 1],
-]
+FEATURES = [[1.5, -20, 0, 1, 0], [2.25, 10, 0, 0, 1], [0.5, 30.5, 0, 1, 0], [3, 12, 1, 0, 0], [1.75, 0, 0, 0, 1]]
 
 
 def saved(separator=",", end="\n", cell="{}", rows=TABLE):
@@ -95,10 +89,7 @@ PUBLIC = {
 
 
 def test_public_files(cli, public):
-    refusals = {
-        "data_banknote_authentication.txt": ("line 2685", "--skip-bad-lines"),
-        "diabetes.arff": ("ARFF",),
-    }
+    refusals = {"data_banknote_authentication.txt": ("line 2685", "--skip-bad-lines"), "diabetes.arff": ("ARFF",)}
     weights = {}
     for name, rows in pd.read_csv(public / "SOURCES.tsv", sep="\t")[["file", "rows"]].to_numpy():
         result = cli("train", public / name, "--json", *PUBLIC.get(name, ()))
@@ -109,10 +100,7 @@ def test_public_files(cli, public):
             weights[name] = result.json["weights"]
     assert weights["watermelon3.0_gbk.txt"] == weights["watermelon3.0_utf8.txt"]
     skipping = cli("train", public / "data_banknote_authentication.txt", "--skip-bad-lines", "--json")
-    assert (skipping.json["weights"], "2685" in skipping.err) == (
-        weights["banknote_authentication.csv"],
-        True,
-    )
+    assert (skipping.json["weights"], "2685" in skipping.err) == (weights["banknote_authentication.csv"], True)
 
 
 def test_libsvm_equals_scikit_learns_reader(public):
@@ -132,9 +120,10 @@ def test_missing_values_come_from_the_training_rows(cli, write):
     result = cli("train", path, "--holdout", 2, "-o", "m.json")
     assert "Filled 3 missing values" in result.err
     assert "Skipped 1 row with no label" in result.err
-    assert [
-        (column.fill, column.categories) for column in novikoff.load("m.json").model_.columns.columns
-    ] == [(3.0, None), ("a", ["a", "b"])]
+    assert [(column.fill, column.categories) for column in novikoff.load("m.json").model_.columns.columns] == [
+        (3.0, None),
+        ("a", ["a", "b"]),
+    ]
     assert len(cli("predict", "m.json", path).out.split()) == 7
 
 
@@ -142,9 +131,7 @@ def test_each_fold_fills_from_its_own_training_rows(cli, write, monkeypatch):
     from novikoff.training import fitting
 
     seen, fit = [], fitting.fit
-    monkeypatch.setattr(
-        fitting, "fit", lambda *given, **more: seen.append(given[1].X[:, 0]) or fit(*given, **more)
-    )
+    monkeypatch.setattr(fitting, "fit", lambda *given, **more: seen.append(given[1].X[:, 0]) or fit(*given, **more))
     cli(
         "train",
         write("".join(f"{'?' if n in (3, 4, 5) else n**3},{n % 2}\n" for n in range(12))),
@@ -160,10 +147,7 @@ def test_each_fold_fills_from_its_own_training_rows(cli, write, monkeypatch):
 
 
 def test_columns_that_are_left_out(write):
-    rows = [
-        ["n", "ID", "name", "x", "y"],
-        *([n + 1, 50 - n * n, f"person {n}", n % 4, n % 2] for n in range(12)),
-    ]
+    rows = [["n", "ID", "name", "x", "y"], *([n + 1, 50 - n * n, f"person {n}", n % 4, n % 2] for n in range(12))]
     found = novikoff.read(write(saved(rows=rows)))
     assert found.feature_names == ["x"]
     assert "n (it counts the rows), ID (an id), name (text that is nearly all distinct)" in found.notes[-1]
@@ -175,9 +159,10 @@ def test_wide_categories_are_sparse(write):
 
 
 def test_label_spellings_are_one_class(cli, write):
-    assert cli("train", write("1, 1\n2,1.0\n3,+1 \n-4,-1\n-5,-1.00\n"), "-o", "m.json", "--json").json[
-        "classes"
-    ] == [-1, 1]
+    assert cli("train", write("1, 1\n2,1.0\n3,+1 \n-4,-1\n-5,-1.00\n"), "-o", "m.json", "--json").json["classes"] == [
+        -1,
+        1,
+    ]
     assert cli("evaluate", "m.json", write("1,+1.0\n-4,-1e0\n"), "--json").json["accuracy"] == 1
 
 
@@ -188,9 +173,7 @@ def test_columns_are_matched_by_name(cli, write):
     for rows in (frame, pl.read_csv("data.csv")):
         assert novikoff.load("m.json").predict(rows).tolist() == expected
     assert len(cli("predict", "m.json", write(saved().replace("red", "pink"))).out.split()) == 5
-    assert cli("predict", "m.json", write(frame.iloc[:, 1:].to_csv(index=False))).refuses(
-        "lacks the column 'colour'"
-    )
+    assert cli("predict", "m.json", write(frame.iloc[:, 1:].to_csv(index=False))).refuses("lacks the column 'colour'")
     assert cli("evaluate", "m.json", write(frame.to_csv(index=False))).refuses("'ripe'")
 
 
@@ -213,10 +196,7 @@ def test_a_model_fitted_in_python_reads_files(cli, write):
         (saved() + "Source: the market\n", ["line 7", "--skip-bad-lines"]),
         (saved() + saved(), ["line 7"]),
         ("a;y\n1,234;0\n2,500;1\n", ["--decimal"]),
-        (
-            "kind,x\n" + "".join(f"{n % 2},{n * 1.37}\n" for n in range(30)),
-            ["continuous", "'kind'", "--label"],
-        ),
+        ("kind,x\n" + "".join(f"{n % 2},{n * 1.37}\n" for n in range(30)), ["continuous", "'kind'", "--label"]),
         ("1 1000000000000:1\n", ["limit"]),
         ("1 1:1\n-1 2:x\n", ["line 2"]),
         (",".join(["1"] * 100_002) + "\n", ["limit is 100,000"]),

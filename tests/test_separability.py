@@ -33,23 +33,14 @@ def test_the_verdict_equals_an_exact_oracles():
         X, y, random = grid_data(seed)
         proof, truth = checked(X, y), exactly_separable(X, y)
         moved = (X + random.choice([0, 7, 1.7e9], X.shape[1])) * 2.0 ** random.integers(-40, 40, X.shape[1])
-        assert (
-            proof.separable
-            is checked(moved, y).separable
-            is checked(sparse.csr_array(X), y).separable
-            is truth
-        )
+        assert proof.separable is checked(moved, y).separable is checked(sparse.csr_array(X), y).separable is truth
         if truth:
-            assert (
-                Perceptron(max_iter=None, shuffle=bool(seed % 2)).fit(X, y).n_updates_ <= proof.mistake_bound
-            )
+            assert Perceptron(max_iter=None, shuffle=bool(seed % 2)).fit(X, y).n_updates_ <= proof.mistake_bound
         else:
             rows, weights = proof.conflict_rows, proof.conflict_weights
             first, second = (weights * (y[rows] == c) for c in (0, 1))
             assert len(rows) <= X.shape[1] + 2
-            assert_allclose(
-                [first.sum(), second.sum(), *(first @ X[rows])], [1, 1, *(second @ X[rows])], atol=1e-12
-            )
+            assert_allclose([first.sum(), second.sum(), *(first @ X[rows])], [1, 1, *(second @ X[rows])], atol=1e-12)
         verdicts.append(truth)
     assert 100 < sum(verdicts) < 250
 
@@ -112,9 +103,7 @@ def test_many_classes_equal_a_linear_program():
             if c != own
         ]
         proof = checked(X, y)
-        assert proof.separable is (
-            linprog(0 * rows[0], rows, -np.ones(len(rows)), bounds=(None, None)).status == 0
-        )
+        assert proof.separable is (linprog(0 * rows[0], rows, -np.ones(len(rows)), bounds=(None, None)).status == 0)
         assert [each.separable for each in proof.against_rest.values()] == [
             exactly_separable(X, y == c) for c in range(3)
         ]
@@ -124,10 +113,7 @@ def test_many_classes_equal_a_linear_program():
 @pytest.mark.parametrize("conflict", [False, True])
 def test_wide_sparse_data(conflict):
     random = np.random.default_rng(0)
-    X, y = (
-        sparse.random_array((5000, 100_000), density=5e-4, rng=random, format="csr"),
-        random.integers(2, size=5000),
-    )
+    X, y = (sparse.random_array((5000, 100_000), density=5e-4, rng=random, format="csr"), random.integers(2, size=5000))
     if conflict:
         first, second = np.flatnonzero(y)[:2]
         X, y = sparse.vstack([X, (X[[first]] + X[[second]]) / 2], format="csr"), np.append(y, 0)
@@ -180,8 +166,6 @@ def test_the_check_respects_the_runs_settings():
     assert Perceptron(max_iter=None).fit(*XOR, sample_weight=[1, 1, 1, 0]).status_ == "converged"
     assert checked(*XOR, sample_weight=[1, 1, 1, 0]).separable is True
     assert DualPerceptron(kernel="poly", degree=2, coef0=1, max_iter=None).fit(*XOR).status_ == "converged"
-    assert (
-        DualPerceptron(kernel="rbf", max_iter=None).fit([[1], [1], [2]], [0, 1, 1]).status_ == "not_separable"
-    )
+    assert DualPerceptron(kernel="rbf", max_iter=None).fit([[1], [1], [2]], [0, 1, 1]).status_ == "not_separable"
     undecided = DualPerceptron(kernel="poly", degree=1).fit(*XOR)
     assert (undecided.status_, "undecided" in undecided.message_) == ("limit", True)

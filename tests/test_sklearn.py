@@ -21,8 +21,7 @@ from novikoff.settings import Settings, parameters
 # A weight scales a row's step, which is not the same as visiting the row again. scikit-learn's own
 # Perceptron declares these too.
 EXPECTED = {
-    f"check_sample_weight_equivalence_on_{kind}_data": "a weight is not a repeat"
-    for kind in ("dense", "sparse")
+    f"check_sample_weight_equivalence_on_{kind}_data": "a weight is not a repeat" for kind in ("dense", "sparse")
 }
 
 
@@ -36,9 +35,7 @@ def test_the_accuracy_that_the_poor_score_tag_excuses(kind):
     X, y = make_blobs(300, random_state=0)
     assert kind().fit(X, y).score(X, y) > 0.83
     X, y = make_blobs(centers=2, random_state=0, cluster_std=20)
-    assert (
-        kind(class_weight={0: 1000, 1: 1e-4}, max_iter=1000).fit(X[:50], y[:50]).predict(X[50:]).mean() < 0.13
-    )
+    assert kind(class_weight={0: 1000, 1: 1e-4}, max_iter=1000).fit(X[:50], y[:50]).predict(X[50:]).mean() < 0.13
 
 
 @pytest.mark.parametrize("kind", FAMILY.values())

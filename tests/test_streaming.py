@@ -106,9 +106,7 @@ def test_the_sample_does_not_depend_on_the_batches(write, monkeypatch):
     monkeypatch.setattr(holding, "SAMPLE_CELLS", 300)
     path, samples = write("".join(f"{n % 9}.5,{n % 2}\n" for n in range(3000))), []
     for size in (100, 10**6):
-        Table.for_training([path], Options(batch_bytes=size)).survey(
-            holder := holding.Holder(sample_only=True)
-        )
+        Table.for_training([path], Options(batch_bytes=size)).survey(holder := holding.Holder(sample_only=True))
         samples.append(np.concatenate(holder.numbers).tolist())
     assert samples[0] == samples[1]
     assert 0.4 < np.mean(np.array(samples[0]) % 2) < 0.6

@@ -39,9 +39,7 @@ def test_reference_run(run, examples, cli, write):
     proof = novikoff.separability(table[:, :-1], table[:, -1])
     assert proof.verify(table[:, :-1], table[:, -1])
     for found in (vars(proof), cli("separable", path, "--json").json):
-        assert_allclose(
-            [found["radius"] ** 2, found["gamma"], found["mistake_bound"], found["margin"]], figures, 2e-5
-        )
+        assert_allclose([found["radius"] ** 2, found["gamma"], found["mistake_bound"], found["margin"]], figures, 2e-5)
 
 
 @pytest.mark.parametrize("kind", [Perceptron, DualPerceptron])
@@ -61,9 +59,7 @@ def test_the_dual_form(cli, examples):
     assert_array_equal(model.gram(THREE_POINTS[0]), [[18, 21, 6], [21, 25, 7], [6, 7, 2]])
     assert_array_equal(model.trace_.alpha.T, [[1, 1, 1, 1, 2, 2, 2], [0] * 7, [0, 1, 2, 3, 3, 4, 5]])
     assert_array_equal(model.support_, [0, 2])
-    printed = cli(
-        "train", examples / "three_points.txt", "--algorithm", "dual", "--trace", "--trace-file", "t.csv"
-    ).out
+    printed = cli("train", examples / "three_points.txt", "--algorithm", "dual", "--trace", "--trace-file", "t.csv").out
     assert "21  25  7" in printed
     assert "α = (2, 0, 5)" in printed
     assert pd.read_csv("t.csv").iloc[-1].tolist() == [7, 3, 2, 1, 1, -3, 2, 0, 5]
@@ -73,10 +69,7 @@ def test_scripted_order(cli, examples):
     rows = [1, 3, 3, 3, 2, 3, 3, 3, 1, 3, 3]
     model = Perceptron().fit(*THREE_POINTS, order=np.array(rows) - 1)
     assert [*model.coef_[0], *model.intercept_, model.converged_] == [2, 1, -5, True]
-    assert (
-        "w = (2, 1), b = -5"
-        in cli("train", examples / "three_points.txt", "--order", ",".join(map(str, rows))).out
-    )
+    assert "w = (2, 1), b = -5" in cli("train", examples / "three_points.txt", "--order", ",".join(map(str, rows))).out
 
 
 def test_zero_counts_as_positive(cli, examples):
@@ -128,8 +121,6 @@ def test_a_random_pick_is_uniform_among_the_mistakes():
 
 def test_shuffling_visits_each_row_once_in_a_new_order():
     X, y = blobs(50, 2)
-    first, second = (
-        Perceptron(shuffle=True, margin=1e9, max_iter=2, trace=True).fit(X, y).trace_.row.reshape(2, -1)
-    )
+    first, second = Perceptron(shuffle=True, margin=1e9, max_iter=2, trace=True).fit(X, y).trace_.row.reshape(2, -1)
     assert sorted(first) == sorted(second) == list(range(50))
     assert list(first) != list(second)

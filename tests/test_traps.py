@@ -27,13 +27,7 @@ def test_a_limit_is_not_success():
     with pytest.warns(ConvergenceWarning, match="max_iter=100"):
         assert Perceptron(max_iter=100).fit([[10], [11]], [-1, 1]).status_ == "limit"
     for max_iter in ("auto", None):
-        assert summary(Perceptron(max_iter=max_iter).fit([[10], [11]], [-1, 1])) == [
-            2,
-            -21,
-            445,
-            234,
-            "converged",
-        ]
+        assert summary(Perceptron(max_iter=max_iter).fit([[10], [11]], [-1, 1])) == [2, -21, 445, 234, "converged"]
 
 
 def test_it_always_ends():
@@ -112,19 +106,14 @@ def test_extreme_sizes_are_right_or_refused(kind, factor, store):
 
 @each_kind
 @pytest.mark.parametrize(
-    ("part", "place", "value"),
-    [("indices", 1, 10**9), ("indices", 1, -1), ("indptr", 2, 0), ("indptr", 4, 99)],
+    ("part", "place", "value"), [("indices", 1, 10**9), ("indices", 1, -1), ("indptr", 2, 0), ("indptr", 4, 99)]
 )
 @pytest.mark.parametrize("store", [sparse.csr_array, sparse.csc_array])
 def test_a_malformed_sparse_matrix(kind, part, place, value, store):
     rows = store(np.eye(4))
     model = kind().fit(rows, y)
     getattr(rows, part)[place] = value
-    for call in (
-        lambda: kind().fit(rows, y),
-        lambda: model.predict(rows),
-        lambda: model.partial_fit(rows, y),
-    ):
+    for call in (lambda: kind().fit(rows, y), lambda: model.predict(rows), lambda: model.partial_fit(rows, y)):
         with pytest.raises(ValueError, match="malformed"):
             call()
 

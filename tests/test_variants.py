@@ -39,14 +39,10 @@ def test_the_pocket_holds_the_first_best_weights(classes, store):
         X, y = small_data(seed, classes, decimals=seed % 2)
         states, updates = reference.perceptron(X, y, 5)
         candidates = [0 * states[0], *states[updates]]
-        errors = [
-            sum(reference.predict(c, x) != own for x, own in zip(X, y, strict=True)) for c in candidates
-        ]
+        errors = [sum(reference.predict(c, x) != own for x, own in zip(X, y, strict=True)) for c in candidates]
         model = PocketPerceptron(max_iter=5, **PLAIN).fit(store(X), y)
         assert_array_equal(plane_of(model), states[-1] if model.converged_ else candidates[np.argmin(errors)])
-        assert_array_equal(
-            model.history_.pocket_errors, np.minimum.accumulate(errors)[model.history_.updates.cumsum()]
-        )
+        assert_array_equal(model.history_.pocket_errors, np.minimum.accumulate(errors)[model.history_.updates.cumsum()])
 
 
 @each_case
@@ -54,14 +50,10 @@ def test_voted_counts_a_vote_for_each_visit(classes, store):
     for seed in range(25):
         X, y = small_data(seed, classes, decimals=0)
         states, _ = reference.perceptron(X, y, 3)
-        votes = np.array(
-            [np.bincount([reference.predict(s, x) for s in states], minlength=classes) for x in X]
-        )
+        votes = np.array([np.bincount([reference.predict(s, x) for s in states], minlength=classes) for x in X])
         model = VotedPerceptron(max_iter=3, **PLAIN).fit(store(X), y)
         assert_allclose(
-            model.decision_function(store(X)) * len(states),
-            votes if classes > 2 else np.diff(votes)[:, 0],
-            atol=1e-9,
+            model.decision_function(store(X)) * len(states), votes if classes > 2 else np.diff(votes)[:, 0], atol=1e-9
         )
         assert_array_equal(model.predict(store(X)), votes.argmax(axis=1))
 
@@ -75,21 +67,15 @@ def test_penalties(classes, store, penalty, share):
         alpha = (0.01, 0.3)[seed % 2]
         for kind in (Perceptron, AveragedPerceptron):
             model = kind(max_iter=5, penalty=penalty, alpha=alpha, l1_ratio=0.4, **PLAIN).fit(store(X), y)
-            states, _ = reference.perceptron(
-                X, y, model.n_iter_, penalty=(alpha * share, alpha * (1 - share))
-            )
-            assert_allclose(
-                plane_of(model), states[-1] if kind is Perceptron else states.mean(axis=0), atol=1e-8
-            )
+            states, _ = reference.perceptron(X, y, model.n_iter_, penalty=(alpha * share, alpha * (1 - share)))
+            assert_allclose(plane_of(model), states[-1] if kind is Perceptron else states.mean(axis=0), atol=1e-8)
 
 
 @pytest.mark.parametrize("penalty", ["l1", "l2"])
 def test_penalties_equal_scikit_learns(penalty):
     X, y = blobs(200, 5)
     options = {"penalty": penalty, "alpha": 0.01, "max_iter": 5, "shuffle": False, "tol": None}
-    assert_allclose(
-        plane_of(Perceptron(**options).fit(X, y)), plane_of(linear_model.Perceptron(**options).fit(X, y))
-    )
+    assert_allclose(plane_of(Perceptron(**options).fit(X, y)), plane_of(linear_model.Perceptron(**options).fit(X, y)))
 
 
 @each_case
@@ -112,26 +98,18 @@ def test_kernels(kernel, average, cache_size):
     shape = {"gamma": 0.7, "degree": 2, "coef0": 1.0}
 
     def values(A, B):
-        return pairwise_kernels(
-            A, B, metric="poly" if kernel == "poly" else "rbf", filter_params=True, **shape
-        )
+        return pairwise_kernels(A, B, metric="poly" if kernel == "poly" else "rbf", filter_params=True, **shape)
 
     states = reference.kernel_perceptron(values(X, X), y, 6)
     final = states.mean(axis=0) if average else states[-1]
     model = DualPerceptron(
-        kernel=values if kernel == "callable" else kernel,
-        max_iter=6,
-        average=average,
-        cache_size=cache_size,
-        **shape,
+        kernel=values if kernel == "callable" else kernel, max_iter=6, average=average, cache_size=cache_size, **shape
     )
     for store in (np.array, sparse.csr_array):
         rows, fresh = (values(X, X), values(new, X)) if kernel == "precomputed" else (X, new)
         model.fit(store(rows), y)
         assert_array_equal(model.alpha_, np.abs(states[-1, :-1]))
-        assert_allclose(
-            model.decision_function(store(fresh)), values(new, X) @ final[:-1] + final[-1], atol=1e-9
-        )
+        assert_allclose(model.decision_function(store(fresh)), values(new, X) @ final[:-1] + final[-1], atol=1e-9)
     assert model.model_.support.rows.shape[0] == len(model.support_) < len(X)
 
 
@@ -140,16 +118,13 @@ def test_kernels_on_public_data(public):
     train, test = (novikoff.read(public / name) for name in ("testSetRBF.txt", "testSetRBF2.txt"))
     assert DualPerceptron(kernel="rbf").fit(train.X, train.y).score(test.X, test.y) >= 0.88
     images, digits = (
-        gzip.decompress((public / f"t10k-{name}-ubyte.gz").read_bytes())
-        for name in ("images-idx3", "labels-idx1")
+        gzip.decompress((public / f"t10k-{name}-ubyte.gz").read_bytes()) for name in ("images-idx3", "labels-idx1")
     )
     X, y = (
         np.frombuffer(images, np.uint8, offset=16).reshape(-1, 784) / 255,
         np.frombuffer(digits, np.uint8, offset=8),
     )
-    assert (
-        DualPerceptron(kernel="rbf", average=True).fit(X[:8000], y[:8000]).score(X[8000:], y[8000:]) >= 0.955
-    )
+    assert DualPerceptron(kernel="rbf", average=True).fit(X[:8000], y[:8000]).score(X[8000:], y[8000:]) >= 0.955
 
 
 @pytest.mark.parametrize("kind", FAMILY)
@@ -174,9 +149,7 @@ def test_batches_equal_one_pass(kind):
     model = kind(**PLAIN)
     for rows in np.split(np.arange(60), [1, 2, 20, 45]):
         model.partial_fit(X[rows], y[rows], classes=[0, 1, 2])
-    assert_allclose(
-        model.decision_function(X), kind(max_iter=1, **PLAIN).fit(X, y).decision_function(X), atol=1e-11
-    )
+    assert_allclose(model.decision_function(X), kind(max_iter=1, **PLAIN).fit(X, y).decision_function(X), atol=1e-11)
 
 
 @pytest.mark.parametrize("kind", FAMILY)

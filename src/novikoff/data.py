@@ -63,9 +63,7 @@ def as_matrix(X: Any) -> Matrix:
     if X.ndim != 2 or 0 in X.shape:
         raise InputError(f"X must have at least one row and one column, not the shape {X.shape}.")
     if X.shape[0] > MAX_ROWS or X.shape[1] > MAX_WEIGHTS:
-        raise InputError(
-            f"X has the shape {X.shape}; the limits are {MAX_ROWS:,} rows, {MAX_WEIGHTS:,} columns."
-        )
+        raise InputError(f"X has the shape {X.shape}; the limits are {MAX_ROWS:,} rows, {MAX_WEIGHTS:,} columns.")
     return X
 
 
@@ -120,9 +118,7 @@ def rows_of(X: Matrix) -> Rows:
 def checked_radius(X: Matrix, n_jobs: int | None = None) -> float:
     """Refuse NaN and infinity, and return what the loops' rounding bound needs: the largest squared norm."""
     values = X if isinstance(X, np.ndarray) else X.data.reshape(1, -1)
-    parts = split_call(
-        survey.largest_squared_norm, len(values), values.size, n_jobs, rows_of(values)
-    ).values()
+    parts = split_call(survey.largest_squared_norm, len(values), values.size, n_jobs, rows_of(values)).values()
     if not sum(parts) < np.inf:
         refuse_not_finite(X)
     return max(parts) if values is X else 0.0
@@ -142,17 +138,13 @@ def check_finite(X: Matrix) -> None:
 
 def refuse_not_finite(X: Matrix) -> NoReturn:
     check_finite(X)
-    raise InputError(
-        "The scores overflow the range of floating-point numbers. Rescale the data or lower eta0."
-    )
+    raise InputError("The scores overflow the range of floating-point numbers. Rescale the data or lower eta0.")
 
 
 def as_labels(y: Any, rows: int) -> np.ndarray:
     y = np.asarray(y)
     if y.shape != (rows,):
-        raise InputError(
-            f"y must hold one label for each of the {rows:,} rows of X, but its shape is {y.shape}."
-        )
+        raise InputError(f"y must hold one label for each of the {rows:,} rows of X, but its shape is {y.shape}.")
     return y
 
 
@@ -205,15 +197,13 @@ class Samples:
 
 def fingerprint(samples: Samples) -> str:
     """Recognises a batch that is fed again."""
-    digest = hashlib.sha256(samples.labels)
+    digest = hashlib.sha256(samples.labels.data)
     for array in rows_of(samples.X):
-        digest.update(array)
+        digest.update(array.data)
     return digest.hexdigest()
 
 
-def importance_of(
-    classes: np.ndarray, labels: np.ndarray, class_weight: Any, sample_weight: Any
-) -> np.ndarray:
+def importance_of(classes: np.ndarray, labels: np.ndarray, class_weight: Any, sample_weight: Any) -> np.ndarray:
     if class_weight is None and sample_weight is None:
         return NOTHING
     weights = np.array(1.0 if sample_weight is None else sample_weight, dtype=np.float64)
@@ -225,25 +215,25 @@ def importance_of(
     if isinstance(class_weight, Mapping):
         names = classes.tolist()
         if (unknown := class_weight.keys() - names) and set(names) - class_weight.keys():
-            raise InputError(
-                f"class_weight names {text.listing(unknown)}; the classes are {text.listing(names)}."
-            )
+            raise InputError(f"class_weight names {text.listing(unknown)}; the classes are {text.listing(names)}.")
         return weights * np.array([class_weight.get(name, 1.0) for name in names])[labels]
     sizes = np.bincount(labels[weights > 0], minlength=len(classes))
     return weights * (sizes.sum() / (len(classes) * np.maximum(sizes, 1)))[labels]
 
 
-def samples_from(
-    X: Any, y: Any, class_weight: Any = None, sample_weight: Any = None
-) -> tuple[Samples, np.ndarray]:
+def samples_from(X: Any, y: Any, class_weight: Any = None, sample_weight: Any = None) -> tuple[Samples, np.ndarray]:
     """A whole training set and its classes."""
     X = as_matrix(X)
     classes, labels = find_classes(as_labels(y, X.shape[0]))
+    return training_set(X, labels, classes, class_weight, sample_weight), classes
+
+
+def training_set(X: Matrix, labels: np.ndarray, classes: np.ndarray, class_weight: Any, sample_weight: Any) -> Samples:
     require_two_classes(classes)
     samples = Samples.of(X, labels, importance_of(classes, labels, class_weight, sample_weight))
     if not len(samples.active):
         raise InputError("Every row's weight is zero, so there is nothing to learn from.")
-    return samples, classes
+    return samples
 
 
 def deal_by_class(labels: np.ndarray, seed: int) -> np.ndarray:

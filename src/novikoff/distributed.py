@@ -27,18 +27,14 @@ def fit(estimator: Any, X: Any, y: Any) -> Any:
     settings = estimator.settings
     mixing.check_settings(settings)
     if not (hasattr(X, "npartitions") and hasattr(y, "npartitions") and (X.ndim, y.ndim) == (2, 1)):
-        raise InputError(
-            "X must be a Dask array or data frame of rows, and y a Dask array or series of labels."
-        )
+        raise InputError("X must be a Dask array or data frame of rows, and y a Dask array or series of labels.")
     if hasattr(X, "chunks"):
         X = X.rechunk({1: -1}) if X.numblocks[1] > 1 else X
         if hasattr(y, "chunks") and X.shape[0] == y.shape[0]:
             y = y.rechunk((X.chunks[0],))
     if X.npartitions != y.npartitions:
         raise InputError(f"X has {X.npartitions} partitions, but y has {y.npartitions}.")
-    rows, labels = (
-        part.to_delayed().ravel() if hasattr(part, "chunks") else part.to_delayed() for part in (X, y)
-    )
+    rows, labels = (part.to_delayed().ravel() if hasattr(part, "chunks") else part.to_delayed() for part in (X, y))
     model = feeds.fit(
         settings, mixing.Cluster(settings, [dask.delayed(pair) for pair in zip(rows, labels, strict=True)])
     )

@@ -13,6 +13,4 @@ class MissingExtra(ImportError):
 
 def require_extra(module: str, extra: str) -> None:
     if find_spec(module) is None:
-        raise MissingExtra(
-            f'This needs the {extra} extra. In your clone of novikoff, run: pip install ".[{extra}]"'
-        )
+        raise MissingExtra(f'This needs the {extra} extra. In your clone of novikoff, run: pip install ".[{extra}]"')

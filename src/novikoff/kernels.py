@@ -77,17 +77,11 @@ class Kernel:
 
     def _squared_norms(self, rows: Matrix, pull: np.ndarray) -> np.ndarray:
         gained = times_columns(rows, self.scaling.gain)
-        norms = (
-            np.ravel(rows.multiply(gained).sum(axis=1))
-            if is_sparse(rows)
-            else np.einsum("ij,ij->i", rows, gained)
-        )
+        norms = np.ravel(rows.multiply(gained).sum(axis=1)) if is_sparse(rows) else np.einsum("ij,ij->i", rows, gained)
         return norms - 2 * pull + self.scaling.centre if len(pull) else norms
 
     def _called(self, rows: Matrix, others: Matrix) -> np.ndarray:
         values, wanted = dense(self.function(rows, others)), (rows.shape[0], others.shape[0])
         if values.shape != wanted or not np.isfinite(values).all():
-            raise InputError(
-                f"kernel(A, B) must return finite values of the shape {wanted}, not {values.shape}."
-            )
+            raise InputError(f"kernel(A, B) must return finite values of the shape {wanted}, not {values.shape}.")
         return values

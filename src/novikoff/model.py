@@ -92,9 +92,7 @@ class Model:
         assert self.support is not None
         signed, support = self.state.live.weights, self.support
         alpha = np.zeros(support.seen)
-        alpha[support.index] = np.abs(
-            signed[support.labels * (len(signed) > 1), np.arange(len(support.index))]
-        )
+        alpha[support.index] = np.abs(signed[support.labels * (len(signed) > 1), np.arange(len(support.index))])
         return alpha
 
     @cached_property
@@ -112,20 +110,14 @@ class Model:
             shrink=l1_share * strength,
             two_classes=len(self.classes) <= 2,
             dual=settings.algorithm == "dual",
-            ordering=RANDOM_MISTAKE
-            if settings.pick == "random"
-            else SHUFFLED
-            if settings.shuffle
-            else IN_ORDER,
+            ordering=RANDOM_MISTAKE if settings.pick == "random" else SHUFFLED if settings.shuffle else IN_ORDER,
             seed=self.seed,
         )
 
     @property
     def kernel(self) -> Kernel:
         settings = self.settings
-        return Kernel(
-            settings.kernel, self.scaling, self.gamma, settings.degree, settings.coef0, settings.cache_size
-        )
+        return Kernel(settings.kernel, self.scaling, self.gamma, settings.degree, settings.coef0, settings.cache_size)
 
     def final_plane(self, last: bool = False) -> Plane:
         """The average of the weights if the run keeps one, or else the last."""
@@ -163,9 +155,7 @@ class Model:
             return Votes(self.kernel, *self.ballot.merged(), self.count("visits"), start, self.rule.bias_rate)
         if self.support is not None and not self.is_linear:
             weights, bias, _ = self.final_plane()
-            return KernelSum(
-                self.kernel, self.support.rows, self.support.index, weights, bias, self.rule.forgiven
-            )
+            return KernelSum(self.kernel, self.support.rows, self.support.index, weights, bias, self.rule.forgiven)
         return self.linear
 
     def changed(self) -> None:

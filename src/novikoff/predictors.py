@@ -44,9 +44,7 @@ class Linear:
     def classify(self, X: Matrix) -> np.ndarray:
         out = np.empty(X.shape[0], np.intp)
         arguments = rows_of(X), self.weights, self.bias, self.forgiven, out
-        if not all(
-            split_call(classify, len(out), cells(X) * len(self.bias), self.n_jobs, *arguments).values()
-        ):
+        if not all(split_call(classify, len(out), cells(X) * len(self.bias), self.n_jobs, *arguments).values()):
             refuse_not_finite(X)
         return out
 
@@ -62,10 +60,7 @@ class KernelSum:
 
     def scores(self, X: Matrix) -> np.ndarray:
         check_finite(X)
-        return (
-            self.kernel.weighted_sum(self.kernel.scaling.apply(X), self.rows, self.index, self.weights)
-            + self.bias
-        )
+        return self.kernel.weighted_sum(self.kernel.scaling.apply(X), self.rows, self.index, self.weights) + self.bias
 
     def classify(self, X: Matrix) -> np.ndarray:
         return winners(self.scores(X), self.forgiven)

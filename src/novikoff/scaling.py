@@ -32,7 +32,7 @@ class Moments:
     def add(self, X: Matrix, active: np.ndarray) -> "Moments":
         if not self.rows and not self._has_origin and len(active):
             self._sums[0] = dense(X[active[:1]])[0]
-        step = max(1, int(1e8 * X.shape[0] / cells(X)))
+        step = max(1, int(1e8 * X.shape[0] / max(cells(X), 1)))
         for start in range(0, len(active), step):
             call(add_moments, cells(X), rows_of(X), active, self._sums, start, min(start + step, len(active)))
         self.rows += len(active)
@@ -129,9 +129,7 @@ class Scaling:
         """What a step of 1 on each row adds to the caller's weights, with the bias in a last column."""
         X = self.apply(X)
         bias = bias_rate + (self.centre - self.pull(X) if len(self.mean) else np.zeros(X.shape[0]))
-        return np.column_stack(
-            self.to_user(Plane(times_columns(dense(X), self.gain), bias, np.ones(len(bias))))
-        )
+        return np.column_stack(self.to_user(Plane(times_columns(dense(X), self.gain), bias, np.ones(len(bias)))))
 
 
 UNSCALED = Scaling()

@@ -79,9 +79,7 @@ class Settings:
 
     def _check_penalty(self) -> None:
         if self.trace:
-            raise InputError(
-                "trace cannot work with a penalty, which also moves the weights between updates."
-            )
+            raise InputError("trace cannot work with a penalty, which also moves the weights between updates.")
         if self.max_iter is None:
             raise InputError("max_iter=None cannot work with a penalty, which can prevent convergence.")
         if self.eta0 * self.alpha >= 1:
@@ -102,9 +100,7 @@ class Settings:
 
 def parameters(algorithm: str) -> list[str]:
     """The options that mean something for an algorithm."""
-    return [
-        field.name for field in fields(Settings)[1:] if algorithm in _TAKEN_BY.get(field.name, ALGORITHMS)
-    ]
+    return [field.name for field in fields(Settings)[1:] if algorithm in _TAKEN_BY.get(field.name, ALGORITHMS)]
 
 
 def _real(value: Any) -> bool:
@@ -145,8 +141,7 @@ _ACCEPTED: dict[str, _Check] = {
     ),
     "class_weight": (
         lambda v: (
-            _among(v, None, "balanced")
-            or (isinstance(v, Mapping) and all(_real(w) and w >= 0 for w in v.values()))
+            _among(v, None, "balanced") or (isinstance(v, Mapping) and all(_real(w) and w >= 0 for w in v.values()))
         ),
         "None, 'balanced' or a dict of weights from 0",
     ),

@@ -52,9 +52,7 @@ def table(header: Sequence[Any], body: Iterable[Sequence[Any]]) -> str:
     rows = [[printable(cell) for cell in row] for row in (header, *body)]
     widths = [max(map(_columns_taken, column)) for column in zip(*rows, strict=True)]
     return "\n".join(
-        "  ".join(
-            " " * (width - _columns_taken(cell)) + cell for cell, width in zip(row, widths, strict=True)
-        )
+        "  ".join(" " * (width - _columns_taken(cell)) + cell for cell, width in zip(row, widths, strict=True))
         for row in rows
     )
 

@@ -3,6 +3,7 @@
 import json
 import math
 import os
+import shutil
 import sys
 import time
 from argparse import Namespace
@@ -26,8 +27,7 @@ def note(args: Namespace, *sentences: str) -> None:
 
 def print_json(facts: dict[str, Any]) -> None:
     finite = {
-        name: None if isinstance(value, float) and not math.isfinite(value) else value
-        for name, value in facts.items()
+        name: None if isinstance(value, float) and not math.isfinite(value) else value for name, value in facts.items()
     }
     print(json.dumps(finite, default=lambda value: value.tolist()))
 
@@ -52,9 +52,7 @@ def check_outputs(outputs: Iterable[str | None], inputs: Iterable[str | None]) -
     sources = ["/dev/stdin" if path == "-" else path for path in inputs if path]
     for path in filter(None, outputs):
         if any(same_file(path, source) for source in sources):
-            raise InputError(
-                f"{path} is an input of this command, and will not be overwritten. Choose another name."
-            )
+            raise InputError(f"{path} is an input of this command, and will not be overwritten. Choose another name.")
         if any(same_file(path, other) for other in written):
             raise InputError(f"{path} is named for two outputs. Choose another name for one.")
         if os.path.isdir(path) or not Path(path).parent.is_dir():
@@ -79,10 +77,9 @@ class Bar:
             from tqdm import tqdm
 
             self.close()
-            self._bar, self._title = (
-                tqdm(desc=title, total=total, initial=done, unit=f" {unit}", leave=False, miniters=0),
-                title,
-            )
+            columns, lines = shutil.get_terminal_size()  # tqdm draws nothing on a terminal of unknown size
+            style = {"leave": False, "miniters": 0, "ncols": columns - 1, "nrows": lines}
+            self._bar, self._title = tqdm(None, title, total, initial=done, unit=f" {unit}", **style), title
         self._bar.set_postfix_str(detail, refresh=False)
         self._bar.update(done - self._bar.n)
 

@@ -43,18 +43,14 @@ def run(args: Namespace) -> None:
         print(
             "\n"
             + text.table(
-                ["true \\ predicted", *classes],
-                [[name, *row] for name, row in zip(classes, confusion, strict=True)],
+                ["true \\ predicted", *classes], [[name, *row] for name, row in zip(classes, confusion, strict=True)]
             )
         )
-    shares = (
-        ["-" if share is None else text.percent(share) for share in column] for column in (precision, recall)
-    )
+    shares = (["-" if share is None else text.percent(share) for share in column] for column in (precision, recall))
     print(
         "\n"
         + text.table(
-            ["class", "precision", "recall", "rows"],
-            list(zip(classes, *shares, confusion.sum(axis=1), strict=True)),
+            ["class", "precision", "recall", "rows"], list(zip(classes, *shares, confusion.sum(axis=1), strict=True))
         )
     )
     return None

@@ -12,6 +12,5 @@ def run(args: Namespace) -> None:
     write_onnx(model, args.output, args.float32)
     if model.columns is not None and model.columns.text_columns:
         print(
-            "The graph takes the encoded features, as `novikoff.read` gives them, not the raw columns.",
-            file=sys.stderr,
+            "The graph takes the encoded features, as `novikoff.read` gives them, not the raw columns.", file=sys.stderr
         )

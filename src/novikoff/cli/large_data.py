@@ -6,6 +6,7 @@ from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -45,12 +46,8 @@ def check(args: Namespace, settings: Settings, how: str = "with --stream") -> No
 
         if args.workers and args.scheduler:
             raise InputError("--workers starts a cluster and --scheduler joins one; give only one of them.")
-        if not all(map(os.path.isfile, args.data)) and any(
-            path == "-" or os.path.exists(path) for path in args.data
-        ):
-            raise InputError(
-                "Workers read the files themselves, so they cannot take standard input or a pipe."
-            )
+        if not all(map(os.path.isfile, args.data)) and any(path == "-" or os.path.exists(path) for path in args.data):
+            raise InputError("Workers read the files themselves, so they cannot take standard input or a pipe.")
         how = "on a cluster"
         with speaking_in_flags():
             mixing.check_settings(settings)
@@ -62,12 +59,7 @@ def check(args: Namespace, settings: Settings, how: str = "with --stream") -> No
 
 
 def train(
-    args: Namespace,
-    settings: Settings,
-    table: Table,
-    holder: Holder,
-    checkpoint: str | None,
-    bar: console.Bar,
+    args: Namespace, settings: Settings, table: Table, holder: Holder, checkpoint: str | None, bar: console.Bar
 ) -> Outcome:
     notes, on_cluster = [], args.workers or args.scheduler
     if not (args.stream or checkpoint or on_cluster):
@@ -95,8 +87,7 @@ def train(
 
     def batches() -> Iterator[Samples]:
         return (
-            Samples.of(table.encoding.encode(batch, table.events), table.labels(batch))
-            for batch in table.batches()
+            Samples.of(table.encoding.encode(batch, table.events), table.labels(batch)) for batch in table.batches()
         )
 
     table.watcher = lambda done: bar.show(title, done, rows, "rows")
@@ -135,9 +126,7 @@ def _resumed(args: Namespace, settings: Settings, table: Table, checkpoint: str 
         model.asked = model.settings = settings
     if names:
         with speaking_in_flags():
-            raise InputError(
-                f"The checkpoint's run had another {text.listing(names)}. Resume with the same options."
-            )
+            raise InputError(f"The checkpoint's run had another {text.listing(names)}. Resume with the same options.")
     return model
 
 
@@ -165,15 +154,12 @@ def _partitions(args: Namespace, table: Table, client: Any) -> list[Any]:
     paths, options = [os.path.abspath(path) for path in args.data], table.readers[0].options
     size = min(options.batch_bytes, 1 + sum(map(os.path.getsize, paths)) // (8 * count))
     shares = (replace(options, batch_bytes=size, share=(number, count)) for number in range(count))
-    return [
-        dask.delayed(lambda share=share: _read_share(paths, share, *facts))()
-        for facts in [(table.encoding, table.classes)]
-        for share in shares
-    ]
+    read = partial(_read_share, paths, table.encoding, table.classes)
+    return [dask.delayed(partial(read, share))() for share in shares]
 
 
 def _read_share(
-    paths: list[str], options: Options, encoding: Encoding, classes: np.ndarray
+    paths: list[str], encoding: Encoding, classes: np.ndarray, options: Options
 ) -> tuple[Matrix, np.ndarray]:
     table = Table.like(paths, options, encoding, needs_labels=True)
     table.classes, batches = classes, list(table.batches())

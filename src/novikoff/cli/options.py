@@ -47,9 +47,7 @@ def in_flags(message: str) -> str:
     compound = "|".join(field.name for field in fields(Settings) if "_" in field.name)
     pattern = rf"(?<![\w-])({'|'.join(_FLAGS)}|(?:{names})=|{compound}|^(?:{names}|order)(?= must| is not an| cannot))"
     return re.sub(
-        pattern,
-        lambda found: _FLAGS.get(found[1]) or "--" + found[1].replace("_", "-").replace("=", " "),
-        message,
+        pattern, lambda found: _FLAGS.get(found[1]) or "--" + found[1].replace("_", "-").replace("=", " "), message
     )
 
 
@@ -66,18 +64,12 @@ def settings_from(args: Namespace, saved: Settings | None = None) -> Settings:
     chosen = {field.name: getattr(args, field.name) for field in fields(Settings)[1:] if field.name in args}
     chosen |= {"trace": bool(args.trace or args.trace_file or args.animate), "verbose": int(args.verbose)}
     algorithm = args.algorithm or (saved.algorithm if saved else "dual" if "kernel" in chosen else "classic")
-    kept = (
-        {name: getattr(saved, name) for name in parameters(algorithm) if name != "warm_start"}
-        if saved
-        else {}
-    )
+    kept = {name: getattr(saved, name) for name in parameters(algorithm) if name != "warm_start"} if saved else {}
     with speaking_in_flags():
         settings = Settings.of(algorithm, **kept | chosen)
     for name in chosen.keys() & _NEEDS:
         if not _NEEDS[name](settings):
-            raise InputError(
-                f"--{name.replace('_', '-')} does nothing without {_WANTED.get(name, '--kernel poly')}."
-            )
+            raise InputError(f"--{name.replace('_', '-')} does nothing without {_WANTED.get(name, '--kernel poly')}.")
     if args.history and not settings.penalty:  # it counts the errors of every pass
         settings = replace(settings, verbose=1)
     return settings
@@ -88,6 +80,5 @@ def with_classes(settings: Settings, classes: np.ndarray) -> Settings:
     if not isinstance(settings.class_weight, dict):
         return settings
     return replace(
-        settings,
-        class_weight={class_called(name, classes): weight for name, weight in settings.class_weight.items()},
+        settings, class_weight={class_called(name, classes): weight for name, weight in settings.class_weight.items()}
     )

@@ -43,16 +43,10 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
 def build() -> argparse.ArgumentParser:
     def style(examples: list[str]) -> dict[str, Any]:
         epilog = "examples:\n" + "\n".join(f"  novikoff {example}" for example in examples)
-        return {
-            "epilog": epilog,
-            "formatter_class": argparse.RawDescriptionHelpFormatter,
-            "allow_abbrev": False,
-        }
+        return {"epilog": epilog, "formatter_class": argparse.RawDescriptionHelpFormatter, "allow_abbrev": False}
 
     description = "The perceptron: exact, fast, and always ending with an answer."
-    parser = _Parser(
-        "novikoff", description=description, **style([lines[0] for lines in _EXAMPLES.values()][:4])
-    )
+    parser = _Parser("novikoff", description=description, **style([lines[0] for lines in _EXAMPLES.values()][:4]))
     parser.add_argument("--version", action="version", version=f"novikoff {__version__}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
@@ -92,25 +86,15 @@ def build() -> argparse.ArgumentParser:
         "--no-intercept", dest="fit_intercept", action="store_false", help="only planes through the origin"
     )
     separable.add_argument(
-        "--budget",
-        type=values.positive,
-        metavar="WORK",
-        help="operations to spend before giving up (default 2e11)",
+        "--budget", type=values.positive, metavar="WORK", help="operations to spend before giving up (default 2e11)"
     )
     separable.add_argument(
-        "--plot",
-        type=values.picture,
-        metavar="FILE",
-        help="draw the hulls, and the separator or the conflict",
+        "--plot", type=values.picture, metavar="FILE", help="draw the hulls, and the separator or the conflict"
     )
     separable.add_argument("--show", action="store_true", help="show that picture in a window")
     plot = command("plot", "draw a model's boundary among the rows", "MODEL", "DATA...")
     plot.add_argument(
-        "-o",
-        "--output",
-        type=values.picture,
-        metavar="FILE",
-        help="PNG, SVG or PDF (default: MODEL's name as .png)",
+        "-o", "--output", type=values.picture, metavar="FILE", help="PNG, SVG or PDF (default: MODEL's name as .png)"
     )
     plot.add_argument("--show", action="store_true", help="open a window")
     plot.add_argument("--history", action="store_true", help="draw the run's history instead")
@@ -127,9 +111,7 @@ def build() -> argparse.ArgumentParser:
 
 def _add_training(parser: Any) -> None:
     parser.add_argument("-o", "--output", metavar="MODEL", help="save the model")
-    parser.add_argument(
-        "--algorithm", choices=ALGORITHMS, help="default: classic, or dual if --kernel is given"
-    )
+    parser.add_argument("--algorithm", choices=ALGORITHMS, help="default: classic, or dual if --kernel is given")
 
     # These go by the names of the estimators' parameters, and are absent unless given.
     def group(title: str) -> Any:
@@ -143,24 +125,13 @@ def _add_training(parser: Any) -> None:
     add("--margin", type=values.number_or("auto"), metavar="X", help="update while y(w·x + b) ≤ X")
     add("--standardize", action=switch, help="train as on standardised columns")
     add("--no-intercept", dest="fit_intercept", action="store_false", help="keep b at 0")
-    add(
-        "--class-weight",
-        type=values.class_weights,
-        metavar="balanced|CLASS=W,..",
-        help="multiply each class's steps",
-    )
+    add("--class-weight", type=values.class_weights, metavar="balanced|CLASS=W,..", help="multiply each class's steps")
     add("--penalty", choices=PENALTIES, help="shrink the weights")
     add("--alpha", type=float, metavar="X", help="the penalty's strength (default 0.0001)")
     add("--l1-ratio", type=float, metavar="X", help="elasticnet's share of L1 (default 0.15)")
     add("--seed", dest="random_state", type=int, metavar="N", help="default 0")
     add("--jobs", dest="n_jobs", type=int, metavar="N", help="threads; the result does not depend on it")
-    add(
-        "--init",
-        type=values.listed(float),
-        default=None,
-        metavar="W1,..,B",
-        help="starting weights, then the bias",
-    )
+    add("--init", type=values.listed(float), default=None, metavar="W1,..,B", help="starting weights, then the bias")
     add("--warm-start", dest="start_from", default=None, metavar="MODEL", help="go on training a saved model")
     add("--weights", default=None, metavar="COL", help="a column of row weights")
 
@@ -173,29 +144,16 @@ def _add_training(parser: Any) -> None:
     )
     add("--max-updates", type=int, metavar="N", help="updates")
     add(
-        "--order",
-        type=values.listed(int),
-        default=None,
-        metavar="ROW,..",
-        help="visit just these rows, counted from 1",
+        "--order", type=values.listed(int), default=None, metavar="ROW,..", help="visit just these rows, counted from 1"
     )
     add("--tol", type=float, metavar="X", help="stop when the mean loss stops falling by X")
-    add(
-        "--early-stopping",
-        action="store_true",
-        help="stop when the error on a validation share stops falling",
-    )
+    add("--early-stopping", action="store_true", help="stop when the error on a validation share stops falling")
     add("--validation-fraction", type=float, metavar="X", help="that share (default 0.1)")
     add("--n-iter-no-change", type=int, metavar="N", help="passes to wait for either (default 5)")
 
     add = group("kernels")
     add("--kernel", choices=KERNELS, help="for the dual form")
-    add(
-        "--gamma",
-        type=values.number_or("scale", "auto"),
-        metavar="X",
-        help="width of rbf and poly (default scale)",
-    )
+    add("--gamma", type=values.number_or("scale", "auto"), metavar="X", help="width of rbf and poly (default scale)")
     add("--degree", type=int, metavar="N", help="of poly (default 3)")
     add("--coef0", type=float, metavar="X", help="poly's constant (default 0)")
     add("--cache-size", type=float, metavar="MB", help="memory for kernel values (default 200)")
@@ -227,13 +185,7 @@ def _add_training(parser: Any) -> None:
         action="store_true",
         help="read the files again for each pass; automatic if they do not fit in memory",
     )
-    add(
-        "--checkpoint",
-        nargs="?",
-        const="",
-        metavar="FILE",
-        help="stream, and save after each pass (default: to -o)",
-    )
+    add("--checkpoint", nargs="?", const="", metavar="FILE", help="stream, and save after each pass (default: to -o)")
     add("--resume", nargs="?", const="", metavar="FILE", help="go on from the checkpoint, if there is one")
     add("--workers", type=values.at_least(1), metavar="N", help="mix the passes of N local Dask workers")
     add("--scheduler", metavar="ADDRESS", help="the same on a Dask cluster whose workers see the files")
@@ -256,15 +208,5 @@ def _add_reading(parser: Any) -> None:
     add("--skip-bad-lines", action="store_true", help="skip and count ragged or stray lines")
     add("--encoding", metavar="NAME", help="such as utf-8 or latin-1")
     add("--sheet", metavar="NAME", help="of an xlsx file")
-    add(
-        "--first-index",
-        type=int,
-        choices=(0, 1),
-        help="of a LIBSVM file, for a model that was fitted in Python",
-    )
-    add(
-        "--batch-bytes",
-        type=values.at_least(1),
-        metavar="N",
-        help="how much to read at a time (default 4 MiB)",
-    )
+    add("--first-index", type=int, choices=(0, 1), help="of a LIBSVM file, for a model that was fitted in Python")
+    add("--batch-bytes", type=values.at_least(1), metavar="N", help="how much to read at a time (default 4 MiB)")

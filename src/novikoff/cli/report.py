@@ -49,9 +49,7 @@ class Outcome:
 
     def training_score(self) -> Score:
         labels = self.samples.labels
-        return Score(
-            len(labels), int(np.count_nonzero(self.model.predictor.classify(self.samples.X) != labels))
-        )
+        return Score(len(labels), int(np.count_nonzero(self.model.predictor.classify(self.samples.X) != labels)))
 
     def all_rows(self) -> tuple[Matrix, np.ndarray, np.ndarray | None]:
         X, y = self.samples.X, self.model.classes[self.samples.labels]
@@ -68,18 +66,14 @@ class Outcome:
         if proof is not None and proof.separable is False and self.lines is not None:
             rows = np.unique(proof.conflict_rows)
             if (self.lines[rows] != rows + 1).any():
-                message = message.replace(
-                    " conflict.", f" conflict (lines {text.listing(self.lines[rows])}).", 1
-                )
+                message = message.replace(" conflict.", f" conflict (lines {text.listing(self.lines[rows])}).", 1)
         return message
 
 
 def print_json(args: Namespace, outcome: Outcome) -> None:
     model, weights, bias = outcome.model, None, None
     if model.settings.kernel == "linear":
-        weights, bias = (
-            part[0] if len(part) == 1 else part for part in (model.linear.weights, model.linear.bias)
-        )
+        weights, bias = (part[0] if len(part) == 1 else part for part in (model.linear.weights, model.linear.bias))
     facts = {
         "rows": outcome.rows,
         "features": model.width,
@@ -144,14 +138,13 @@ def print_text(args: Namespace, outcome: Outcome) -> None:
         facts.append(
             (
                 f"{len(folds)} folds",
-                f"accuracy {text.percent(np.mean(folds))}, from {text.percent(min(folds))} to {text.percent(max(folds))}",
+                f"accuracy {text.percent(np.mean(folds))}, "
+                f"from {text.percent(min(folds))} to {text.percent(max(folds))}",
             )
         )
     if args.bound:
         proof, reason = novikoff_bound(model, samples)
-        figures = proof and [
-            text.number(value or 0, 6) for value in (proof.radius, proof.gamma, proof.mistake_bound)
-        ]
+        figures = proof and [text.number(value or 0, 6) for value in (proof.radius, proof.gamma, proof.mistake_bound)]
         facts.append(
             (
                 "bound",
@@ -185,17 +178,14 @@ def _weights_lines(model: Model) -> list[str]:
             [names[j], *(text.number(value, 7) for value in weights[:_MOST_WEIGHTS, j])]
             for j in range(min(model.width, _MOST_WEIGHTS))
         ]
-        more = [[f"... {model.width:,} in all", *[""] * len(bias[:_MOST_WEIGHTS])]] * (
-            model.width > _MOST_WEIGHTS
-        )
+        more = [[f"... {model.width:,} in all", *[""] * len(bias[:_MOST_WEIGHTS])]] * (model.width > _MOST_WEIGHTS)
         last = ["b", *(text.number(value, 7) for value in bias[:_MOST_WEIGHTS])]
         if len(bias) > 1 or model.width > 4:
             return [
                 *lines,
                 "",
                 text.table(
-                    ["feature", *(model.classes[:_MOST_WEIGHTS] if len(bias) > 1 else ["w"])],
-                    [*shown, *more, last],
+                    ["feature", *(model.classes[:_MOST_WEIGHTS] if len(bias) > 1 else ["w"])], [*shown, *more, last]
                 ),
             ]
         lines.append(text.printable(f"x = ({', '.join(names)})"))
@@ -209,11 +199,5 @@ def _weights_lines(model: Model) -> list[str]:
 def _passes_table(model: Model) -> str:
     records = model.history
     names = [name for name in records.dtype.names or () if not np.isnan(records[name]).all()]
-    shown = (
-        np.r_[: len(records)]
-        if len(records) <= _MOST_PASSES
-        else np.r_[:20, len(records) - 20 : len(records)]
-    )
-    return text.table(
-        ["pass", *names], [[n + 1, *(text.number(records[name][n]) for name in names)] for n in shown]
-    )
+    shown = np.r_[: len(records)] if len(records) <= _MOST_PASSES else np.r_[:20, len(records) - 20 : len(records)]
+    return text.table(["pass", *names], [[n + 1, *(text.number(records[name][n]) for name in names)] for n in shown])

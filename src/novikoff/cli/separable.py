@@ -24,15 +24,7 @@ def run(args: Namespace) -> None:
     if args.json:
         figures = {
             name: getattr(proof, name)
-            for name in (
-                "separable",
-                "margin",
-                "radius",
-                "gamma",
-                "mistake_bound",
-                "conflict_weights",
-                "reason",
-            )
+            for name in ("separable", "margin", "radius", "gamma", "mistake_bound", "conflict_weights", "reason")
         }
         rows = proof.conflict_rows
         console.print_json(

@@ -16,7 +16,7 @@ def run(args: Namespace) -> None:
     console.check_outputs([*outputs, *{args.output, checkpoint}], [*args.data, args.test])
     console.check_outputs(outputs, [args.start_from])
     saved = model_file.read(args.start_from) if args.start_from else None
-    settings, reading = options.settings_from(args, saved and saved.asked), console.reading_options(args)
+    settings, reading = options.settings_from(args, saved.asked if saved else None), console.reading_options(args)
     large = bool(args.stream or checkpoint or args.workers or args.scheduler)
     if large:
         from novikoff.cli import large_data
@@ -52,7 +52,7 @@ def run(args: Namespace) -> None:
     if args.output:
         model_file.write(model, args.output)
     if test is not None:
-        test.classes, test.encoding = model.classes, model.columns or test.encoding
+        test.classes = model.classes
         confusion = confusion_on(args, test, model)
         outcome.test = report.Score(int(confusion.sum()), int(confusion.sum() - confusion.trace()))
     if args.trace_file and model.trace is not None:

@@ -24,9 +24,7 @@ def at_least(least: int) -> Convert:
 
 
 def number_or(*words: str) -> Convert:
-    return _expecting(
-        " or ".join(["a number", *words]), lambda given: given if given in words else float(given)
-    )
+    return _expecting(" or ".join(["a number", *words]), lambda given: given if given in words else float(given))
 
 
 def listed(kind: type) -> Convert:
@@ -34,9 +32,7 @@ def listed(kind: type) -> Convert:
 
 
 def ending_in(*suffixes: str) -> Convert:
-    return _expecting(
-        f"a name that ends in {' or '.join(suffixes)}", str, lambda name: name.lower().endswith(suffixes)
-    )
+    return _expecting(f"a name that ends in {' or '.join(suffixes)}", str, lambda name: name.lower().endswith(suffixes))
 
 
 def _class_weights(given: str) -> Any:
@@ -50,9 +46,7 @@ positive = _expecting("a number above 0", float, lambda value: value > 0)
 class_weights = _expecting("balanced, or pairs such as yes=3,no=1", _class_weights)
 passes = _expecting(
     "a whole number or none",
-    lambda given: (
-        {"none": None, "auto": "auto"}[given.lower()] if given.lower() in ("none", "auto") else int(given)
-    ),
+    lambda given: {"none": None, "auto": "auto"}[given.lower()] if given.lower() in ("none", "auto") else int(given),
 )
 separator = _expecting(
     "one character, tab or space",

@@ -1,20 +1,6 @@
 """The scikit-learn classifiers, and their model files."""
 
-from novikoff.estimators.family import (
-    AveragedPerceptron,
-    DualPerceptron,
-    Perceptron,
-    PocketPerceptron,
-    VotedPerceptron,
-)
+from novikoff.estimators.family import AveragedPerceptron, DualPerceptron, Perceptron, PocketPerceptron, VotedPerceptron
 from novikoff.estimators.files import load, save
 
-__all__ = [
-    "AveragedPerceptron",
-    "DualPerceptron",
-    "Perceptron",
-    "PocketPerceptron",
-    "VotedPerceptron",
-    "load",
-    "save",
-]
+__all__ = ["AveragedPerceptron", "DualPerceptron", "Perceptron", "PocketPerceptron", "VotedPerceptron", "load", "save"]

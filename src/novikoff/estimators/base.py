@@ -44,7 +44,7 @@ class BasePerceptron(ClassifierMixin, BaseEstimator):
 
     def __setattr__(self, name: str, value: Any) -> None:
         if name in self.__dataclass_fields__:
-            vars(self).pop("_checked", None)
+            self.__dict__.pop("_checked", None)
         super().__setattr__(name, value)
 
     def __sklearn_tags__(self) -> Any:
@@ -55,7 +55,7 @@ class BasePerceptron(ClassifierMixin, BaseEstimator):
         return tags
 
     def __sklearn_is_fitted__(self) -> bool:
-        return "_model" in vars(self)
+        return "_model" in self.__dict__
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in super().__getstate__().items() if name != "_checked"}
@@ -67,22 +67,20 @@ class BasePerceptron(ClassifierMixin, BaseEstimator):
     @property
     def settings(self) -> Settings:
         """The parameters, checked."""
-        return Settings(
-            self._algorithm, **{name: getattr(self, name) for name in parameters(self._algorithm)}
-        )
+        return Settings(self._algorithm, **{name: getattr(self, name) for name in parameters(self._algorithm)})
 
     @property
     def model_(self) -> Model:
         """The trained core, which the command line, the plots and the model files share."""
         try:
-            return vars(self)["_model"]
+            return self.__dict__["_model"]
         except KeyError:
             raise NotFittedError(f"This {type(self).__name__} is not fitted yet. Call fit first.") from None
 
     @model_.setter
     def model_(self, model: Model) -> None:
-        vars(self).update(_model=model, n_features_in_=model.width)
-        vars(self).pop("feature_names_in_", None)
+        self.__dict__.update(_model=model, n_features_in_=model.width)
+        self.__dict__.pop("feature_names_in_", None)
         if model.feature_names is not None:
             self.feature_names_in_ = np.array(model.feature_names, dtype=object)
 
@@ -109,7 +107,7 @@ class BasePerceptron(ClassifierMixin, BaseEstimator):
             Rows to visit, once, in this order. A visited row updates only if it is a mistake.
         """
         settings = self.settings
-        previous = vars(self).get("_model") if self.warm_start else None
+        previous = self.__dict__.get("_model") if self.warm_start else None
         if coef_init is not None or intercept_init is not None:
             previous = None
         X, names = (self.features(X), previous.feature_names) if previous else self._first_rows(X)
@@ -145,7 +143,7 @@ class BasePerceptron(ClassifierMixin, BaseEstimator):
 
     def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
         """Make one pass over a batch. New classes may arrive at any time, unless `classes` has fixed the set."""
-        own = vars(self)
+        own = self.__dict__
         model = own.get("_model")
         if model is None or own.get("_checked") is not model.asked:
             settings = self.settings
@@ -181,12 +179,7 @@ class BasePerceptron(ClassifierMixin, BaseEstimator):
     def features(self, X: Any) -> data.Matrix:
         """X as the model sees it: checked, and encoded if the model was trained on a file's raw columns."""
         model = self.model_
-        if (
-            type(X) is np.ndarray
-            and X.ndim == 2
-            and X.shape[1] == model.width
-            and model.feature_names is None
-        ):
+        if type(X) is np.ndarray and X.ndim == 2 and X.shape[1] == model.width and model.feature_names is None:
             return X if X.dtype in data.FLOATS and X.flags.c_contiguous and len(X) else _matrix(X)
         if model.columns is not None and hasattr(X, "columns"):
             return model.columns.encode_frame(X)

@@ -28,8 +28,6 @@ def load(path: str | PathLike[str]) -> BasePerceptron:
     """Read a model file as a fitted estimator that can predict or train on. Loading runs no code from the file."""
     model = model_file.read(path)
     asked = model.asked
-    estimator = FAMILY[asked.algorithm](
-        **{name: getattr(asked, name) for name in parameters(asked.algorithm)}
-    )
+    estimator = FAMILY[asked.algorithm](**{name: getattr(asked, name) for name in parameters(asked.algorithm)})
     estimator.model_ = model
     return estimator

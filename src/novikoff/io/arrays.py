@@ -44,14 +44,8 @@ def unpack(
 ) -> np.ndarray:
     """Refuses any shape but the given one, in which None stands for any length: the loops check no bounds."""
     stated = tuple(packed["shape"])
-    fits = len(stated) == len(shape) and all(
-        wanted in (None, size) for size, wanted in zip(stated, shape, strict=True)
-    )
-    if (
-        not fits
-        or not all(type(size) is int and size >= 0 for size in stated)
-        or math.prod(stated) > MAX_WEIGHTS
-    ):
+    fits = len(stated) == len(shape) and all(wanted in (None, size) for size, wanted in zip(stated, shape, strict=True))
+    if not fits or not all(type(size) is int and size >= 0 for size in stated) or math.prod(stated) > MAX_WEIGHTS:
         raise ValueError(f"an array has the shape {stated}, not {shape}")
     values = np.array(packed["values"], dtype)
     if "fill" in packed:

@@ -42,7 +42,8 @@ class Reader:
     def reject(self, lines: list[int], first: str, problem: str) -> None:
         if not self.options.skip_bad_lines:
             raise InputError(
-                f"{self.name}, line {lines[0]} {problem}: {first[:80]!r}. Fix it, or skip such lines with --skip-bad-lines."
+                f"{self.name}, line {lines[0]} {problem}: {first[:80]!r}. Fix it, "
+                "or skip such lines with --skip-bad-lines."
             )
         self.bad_lines.update(lines)
 

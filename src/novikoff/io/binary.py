@@ -20,12 +20,11 @@ from novikoff.io.source import Options, Source, refuse_format
 
 @contextmanager
 def _intact(source: Source, kind: str, *errors: type[BaseException]) -> Iterator[None]:
+    errors += (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError)
     try:
         yield
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError, *errors) as error:
-        raise InputError(
-            f"{source.name} is a damaged {kind} file: {str(error).partition(chr(10))[0]}"
-        ) from None
+    except errors as error:
+        raise InputError(f"{source.name} is a damaged {kind} file: {str(error).partition(chr(10))[0]}") from None
 
 
 class ParquetReader(Reader):
@@ -99,8 +98,7 @@ def read_workbook(source: Source, options: Options, known: frozenset[str]) -> Re
 def _sheet_as_text(workbook: Any, name: str) -> tuple[list[str], int]:
     """Its rows as lines, and how many of them hold a number."""
     words, numbers = (
-        workbook.load_sheet(name, header_row=None, skip_rows=0, dtypes=kind).to_polars()
-        for kind in ("string", "float")
+        workbook.load_sheet(name, header_row=None, skip_rows=0, dtypes=kind).to_polars() for kind in ("string", "float")
     )
     columns, has_number = [], np.zeros(words.height, bool)
     for cells, exact in zip(words, numbers, strict=True):

@@ -32,7 +32,7 @@ class Batch:
         matrix = None if self.matrix is None else self.matrix[kept]
         return replace(self, frame=self.frame.filter(kept), lines=self.lines[kept], matrix=matrix)
 
-    def place(self, row: int, column: str) -> str:
+    def place(self, row: int | np.integer, column: str) -> str:
         return f"{self.origin}, line {self.lines[row]}, column {column!r}"
 
     def numbers(self, names: list[str]) -> np.ndarray:
@@ -43,9 +43,7 @@ class Batch:
         values = chosen.to_numpy(order="c", writable=True)
         if np.isinf(values).any():
             row, column = np.argwhere(np.isinf(values))[0]
-            raise InputError(
-                f"{self.place(row, names[column])}: the value is infinite, or too large to hold."
-            )
+            raise InputError(f"{self.place(row, names[column])}: the value is infinite, or too large to hold.")
         return values
 
 

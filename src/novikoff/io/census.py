@@ -22,7 +22,8 @@ class Census:
         self.labels: Counter[str] = Counter()
         self.label_places: dict[str, str] = {}
         self.indices = [1, 0]  # the least and greatest in a LIBSVM file
-        self.first_counts_rows, self._last_count = True, None
+        self.first_counts_rows = True
+        self._last_count: tuple[float, int] | None = None
         for batch in batches:
             self._add(batch, label)
 
@@ -59,7 +60,7 @@ class Census:
     def _add_text(self, batch: Batch, cells: pl.Series, words: np.ndarray) -> None:
         name = cells.name
         self.spelled[name] += len(cells) - cells.null_count()
-        self.words[name] += np.count_nonzero(words)
+        self.words[name] += int(words.sum())
         if words.any() and name not in self.first_word:
             self.first_word[name] = batch.place(words.argmax(), name), cells[int(words.argmax())]
         seen = self.values.setdefault(name, Counter())
@@ -71,8 +72,8 @@ class Census:
         count, line = self._last_count or (-1.0, lines[0] - 2)
         steps, room = np.diff(counts, prepend=count), np.maximum(np.diff(lines, prepend=line), 1)
         self.first_counts_rows = bool(((steps >= 1) & (steps <= room) & (steps % 1 == 0)).all())
-        self.first_counts_rows &= np.count_nonzero(steps > 1) <= 1 + len(steps) // 4
-        self._last_count = counts[-1], lines[-1]  # type: ignore[assignment]
+        self.first_counts_rows &= int((steps > 1).sum()) <= 1 + len(steps) // 4
+        self._last_count = counts[-1], lines[-1]
 
     def mean(self, place: int) -> float:
         return float(np.nan_to_num(self.sums[place] / max(self.numbers[place], 1)))

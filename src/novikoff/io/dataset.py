@@ -45,9 +45,7 @@ def read(path: str | PathLike[str], *, like: Dataset | None = None, **options: A
         options[name] = (given,) if isinstance(given, str | int) else tuple(given)
     if like is None:
         return read_all([path], Options(**options))
-    return labelled_rows(
-        Table.like([path], Options(**options), like.encoding, needs_labels=True), np.unique(like.y)
-    )
+    return labelled_rows(Table.like([path], Options(**options), like.encoding, needs_labels=True), np.unique(like.y))
 
 
 def read_all(paths: Paths, options: Options) -> Dataset:

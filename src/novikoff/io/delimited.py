@@ -46,53 +46,40 @@ class DelimitedReader(Reader):
             if frame is None:
                 frame, lines = self._parse_untidy(block, first, as_text)
             if len(lines):
-                yield Batch(
-                    pl.DataFrame([frame[name] for name in wanted]), lines, self.name, self.layout.decimal
-                )
+                yield Batch(pl.DataFrame([frame[name] for name in wanted]), lines, self.name, self.layout.decimal)
 
     def _parse_tidy(self, block: str, count: int, as_text: set[str]) -> pl.DataFrame | None:
         """None unless each line is one whole row of the expected types."""
         layout, missing = self.layout, self.options.missing
-        if (layout.decimal == "," and "." in block) or (
-            layout.separator == " " and ("\t" in block or "  " in block)
-        ):
+        if (layout.decimal == "," and "." in block) or (layout.separator == " " and ("\t" in block or "  " in block)):
             return None
-        kinds = [
-            numeric and name not in as_text for name, numeric in zip(self.names, layout.numeric, strict=True)
-        ]
+        kinds = [numeric and name not in as_text for name, numeric in zip(self.names, layout.numeric, strict=True)]
         kinds += [False] * (layout.padded - len(kinds))
         try:
             frame = pl.read_csv(
                 block.encode(),
                 has_header=False,
                 separator=layout.separator,
-                schema={
-                    str(place): pl.Float64 if numeric else pl.String for place, numeric in enumerate(kinds)
-                },
+                schema={str(place): pl.Float64 if numeric else pl.String for place, numeric in enumerate(kinds)},
                 null_values=[*MISSING, *missing],
                 decimal_comma=layout.decimal == ",",
             )
         except pl.exceptions.PolarsError:
             return None
         columns = [
-            column if numeric else trimmed(column, missing)
-            for column, numeric in zip(frame, kinds, strict=True)
+            column if numeric else trimmed(column, missing) for column, numeric in zip(frame, kinds, strict=True)
         ]
         columns, spare = columns[: len(self.names)], columns[len(self.names) :]
         if frame.height != count or any(column.null_count() < count for column in spare):
             return None
         # A short or blank line leaves the last column null; so may a missing value.
-        if columns[-1].null_count() or (
-            layout.separator == " " and any(column.null_count() for column in columns)
-        ):
+        if columns[-1].null_count() or (layout.separator == " " and any(column.null_count() for column in columns)):
             return None
         if not any(kinds) and self.has_header and (columns[-1] == self.names[-1]).any():
             return None
         return pl.DataFrame([column.alias(name) for column, name in zip(columns, self.names, strict=True)])
 
-    def _parse_untidy(
-        self, block: str, first_line: int, as_text: set[str]
-    ) -> tuple[pl.DataFrame, np.ndarray]:
+    def _parse_untidy(self, block: str, first_line: int, as_text: set[str]) -> tuple[pl.DataFrame, np.ndarray]:
         layout, width = self.layout, len(self.names)
         table = split(block, layout.separator).with_columns(pl.col("line") + first_line)
         filled = table["record"].str.replace_all(layout.separator, "", literal=True).str.contains(r'[^\s"]')
@@ -111,9 +98,7 @@ class DelimitedReader(Reader):
             if layout.numeric[place]:
                 numbers = numbers_in(column, layout.decimal)
                 words += (numbers.is_null() & column.is_not_null()).to_numpy()
-                column = (
-                    numbers if numbers.null_count() == column.null_count() and name not in as_text else column
-                )
+                column = numbers if numbers.null_count() == column.null_count() and name not in as_text else column
             columns.append(column)
         stray |= (words == sum(layout.numeric)) & (words > 1)
 

@@ -34,9 +34,7 @@ class Encoding:
 
     @cached_property
     def _starts(self) -> np.ndarray:
-        return np.cumsum(
-            [0, *(1 if column.categories is None else len(column.categories) for column in self.columns)]
-        )
+        return np.cumsum([0, *(1 if column.categories is None else len(column.categories) for column in self.columns)])
 
     @property
     def width(self) -> int:
@@ -53,9 +51,7 @@ class Encoding:
             name
             for column in self.columns
             for name in (
-                [column.name]
-                if column.categories is None
-                else [f"{column.name}={c}" for c in column.categories]
+                [column.name] if column.categories is None else [f"{column.name}={c}" for c in column.categories]
             )
         ]
 
@@ -81,7 +77,7 @@ class Encoding:
             if column.categories is not None:
                 known = self._category_numbers[place]
                 codes = codes_of(batch.frame[column.name], known, batch.decimal)
-                events.update(filled=np.count_nonzero(codes == -2), unseen=np.count_nonzero(codes == -1))
+                events.update(filled=int((codes == -2).sum()), unseen=int((codes == -1).sum()))
                 features[:, place] += np.where(codes == -2, known[column.fill], np.maximum(codes, 0))
                 values[:, place] = codes != -1
         if self.width > max(64, 4 * len(self.columns)):
@@ -95,9 +91,7 @@ class Encoding:
 
     @cached_property
     def _category_numbers(self) -> list[dict[str, int]]:
-        return [
-            {name: number for number, name in enumerate(column.categories or ())} for column in self.columns
-        ]
+        return [{name: number for number, name in enumerate(column.categories or ())} for column in self.columns]
 
     def _numbers(self, batch: "Batch", columns: list[Column], events: Counter[str]) -> np.ndarray:
         values = batch.numbers([column.name for column in columns])
@@ -110,10 +104,11 @@ class Encoding:
                 raise not_a_number(batch.place(words.argmax(), column.name), cells[int(words.argmax())])
             if column.fill is None:
                 raise InputError(
-                    f"{batch.place(gaps.argmax(), column.name)}: the value is missing, and this model has none to fill in."
+                    f"{batch.place(gaps.argmax(), column.name)}: the value is missing, "
+                    "and this model has none to fill in."
                 )
             values[gaps, place] = column.fill
-            events["filled"] += np.count_nonzero(gaps)
+            events["filled"] += int(gaps.sum())
         return values
 
     def encode_frame(self, frame: Any) -> Matrix:
@@ -138,9 +133,7 @@ class Encoding:
                     [None if absent else str(cell) for cell, absent in zip(cells, cells.isna(), strict=True)],
                     dtype=pl.String,
                 )
-            columns.append(
-                pl.Series(column.name, cells if isinstance(cells, pl.Series) else cells.to_numpy())
-            )
+            columns.append(pl.Series(column.name, cells if isinstance(cells, pl.Series) else cells.to_numpy()))
         tidy = tidy_frame(pl.DataFrame(columns), self.text_columns, tuple(self.missing))
         return as_matrix(self.encode(Batch(tidy, np.arange(tidy.height) + 1, "The frame")))
 
@@ -149,12 +142,11 @@ class Encoding:
         needed = [column.name for column in self.columns]
         if has_header and self.has_header:
             folded = {name.casefold(): name for name in names} | {name: name for name in names}
-            found = {
-                name: folded.get(name, folded.get(name.casefold())) for name in [*needed, self.label] if name
-            }
+            found = {name: folded.get(name, folded.get(name.casefold())) for name in [*needed, self.label] if name}
             if absent := [repr(name) for name in needed if found[name] is None]:
                 raise InputError(
-                    f"{origin} lacks the column {text.listing(absent)}, which the model needs. It has {text.listing(names, 30)}."
+                    f"{origin} lacks the column {text.listing(absent)}, which the model needs. "
+                    f"It has {text.listing(names, 30)}."
                 )
             return {name: source for name, source in found.items() if source is not None}
         for layout in (self.names, [name for name in self.names if name != self.label], needed):
@@ -162,7 +154,8 @@ class Encoding:
                 sources = dict(zip(layout, names, strict=True))
                 return {name: sources[name] for name in [*needed, self.label] if name in sources}
         raise InputError(
-            f"{origin} has {text.count(len(names), 'column')}. The model needs {len(self.names) - 1}, or {len(self.names)} with the label."
+            f"{origin} has {text.count(len(names), 'column')}. The model needs {len(self.names) - 1}, "
+            f"or {len(self.names)} with the label."
         )
 
 

@@ -14,9 +14,7 @@ _OPSET, _IR_VERSION = 17, 8
 def write_onnx(model: Model, path: str | PathLike[str], single: bool = False) -> None:
     """Input `X` (rows × features); outputs `label` and `scores`. The arithmetic is in double precision."""
     if not model.is_linear:
-        raise InputError(
-            "Only linear models can be exported; a kernel or voted model has no single weight vector."
-        )
+        raise InputError("Only linear models can be exported; a kernel or voted model has no single weight vector.")
     require_extra("onnx", "onnx")
     import onnx
     from onnx import TensorProto, helper, numpy_helper
@@ -60,10 +58,7 @@ def write_onnx(model: Model, path: str | PathLike[str], single: bool = False) ->
         list(tensors.values()),
     )
     exported = helper.make_model(
-        graph,
-        producer_name="novikoff",
-        opset_imports=[helper.make_opsetid("", _OPSET)],
-        ir_version=_IR_VERSION,
+        graph, producer_name="novikoff", opset_imports=[helper.make_opsetid("", _OPSET)], ir_version=_IR_VERSION
     )
     onnx.checker.check_model(exported)
     with replacing(path) as draft:

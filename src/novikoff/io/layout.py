@@ -99,18 +99,12 @@ def _choose_separator(text: str) -> tuple[str, dict[int, list[str]]]:
         size = _usual_size(rows)
         usual = [row for row in rows if len(row) == size or (len(row) > 1 and _used(row) <= size < len(row))]
         cells = [cell for row in usual[:20] for cell in row[:50]]
-        sound = (
-            len(usual)
-            / len(rows)
-            * (1 - sum(_GLUED.search(cell) is not None for cell in cells) / len(cells) / 2)
-        )
+        sound = len(usual) / len(rows) * (1 - sum(_GLUED.search(cell) is not None for cell in cells) / len(cells) / 2)
         # In 1,5 2,5 the commas are decimal, and in 1, 2 the spaces are padding.
         padding = separator == " " and any(cell[-1:] in ",;|" for cell in cells)
         return size > 1 and not padding and len(usual) > len(rows) / 3, round(sound, 2), size == 1
 
-    tried = {
-        separator: _rows(text, separator) for separator in SEPARATORS if separator in text or separator == ","
-    }
+    tried = {separator: _rows(text, separator) for separator in SEPARATORS if separator in text or separator == ","}
     if "\t" in text and " " in text:
         tried[" "] = _rows(text, " ")
     separator = max(tried, key=merit)
@@ -159,8 +153,7 @@ def sniff(text: str, name: str, options: Options, known: frozenset[str] = frozen
 
     def words_over_numbers(row: list[str]) -> int:
         return sum(
-            wanted and cell not in numbers and cell not in absent
-            for cell, wanted in zip(row, numeric, strict=False)
+            wanted and cell not in numbers and cell not in absent for cell, wanted in zip(row, numeric, strict=False)
         )
 
     def is_title(row: list[str]) -> bool:
@@ -176,16 +169,14 @@ def sniff(text: str, name: str, options: Options, known: frozenset[str] = frozen
     lines = list(rows)
     start = next((place for place, line in enumerate(lines) if not is_title(rows[line])), 0)
     for place in range(start + 1, min(len(lines) - 1, 30) * any(numeric)):
-        if words_over_numbers(rows[lines[place]]) == sum(numeric) > 0 and not is_title(rows[lines[place]]):
-            if all(is_title(rows[line]) or words_over_numbers(rows[line]) for line in lines[:place]):
-                start = place
+        all_words = words_over_numbers(rows[lines[place]]) == sum(numeric) and not is_title(rows[lines[place]])
+        if all_words and all(is_title(rows[line]) or words_over_numbers(rows[line]) for line in lines[:place]):
+            start = place
     first, rest = rows[lines[start]], [rows[line] for line in lines[start + 1 :] if len(rows[line]) >= width]
     has_header = options.header
     if has_header is None:
         has_header = bool(known & set(first)) and 2 * len(known & set(first)) >= min(len(known), len(first))
-        has_header = has_header or _is_header(
-            first[:width], rest, numeric, words_over_numbers(first), bool(known)
-        )
+        has_header = has_header or _is_header(first[:width], rest, numeric, words_over_numbers(first), bool(known))
     if has_header is None:
         raise InputError(
             f"{name}, line {options.skip_lines + lines[start] + 1}: {separator.join(first)[:80]!r} could be column "
@@ -195,26 +186,14 @@ def sniff(text: str, name: str, options: Options, known: frozenset[str] = frozen
     names = [""] * width
     if has_header:
         names = [first[0].removeprefix("#"), *first[1:], *names][: max(width, _used(first))]
-    elif (
-        start
-        and len(above := rows[lines[start - 1]]) == width - 1
-        and first[0] == "1"
-        and not _is_comment(above)
-    ):
+    elif start and len(above := rows[lines[start - 1]]) == width - 1 and first[0] == "1" and not _is_comment(above):
         names, has_header, start = ["", *above], True, start - 1  # R leaves its column of row names unnamed
     numeric += [False] * (len(names) - width)
     first_line = options.skip_lines + lines[start] + 1
     if has_header:
         first_line += 1 + sum(cell.count("\n") for cell in rows[lines[start]])
     return Layout(
-        separator,
-        decimal,
-        distinct_names(names),
-        has_header,
-        first_line,
-        start,
-        numeric,
-        max(padded, len(names)),
+        separator, decimal, distinct_names(names), has_header, first_line, start, numeric, max(padded, len(names))
     )
 
 
@@ -234,9 +213,7 @@ def _is_header(
         counted = [cell for cell, wanted in zip(first, numeric, strict=False) if wanted and cell.isdigit()]
         named = words + first.count("") + (len(counted) if _counts_up(counted) else 0)
         typo = (
-            words == 1
-            and len(first) > 1
-            and not all(novel[place] for place in range(len(first)) if not numeric[place])
+            words == 1 and len(first) > 1 and not all(novel[place] for place in range(len(first)) if not numeric[place])
         )
         return True if 3 * named > 2 * sum(numeric) and not typo else None
     # Columns named 0, 1, 2, as pandas writes them, show in the label that never comes again.

@@ -18,24 +18,14 @@ class LibsvmReader(Reader):
 
     def __init__(self, source: Source, encoding: str, options: Options) -> None:
         super().__init__(source.name, options)
-        if (
-            options.ignore
-            or options.text
-            or options.keep
-            or options.weights
-            or options.label not in (None, 1, "1")
-        ):
-            raise InputError(
-                f"{source.name} is a LIBSVM file, which has no columns to choose: its label comes first."
-            )
+        if options.ignore or options.text or options.keep or options.weights or options.label not in (None, 1, "1"):
+            raise InputError(f"{source.name} is a LIBSVM file, which has no columns to choose: its label comes first.")
         self._source, self._encoding = source, encoding
         self.names, self.description = ["label"], "LIBSVM"
 
     def batches(self, wanted: list[str], as_text: set[str]) -> Iterator[Batch]:
         first = self.options.skip_lines + 1
-        for number, block in enumerate(
-            self._source.blocks(self._encoding, self.options.batch_bytes, first - 1)
-        ):
+        for number, block in enumerate(self._source.blocks(self._encoding, self.options.batch_bytes, first - 1)):
             records = pl.Series([block.removeprefix("\ufeff")]).str.split("\n")[0][:-1]
             if "#" in block or "qid:" in block:
                 records = records.str.replace_all(r"#.*|qid:\d+", "")
@@ -67,13 +57,11 @@ class LibsvmReader(Reader):
         )[1:]
         indices, values = pairs["index"].to_numpy(), pairs["value"].to_numpy()
 
-        def row_of(positions: np.ndarray) -> np.ndarray:
+        def row_of(positions: np.ndarray | np.integer) -> np.ndarray:
             return np.searchsorted(starts, positions, "right") - 1
 
         bad = rest.str.count_matches(":", literal=True).fill_null(0).to_numpy() != sizes
-        bad[
-            row_of(np.flatnonzero(~(np.isfinite(values) & (indices >= 0) & (indices == np.floor(indices)))))
-        ] = True
+        bad[row_of(np.flatnonzero(~(np.isfinite(values) & (indices >= 0) & (indices == np.floor(indices)))))] = True
         bad |= ((sizes == 0) & labels.cast(pl.Float64, strict=False).is_null().to_numpy()) & (
             ~labels.is_in(labels.filter(sizes > 0).implode()).fill_null(False).to_numpy()
         )
@@ -91,8 +79,7 @@ class LibsvmReader(Reader):
             )
 
         matrix = csr_array(
-            (values.copy(), indices.astype(np.int32), starts.astype(np.int32)),
-            shape=(len(lines), MAX_INDEX + 1),
+            (values.copy(), indices.astype(np.int32), starts.astype(np.int32)), shape=(len(lines), MAX_INDEX + 1)
         )
         if not matrix.has_canonical_format:
             matrix.sum_duplicates()

@@ -47,9 +47,7 @@ def read(path: str | PathLike[str]) -> Model:
     try:
         document = json.loads(content)
     except (ValueError, RecursionError):
-        problem = (
-            "is cut short or damaged" if FORMAT.encode() in content[:100] else "is not a novikoff model file"
-        )
+        problem = "is cut short or damaged" if FORMAT.encode() in content[:100] else "is not a novikoff model file"
         raise InputError(f"{path} {problem}: it is not valid JSON.") from None
     if not isinstance(document, dict) or document.get("format") != FORMAT:
         raise InputError(f"{path} is not a novikoff model file.")
@@ -89,9 +87,7 @@ def _settings(entry: dict[str, Any]) -> Settings:
 
 def _document(model: Model) -> dict[str, Any]:
     if model.classes.dtype.kind not in "biufUO":
-        raise InputError(
-            f"A model file cannot hold labels of the type {model.classes.dtype}; use numbers or text."
-        )
+        raise InputError(f"A model file cannot hold labels of the type {model.classes.dtype}; use numbers or text.")
     live, lag, shrunk, tally = model.state
     support, ballot = model.support, model.ballot
     document = {
@@ -141,14 +137,10 @@ def _within(values: np.ndarray, limit: int) -> bool:
 
 def _model(document: dict[str, Any]) -> Model:
     kind, width = np.dtype(document["class_type"]), document["features"]
-    _require(
-        kind.kind in "biufUO" and kind.itemsize <= 8 and type(width) is int and 0 < width <= MAX_WEIGHTS,
-        "header",
-    )
+    _require(kind.kind in "biufUO" and kind.itemsize <= 8 and type(width) is int and 0 < width <= MAX_WEIGHTS, "header")
     classes = np.array(document["classes"], kind)
     _require(
-        classes.ndim == 1 and 0 < len(classes) <= MAX_CLASSES and (classes[1:] > classes[:-1]).all(),
-        "list of classes",
+        classes.ndim == 1 and 0 < len(classes) <= MAX_CLASSES and (classes[1:] > classes[:-1]).all(), "list of classes"
     )
 
     # A blank model shows which parts, of which shapes, these settings need.
@@ -158,16 +150,11 @@ def _model(document: dict[str, Any]) -> Model:
         _require(type(document[name]) is wanted, name)
         setattr(model, name, document[name])
     _require(
-        model.status in STATUSES
-        and 0 <= model.seed < 2**62
-        and np.isfinite([model.margin, model.gamma]).all(),
+        model.status in STATUSES and 0 <= model.seed < 2**62 and np.isfinite([model.margin, model.gamma]).all(),
         "header",
     )
     model.scaling = Scaling(
-        **{
-            name: unpack(part, (width if part["shape"] != [0] else 0,))
-            for name, part in document["scaling"].items()
-        }
+        **{name: unpack(part, (width if part["shape"] != [0] else 0,)) for name, part in document["scaling"].items()}
     )
     _require(len(model.scaling.mean) <= len(model.scaling.gain), "scaling")
     if model.support is not None:
@@ -177,8 +164,7 @@ def _model(document: dict[str, Any]) -> Model:
     def plane(name: str, vectors: int) -> Plane:
         parts = document[name]
         return Plane(
-            unpack(parts["weights"], (vectors, stored)),
-            *(unpack(parts[part], (vectors,)) for part in ("bias", "tilt")),
+            unpack(parts["weights"], (vectors, stored)), *(unpack(parts[part], (vectors,)) for part in ("bias", "tilt"))
         )
 
     blank, tally = model.state, unpack_records(document["tally"], TALLY, 1)
@@ -202,8 +188,7 @@ def _support(entry: dict[str, Any], model: Model) -> Support:
     index, precomputed = unpack(entry["index"], (None,), np.int64), model.settings.kernel == "precomputed"
     labels, seen = unpack(entry["labels"], index.shape, np.int16), entry["seen"]
     _require(
-        type(seen) is int and 0 <= seen < 2**31 and _within(index, model.width if precomputed else seen),
-        "support",
+        type(seen) is int and 0 <= seen < 2**31 and _within(index, model.width if precomputed else seen), "support"
     )
     _require(_within(labels, max(2, len(model.classes))), "support")
     return Support(
@@ -222,17 +207,11 @@ def _ballot(entry: dict[str, Any], model: Model, blank: Ballot) -> Ballot:
         max(2, len(model.classes)),
     )
     _require(
-        _within(log["row"], rows.shape[0])
-        and _within(log["own"], classes)
-        and _within(log["rival"], classes),
+        _within(log["row"], rows.shape[0]) and _within(log["own"], classes) and _within(log["rival"], classes),
         "log of updates",
     )
-    _require(
-        _within(log["visit"], model.count("visits")) and np.isfinite(log["step"]).all(), "log of updates"
-    )
-    return Ballot(
-        unpack(entry["weights"], blank.weights.shape), unpack(entry["bias"], blank.bias.shape), [rows], [log]
-    )
+    _require(_within(log["visit"], model.count("visits")) and np.isfinite(log["step"]).all(), "log of updates")
+    return Ballot(unpack(entry["weights"], blank.weights.shape), unpack(entry["bias"], blank.bias.shape), [rows], [log])
 
 
 def _texts(values: Any) -> bool:
@@ -242,13 +221,10 @@ def _texts(values: Any) -> bool:
 def _encoding(entry: dict[str, Any], width: int) -> Encoding:
     encoding = Encoding(**{**entry, "columns": [Column(**column) for column in entry["columns"]]})
     _require(
-        _texts(encoding.names) and _texts(encoding.missing) and encoding.label in encoding.names,
-        "list of columns",
+        _texts(encoding.names) and _texts(encoding.missing) and encoding.label in encoding.names, "list of columns"
     )
     _require(
-        str(encoding.first_index) in ("None", "0", "1")
-        and type(encoding.width) is int
-        and encoding.width == width,
+        str(encoding.first_index) in ("None", "0", "1") and type(encoding.width) is int and encoding.width == width,
         "list of columns",
     )
     names = set(encoding.names) - {encoding.label}

@@ -41,23 +41,12 @@ def open_reader(path: str | PathLike[str], options: Options, known: frozenset[st
     for pattern, kind in _OTHER_FORMATS.items():
         if re.search(pattern, sample):
             raise refuse_format(source.name, kind)
-    lines = [
-        line
-        for line in (line.partition("#")[0].split(None, 2) for line in sample.split("\n"))
-        if len(line) > 1
-    ]
-    pairs = sum(
-        re.fullmatch(r"(qid|-?\d+):[^:,;]+", line[1]) is not None and (":" in line[-1]) for line in lines
-    )
+    lines = [line for line in (line.partition("#")[0].split(None, 2) for line in sample.split("\n")) if len(line) > 1]
+    pairs = sum(re.fullmatch(r"(qid|-?\d+):[^:,;]+", line[1]) is not None and (":" in line[-1]) for line in lines)
     if 2 * pairs > len(lines) and options.separator is None:
         from novikoff.io.libsvm import LibsvmReader
 
         return LibsvmReader(source, encoding, options)
     return DelimitedReader(
-        source.name,
-        lambda skip: source.blocks(encoding, options.batch_bytes, skip),
-        sample,
-        encoding,
-        options,
-        known,
+        source.name, lambda skip: source.blocks(encoding, options.batch_bytes, skip), sample, encoding, options, known
     )

@@ -83,11 +83,7 @@ def classes_of(census: Census, label: str, sample: Batch) -> np.ndarray:
     """The sorted classes: numbers if every label is one, and text otherwise."""
     labels = census.labels
     words = [name for name in labels if not is_number(name)]
-    if (
-        words
-        and len(labels) - len(words) > 1
-        and sum(labels[word] for word in words) <= max(1, census.rows // 100)
-    ):
+    if words and len(labels) - len(words) > 1 and sum(labels[word] for word in words) <= max(1, census.rows // 100):
         raise InputError(
             f"{census.label_places[words[0]]}: the label {words[0][:80]!r} is not a number, though the others are."
         )
@@ -99,14 +95,11 @@ def classes_of(census: Census, label: str, sample: Batch) -> np.ndarray:
             for cells in sample.frame
             if cells.name != label and 2 <= cells.n_unique() <= max(2, min(_FEW, len(cells) / 3))
         ]
-        hint = (
-            f" These columns look like labels: {text.listing(likely)}. Choose one with --label."
-            if likely
-            else ""
-        )
+        hint = f" These columns look like labels: {text.listing(likely)}. Choose one with --label." if likely else ""
         raise InputError(
             f"The label column {label!r} looks {'like names' if words else 'continuous'}, not like classes: "
-            f"{census.rows:,} rows hold {len(labels):,} distinct values, such as {text.listing(labels, 3).partition(' and ')[0]}.{hint}"
+            f"{census.rows:,} rows hold {len(labels):,} distinct values, "
+            f"such as {text.listing(labels, 3).partition(' and ')[0]}.{hint}"
         )
     if len(labels) > MAX_CLASSES:
         raise InputError(f"The label column {label!r} has more than the limit of {MAX_CLASSES:,} classes.")

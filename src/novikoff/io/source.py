@@ -62,9 +62,7 @@ class Options:
 
 
 def refuse_format(name: str, kind: str) -> InputError:
-    return InputError(
-        f"{name} is {kind}, which novikoff does not read. Save it as CSV, LIBSVM, xlsx or Parquet."
-    )
+    return InputError(f"{name} is {kind}, which novikoff does not read. Save it as CSV, LIBSVM, xlsx or Parquet.")
 
 
 class Source:
@@ -103,9 +101,9 @@ class Source:
         # Only the stretch around the first byte past ASCII tells encodings apart.
         start = 0 if data.isascii() else max(0, len(data) - len(data.lstrip(bytes(range(128)))) - 1000) & ~1
         found = chardet.detect(data[start : start + 2**16], include_encodings=_ENCODINGS)["encoding"]
-        if found is None:
+        if found is None and b"\0" in data:
             raise refuse_format(self.name, "binary data")
-        return "utf-8" if found == "ascii" else found.lower()
+        return "utf-8" if found in (None, "ascii") else found.lower()
 
     def blocks(self, encoding: str, size: int, skip_lines: int = 0) -> Iterator[str]:
         """Whole lines, each ending in a line feed, and never cut inside a quoted field."""
@@ -116,7 +114,7 @@ class Source:
                         return
                 while block := lines.read(size) + self._line(lines):
                     quotes = block.count('"') if '"' in block else 0
-                    rest = []
+                    rest: list[str] = []
                     while quotes % 2 and len(rest) < 1000:
                         rest.append(self._line(lines))
                         quotes += rest[-1].count('"')
@@ -125,9 +123,7 @@ class Source:
                         raise refuse_format(self.name, "binary data")
                     yield block if block.endswith("\n") else block.removesuffix("\x1a") + "\n"
         except UnicodeError:
-            raise InputError(
-                f"{self.name} is not all {encoding} text. Name its encoding with --encoding."
-            ) from None
+            raise InputError(f"{self.name} is not all {encoding} text. Name its encoding with --encoding.") from None
         except LookupError:
             raise InputError(f"There is no text encoding called {encoding!r}.") from None
 

@@ -77,19 +77,13 @@ class Table:
         if label in ignored:
             raise InputError(f"The column {label!r} cannot be both the label and ignored.")
         as_text = {first.column(name) for name in options.text}
-        columns = [
-            Column(name, categories=[] if name in as_text else None) for name in others if name != label
-        ]
-        return cls(
-            readers, Encoding(first.names, first.has_header, label, columns, missing=[*options.missing]), True
-        )
+        columns = [Column(name, categories=[] if name in as_text else None) for name in others if name != label]
+        return cls(readers, Encoding(first.names, first.has_header, label, columns, missing=[*options.missing]), True)
 
     @classmethod
     def like(cls, paths: Paths, options: Options, encoding: Encoding, needs_labels: bool) -> "Table":
         options = replace(options, missing=(*options.missing, *encoding.missing))
-        return cls(
-            [open_reader(path, options, frozenset(encoding.names)) for path in paths], encoding, needs_labels
-        )
+        return cls([open_reader(path, options, frozenset(encoding.names)) for path in paths], encoding, needs_labels)
 
     @classmethod
     def for_model(cls, paths: Paths, options: Options, model: Model, needs_labels: bool) -> "Table":
@@ -109,13 +103,12 @@ class Table:
             new = sorted({spelling(name, batch.decimal) for name in strangers})
             if len(self.classes) + len(new) > min(MAX_CLASSES, 2 * len(classes) + 20):
                 raise InputError(
-                    f"{batch.origin} has labels such as {text.listing(new, 3)}; the classes are {text.listing(classes)}."
+                    f"{batch.origin} has labels such as {text.listing(new, 3)}; "
+                    f"the classes are {text.listing(classes)}."
                 )
             if new:
                 numeric = self.classes.dtype.kind in "iuf" and all(map(is_number, new))
-                added = (
-                    np.array([json.loads(name) for name in new]) if numeric else np.array(new, dtype=object)
-                )
+                added = np.array([json.loads(name) for name in new]) if numeric else np.array(new, dtype=object)
                 self.classes = np.concatenate([self.classes, added])
 
     def survey(self, holder: Holder) -> None:
@@ -128,9 +121,7 @@ class Table:
 
         census = take_census()
         if not census.rows:
-            raise InputError(
-                f"{first.name} has no labelled rows of data; it was read as {first.description}."
-            )
+            raise InputError(f"{first.name} has no labelled rows of data; it was read as {first.description}.")
         self.classes = roles.classes_of(census, label, holder.batches[0])
         self._as_text = roles.text_columns(census, forced)
         numbers = dict(zip(names, census.numbers, strict=True))
@@ -154,9 +145,7 @@ class Table:
         for reader, sources in zip(self.readers, self._sources, strict=True):
             as_text = {sources[name] for name in self._as_text | {label} if name in sources}
             for batch in reader.batches(list(dict.fromkeys(sources.values())), as_text):
-                batch.frame = pl.DataFrame(
-                    [batch.frame[source].alias(name) for name, source in sources.items()]
-                )
+                batch.frame = pl.DataFrame([batch.frame[source].alias(name) for name, source in sources.items()])
                 if self.needs_labels and (absent := batch.frame[label].null_count()):
                     events["unlabelled"] += absent
                     batch = batch.filter(batch.frame[label].is_not_null().to_numpy())
@@ -168,15 +157,9 @@ class Table:
     def labels(self, batch: Batch) -> np.ndarray:
         """Class numbers, with -1 for a label that is not among the classes."""
         known = {spelling(name): number for number, name in enumerate(self.classes.tolist())}
-        if self.classes.dtype == bool or set(known) in (
-            {"true", "false"},
-            {"True", "False"},
-            {"TRUE", "FALSE"},
-        ):
+        if self.classes.dtype == bool or set(known) in ({"true", "false"}, {"True", "False"}, {"TRUE", "FALSE"}):
             known |= {
-                form(name): number
-                for name, number in known.items()
-                for form in (str.upper, str.lower, str.title)
+                form(name): number for name, number in known.items() for form in (str.upper, str.lower, str.title)
             }
         return codes_of(batch.frame[self.encoding.label or ""], known, batch.decimal).astype(np.int16)
 
@@ -232,9 +215,7 @@ def _plain_encoding(model: Model, reader: Reader) -> Encoding:
                 f"The model was not trained on a LIBSVM file, so it cannot know whether the indices of {reader.name} "
                 "start at 0 or 1. Say which with --first-index."
             )
-        return Encoding(
-            reader.names, False, "label", first_index=reader.options.first_index, index_count=model.width
-        )
+        return Encoding(reader.names, False, "label", first_index=reader.options.first_index, index_count=model.width)
     ignored = {reader.column(name) for name in reader.options.ignore}
     names = [name for name in reader.names if name not in ignored]
     label = None if reader.options.label is None else reader.column(reader.options.label)
@@ -246,6 +227,7 @@ def _plain_encoding(model: Model, reader: Reader) -> Encoding:
     features = [name for name in names if name != label]
     if len(features) != model.width:
         raise InputError(
-            f"{reader.name} has {text.count(len(names), 'column')}. The model needs {model.width}, or one more with the label."
+            f"{reader.name} has {text.count(len(names), 'column')}. The model needs {model.width}, "
+            "or one more with the label."
         )
     return Encoding(reader.names, False, label, [Column(name) for name in features])

@@ -22,9 +22,7 @@ _SOURCES = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.g
 
 def _teach_numba() -> None:
     options = {"jit_options": {**_OPTIONS, "forceinline": True}, "strict": False}
-    overload(rows.vector_dots, **options)(
-        lambda *_: lambda a, i, b, k, ahead: simd.vector_dots(a, i, b, k, ahead)
-    )
+    overload(rows.vector_dots, **options)(lambda *_: lambda a, i, b, k, ahead: simd.vector_dots(a, i, b, k, ahead))
     overload(rows.prefetch, **options)(lambda *_: lambda values, position: simd.prefetch(values, position))
     for name in (name for name, _ in inspect.getmembers(rows.Dense, inspect.isfunction) if name[0] != "_"):
         overload_method(types.BaseNamedTuple, name, **options)(_method_of_storage(name))
@@ -37,11 +35,7 @@ def _teach_numba() -> None:
 def _method_of_storage(name: str) -> Callable[..., Any]:
     @functools.wraps(getattr(rows.Dense, name))  # numba reads the signature
     def choose(storage: Any, *_: Any) -> Any:
-        return (
-            getattr(storage.instance_class, name)
-            if storage.instance_class in (rows.Dense, rows.Sparse)
-            else None
-        )
+        return getattr(storage.instance_class, name) if storage.instance_class in (rows.Dense, rows.Sparse) else None
 
     return choose
 

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 EPSILON = 2.0**-52
+as_index: Any = np.int64  # one type for all indices, so that each helper compiles once
 
 
 def vector_dots(left: np.ndarray, i: int, right: np.ndarray, others: tuple[int, ...], ahead: int) -> Any:
@@ -33,9 +34,7 @@ class Dense(NamedTuple):
     def four_quick_dots(self, i: int, weights: np.ndarray, c: int, ahead: int) -> Any:
         """With weights[c : c + 4]; any past the last are not to be used."""
         last = len(weights) - 1
-        return vector_dots(
-            self.values, i, weights, (c, min(c + 1, last), min(c + 2, last), min(c + 3, last)), ahead
-        )
+        return vector_dots(self.values, i, weights, (c, min(c + 1, last), min(c + 2, last), min(c + 3, last)), ahead)
 
     def squared_norm(self, i: int) -> float:
         return vector_dots(self.values, i, self.values, (i,), i)[0]
@@ -129,9 +128,4 @@ def reach(rows: Rows, weights: np.ndarray) -> float:
 
 def rounding_bound(rows: Rows, squared_norm: float, squared_reach: float) -> float:
     """How far two orders of summing w·x can differ. The small constants cover underflow."""
-    return (
-        2
-        * (rows.values.shape[-1] + 4)
-        * EPSILON
-        * np.sqrt((squared_norm + 1e-150) * (squared_reach + 1e-150))
-    )
+    return 2 * (rows.values.shape[-1] + 4) * EPSILON * np.sqrt((squared_norm + 1e-150) * (squared_reach + 1e-150))

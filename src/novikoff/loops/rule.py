@@ -4,7 +4,7 @@ import numpy as np
 
 from novikoff.loops.cone import within_cone
 from novikoff.loops.penalty import decay, shrink
-from novikoff.loops.rows import EPSILON, Rows, add, reach, rounding_bound
+from novikoff.loops.rows import EPSILON, Rows, add, as_index, reach, rounding_bound
 from novikoff.loops.scoring import best_rival, settle, skip_right_rows
 from novikoff.loops.state import LEFT_CONE, NOT_FINITE, PAUSED, RANDOM_MISTAKE, Rule, State, Task
 
@@ -57,19 +57,19 @@ def sweep(
             position, lead = skip_right_rows(rows, task, live, scale, visits, position, stop, clear, limit)
             if position == stop:
                 break
-        i = np.int64(visits[np.uint64(position)])
+        i = as_index(visits[np.uint64(position)])
         if cursor["measuring"] and rows.squared_norm(i) > cursor["radius"]:
             cursor["radius"], covered = rows.squared_norm(i), -1.0
             if cursor["radius"] < np.inf:
                 continue
             return NOT_FINITE
-        own, visit = np.int64(task.labels[np.uint64(i)]), tally["visits"] + position - first
+        own, visit = as_index(task.labels[np.uint64(i)]), tally["visits"] + position - first
         y, rival = 2.0 * own - 1.0, 1 - own
         position += 1
         if two_classes:
             lead = y * settle(rows, i, live, task.pull, scale, y * lead, y * rule.margin, slack)
         else:
-            ahead = np.int64(visits[min(position, len(visits) - 1)])
+            ahead = as_index(visits[min(position, len(visits) - 1)])
             rival, lead = best_rival(rows, i, own, live, task.pull, scale, ahead, rule.margin, slack)
         if np.isnan(lead):
             return NOT_FINITE

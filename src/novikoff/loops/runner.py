@@ -66,9 +66,7 @@ def in_threads(work: Callable[[Any], Any], parts: list[Any], n_jobs: int | None)
         pool.shutdown(cancel_futures=True)
 
 
-def split_call(
-    loop: Callable[..., Any], count: int, cells: int, n_jobs: int | None, *arguments: Any
-) -> dict[int, Any]:
+def split_call(loop: Callable[..., Any], count: int, cells: int, n_jobs: int | None, *arguments: Any) -> dict[int, Any]:
     """Run loop(*arguments, start, stop) over ranges of `count` rows. Returns each range's result by its start."""
     if cells < 2 * _CELLS_PER_THREAD:
         return {0: call(loop, cells, *arguments, 0, count)}
@@ -76,7 +74,5 @@ def split_call(
     size = -(-count // parts)
     starts = list(range(0, count, size))
     call(loop, cells, *arguments, 0, 0)  # compile here, where Ctrl-C reaches
-    results = in_threads(
-        lambda start: call(loop, cells, *arguments, start, min(start + size, count)), starts, n_jobs
-    )
+    results = in_threads(lambda start: call(loop, cells, *arguments, start, min(start + size, count)), starts, n_jobs)
     return dict(zip(starts, results, strict=True))

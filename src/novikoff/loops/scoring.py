@@ -6,7 +6,7 @@ again left to right, so each decision is the plain loop's, on any processor and 
 
 import numpy as np
 
-from novikoff.loops.rows import EPSILON, Rows, dot, prefetch, reach, rounding_bound
+from novikoff.loops.rows import EPSILON, Rows, as_index, dot, prefetch, reach, rounding_bound
 from novikoff.loops.state import Plane, State, Task
 
 
@@ -29,13 +29,13 @@ def skip_right_rows(
 
     A row longer than `radius` ends the search too, as `clear` does not allow for its rounding.
     """
-    lookahead, last, c = rows.lookahead(), len(visits) - 1, np.int64(0)
+    lookahead, last, c = rows.lookahead(), len(visits) - 1, as_index(0)
     for place in range(position, stop):
         i, ahead = (
-            np.int64(visits[np.uint64(place)]),
-            np.int64(visits[np.uint64(min(place + lookahead, last))]),
+            as_index(visits[np.uint64(place)]),
+            as_index(visits[np.uint64(min(place + lookahead, last))]),
         )
-        rows.announce(np.int64(visits[np.uint64(min(place + 2 * lookahead, last))]))
+        rows.announce(as_index(visits[np.uint64(min(place + 2 * lookahead, last))]))
         prefetch(task.labels, ahead)
         if len(task.pull):
             prefetch(task.pull, ahead)
@@ -52,7 +52,7 @@ def settle(
     """With two classes: a score on the same side of `near` as the plain loop's, or NaN if that is not finite."""
     if slack < abs(quick - near) < np.inf:
         return quick
-    c = np.int64(0)
+    c = as_index(0)
     value = scale * dot(rows, i, plane.weights, c) + offset(plane, c, pull, i)
     return value if np.isfinite(value) else np.nan
 
@@ -102,12 +102,12 @@ def predict_row(
 ) -> int:
     """The class number, or -1 if a score is not finite."""
     if len(plane.bias) > 1:
-        winner, lead = best_rival(rows, i, np.int64(-1), plane, pull, scale, ahead, 0.0, slack)
+        winner, lead = best_rival(rows, i, as_index(-1), plane, pull, scale, ahead, 0.0, slack)
         return -1 if np.isnan(lead) else winner
-    c = np.int64(0)
+    c = as_index(0)
     quick = scale * rows.quick_dot(i, plane.weights, c, ahead) + offset(plane, c, pull, i)
     value = settle(rows, i, plane, pull, scale, quick, 0.0, slack)
-    return -1 if np.isnan(value) else np.int64((value > 0) | ((value == 0) & (forgiven == 1)))
+    return -1 if np.isnan(value) else as_index((value > 0) | ((value == 0) & (forgiven == 1)))
 
 
 def count_errors(rows: Rows, task: Task, state: State, forgiven: int, radius: float) -> float:
@@ -115,7 +115,7 @@ def count_errors(rows: Rows, task: Task, state: State, forgiven: int, radius: fl
     slack, scale = rounding_bound(rows, radius, reach(rows, state.live.weights)), state.tally[0]["scale"]
     errors = 0.0
     for position in range(len(task.active)):
-        i = np.int64(task.active[position])
+        i = as_index(task.active[position])
         wrong = predict_row(rows, i, state.live, task.pull, scale, i, forgiven, slack) != task.labels[i]
         errors += np.float64(wrong) * (task.importance[i] if len(task.importance) else 1.0)
     return errors
@@ -134,9 +134,7 @@ def classify(
     return True
 
 
-def exact_scores(
-    rows: Rows, weights: np.ndarray, bias: np.ndarray, out: np.ndarray, start: int, stop: int
-) -> None:
+def exact_scores(rows: Rows, weights: np.ndarray, bias: np.ndarray, out: np.ndarray, start: int, stop: int) -> None:
     for i in range(start, stop):
         for c in range(len(bias)):
             out[i, c] = dot(rows, i, weights, c) + bias[c]

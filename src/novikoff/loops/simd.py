@@ -103,9 +103,7 @@ def vector_dots(typing: Any, left: Any, i: Any, right: Any, others: Any, ahead: 
         accumulate(last, _lanes_from(builder, builder.sub(whole, last)))
         _fetch(builder, upcoming, last)
         _fetch(builder, upcoming, builder.sub(width, width.type(1)))
-        return context.make_tuple(
-            builder, signature.return_type, [_total(builder, builder.load(s)) for s in sums]
-        )
+        return context.make_tuple(builder, signature.return_type, [_total(builder, builder.load(s)) for s in sums])
 
     indices = types.UniTuple(types.intp, len(others))
     return types.UniTuple(types.float64, len(others))(left, types.intp, right, indices, types.intp), generate

@@ -16,7 +16,6 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from PIL import Image
 
-from novikoff import text
 from novikoff.errors import InputError
 from novikoff.io.atomic import replacing
 from novikoff.plot.boundaries import names_of
@@ -43,9 +42,7 @@ class Animation:
         rest = np.linspace(opening, count - 1, min(count, frames) - opening).round()
         self.updates = np.append(np.arange(opening), rest).astype(np.intp)
         self.notice = (
-            f"Thinned: {len(self.updates):,} of {count:,} updates are shown."
-            if len(self.updates) < count
-            else ""
+            f"Thinned: {len(self.updates):,} of {count:,} updates are shown." if len(self.updates) < count else ""
         )
 
     def save(self, path: str | PathLike[str]) -> None:
@@ -59,9 +56,7 @@ class Animation:
                 return
             first, *others = (picture for _, picture in self._pictures(with_words=True))
             pause = max(250, min(1500, 15_000 // len(self.updates)))
-            first.save(
-                draft, save_all=True, append_images=others, duration=[pause] * len(others) + [3000], loop=0
-            )
+            first.save(draft, save_all=True, append_images=others, duration=[pause] * len(others) + [3000], loop=0)
 
     def to_html(self) -> str:
         frames = []
@@ -79,11 +74,14 @@ class Animation:
         return page.replace("FILM", json.dumps(film, default=int).replace("<", "\\u003c"))
 
     def _repr_html_(self) -> str:
-        return f'<iframe sandbox="allow-scripts" style="width:100%;height:640px;border:0" srcdoc="{html.escape(self.to_html())}"></iframe>'
+        return (
+            '<iframe sandbox="allow-scripts" style="width:100%;height:640px;border:0" '
+            f'srcdoc="{html.escape(self.to_html())}"></iframe>'
+        )
 
     def _pictures(self, with_words: bool) -> Iterator[tuple[Step, Image.Image]]:
         model, trace, ax, scene = self.model, self.trace, self.ax, None
-        steps = [step_of(model, trace, update) for update in self.updates]
+        steps = [step_of(model, trace, update) for update in self.updates.tolist()]
         if ax is None:
             figure = Figure((10.4 if with_words else 5.6, 5.2), dpi=90 if with_words else 110)
             solid = model.width == 3 and is_plane(steps[0].after)
@@ -101,13 +99,7 @@ class Animation:
                     ax.clear()
                     mistakes = [each.row for each in steps]
                     scene = Scene(
-                        ax,
-                        trace.samples.X,
-                        trace.samples.labels,
-                        model.classes,
-                        names_of(model),
-                        step.after,
-                        mistakes,
+                        ax, trace.samples.X, trace.samples.labels, model.classes, names_of(model), step.after, mistakes
                     )
                     if is_plane(step.after) and not scene.is_projection:
                         scene.make_room_for([each.after for each in steps if isinstance(each.after, Linear)])
@@ -165,9 +157,7 @@ def _draw_step(scene: Scene, step: Step) -> None:
     scene.finish("", below=True)
 
 
-def animate(
-    model: Any, path: str | PathLike[str] | None = None, ax: Any = None, *, frames: int = 100
-) -> Animation:
+def animate(model: Any, path: str | PathLike[str] | None = None, ax: Any = None, *, frames: int = 100) -> Animation:
     """Animate a model trained with `trace=True`, and save it if `path` names a GIF or HTML file.
 
     Each frame shows the mistaken row, the boundary before and after, and the update's arithmetic. A trace

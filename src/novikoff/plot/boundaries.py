@@ -15,13 +15,7 @@ from novikoff.predictors import Linear
 
 
 def boundary(
-    model: Any,
-    X: Any,
-    y: Any,
-    ax: Any = None,
-    *,
-    held_out: Any = None,
-    feature_names: list[str] | None = None,
+    model: Any, X: Any, y: Any, ax: Any = None, *, held_out: Any = None, feature_names: list[str] | None = None
 ) -> Drawing:
     """Draw the rows and the boundary, with errors, support rows and the margin band marked.
 
@@ -57,9 +51,7 @@ def class_numbers(classes: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.nd
     found, inverse = np.unique(y, return_inverse=True)
     known = {name: number for number, name in enumerate(classes.tolist())}
     if not known.keys() & found.tolist():
-        raise InputError(
-            f"y has labels such as {text.listing(found, 3)}; the classes are {text.listing(classes)}."
-        )
+        raise InputError(f"y has labels such as {text.listing(found, 3)}; the classes are {text.listing(classes)}.")
     numbers = np.array([known.setdefault(name, len(known)) for name in found.tolist()])
     return numbers[inverse], np.array(list(known), dtype=object)
 
@@ -70,9 +62,7 @@ def names_of(core: Model) -> list[str] | None:
     return core.feature_names and core.feature_names[:3]
 
 
-def _draw_margin(
-    scene: Scene, linear: Linear, X: Matrix, labels: np.ndarray, trained: np.ndarray, core: Model
-) -> None:
+def _draw_margin(scene: Scene, linear: Linear, X: Matrix, labels: np.ndarray, trained: np.ndarray, core: Model) -> None:
     """The empty band around a separator, or else the band within which the rule updates."""
     leads = np.where(labels == 1, 1, -1) * linear.scores(X)[:, 0]
     nearest = leads[trained].min() if trained.any() else 0

@@ -121,9 +121,7 @@ def _loss(ax: Any, core: Model) -> dict[str, Any]:
 def _bound(ax: Any, core: Model, bound: Any) -> dict[str, Any]:
     made, shown = core.history["updates"].cumsum(), _thinned(len(core.history))
     lines = {
-        "bound": ax.axhline(
-            bound, color=GREY, linestyle="--", label=f"bound (R/γ)² = {text.number(bound, 6)}"
-        ),
+        "bound": ax.axhline(bound, color=GREY, linestyle="--", label=f"bound (R/γ)² = {text.number(bound, 6)}"),
         "made": _line(ax, shown, made[shown], 0, f"updates so far: {made[-1]:,}"),
     }
     if bound > 20 * made[-1]:

@@ -21,9 +21,7 @@ def separability(
 ) -> Drawing:
     """Draw what `novikoff.separability(X, y)` found. Rows are numbered from 1."""
     samples, classes = samples_from(X, y)
-    separator = (
-        Linear(np.atleast_2d(proof.coef), np.atleast_1d(proof.intercept), -1) if proof.separable else None
-    )
+    separator = Linear(np.atleast_2d(proof.coef), np.atleast_1d(proof.intercept), -1) if proof.separable else None
     conflict = proof.conflict_rows if proof.separable is False else np.zeros(0, np.intp)
     with plain_text():
         scene = Scene(ax, samples.X, samples.labels, proof.classes, feature_names, separator, conflict)
@@ -46,30 +44,19 @@ def separability(
 
 def _draw_hull(scene: Scene, number: int) -> Any:
     corners = hull(scene.points[scene.labels == number])
-    return scene.ax.add_patch(
-        Polygon(corners, facecolor=(colour(number), 0.18), edgecolor=colour(number), zorder=1)
-    )
+    return scene.ax.add_patch(Polygon(corners, facecolor=(colour(number), 0.18), edgecolor=colour(number), zorder=1))
 
 
 def _draw_conflict(scene: Scene, proof: Separability) -> None:
     places = scene.rows.searchsorted(proof.conflict_rows)
     scene.mark(
-        "conflict",
-        np.isin(scene.rows, proof.conflict_rows),
-        "conflicting row",
-        "o",
-        ALERT,
-        max(2.2, 11 / scene.size),
+        "conflict", np.isin(scene.rows, proof.conflict_rows), "conflicting row", "o", ALERT, max(2.2, 11 / scene.size)
     )
     if len(places) <= _MOST_NUMBERED and not scene.is_solid:
         for row, point in zip(proof.conflict_rows, scene.points[places], strict=True):
-            scene.ax.annotate(
-                str(row + 1), point, xytext=(9, 7), textcoords="offset points", color=ALERT, zorder=5
-            )
+            scene.ax.annotate(str(row + 1), point, xytext=(9, 7), textcoords="offset points", color=ALERT, zorder=5)
     first = scene.labels[places] == scene.labels[places[0]]
     if len(np.unique(scene.labels[places])) == 2 and proof.fit_intercept:
         meeting = proof.conflict_weights[first] @ scene.points[places[first]]
-        (star,) = scene.ax.plot(
-            *meeting[:, None], linestyle="", marker="*", markersize=13, color=INK, zorder=5
-        )
+        (star,) = scene.ax.plot(*meeting[:, None], linestyle="", marker="*", markersize=13, color=INK, zorder=5)
         scene.add("meeting", star, "in both hulls")

@@ -35,7 +35,8 @@ class Scene:
         always: Any = (),
     ) -> None:
         """`always` holds rows to draw even if there are too many to draw them all."""
-        self.classes, self.total, self.width = classes, *X.shape
+        self.classes = classes
+        self.total, self.width = X.shape
         flat = ax is not None and ax.name != "3d"
         self.is_solid = self.width == 3 and is_plane(predictor) and not flat
         self.is_projection = self.width > 2 and not self.is_solid
@@ -45,9 +46,7 @@ class Scene:
 
         sizes = np.bincount(labels, minlength=len(classes))
         shares = np.maximum(MOST_POINTS / self.total, MOST_POINTS / 20 / len(classes) / np.maximum(sizes, 1))
-        self.rows = np.union1d(np.flatnonzero(lots(np.arange(self.total)) < shares[labels]), always).astype(
-            np.intp
-        )
+        self.rows = np.union1d(np.flatnonzero(lots(np.arange(self.total)) < shares[labels]), always).astype(np.intp)
         self.X, self.labels = X[self.rows], labels[self.rows]
         names = [caption(name) for name in names or ("x₁", "x₂", "x₃")]
         if self.is_projection:
@@ -85,9 +84,7 @@ class Scene:
                 across, rivals = leads_of(scores, np.minimum(self.labels, scores.shape[1] - 1))
                 name = "lead of the row's own class; errors lie left of 0"
             if isinstance(predictor, Linear):
-                pairs, inverse = np.unique(
-                    np.column_stack([self.labels, rivals]), axis=0, return_inverse=True
-                )
+                pairs, inverse = np.unique(np.column_stack([self.labels, rivals]), axis=0, return_inverse=True)
                 weights = predictor.weights
                 lengths = np.array(
                     [np.linalg.norm(weights.take(a, 0, mode="clip") - weights[b]) or 1.0 for a, b in pairs]
@@ -124,9 +121,7 @@ class Scene:
         if label:
             self.legend[label] = artist
 
-    def mark(
-        self, name: str, chosen: np.ndarray, label: str, shape: str, ink: str = INK, grow: float = 1.8
-    ) -> None:
+    def mark(self, name: str, chosen: np.ndarray, label: str, shape: str, ink: str = INK, grow: float = 1.8) -> None:
         if chosen.any():
             style = {
                 "marker": shape,
@@ -135,9 +130,7 @@ class Scene:
             }
             points = self.points[chosen].T
             self.add(
-                name,
-                self.ax.plot(*points, linestyle="", color=ink, fillstyle="none", zorder=4, **style)[0],
-                label,
+                name, self.ax.plot(*points, linestyle="", color=ink, fillstyle="none", zorder=4, **style)[0], label
             )
 
     def _in_view(self, linear: Linear) -> tuple[np.ndarray, float]:
@@ -147,20 +140,13 @@ class Scene:
         return np.append(weights, 0.0) if self.width == 1 else weights, linear.bias[0]
 
     def _polygon(self, corners: np.ndarray, fill: str, alpha: float) -> Any:
-        return self.ax.add_patch(
-            Polygon(corners.reshape(-1, 2), facecolor=fill, alpha=alpha, linewidth=0, zorder=0)
-        )
+        return self.ax.add_patch(Polygon(corners.reshape(-1, 2), facecolor=fill, alpha=alpha, linewidth=0, zorder=0))
 
     def draw_boundary(
         self, predictor: Predictor, name: str = "boundary", label: str = "boundary", faint: bool = False
     ) -> None:
         """A faint boundary is dashed and shades nothing."""
-        style = {
-            "color": GREY if faint else INK,
-            "linestyle": "--" if faint else "-",
-            "linewidth": 1.6,
-            "zorder": 2,
-        }
+        style = {"color": GREY if faint else INK, "linestyle": "--" if faint else "-", "linewidth": 1.6, "zorder": 2}
         if isinstance(predictor, Linear) and is_plane(predictor):
             self._draw_plane(*self._in_view(predictor), name, label, faint, style)
         elif self.is_projection:
@@ -178,9 +164,7 @@ class Scene:
             self.add(name, self.ax.plot(*corners.T, **style)[0], label)
             if not faint and (weights.any() or bias):
                 sides = (cut(sign * weights, sign * bias, self.box, positive_side=True) for sign in (-1, 1))
-                self.add(
-                    "regions", [self._polygon(side, colour(number), 0.1) for number, side in enumerate(sides)]
-                )
+                self.add("regions", [self._polygon(side, colour(number), 0.1) for number, side in enumerate(sides)])
             return
         plane = Poly3DCollection(
             [corners] * (len(corners) > 2),
@@ -197,11 +181,7 @@ class Scene:
         if self.is_solid and isinstance(predictor, Linear):
             normal = unit(predictor.weights[0] * np.ptp(self.box, axis=1) / self.ax.get_box_aspect())
             elevations, azimuths = (np.radians(grid.ravel()) for grid in np.mgrid[8:36:4, -170:180:5])
-            eyes = (
-                np.cos(elevations) * np.cos(azimuths),
-                np.cos(elevations) * np.sin(azimuths),
-                np.sin(elevations),
-            )
+            eyes = (np.cos(elevations) * np.cos(azimuths), np.cos(elevations) * np.sin(azimuths), np.sin(elevations))
             awkward = (
                 np.abs(np.abs(normal @ eyes) - 0.1)
                 + 0.15 * np.abs(np.cos(2 * azimuths))
@@ -219,20 +199,16 @@ class Scene:
         low, high = (cut(weights, bias + shift, reach) for shift in (level, -level))
         if len(low) == len(high) == 2:
             aligned = (low[1] - low[0]) @ (high[1] - high[0]) > 0
-            self.add(
-                "margin", self._polygon(np.vstack([low, high[::-1] if aligned else high]), GREY, 0.18), label
-            )
+            self.add("margin", self._polygon(np.vstack([low, high[::-1] if aligned else high]), GREY, 0.18), label)
 
-    def _draw_regions(
-        self, predictor: Predictor, name: str, label: str, faint: bool, style: dict[str, Any]
-    ) -> None:
+    def _draw_regions(self, predictor: Predictor, name: str, label: str, faint: bool, style: dict[str, Any]) -> None:
         terms = (
             1
             if isinstance(predictor, Linear)
             else len(predictor.log if isinstance(predictor, Votes) else predictor.index)
         )
         side = int(np.clip(np.sqrt(1e8 / max(terms, 1) / len(self.classes)), 50, 300))
-        x, y = np.meshgrid(*(np.linspace(*limits, side) for limits in self.box))
+        x, y = np.meshgrid(*(np.linspace(low, high, side) for low, high in self.box))
         scores = predictor.scores(np.column_stack([x.ravel(), y.ravel()][: self.width]))
         scores = np.hstack([0 * scores, scores]) if scores.shape[1] == 1 else scores
         winners, lines = scores.argmax(axis=1), []
@@ -241,22 +217,15 @@ class Scene:
             lead = leads_of(scores, np.full(len(scores), number))[0].reshape(side, side)
             lines.append(
                 self.ax.contour(
-                    x,
-                    y,
-                    lead,
-                    [0],
-                    colors=style["color"],
-                    linestyles=style["linestyle"],
-                    linewidths=1.2,
-                    zorder=2,
+                    x, y, lead, [0], colors=style["color"], linestyles=style["linestyle"], linewidths=1.2, zorder=2
                 )
             )
         self.add(name, lines)
         self.add(f"{name} key", self.ax.plot([], [], **style)[0], label)
         if not faint:
-            shades = to_rgba_array([colour(number) for number in range(scores.shape[1])], 0.14)[
-                winners
-            ].reshape(side, side, 4)
+            shades = to_rgba_array([colour(number) for number in range(scores.shape[1])], 0.14)[winners].reshape(
+                side, side, 4
+            )
             image = self.ax.imshow(
                 shades, extent=self.box.ravel(), origin="lower", aspect=self.ax.get_aspect(), zorder=0
             )
@@ -269,7 +238,7 @@ class Scene:
             if weights.any():
                 towards = unit(weights) * (1 if self.ax.get_aspect() == 1 else spans**2)
                 nearest = centre - towards * (weights @ centre + bias) / (weights @ towards)
-                reached.append([nearest.clip(centre - spans, centre + spans)])
+                reached.append(nearest.clip(centre - spans, centre + spans))
         wider = box_around(np.vstack(reached))
         self.box = np.column_stack([np.minimum(self.box, wider)[:, 0], np.maximum(self.box, wider)[:, 1]])
         self.ax.set(**{f"{axis}lim": limits for axis, limits in zip("xyz", self.box, strict=False)})
@@ -279,9 +248,7 @@ class Scene:
         if below:
             place = {"loc": "upper center", "bbox_to_anchor": (0.5, 0), "borderaxespad": 4.5, "ncols": 3}
         thinned = f"{len(self.rows):,} of {self.total:,} rows" if len(self.rows) < self.total else None
-        legend = self.ax.legend(
-            self.legend.values(), self.legend, title=thinned, frameon=False, fontsize=9, **place
-        )
+        legend = self.ax.legend(self.legend.values(), self.legend, title=thinned, frameon=False, fontsize=9, **place)
         for handle in legend.legend_handles:
             if hasattr(handle, "set_markersize"):
                 handle.set(markersize=8, markeredgewidth=1, alpha=1)

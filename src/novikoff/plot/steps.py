@@ -43,20 +43,13 @@ def predictor_after(trace: Trace, count: int, forgiven: int) -> Linear | KernelS
     np.add.at(signed, (log["rival"], places), -log["step"])
     signed = signed[-len(trace.start) :]
     bias = trace.start[:, -1] + trace.bias_rate * signed.sum(axis=1)
-    return KernelSum(
-        trace.kernel, trace.kernel.scaling.apply(trace.samples.X[rows]), rows, signed, bias, forgiven
-    )
+    return KernelSum(trace.kernel, trace.kernel.scaling.apply(trace.samples.X[rows]), rows, signed, bias, forgiven)
 
 
 def step_of(model: Model, trace: Trace, update: int) -> Step:
     entry, row = trace.log[update], int(trace.sample_row[update])
     before, after = (predictor_after(trace, count, model.rule.forgiven) for count in (update, update + 1))
-    x, eta, own, rival = (
-        dense(trace.samples.X[[row]])[0],
-        _number(entry["step"]),
-        entry["own"],
-        entry["rival"],
-    )
+    x, eta, own, rival = (dense(trace.samples.X[[row]])[0], _number(entry["step"]), entry["own"], entry["rival"])
     scores, limit = before.scores(trace.samples.X[[row]])[0], _number(model.margin)
     if len(scores) > 1:
         mine, other = (text.printable(model.classes[c]) for c in (own, rival))
@@ -72,7 +65,8 @@ def step_of(model: Model, trace: Trace, update: int) -> Step:
         lines, result = [f"x = {_vector(x)}, y = {y:+d}"], f"b = {_number(after.bias[0])}"
         if isinstance(before, Linear):
             lines.append(
-                f"w·x + b = {_vector(before.weights[0])}·{_vector(x)} + {_factor(before.bias[0])} = {_number(scores[0])}"
+                f"w·x + b = {_vector(before.weights[0])}·{_vector(x)} + {_factor(before.bias[0])} = "
+                f"{_number(scores[0])}"
             )
         lines.append(f"y × score = {_factor(y)} × {_factor(scores[0])} = {_number(y * scores[0])} ≤ {limit}")
         if trace.dual:
@@ -82,13 +76,13 @@ def step_of(model: Model, trace: Trace, update: int) -> Step:
         if isinstance(before, Linear) and isinstance(after, Linear):
             if model.settings.standardize:
                 lines.append("the step on standardised columns gives")
-                changes = (
-                    _vector(after.weights[0] - before.weights[0]),
-                    _factor(after.bias[0] - before.bias[0]),
-                )
+                changes = (_vector(after.weights[0] - before.weights[0]), _factor(after.bias[0] - before.bias[0]))
             lines.append(f"w ← {_vector(before.weights[0])} + {changes[0]}")
             result = f"w = {text.vector(after.weights[0], most=4)}, b = {text.number(after.bias[0])}"
         if trace.bias_rate:
             lines.append(f"b ← {_number(before.bias[0])} + {changes[1]}")
-    heading = f"Update {update + 1:,} of {len(trace):,}: row {entry['row'] + 1:,} is {'within the margin' if model.margin else 'a mistake'}"
+    heading = (
+        f"Update {update + 1:,} of {len(trace):,}: row {entry['row'] + 1:,} is "
+        f"{'within the margin' if model.margin else 'a mistake'}"
+    )
     return Step(row, before, after, heading, lines, result)

@@ -23,14 +23,7 @@ _MARKERS = ("o", "^", "s", "D", "v", "P", "*", "<")
 INK, GREY, ALERT = "#1a1a1a", "#777777", "#B2182B"
 _CHINESE_FONTS = (
     *("Noto Sans CJK SC", "Noto Sans CJK JP", "Noto Sans SC", "Source Han Sans SC", "PingFang SC"),
-    *(
-        "Microsoft YaHei",
-        "SimHei",
-        "Hiragino Sans GB",
-        "WenQuanYi Micro Hei",
-        "WenQuanYi Zen Hei",
-        "Arial Unicode MS",
-    ),
+    *("Microsoft YaHei", "SimHei", "Hiragino Sans GB", "WenQuanYi Micro Hei", "WenQuanYi Zen Hei", "Arial Unicode MS"),
 )
 
 
@@ -62,12 +55,7 @@ def plain_text() -> Iterator[None]:
     """Text made in here shows as typed, in whichever font has its characters."""
     family = [*matplotlib.rcParams["font.family"], *_chinese_font()]
     with matplotlib.rc_context(
-        {
-            "text.parse_math": False,
-            "text.usetex": False,
-            "axes.formatter.use_mathtext": False,
-            "font.family": family,
-        }
+        {"text.parse_math": False, "text.usetex": False, "axes.formatter.use_mathtext": False, "font.family": family}
     ):
         yield
 
@@ -107,10 +95,7 @@ class Drawing:
             self.figure.savefig(draft, dpi=130, format=draft.suffix[1:] or "png")
 
     def show(self) -> None:
-        if (
-            self.figure.canvas.required_interactive_framework is None
-            and "inline" not in matplotlib.get_backend()
-        ):
+        if self.figure.canvas.required_interactive_framework is None and "inline" not in matplotlib.get_backend():
             raise InputError("There is no display to show a window on. Save the picture to a file instead.")
         pyplot.show()
 

@@ -9,16 +9,7 @@ from novikoff.proofs.margins import measure
 from novikoff.proofs.result import Separability
 from novikoff.proofs.solver import Budget
 
-__all__ = [
-    "Budget",
-    "Separability",
-    "decide",
-    "expected_work",
-    "find_twins",
-    "leads_of",
-    "measure",
-    "separability",
-]
+__all__ = ["Budget", "Separability", "decide", "expected_work", "find_twins", "leads_of", "measure", "separability"]
 
 BUDGET = 2e11
 
@@ -60,7 +51,5 @@ def separability(
     if len(classes) > 2:
         for number, name in enumerate(classes.tolist()):
             labels = (samples.labels == number).astype(samples.labels.dtype)
-            result.against_rest[name] = answer(
-                labels, classes[:2] == classes[1], Budget(budget / len(classes))
-            )
+            result.against_rest[name] = answer(labels, classes[:2] == classes[1], Budget(budget / len(classes)))
     return result

@@ -40,9 +40,7 @@ def leads_of(scores: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, np.nda
     return scores[rows, labels] - others[rows, rivals], rivals
 
 
-def sure_leads(
-    X: Matrix, labels: np.ndarray, weights: np.ndarray, bias: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
+def sure_leads(X: Matrix, labels: np.ndarray, weights: np.ndarray, bias: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """`leads_of`, with the least lead right in sign and to nine digits: exact fractions settle any doubt."""
     with np.errstate(all="ignore"):
         leads, rivals = leads_of(product(X, weights) + bias, labels)
@@ -80,15 +78,11 @@ def distances(X: Matrix, labels: np.ndarray, weights: np.ndarray, bias: np.ndarr
     if len(weights) > 1:
         products = (weights / size) @ (weights / size).T
         squares = products.diagonal()
-        lengths = np.sqrt(
-            np.maximum(squares[labels] + squares[rivals] - 2 * products[labels, rivals], 1e-300)
-        )
+        lengths = np.sqrt(np.maximum(squares[labels] + squares[rivals] - 2 * products[labels, rivals], 1e-300))
     extended = np.column_stack([weights, bias])
     largest = np.abs(extended).max()
     with np.errstate(divide="ignore"):
-        return float((leads / size / lengths).min()), float(
-            leads.min() / largest / np.linalg.norm(extended / largest)
-        )
+        return float((leads / size / lengths).min()), float(leads.min() / largest / np.linalg.norm(extended / largest))
 
 
 def radius_of(X: Matrix, classes: int, fit_intercept: bool) -> float:
@@ -96,9 +90,7 @@ def radius_of(X: Matrix, classes: int, fit_intercept: bool) -> float:
     return float(np.sqrt((squared_norms(X).max() + fit_intercept) * (2 if classes > 2 else 1)))
 
 
-def conflict_holds(
-    X: Matrix, own: np.ndarray, rivals: np.ndarray, weights: np.ndarray, fit_intercept: bool
-) -> bool:
+def conflict_holds(X: Matrix, own: np.ndarray, rivals: np.ndarray, weights: np.ndarray, fit_intercept: bool) -> bool:
     """Whether the updates on these rows, so weighted, cancel: then no weights can be right on all of them."""
     if not (np.isfinite(weights).all() and (weights >= 0).all() and (own != rivals).all()):
         return False

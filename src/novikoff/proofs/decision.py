@@ -80,9 +80,7 @@ def _decide(samples: Samples, classes: np.ndarray, fit_intercept: bool, budget: 
             check_finite(samples.X)
         if found is None:
             break
-        candidates = (
-            [(found.ids, found.weights)] if system.is_small else vertex_conflict(system, found, budget)
-        )
+        candidates = [(found.ids, found.weights)] if system.is_small else vertex_conflict(system, found, budget)
         for candidate in candidates:
             if (verdict := conflict(*candidate)) is not None:
                 return verdict
@@ -95,9 +93,7 @@ def _decide(samples: Samples, classes: np.ndarray, fit_intercept: bool, budget: 
 
 def with_separator(proof: Separability, weights: np.ndarray, bias: np.ndarray) -> Separability:
     several = len(bias) > 1
-    return replace(
-        proof, coef=weights if several else weights[0], intercept=bias if several else float(bias[0])
-    )
+    return replace(proof, coef=weights if several else weights[0], intercept=bias if several else float(bias[0]))
 
 
 def _even_scaling(X: Matrix, centre: bool) -> Scaling:
@@ -105,9 +101,7 @@ def _even_scaling(X: Matrix, centre: bool) -> Scaling:
     count, width = X.shape
     sample = X[:: max(1, count // _SAMPLE_ROWS)]
     filled = (
-        np.bincount(sample.indices, minlength=width) > sample.shape[0] / 2
-        if is_sparse(X)
-        else np.ones(width, bool)
+        np.bincount(sample.indices, minlength=width) > sample.shape[0] / 2 if is_sparse(X) else np.ones(width, bool)
     )
     sample = dense(sample[:, filled])
     shift, spread = np.zeros(width), np.zeros(width)

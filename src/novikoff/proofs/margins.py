@@ -78,10 +78,7 @@ def _widest(system: System, found: Round, budget: Budget, planes: Planes) -> flo
         rows, own, _ = system.split(found.ids)
         if len(np.unique(own)) < 2:  # rounding swamped the last solve; start from the first separator
             leads = checks.sure_leads(X, labels, *planes[0])[0]
-            rows, own = (
-                np.array([np.where(labels == c, leads, np.inf).argmin() for c in (0, 1)]),
-                np.arange(2),
-            )
+            rows, own = (np.array([np.where(labels == c, leads, np.inf).argmin() for c in (0, 1)]), np.arange(2))
             found = replace(found, weights=np.ones(2), working=np.union1d(found.working, rows * 2 + 1 - own))
         shares = found.weights / np.bincount(own, found.weights)[own]
         origin = dense(X[rows[:1]])[0] if system.is_small else np.zeros(X.shape[1])

@@ -60,13 +60,8 @@ class Separability:
         check_finite(samples.X)
         try:
             if self.separable:
-                return self._separates(
-                    samples.X[samples.active], samples.labels[samples.active], len(classes)
-                )
-            rows, weights = (
-                np.asarray(self.conflict_rows),
-                np.asarray(self.conflict_weights, dtype=np.float64),
-            )
+                return self._separates(samples.X[samples.active], samples.labels[samples.active], len(classes))
+            rows, weights = (np.asarray(self.conflict_rows), np.asarray(self.conflict_weights, dtype=np.float64))
             if self.separable is None or not np.isin(rows, samples.active).all():
                 return False
             own = samples.labels[rows]
@@ -76,10 +71,7 @@ class Separability:
             return False
 
     def _separates(self, X: Any, labels: np.ndarray, classes: int) -> bool:
-        weights, bias = (
-            np.atleast_2d(self.coef).astype(np.float64),
-            np.atleast_1d(self.intercept).astype(np.float64),
-        )
+        weights, bias = (np.atleast_2d(self.coef).astype(np.float64), np.atleast_1d(self.intercept).astype(np.float64))
         if len(weights) != len(bias) or len(bias) != (classes if classes > 2 else 1):
             return False
         margin, _ = checks.distances(X, labels, weights, bias)
@@ -113,13 +105,8 @@ class Separability:
         facts = [["separable", {True: "yes", False: "no", None: f"undecided: {self.reason}"}[self.separable]]]
         if self.separable and self.witness is not None:
             if np.ndim(self.coef) == 1:
-                weights = np.where(
-                    np.abs(self.coef) < 1e-13 * np.abs(self.coef).max(), 0.0, self.coef
-                )  # rounding
-                facts += [
-                    ["widest separator w", text.vector(weights, 7)],
-                    ["b", text.number(self.intercept, 7)],
-                ]
+                weights = np.where(np.abs(self.coef) < 1e-13 * np.abs(self.coef).max(), 0.0, self.coef)  # rounding
+                facts += [["widest separator w", text.vector(weights, 7)], ["b", text.number(self.intercept, 7)]]
             figures: Any = (self.margin, self.radius, self.gamma, self.mistake_bound)
             names = ("margin", "radius R", "γ", "mistake bound (R/γ)²")
             hedges = ("", "", "", "") if self.optimal else ("at least ", "", "at least ", "")

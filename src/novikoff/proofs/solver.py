@@ -58,9 +58,7 @@ def rounds(
         A = system.take(working)
         A = A if warp is None else A @ warp
         lengths = np.sqrt(squared_norms(A))
-        lengths = (
-            np.where(lengths > 0, lengths, 1.0) if balance else np.full(len(working), lengths.max() or 1.0)
-        )
+        lengths = np.where(lengths > 0, lengths, 1.0) if balance else np.full(len(working), lengths.max() or 1.0)
         A = A.multiply(1 / lengths[:, None]).tocsr() if is_sparse(A) else A / lengths[:, None]
         weights, solution = (_solve_exactly if system.is_small else _solve_by_descent)(A, budget)
         held = weights > 0
@@ -76,9 +74,7 @@ def rounds(
         result.least = leads.min()
         yield result
 
-        short = np.flatnonzero(
-            ~(leads >= (leads[working // system.classes].min() if balance else 1) * (1 - 1e-9))
-        )
+        short = np.flatnonzero(~(leads >= (leads[working // system.classes].min() if balance else 1) * (1 - 1e-9)))
         short = short[~np.isin(ids[short], working)]
         if not len(short):
             return
@@ -140,9 +136,7 @@ def _solve_by_descent(A: Any, budget: Budget) -> tuple[np.ndarray, np.ndarray | 
 
     steps = int(min(budget.left / 2 / step_work + 20, 5000))
     options = {"maxiter": steps, "maxfun": steps, "ftol": 1e-15, "gtol": 1e-11}
-    found = minimize(
-        objective, np.ones(count), jac=True, method="L-BFGS-B", bounds=Bounds(0), options=options
-    )
+    found = minimize(objective, np.ones(count), jac=True, method="L-BFGS-B", bounds=Bounds(0), options=options)
     budget.left -= found.nfev * step_work
     point = found.x @ A
     least = (A @ point).min()
@@ -164,17 +158,9 @@ def vertex_conflict(system: System, found: Round, budget: Budget) -> Iterator[tu
         rank = min(equations.shape)
         budget.spend(30 * equations.nnz * rank)
         answer = interruptibly(
-            linprog,
-            np.zeros(len(ids)),
-            A_eq=equations,
-            b_eq=target,
-            method="highs-ds",
-            options={"maxiter": 5 * rank},
+            linprog, np.zeros(len(ids)), A_eq=equations, b_eq=target, method="highs-ds", options={"maxiter": 5 * rank}
         )
         if answer.status == 0:
             held = answer.x > 0
             miss = target - equations[:, held] @ answer.x[held]
-            yield (
-                ids[held],
-                answer.x[held] + lsmr(equations[:, held], miss, atol=0, btol=0, maxiter=5 * rank)[0],
-            )
+            yield (ids[held], answer.x[held] + lsmr(equations[:, held], miss, atol=0, btol=0, maxiter=5 * rank)[0])

@@ -83,9 +83,7 @@ class Trace:
         """The rows of all batches, in the caller's units."""
         active = [batch.active + offset for batch, offset in zip(self.batches, self._offsets, strict=False)]
         labels = np.concatenate([batch.labels for batch in self.batches])
-        return Samples(
-            stack([batch.X for batch in self.batches]), labels, np.zeros(0), np.concatenate(active)
-        )
+        return Samples(stack([batch.X for batch in self.batches]), labels, np.zeros(0), np.concatenate(active))
 
     @cached_property
     def sample_row(self) -> np.ndarray:
@@ -136,9 +134,7 @@ class Trace:
             values = self.kernel.against(self.kernel.scaling.apply(self.samples.X[rows]), rows)(applied)
             return plane_changes(self.log[part], values.T + self.bias_rate, len(self.start))
 
-        start = self.start[:, -1:] + (
-            dense(X @ self.start[:, :-1].T).T if self.is_linear else np.zeros(X.shape[0])
-        )
+        start = self.start[:, -1:] + (dense(X @ self.start[:, :-1].T).T if self.is_linear else np.zeros(X.shape[0]))
         return RunningSum(len(self), start, changes)
 
     @cached_property
@@ -183,12 +179,7 @@ class Trace:
             updates, self.loss_at(updates), self.full_planes[updates], alphas, strict=True
         ):
             entry = self.log[update]
-            line = [
-                update + 1,
-                entry["row"] + 1,
-                *([entry["rival"] + 1] * (len(plane) > 1)),
-                text.number(loss),
-            ]
+            line = [update + 1, entry["row"] + 1, *([entry["rival"] + 1] * (len(plane) > 1)), text.number(loss)]
             if self.is_linear:
                 line.append(" ".join(text.vector(weights[:-1]) for weights in plane))
             line.append(text.vector(plane[:, -1]) if len(plane) > 1 else text.number(plane[0, -1]))
@@ -220,7 +211,5 @@ class Trace:
                 updates = np.arange(block.start, block.stop)
                 columns = [self.loss_at(updates), self.full_planes[block].reshape(len(updates), -1)]
                 values = np.column_stack([*columns, self._alphas[block]] if self.dual else columns) + 0.0
-                numbered = zip(
-                    updates.tolist(), self.log["row"][block].tolist(), values.tolist(), strict=True
-                )
+                numbered = zip(updates.tolist(), self.log["row"][block].tolist(), values.tolist(), strict=True)
                 writer.writerows([update + 1, row + 1, *rest] for update, row, rest in numbered)

@@ -72,9 +72,7 @@ class DualRun:
         )
         gram = np.ascontiguousarray(np.hstack([self.kernel.gram(self.X[rows], rows), outside]))
         if not np.isfinite(gram).all():
-            raise InputError(
-                "The kernel's values overflow the range of floating-point numbers. Rescale the data."
-            )
+            raise InputError("The kernel's values overflow the range of floating-point numbers. Rescale the data.")
         return Run(replace(self.model, state=inner), gram, samples, order, self.progress)
 
     def advance(self, stop_pass: int, stop_update: int = ENDLESS) -> bool:
@@ -122,9 +120,7 @@ class DualRun:
         self._refresh(np.unique(rows))
         outside = self.scores[rows]
         zeros = (np.zeros((len(sums), len(rows))) for sums in (self.signed, self.lagged))
-        run = self._run_on(
-            rows, outside, Samples(None, samples.labels[rows], importance, positions), positions, *zeros
-        )
+        run = self._run_on(rows, outside, Samples(None, samples.labels[rows], importance, positions), positions, *zeros)
         run.advance(self.tally["passes"] + 1, stop_update)
         live, lag = run.model.state[:2]
         for sums, plane in ((self.signed, live), (self.lagged, lag)):
@@ -167,9 +163,7 @@ class DualRun:
             for old, new in zip(self.earlier_sums, (self.signed, self.lagged), strict=True)
         )
         state = model.state
-        model.state = state._replace(
-            live=state.live._replace(weights=signed), lag=state.lag._replace(weights=lagged)
-        )
+        model.state = state._replace(live=state.live._replace(weights=signed), lag=state.lag._replace(weights=lagged))
         model.changed()
 
     def take_log(self) -> np.ndarray:

@@ -9,7 +9,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from novikoff.data import Samples, importance_of, lots, stack
+from novikoff.data import Samples, importance_of
 from novikoff.errors import InputError
 from novikoff.model import Model
 from novikoff.proofs import Separability
@@ -21,7 +21,6 @@ from novikoff.training.start import needs_moments, start
 
 _MOST_PASSES = 1000
 _SKEW = 0.1  # a batch is lopsided if this share of it is in the wrong classes
-_MOST_TOP_UP = 50
 
 
 class Feed(Protocol):
@@ -63,27 +62,6 @@ def is_lopsided(sizes: np.ndarray, class_sizes: np.ndarray) -> bool:
     return bool(np.abs(sizes - expected).sum() / 2 > _SKEW * sizes.sum() or (expected[sizes == 0] > 20).any())
 
 
-def topped_up(batch: Samples, sample: Samples, class_sizes: np.ndarray, turn: int) -> Samples:
-    """A lopsided batch, mixed with sample rows of the classes that it lacks.
-
-    On rows sorted by class, the rule would otherwise only learn to shift its bias.
-    """
-    count, shares = len(batch.labels), class_sizes / class_sizes.sum()
-    sizes = np.bincount(batch.labels, minlength=len(shares))
-    wanted = min((sizes / shares).max(), _MOST_TOP_UP * count) * shares - sizes
-    visits = [batch.active]
-    for number in np.flatnonzero(wanted >= 1):
-        if len(rows := sample.active[sample.labels[sample.active] == number]):
-            visits.append(count + rows.take(np.arange(int(wanted[number])) + turn * count, mode="wrap"))
-    active = np.concatenate(visits)
-    return Samples(
-        stack([batch.X, sample.X]),
-        np.concatenate([batch.labels, sample.labels]),
-        np.concatenate([batch.importance, sample.importance]),
-        active[lots(np.arange(len(active))).argsort()].astype(np.int32),
-    )
-
-
 def record_pass(model: Model, updates: int, loss: float, clean: bool) -> bool:
     make_room(model)
     model.passes[model.count("passes")] = updates, loss, 0.0 if clean else np.nan, np.nan
@@ -92,9 +70,7 @@ def record_pass(model: Model, updates: int, loss: float, clean: bool) -> bool:
     return clean
 
 
-def fit(
-    settings: Settings, feed: Feed, resume: Model | None = None, after_pass: Progress | None = None
-) -> Model:
+def fit(settings: Settings, feed: Feed, resume: Model | None = None, after_pass: Progress | None = None) -> Model:
     model = resume or _start(settings, feed)
 
     def run(stop_pass: int) -> bool:
@@ -112,9 +88,7 @@ def fit(
     budget = int(np.clip(fitting.TEXTBOOK_WORK / feed.cells, 2, _MOST_PASSES))
     if settings.has_stopping_rule and settings.max_iter is not None:
         stop_pass = ENDLESS if settings.max_iter == "auto" else settings.max_iter
-        fitting.conclude(
-            model, run(stop_pass), fitting.limit_met(model, settings.max_updates or ENDLESS, stop_pass)
-        )
+        fitting.conclude(model, run(stop_pass), fitting.limit_met(model, settings.max_updates or ENDLESS, stop_pass))
         return model
     if not model.settings.averages or settings.max_iter is None:
         model.proof = _decide(model, feed)
@@ -156,7 +130,5 @@ def _decide(model: Model, feed: Feed) -> Separability:
     if proof.separable is False:
         return replace(proof, conflict_rows=feed.sample_rows[proof.conflict_rows])
     if proof.separable and len(feed.sample_rows) < feed.class_sizes.sum():
-        return Separability(
-            None, f"a sample of {len(feed.sample_rows):,} rows is, but the rest were not checked"
-        )
+        return Separability(None, f"a sample of {len(feed.sample_rows):,} rows is, but the rest were not checked")
     return proof

@@ -11,8 +11,8 @@ from novikoff.errors import InputError
 from novikoff.model import Model
 from novikoff.settings import Settings
 from novikoff.training import verdict
-from novikoff.training.run import ENDLESS, Progress
 from novikoff.training.recording import AnyRun, close_run, open_run
+from novikoff.training.run import ENDLESS, Progress
 from novikoff.training.start import set_start, start_on
 
 # Work is counted in cells visited, never in seconds, so a result does not depend on the machine.
@@ -67,17 +67,13 @@ def fit(
 def conclude(model: Model, converged: bool, limit: str) -> None:
     model.status = "converged" if converged else "limit"
     work = f"{text.count(model.count('updates'), 'update')} in {text.count(model.count('passes'), 'pass')}"
-    model.message = (
-        f"Converged after {work}." if converged else f"Stopped {limit}, after {work}, without converging."
-    )
+    model.message = f"Converged after {work}." if converged else f"Stopped {limit}, after {work}, without converging."
 
 
 def _follow_script(model: Model, samples: Samples, order: Any) -> None:
     settings, visits = model.settings, np.asarray(order)
     if settings.max_iter != "auto" or settings.plateaus:
-        raise InputError(
-            "order cannot work with max_iter, tol or early_stopping: it is a single scripted pass."
-        )
+        raise InputError("order cannot work with max_iter, tol or early_stopping: it is a single scripted pass.")
     if settings.algorithm in ("classic", "dual") and (settings.shuffle or settings.pick == "random"):
         raise InputError("order cannot work with shuffle or pick='random': each chooses the rows.")
     count = len(samples.labels)
@@ -101,9 +97,7 @@ def _hold_out(model: Model, samples: Samples) -> tuple[Samples, np.ndarray]:
     dealt = samples.active[deal_by_class(samples.labels[samples.active], model.seed)]
     chosen = np.diff(np.floor(np.arange(len(dealt) + 1) * model.settings.validation_fraction + 0.5)) > 0
     if chosen.all() or not chosen.any():
-        raise InputError(
-            f"early_stopping needs more than {len(dealt)} rows to set validation_fraction aside."
-        )
+        raise InputError(f"early_stopping needs more than {len(dealt)} rows to set validation_fraction aside.")
     return replace(samples, active=np.sort(dealt[~chosen])), np.sort(dealt[chosen])
 
 
@@ -124,15 +118,9 @@ def _obey_rule(run: AnyRun, samples: Samples, held_out: np.ndarray) -> None:
                 patience = UNDECIDED_PATIENCE * max(_passes_within(run, TEXTBOOK_WORK), 10)
                 converged = run.advance(first + patience)
                 return conclude(model, True, "") if converged else verdict.explain(model, samples)
-    stop_pass = ENDLESS if passes in ("auto", None) else first + passes
-
-    if settings.plateaus:
-        converged = _until_plateau(run, samples, held_out, stop_pass, stop_update)
-        if converged is None:
-            return None
-    else:
-        converged = run.advance(stop_pass, stop_update)
-    return conclude(model, converged, limit_met(model, stop_update, passes))
+    stops = ENDLESS if passes in ("auto", None) else first + passes, stop_update
+    ended = _until_plateau(run, samples, held_out, *stops) if settings.plateaus else run.advance(*stops)
+    return None if ended is None else conclude(model, ended, limit_met(model, stop_update, passes))
 
 
 def limit_met(model: Model, stop_update: int, passes: Any) -> str:
@@ -160,9 +148,7 @@ def _until_plateau(
         best = min(best, badness)
         if stale >= settings.n_iter_no_change:
             watched = "validation error" if len(held_out) else "loss"
-            conclude(
-                model, False, f"early, as the {watched} had not improved for {text.count(stale, 'pass')}"
-            )
+            conclude(model, False, f"early, as the {watched} had not improved for {text.count(stale, 'pass')}")
             model.status = "early_stop"
             return None
     return False
@@ -183,9 +169,7 @@ def _within_budget(run: AnyRun, samples: Samples) -> bool:
     """Run the textbook's rule until it converges, cannot converge, or has had its budget."""
     model, first = run.model, run.model.count("passes")
     if model.settings.algorithm == "pocket":  # each update costs a count of the errors
-        converged = run.advance(
-            ENDLESS, model.count("updates") + int(np.clip(2e8 / run.pass_work, 1000, 20_000))
-        )
+        converged = run.advance(ENDLESS, model.count("updates") + int(np.clip(2e8 / run.pass_work, 1000, 20_000)))
     else:
         converged = _probe(run, samples)
     if not converged:
@@ -240,9 +224,7 @@ def fallback_settings(asked: Settings) -> Settings:
     linear = asked.kernel == "linear"
     changes: Any = {"average": True} if asked.algorithm == "dual" else {"algorithm": "averaged"}
     margin = "auto" if linear else asked.margin
-    return replace(
-        asked, **changes, shuffle=True, pick="next", standardize=asked.standardize or linear, margin=margin
-    )
+    return replace(asked, **changes, shuffle=True, pick="next", standardize=asked.standardize or linear, margin=margin)
 
 
 def stand_in(model: Model, tried: Model) -> Model:

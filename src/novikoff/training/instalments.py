@@ -16,17 +16,7 @@ from novikoff.training.run import ENDLESS
 from novikoff.training.start import start_on, vector_count
 
 # The state was built under these, so they cannot change once training has begun.
-_FIXED = (
-    "algorithm",
-    "standardize",
-    "fit_intercept",
-    "penalty",
-    "kernel",
-    "gamma",
-    "degree",
-    "coef0",
-    "average",
-)
+_FIXED = ("algorithm", "standardize", "fit_intercept", "penalty", "kernel", "gamma", "degree", "coef0", "average")
 
 
 def can_resume(model: Model, settings: Settings) -> bool:
@@ -41,9 +31,7 @@ def adopt(model: Model, settings: Settings) -> None:
         if getattr(model.asked, name) != getattr(settings, name)
     }
     if fixed := changed.keys() & _FIXED:
-        raise InputError(
-            f"{text.listing(sorted(fixed))} cannot change once training has begun. Start a new fit."
-        )
+        raise InputError(f"{text.listing(sorted(fixed))} cannot change once training has begun. Start a new fit.")
     vector_count(settings, len(model.classes), model.width)
     if changed.get("margin") == "auto":
         raise InputError("margin cannot change to 'auto' once training has begun. Start a new fit.")
@@ -58,9 +46,7 @@ def adopt(model: Model, settings: Settings) -> None:
 
 def check_instalments(settings: Settings) -> None:
     if settings.early_stopping or settings.tol is not None:
-        raise InputError(
-            "early_stopping and tol cannot work with partial_fit, which makes one pass per call."
-        )
+        raise InputError("early_stopping and tol cannot work with partial_fit, which makes one pass per call.")
     if isinstance(settings.class_weight, str):
         raise InputError(
             "class_weight='balanced' cannot work with partial_fit, which sees part of the data. Pass a dict."
@@ -81,9 +67,7 @@ def partial_fit(
     if labels is None:
         fixed = known if model is not None and model.classes_fixed else classes
         known = _union(known, find_classes(y)[0] if classes is None else classes)
-        if fixed is not None and (
-            new := sorted(set(y.tolist() + known.tolist()) - set(fixed.tolist()), key=str)
-        ):
+        if fixed is not None and (new := sorted(set(y.tolist() + known.tolist()) - set(fixed.tolist()), key=str)):
             raise InputError(f"The class {text.listing(new)} is not among classes={text.listing(fixed)}.")
         labels = np.searchsorted(known, y).astype(np.int16)
     samples = Samples.of(X, labels, importance_of(known, labels, settings.class_weight, sample_weight))
@@ -102,9 +86,7 @@ def partial_fit(
         limit = run.tally["updates"] + settings.max_updates if settings.max_updates else ENDLESS
         clean = run.advance(run.tally["passes"] + 1, limit)
         model.status = "converged" if clean else "limit"
-        model.message = (
-            "The last batch needed no update." if clean else "The last batch still needed updates."
-        )
+        model.message = "The last batch needed no update." if clean else "The last batch still needed updates."
         close_run(run, samples)
     model.classes_fixed |= classes is not None
     return model
@@ -149,9 +131,7 @@ def _with_classes(model: Model, classes: np.ndarray) -> Model:
         return log
 
     live, lag = (Plane(*map(spread, plane)) for plane in model.state[:2])
-    model = replace(
-        model, classes=classes, state=State(live, lag, spread(model.state.shrunk), model.state.tally)
-    )
+    model = replace(model, classes=classes, state=State(live, lag, spread(model.state.shrunk), model.state.tally))
     if model.pocket is not None:
         model.pocket = spread(model.pocket)
     if support := model.support:

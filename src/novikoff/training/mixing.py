@@ -6,7 +6,7 @@ any of them and reach the same bits.
 """
 
 import copy
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import reduce
 from typing import Any
@@ -61,28 +61,24 @@ class Cluster:
         by_class = np.zeros((len(parts), len(self.classes)), np.int64)
         for row, names, size in zip(by_class, found, sizes, strict=True):
             row[self.classes.searchsorted(names)] = size
-        self.class_sizes, weights = by_class.sum(axis=0), feeds.class_weights(settings, self)
+        self.class_sizes = by_class.sum(axis=0)
+        weights = feeds.class_weights(settings, self)
 
-        self._own = [dask.delayed(_numbered)(part, self.classes, weights) for part in parts]
+        parts = [dask.delayed(_numbered)(part, self.classes) for part in parts]
         lengths, share = by_class.sum(axis=1), SAMPLE_CELLS / self.cells
         starts = lengths.cumsum() - lengths
-        drawn = [
-            dask.delayed(_drawn)(part, start, share) for part, start in zip(self._own, starts, strict=True)
-        ]
-        rows, self._sample = dask.persist(*dask.delayed(_gathered, nout=2)(drawn, weights))
-        self._visited = [
-            dask.delayed(feeds.topped_up)(part, self._sample, self.class_sizes, turn)
-            if feeds.is_lopsided(by_class[turn], self.class_sizes)
-            else part
-            for turn, part in enumerate(self._own)
-        ]
-        self._visited, self._own = dask.persist(self._visited, self._own)
+        drawn = [dask.delayed(_drawn)(part, start, share) for part, start in zip(parts, starts, strict=True)]
+        rows, sample = dask.delayed(_gathered, nout=2)(drawn)
+        if any(feeds.is_lopsided(sizes, self.class_sizes) for sizes in by_class):
+            parts = _dealt(parts, max(32, 4 * len(self.classes)))
+        weighted = (dask.delayed(feeds.weighted)(part, weights) for part in (sample, *parts))
+        rows, self._sample, *self._parts = dask.persist(rows, *weighted)
         self.sample_rows = rows.compute()
 
     def moments(self) -> Moments:
-        origin = dask.delayed(lambda part: dense(part.X[:1])[0])(self._own[0])
+        origin = dask.delayed(lambda sample: dense(sample.X[:1])[0])(self._sample)
         each = dask.delayed(lambda part, origin: Moments(len(origin), origin).add(part.X, part.active))
-        return _tree_sum([each(part, origin) for part in self._own])
+        return _tree_sum([each(part, origin) for part in self._parts])
 
     def on_sample(self, function: Callable[[Model, Samples], Any], model: Model) -> Any:
         return dask.delayed(function)(_parcel(model), self._sample).compute()
@@ -90,7 +86,7 @@ class Cluster:
     def make_pass(self, model: Model, stop_update: int) -> bool:
         live, lag, _, (tally,) = model.state
         parcel = _parcel(replace(model, passes=model.passes[:0], columns=None, proof=None))
-        totals = _tree_sum([dask.delayed(_one_pass)(parcel, part, n) for n, part in enumerate(self._visited)])
+        totals = _tree_sum([dask.delayed(_one_pass)(parcel, part, n) for n, part in enumerate(self._parts)])
         (updates, visits, loss), changes, drifts = np.split(totals, [3, 3 + len(_flat(live))])
         change = changes / max(updates, 1)
         tally["updates"] += updates
@@ -130,21 +126,48 @@ def _survey(part: Partition | None) -> tuple[np.ndarray, np.ndarray, int, int] |
     return names[used], sizes[used], X.shape[1], cells(X)
 
 
-def _numbered(part: Partition, classes: np.ndarray, weights: np.ndarray) -> Samples:
+def _numbered(part: Partition, classes: np.ndarray) -> Samples:
     X, names, labels = part
-    return feeds.weighted(Samples.of(X, classes.searchsorted(names).astype(np.int16)[labels]), weights)
+    return Samples.of(X, classes.searchsorted(names).astype(np.int16)[labels])
 
 
-def _drawn(part: Samples, start: int, share: float) -> tuple[np.ndarray, Matrix, np.ndarray]:
+def _joined(parts: Iterable[Samples]) -> Samples:
+    matrices, labels = zip(*((part.X, part.labels) for part in parts), strict=True)
+    return Samples.of(stack(list(matrices)), np.concatenate(labels))
+
+
+def _taken(part: Samples, rows: Any) -> Samples:
+    return Samples.of(part.X[rows], part.labels[rows])
+
+
+def _drawn(part: Samples, start: int, share: float) -> tuple[np.ndarray, Samples]:
     rows = np.flatnonzero(lots(start + np.arange(len(part.labels))) < share)
-    return start + rows, part.X[rows], part.labels[rows]
+    return start + rows, _taken(part, rows)
 
 
-def _gathered(drawn: list[Any], weights: np.ndarray) -> tuple[np.ndarray, Samples]:
-    rows, matrices, labels = zip(*drawn, strict=True)
-    return np.concatenate(rows), feeds.weighted(
-        Samples.of(stack(list(matrices)), np.concatenate(labels)), weights
-    )
+def _gathered(drawn: list[Any]) -> tuple[np.ndarray, Samples]:
+    rows, parts = zip(*drawn, strict=True)
+    return np.concatenate(rows), _joined(parts)
+
+
+def _dealt(parts: list[Any], most: int) -> list[Any]:
+    """Deal the rows out again, within groups of partitions from all over the data.
+
+    A partition of one class would only learn to shift its bias.
+    """
+
+    def split(part: Samples, hands: int) -> list[Samples]:
+        return [_taken(part, np.arange(hand, len(part.labels), hands)) for hand in range(hands)]
+
+    def merge(*pieces: Samples) -> Samples:
+        hand = _joined(pieces)
+        return _taken(hand, lots(np.arange(len(hand.labels))).argsort())
+
+    dealt = []
+    for group in np.array_split(lots(np.arange(len(parts))).argsort(), -(-len(parts) // most)):
+        pieces = [dask.delayed(split, nout=len(group))(parts[number], len(group)) for number in group]
+        dealt += [dask.delayed(merge)(*hand) for hand in zip(*pieces, strict=True)]
+    return dealt
 
 
 def _flat(plane: Plane) -> np.ndarray:

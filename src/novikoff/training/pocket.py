@@ -21,9 +21,7 @@ class Pocket:
     def __init__(self, model: Model, samples: Samples) -> None:
         assert model.pocket is not None
         self.model, self.samples = model, samples
-        self.weights = np.zeros(
-            len(samples.labels), np.float32 if not len(samples.importance) else np.float64
-        )
+        self.weights = np.zeros(len(samples.labels), np.float32 if not len(samples.importance) else np.float64)
         self.weights[samples.active] = samples.importance[samples.active] if len(samples.importance) else 1
         self.radius = np.sqrt(squared_norms(samples.X).max() + 1)
         self.live = model.weights_of(model.state.live).plane
@@ -32,18 +30,14 @@ class Pocket:
         self._judged, self._first_pass = 0, model.count("passes")
 
     def _count(self, plane: np.ndarray) -> float:
-        predicted = Linear.of(plane, self.model.rule.forgiven, n_jobs=1).classify(
-            self.samples.X
-        )  # BLAS has the cores
+        predicted = Linear.of(plane, self.model.rule.forgiven, n_jobs=1).classify(self.samples.X)  # BLAS has the cores
         return float((self.weights * (predicted != self.samples.labels)).sum(dtype=np.float64))
 
     def consider(self, log: np.ndarray) -> None:
         model = self.model
         for part in blocks(len(log), self.live.size, min(2**21, _MOST_CANDIDATES * self.live.size)):
             rows = self.samples.X[log["row"][part]]
-            candidates = plane_changes(
-                log[part], model.scaling.update_by(rows, model.rule.bias_rate), len(self.live)
-            )
+            candidates = plane_changes(log[part], model.scaling.update_by(rows, model.rule.bias_rate), len(self.live))
             candidates[0] += self.live
             self.live = np.cumsum(candidates, axis=0, out=candidates)[-1]
             self._judge(candidates, self._judged + part.start)
@@ -73,9 +67,7 @@ class Pocket:
         with np.errstate(all="ignore"):
             sizes = np.linalg.norm(candidates, axis=2).max(axis=1) * self.radius
             planes = (
-                np.nan_to_num(candidates / sizes[:, None, None], posinf=0, neginf=0)
-                .astype(kind)
-                .transpose(2, 1, 0)
+                np.nan_to_num(candidates / sizes[:, None, None], posinf=0, neginf=0).astype(kind).transpose(2, 1, 0)
             )
         for block in blocks(len(labels), len(alive) * vectors + cells(X) / len(labels), 2**19):
             signs = (1 - 2 * labels[block] if vectors == 1 else np.ones_like(labels[block])).astype(kind)
@@ -103,7 +95,5 @@ def _extended(X: Matrix, signs: np.ndarray) -> Matrix:
     if is_sparse(X):
         from scipy import sparse
 
-        return sparse.hstack(
-            [sparse.diags_array(signs) @ X.astype(signs.dtype), signs[:, None]], format="csr"
-        )
+        return sparse.hstack([sparse.diags_array(signs) @ X.astype(signs.dtype), signs[:, None]], format="csr")
     return np.column_stack([X.astype(signs.dtype) * signs[:, None], signs])

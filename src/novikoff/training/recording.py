@@ -15,11 +15,7 @@ AnyRun = Run | DualRun
 
 
 def open_run(
-    model: Model,
-    samples: Samples,
-    order: Any = None,
-    progress: Progress | None = None,
-    check_first: bool = True,
+    model: Model, samples: Samples, order: Any = None, progress: Progress | None = None, check_first: bool = True
 ) -> AnyRun:
     if model.settings.trace and model.trace is None:
         model.trace = _new_trace(model)

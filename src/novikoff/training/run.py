@@ -8,16 +8,7 @@ from novikoff.data import Matrix, Samples, cells, checked_radius, refuse_not_fin
 from novikoff.loops.passes import run_passes
 from novikoff.loops.rows import Rows
 from novikoff.loops.runner import allowance, call
-from novikoff.loops.state import (
-    CONVERGED,
-    CURSOR,
-    IN_ORDER,
-    NOT_FINITE,
-    NOTHING,
-    RANDOM_MISTAKE,
-    UPDATE,
-    Task,
-)
+from novikoff.loops.state import CONVERGED, CURSOR, IN_ORDER, NOT_FINITE, NOTHING, RANDOM_MISTAKE, UPDATE, Task
 from novikoff.model import Model
 from novikoff.training.pocket import Pocket
 from novikoff.training.screening import Screen
@@ -67,9 +58,7 @@ class Run:
         elif self.rule.ordering == IN_ORDER:
             self.visits = samples.active
         else:
-            self.visits = np.zeros(
-                len(samples.active) * (1 + (self.rule.ordering == RANDOM_MISTAKE)), np.int32
-            )
+            self.visits = np.zeros(len(samples.active) * (1 + (self.rule.ordering == RANDOM_MISTAKE)), np.int32)
 
         self._logs: list[np.ndarray] = []
         self._keeps_log = settings.trace or model.ballot is not None
@@ -82,9 +71,7 @@ class Run:
         tally, cursor, outcome = self.tally, self.cursor, None
         while outcome != CONVERGED and tally["passes"] < stop_pass and tally["updates"] < stop_update:
             cursor["stop_pass"] = min(stop_pass, make_room(self.model))
-            cursor["stop_update"] = (
-                min(stop_update, tally["updates"] + _LOG_ROOM) if len(self._log) else stop_update
-            )
+            cursor["stop_update"] = min(stop_update, tally["updates"] + _LOG_ROOM) if len(self._log) else stop_update
             outcome = self._screen.step() if self._screen else self.step(self.rows, self.task, self.visits)
             if self.progress:
                 self.progress(self.model)
@@ -100,12 +87,7 @@ class Run:
         return outcome == CONVERGED
 
     def step(
-        self,
-        rows: Rows,
-        task: Task,
-        visits: np.ndarray,
-        cone: np.ndarray = _NO_CONE,
-        names: np.ndarray | None = None,
+        self, rows: Rows, task: Task, visits: np.ndarray, cone: np.ndarray = _NO_CONE, names: np.ndarray | None = None
     ) -> int:
         """One call of the loop. `names` gives the true row numbers when `rows` is a selection."""
         cursor = self.cursor
@@ -114,9 +96,7 @@ class Run:
             work = self.pass_work
         cursor["quota"] = work // self._row_work + 1
         state, history = self.model.state, self.model.passes
-        outcome = call(
-            run_passes, work, rows, task, self.rule, state, visits, self._cursors, history, self._log, cone
-        )
+        outcome = call(run_passes, work, rows, task, self.rule, state, visits, self._cursors, history, self._log, cone)
         if outcome == NOT_FINITE:
             refuse_not_finite(self.X)
         if len(self._log) and cursor["logged"]:

@@ -97,9 +97,7 @@ class Screen:
         self.angle = max(self.angle if self.cones else 2 * run.rule.eta * radius / length, _NARROWEST)
 
         cones = list(self.cones[:-1])
-        while (
-            cones and 2 * np.arcsin(np.linalg.norm(axis - cones[-1].axis) / 2) + self.angle > cones[-1].angle
-        ):
+        while cones and 2 * np.arcsin(np.linalg.norm(axis - cones[-1].axis) / 2) + self.angle > cones[-1].angle:
             cones.pop()
         widest = 0.5 / np.sqrt(len(axis))  # about where a cone would keep a third of evenly spread rows
         if not cones and self._share_kept(axis, self.angle) > 0.6:
@@ -123,18 +121,14 @@ class Screen:
         run, out = self.run, np.empty_like(among)
         sine = float(np.sin(angle + _ROUNDING * max(1, len(axis) / 1000) ** 0.5))
         arguments = run.rows, run.task.labels, among, np.append(axis, 0)[None], sine, out
-        found = split_call(
-            doubtful_rows, len(among), len(among) * len(axis), run.model.settings.n_jobs, *arguments
-        )
+        found = split_call(doubtful_rows, len(among), len(among) * len(axis), run.model.settings.n_jobs, *arguments)
         return np.concatenate([out[start : start + count] for start, count in found.items()])
 
     def _select(self, cone: Cone) -> None:
         run, chosen = self.run, cone.rows
         bounds = np.append(cone.axis, np.cos(cone.angle))[None]
         self._selection: tuple = run.rows, run.task._replace(active=chosen), chosen, bounds
-        if (
-            0 < len(chosen) < len(run.visits) // 10
-        ):  # few enough to copy side by side, where the cache holds them
+        if 0 < len(chosen) < len(run.visits) // 10:  # few enough to copy side by side, where the cache holds them
             importance = run.task.importance[chosen] if len(run.task.importance) else NOTHING
             visits = np.arange(len(chosen), dtype=np.int32)
             task = run.task._replace(labels=run.task.labels[chosen], importance=importance, active=visits)

@@ -18,9 +18,7 @@ AUTO_MARGIN = 1.0
 
 def zero_plane(vectors: int, width: int) -> Plane:
     room = np.zeros(vectors * width + 8)
-    weights = room[-room.ctypes.data % 64 // 8 :][
-        : vectors * width
-    ]  # vector loads are faster on a cache line's edge
+    weights = room[-room.ctypes.data % 64 // 8 :][: vectors * width]  # vector loads are faster on a cache line's edge
     return Plane(weights.reshape(vectors, width), np.zeros(vectors), np.zeros(vectors))
 
 
@@ -28,9 +26,7 @@ def vector_count(settings: Settings, classes: int, width: int) -> int:
     if classes > 2 and settings.zero != "mistake":
         raise InputError(f"zero={settings.zero!r} needs two classes; with more, a tie is always a mistake.")
     if classes > 2 and classes * width > MAX_WEIGHTS:
-        raise InputError(
-            f"{classes:,} classes × {width:,} features is past the limit of {MAX_WEIGHTS:,} weights."
-        )
+        raise InputError(f"{classes:,} classes × {width:,} features is past the limit of {MAX_WEIGHTS:,} weights.")
     return classes if classes > 2 else 1
 
 
@@ -84,10 +80,8 @@ def _measured(
     if moments is not None:
         mean, variance, _ = moments.summary()
         if settings.standardize:
-            scaling = Scaling.standard(
-                moments, settings.fit_intercept, settings.penalty is not None, more_to_come
-            )
-            varying = np.count_nonzero(variance)
+            scaling = Scaling.standard(moments, settings.fit_intercept, settings.penalty is not None, more_to_come)
+            varying = int(np.count_nonzero(variance))
             spread = varying / width
         else:
             scaling = Scaling.near_zero(moments) if settings.kernel == "rbf" else UNSCALED

@@ -5,12 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from novikoff.data import Samples, cells
+from novikoff.data import Samples, cells, lots, stack
 from novikoff.model import Model
 from novikoff.scaling import Moments
 from novikoff.settings import Settings
 from novikoff.training import feeds
 from novikoff.training.recording import open_run
+
+_MOST_TOP_UP = 50  # times the batch
 
 
 class Stream:
@@ -45,7 +47,7 @@ class Stream:
             batch = feeds.weighted(batch, self._weights)
             sizes = np.bincount(batch.labels, minlength=len(self.classes))
             if model.settings.shuffle and feeds.is_lopsided(sizes, self.class_sizes):
-                batch = feeds.topped_up(batch, self._sample, self.class_sizes, int(tally["draws"]))
+                batch = _topped_up(batch, self._sample, self.class_sizes, int(tally["draws"]))
             if len(batch.active):
                 clean &= open_run(model, batch).advance(number + 1, stop_update)
                 loss += model.passes[number]["loss"]
@@ -53,3 +55,24 @@ class Stream:
             if tally["updates"] >= stop_update:
                 break
         return feeds.record_pass(model, tally["updates"] - before, loss, clean)
+
+
+def _topped_up(batch: Samples, sample: Samples, class_sizes: np.ndarray, turn: int) -> Samples:
+    """A lopsided batch, mixed with sample rows of the classes that it lacks.
+
+    On rows sorted by class, the rule would otherwise only learn to shift its bias.
+    """
+    count, shares = len(batch.labels), class_sizes / class_sizes.sum()
+    sizes = np.bincount(batch.labels, minlength=len(shares))
+    wanted = min((sizes / shares).max(), _MOST_TOP_UP * count) * shares - sizes
+    visits = [batch.active]
+    for number in np.flatnonzero(wanted >= 1):
+        if len(rows := sample.active[sample.labels[sample.active] == number]):
+            visits.append(count + rows.take(np.arange(int(wanted[number])) + turn * count, mode="wrap"))
+    active = np.concatenate(visits)
+    return Samples(
+        stack([batch.X, sample.X]),
+        np.concatenate([batch.labels, sample.labels]),
+        np.concatenate([batch.importance, sample.importance]),
+        active[lots(np.arange(len(active))).argsort()].astype(np.int32),
+    )

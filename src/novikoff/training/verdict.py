@@ -23,9 +23,7 @@ def decide(model: Model, samples: Samples, work: float) -> Separability:
         return proofs.decide(samples, model.classes, settings.fit_intercept, proofs.Budget(work))
     if (twins := proofs.find_twins(samples, model.classes, settings.fit_intercept)) is not None:
         return twins
-    return Separability(
-        None, "only identical rows with different labels can prove a conflict under this kernel"
-    )
+    return Separability(None, "only identical rows with different labels can prove a conflict under this kernel")
 
 
 def bound_applies(model: Model) -> bool:
@@ -60,11 +58,11 @@ def explain(model: Model, samples: Samples | None) -> None:
     if proof.separable is False:
         model.message = f"The classes are not separable: {proof.conflict_sentence()}."
     elif proof.separable is None:
-        model.message = f"No convergence in {passes}, and it is undecided whether the classes are separable: {proof.reason}."
-    elif model.settings.penalty:
         model.message = (
-            f"The classes are separable, but with the penalty the rule did not converge in {passes}."
+            f"No convergence in {passes}, and it is undecided whether the classes are separable: {proof.reason}."
         )
+    elif model.settings.penalty:
+        model.message = f"The classes are separable, but with the penalty the rule did not converge in {passes}."
     else:
         need = f"more than {passes}"
         if samples and bound_applies(model):
@@ -82,9 +80,7 @@ def makes_no_mistake(model: Model, samples: Samples) -> bool:
         scores = model.weights_of(plane).scores(samples.X)
     else:
         assert model.support is not None
-        scores = KernelSum(model.kernel, model.support.rows, model.support.index, *plane[:2], -1).scores(
-            samples.X
-        )
+        scores = KernelSum(model.kernel, model.support.rows, model.support.index, *plane[:2], -1).scores(samples.X)
     leads, _ = proofs.leads_of(scores[samples.active], labels)
     forgiven = (leads == 0) & (labels == model.rule.forgiven) & (model.margin == 0)
     return bool(((leads > model.margin) | forgiven).all())
