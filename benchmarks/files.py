@@ -1,0 +1,66 @@
+"""From a file to a model, or to predictions, as whole processes."""
+
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+from sklearn.datasets import dump_svmlight_file
+
+from benchmarks import harness
+from benchmarks.harness import NOVIKOFF, duration, process, ratio
+
+PEER = sys.executable, Path(__file__).with_name("peer_script.py")
+COLUMNS = "Job", "Time", "pandas + scikit-learn", "Vowpal Wabbit", "Peak MB, ours / script"
+VOWPAL = "import sys, vowpalwabbit; vowpalwabbit.Workspace(arg_list=sys.argv[1:]).finish()"
+
+
+def write_csv(path, rows, columns=20):
+    X, y = harness.noisy(rows, columns)
+    pl.DataFrame(X).with_columns(label=y).write_csv(path, float_precision=5)
+    return X, y
+
+
+def vowpal_time(X, y, folder):
+    """Ten passes in file order, from a copy in its own format. Its cache file counts in its time."""
+    dump_svmlight_file(X, 2 * y - 1, str(path := folder / "rows.vw"))
+    path.write_bytes(b"".join(line.replace(b" ", b" | ", 1) for line in path.read_bytes().splitlines(keepends=True)))
+    options = "--passes", 10, "-c", "-k", "--holdout_off", "--sgd", "--loss_function", "hinge", "--quiet"
+    return process(sys.executable, "-c", VOWPAL, "-d", path, "-f", folder / "vw.model", *options, repeats=1)[0]
+
+
+def compare(name, ours, theirs, target, vowpal=None, repeats=3):
+    (our_time, our_peak), (their_time, their_peak) = (
+        process(*command, repeats=repeats) for command in ([NOVIKOFF, *ours], [*PEER, *theirs])
+    )
+    cells = ratio(their_time, our_time, target), ratio(vowpal, our_time) if vowpal else ""
+    harness.row(name, duration(our_time), *cells, f"{our_peak:.0f} / {their_peak:.0f}")
+    return our_time
+
+
+def main():
+    harness.header(*COLUMNS)
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        ours, theirs = folder / "model.json", folder / "model.pickle"
+        points = harness.ROOT / "examples" / "hundred_points.txt"
+        compare("`train`, the hundred points", ["train", points, "-o", ours], ["train", points, theirs, 5], 3, repeats=7)
+
+        table, pairs = folder / "rows.csv", folder / "rows.svm"
+        X, y = harness.noisy_sparse(85_000, 2**18, 40)
+        X.data = X.data.round(4)
+        dump_svmlight_file(X, y, str(pairs))
+        jobs = [("1,000,000 × 20 CSV", table, write_csv(table, 10**6), 2.5)]
+        jobs.append((f"{pairs.stat().st_size / 1e6:.0f} MB LIBSVM", pairs, (X, y), 3))
+        for title, path, (X, y), target in jobs:
+            train = ["train", path, "--max-iter", 10, "--shuffle", "-o", ours]
+            vowpal = vowpal_time(X.round(5) if isinstance(X, np.ndarray) else X, y, folder)
+            compare(f"`train`, ten shuffled passes, {title}", train, ["train", path, theirs, 10], target, vowpal)
+            compare(f"`predict`, {title}", ["predict", ours, path], ["predict", path, theirs], 2)
+
+        times = []
+        for rows in (500_000, 5_000_000):
+            write_csv(table, rows)
+            times.append(process(NOVIKOFF, "train", table, "--max-iter", 10, "--shuffle", repeats=2)[0])
+        print(f"\nTen times the rows (5,000,000 × 20) takes {times[1] / times[0]:.1f} times as long.")
