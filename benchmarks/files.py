@@ -45,7 +45,9 @@ def main():
         folder = Path(name)
         ours, theirs = folder / "model.json", folder / "model.pickle"
         points = harness.ROOT / "examples" / "hundred_points.txt"
-        compare("`train`, the hundred points", ["train", points, "-o", ours], ["train", points, theirs, 5], 3, repeats=7)
+        compare(
+            "`train`, the hundred points", ["train", points, "-o", ours], ["train", points, theirs, 5], 3, repeats=7
+        )
 
         table, pairs = folder / "rows.csv", folder / "rows.svm"
         X, y = harness.noisy_sparse(85_000, 2**18, 40)

@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from novikoff.data import Matrix, blocks, cells, check_finite, refuse_not_finite, rows_of
+from novikoff.data import Matrix, blocks, cells, check_finite, is_sparse, refuse_not_finite, rows_of
 from novikoff.kernels import Kernel
-from novikoff.loops.runner import call, split_call
+from novikoff.loops.rows import EPSILON
+from novikoff.loops.runner import allowance, call, split_call
 from novikoff.loops.scoring import classify
 from novikoff.loops.state import UPDATE
 from novikoff.loops.votes import count_votes
@@ -42,6 +43,22 @@ class Linear:
         return scores
 
     def classify(self, X: Matrix) -> np.ndarray:
+        return self._classify_by_product(X) if allowance() else self._classify(X)
+
+    def _classify_by_product(self, X: Matrix) -> np.ndarray:
+        """Spares the loading of numba: the loop gets only the rows that rounding could decide."""
+        with np.errstate(all="ignore"):
+            scores, values = X @ self.weights.T + self.bias, X.data if is_sparse(X) else X
+            peak = max(values.max(initial=0), -values.min(initial=0))
+            sizes = float(peak) * np.abs(self.weights).sum(axis=1) + np.abs(self.bias)
+            doubt = 4 * (X.shape[1] + 4) * EPSILON * sizes.max() + 1e-300
+            gaps = np.abs(scores[:, 0]) if len(self.bias) == 1 else np.diff(np.sort(scores)[:, -2:])[:, 0]
+        out, unsure = winners(scores, self.forgiven), np.flatnonzero(~(gaps > doubt))
+        if len(unsure):
+            out[unsure] = self._classify(X[unsure])
+        return out
+
+    def _classify(self, X: Matrix) -> np.ndarray:
         out = np.empty(X.shape[0], np.intp)
         arguments = rows_of(X), self.weights, self.bias, self.forgiven, out
         if not all(split_call(classify, len(out), cells(X) * len(self.bias), self.n_jobs, *arguments).values()):

@@ -1,16 +1,18 @@
 """The command line. Each command's module loads only when it runs, so that small jobs start at once."""
 
+import gc
 import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
 
-from novikoff.cli.parser import parse
 from novikoff.errors import InputError, MissingExtra
 from novikoff.text import printable
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    from novikoff.cli.parser import parse
+
     try:
         args = parse(sys.argv[1:] if arguments is None else arguments)
         import_module(f"novikoff.cli.{args.command}").run(args)
@@ -33,11 +35,15 @@ def program() -> None:
     """`main` as a process of its own."""
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "16")  # idle BLAS threads would spin on the parser's cores
+    gc.set_threshold(100_000)  # imports make many objects and little garbage
     try:
         from novikoff.loops.runner import interpret_first
 
         interpret_first(150_000)
-        sys.exit(main())
+        code = main()
     except KeyboardInterrupt:
         print("novikoff: interrupted.", file=sys.stderr, flush=True)
         os._exit(130)  # a solver's thread may still be at work
+    gc.freeze()  # which spares the last collections
+    sys.exit(code)

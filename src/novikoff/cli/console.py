@@ -32,9 +32,13 @@ def print_json(facts: dict[str, Any]) -> None:
     print(json.dumps(finite, default=lambda value: value.tolist()))
 
 
-def reading_options(args: Namespace) -> Options:
+def expect_loops(args: Namespace) -> None:
+    """Large files will need compiled loops, and numba can load while they are read."""
     if any(os.path.isfile(path) and os.path.getsize(path) > _SMALL_FILE for path in args.data):
         load_compiler_early()
+
+
+def reading_options(args: Namespace) -> Options:
     given = {field.name: getattr(args, field.name) for field in fields(Options) if field.name in args}
     values: Any = {name: tuple(value) if isinstance(value, list) else value for name, value in given.items()}
     return Options(**values)

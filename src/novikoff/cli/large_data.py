@@ -19,7 +19,7 @@ from novikoff.data import Matrix, Samples, require_two_classes
 from novikoff.errors import InputError, require_extra
 from novikoff.io import model_file
 from novikoff.io.encoding import Encoding
-from novikoff.io.holding import Holder
+from novikoff.io.holding import Holder, read_ahead
 from novikoff.io.source import Options
 from novikoff.io.table import Table
 from novikoff.model import Model
@@ -86,11 +86,14 @@ def train(
             model_file.write(model, checkpoint)
 
     def batches() -> Iterator[Samples]:
-        return (
-            Samples.of(table.encoding.encode(batch, table.events), table.labels(batch)) for batch in table.batches()
-        )
+        done, spill = 0, holder.spill
+        table.events["filled"] = 0
+        for batch in read_ahead(spill.batches()) if spill and spill.whole else table.batches():
+            done += len(batch.lines)
+            bar.show(title, done, rows, "rows")
+            yield Samples.of(table.encoding.encode(batch, table.events), table.labels(batch))
 
-    table.watcher = lambda done: bar.show(title, done, rows, "rows")
+    table.watcher = lambda rows: None
     with ExitStack() as stack:
         feed: feeds.Feed
         if on_cluster:

@@ -7,6 +7,7 @@ from novikoff.errors import InputError
 from novikoff.io import model_file
 from novikoff.io.atomic import replacing
 from novikoff.io.holding import Holder
+from novikoff.io.spill import Spill
 from novikoff.io.table import Table
 
 
@@ -17,6 +18,7 @@ def run(args: Namespace) -> None:
     console.check_outputs(outputs, [args.start_from])
     saved = model_file.read(args.start_from) if args.start_from else None
     settings, reading = options.settings_from(args, saved.asked if saved else None), console.reading_options(args)
+    console.expect_loops(args)
     large = bool(args.stream or checkpoint or args.workers or args.scheduler)
     if large:
         from novikoff.cli import large_data
@@ -24,7 +26,7 @@ def run(args: Namespace) -> None:
         large_data.check(args, settings)
 
     with console.Bar(args) as bar:
-        holder = Holder(sample_only=large)
+        holder = Holder(large, None if args.workers or args.scheduler else Spill())
         table = (
             Table.for_model(args.data, reading, saved, needs_labels=True)
             if saved

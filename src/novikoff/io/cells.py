@@ -40,7 +40,7 @@ class Batch:
         if not names:
             return np.zeros((len(self.lines), 0))
         chosen = pl.DataFrame([numbers_in(self.frame[name], self.decimal) for name in names])
-        values = chosen.to_numpy(order="c", writable=True)
+        values = np.array(chosen.to_numpy(), order="C")  # NumPy transposes faster than polars
         if np.isinf(values).any():
             row, column = np.argwhere(np.isinf(values))[0]
             raise InputError(f"{self.place(row, names[column])}: the value is infinite, or too large to hold.")
@@ -91,11 +91,9 @@ def is_number(spelled: str) -> bool:
 def codes_of(cells: pl.Series, known: dict[str, int], decimal: str = ".") -> np.ndarray:
     """Each cell's number among the `known` spellings: -1 if it is unknown and -2 if it is missing."""
     cells = cells.cast(pl.String)
-    distinct = cells.drop_nulls().unique()
-    codes = pl.Series([known.get(spelling(value, decimal), -1) for value in distinct], dtype=pl.Int32)
-    if not len(distinct):
-        return np.full(len(cells), -2, np.int32)
-    return cells.replace_strict(distinct, codes, default=-2, return_dtype=pl.Int32).to_numpy()
+    distinct = cells.unique().drop_nulls()
+    codes = np.array([*(known.get(spelling(value, decimal), -1) for value in distinct), -2], np.int32)
+    return codes[cells.cast(pl.Enum(distinct)).to_physical().cast(pl.Int32).fill_null(-1).to_numpy()]
 
 
 def tidy_frame(frame: pl.DataFrame, as_text: set[str], missing: tuple[str, ...] = ()) -> pl.DataFrame:

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 import numpy as np
 import polars as pl
 
-from novikoff.io.cells import Batch, spelling
+from novikoff.io.cells import Batch, is_number, spelling
 
 MAX_CATEGORIES = 1_000_000
 
@@ -20,7 +20,6 @@ class Census:
         self.spelled: Counter[str] = Counter()  # cells that came as text, by column
         self.values: dict[str, Counter[str]] = {}
         self.labels: Counter[str] = Counter()
-        self.label_places: dict[str, str] = {}
         self.indices = [1, 0]  # the least and greatest in a LIBSVM file
         self.first_counts_rows = True
         self._last_count: tuple[float, int] | None = None
@@ -29,10 +28,11 @@ class Census:
 
     def _add(self, batch: Batch, label: str) -> None:
         cells = batch.frame[label]
-        for value, count, row in _tallied(cells) if len(self.labels) <= MAX_CATEGORIES else ():
+        for value, count in _tallied(cells) if len(self.labels) <= MAX_CATEGORIES else ():
             name = spelling(value, batch.decimal)
             self.labels[name] += count
-            self.label_places.setdefault(name, batch.place(row, label))
+            if label not in self.first_word and not is_number(name):
+                self.first_word[label] = batch.place(cells.index_of(value) or 0, label), name
         if batch.matrix is not None and batch.matrix.nnz:
             used = batch.matrix.indices
             self.indices = [min(self.indices[0], int(used.min())), max(self.indices[1], int(used.max()))]
@@ -64,7 +64,7 @@ class Census:
         if words.any() and name not in self.first_word:
             self.first_word[name] = batch.place(words.argmax(), name), cells[int(words.argmax())]
         seen = self.values.setdefault(name, Counter())
-        for value, count, _ in _tallied(cells) if len(seen) <= MAX_CATEGORIES else ():
+        for value, count in _tallied(cells) if len(seen) <= MAX_CATEGORIES else ():
             seen[spelling(value, batch.decimal)] += count
 
     def _follow_counter(self, counts: np.ndarray, lines: np.ndarray) -> None:
@@ -79,7 +79,5 @@ class Census:
         return float(np.nan_to_num(self.sums[place] / max(self.numbers[place], 1)))
 
 
-def _tallied(cells: pl.Series) -> Iterable[tuple[str, int, int]]:
-    """Each distinct value, how often it comes, and its first row."""
-    table = cells.alias("value").to_frame().with_row_index("row").drop_nulls()
-    return table.group_by("value").agg(pl.len(), pl.col("row").first()).sort("row").iter_rows()
+def _tallied(cells: pl.Series) -> Iterable[tuple[str, int]]:
+    return cells.alias("value").value_counts().drop_nulls().sort("value").iter_rows()

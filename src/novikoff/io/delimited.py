@@ -34,38 +34,42 @@ class DelimitedReader(Reader):
         if layout.passed_over:
             self.details += f", below {text.count(layout.passed_over, 'title or comment line')}"
         self.description = self.form + self.details
+        self._has_gaps = bool(options.missing)  # looking for their marks slows the parser by half
 
     def batches(self, wanted: list[str], as_text: set[str]) -> Iterator[Batch]:
         line = self.layout.first_line
         for number, block in enumerate(self._blocks(line - 1)):
             block = block.removeprefix("\ufeff")
-            first, line = line, line + block.count("\n")
+            data = block.encode()
+            first, line = line, line + int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")))
             if not self.takes(number):
                 continue
-            frame, lines = self._parse_tidy(block, line - first, as_text), np.arange(first, line)
+            frame, lines = self._parse_tidy(data, line - first, as_text), np.arange(first, line)
             if frame is None:
                 frame, lines = self._parse_untidy(block, first, as_text)
             if len(lines):
                 yield Batch(pl.DataFrame([frame[name] for name in wanted]), lines, self.name, self.layout.decimal)
 
-    def _parse_tidy(self, block: str, count: int, as_text: set[str]) -> pl.DataFrame | None:
+    def _parse_tidy(self, data: bytes, count: int, as_text: set[str]) -> pl.DataFrame | None:
         """None unless each line is one whole row of the expected types."""
         layout, missing = self.layout, self.options.missing
-        if (layout.decimal == "," and "." in block) or (layout.separator == " " and ("\t" in block or "  " in block)):
+        if (layout.decimal == "," and b"." in data) or (layout.separator == " " and (b"\t" in data or b"  " in data)):
             return None
         kinds = [numeric and name not in as_text for name, numeric in zip(self.names, layout.numeric, strict=True)]
         kinds += [False] * (layout.padded - len(kinds))
+        schema = {str(place): pl.Float64 if numeric else pl.String for place, numeric in enumerate(kinds)}
         try:
             frame = pl.read_csv(
-                block.encode(),
+                data,
                 has_header=False,
                 separator=layout.separator,
-                schema={str(place): pl.Float64 if numeric else pl.String for place, numeric in enumerate(kinds)},
-                null_values=[*MISSING, *missing],
+                schema=schema,
+                null_values=[*MISSING, *missing] if self._has_gaps else None,
                 decimal_comma=layout.decimal == ",",
             )
         except pl.exceptions.PolarsError:
-            return None
+            retry, self._has_gaps = not self._has_gaps, True
+            return self._parse_tidy(data, count, as_text) if retry else None
         columns = [
             column if numeric else trimmed(column, missing) for column, numeric in zip(frame, kinds, strict=True)
         ]

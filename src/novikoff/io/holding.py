@@ -1,6 +1,7 @@
 """Keeping the rows that are read: all of them if they fit in memory, or else an even sample."""
 
 from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from pathlib import Path
 
@@ -8,6 +9,7 @@ import numpy as np
 
 from novikoff.data import SAMPLE_CELLS, lots
 from novikoff.io.cells import Batch
+from novikoff.io.spill import Spill
 
 _CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 _BYTES_PER_CELL = 32  # as read, as features, and room to train
@@ -21,21 +23,39 @@ def cells_that_fit() -> int:
     return min([psutil.virtual_memory().available, *map(int, filter(str.isdigit, limits))]) // _BYTES_PER_CELL
 
 
+def read_ahead(batches: Iterator[Batch]) -> Iterator[Batch]:
+    """Read each batch while the one before it is in use."""
+    with ThreadPoolExecutor(1) as reader:
+        coming = reader.submit(next, batches, None)
+        while (batch := coming.result()) is not None:
+            coming = reader.submit(next, batches, None)
+            yield batch
+
+
 class Holder:
-    def __init__(self, sample_only: bool = False) -> None:
-        self.sample_only = sample_only
+    """Once it holds only a sample, it passes every batch on to the `spill`, if it has one."""
+
+    def __init__(self, sample_only: bool = False, spill: Spill | None = None) -> None:
+        self.sample_only, self.spill = sample_only, spill
         self.batches: list[Batch] = []
         self.numbers: list[np.ndarray] = []  # of the rows held, among all rows
 
     def watch(self, batches: Iterable[Batch]) -> Iterator[Batch]:
         self.batches, self.numbers = [], []
         seen, cells, share = 0, 0, 1.0
+        if self.spill:
+            self.spill.clear()
         for batch in batches:
             cells += self._hold(batch, np.arange(seen, seen + len(batch.lines)), share)
             seen += len(batch.lines)
-            while cells > SAMPLE_CELLS and (self.sample_only or cells > cells_that_fit()):
+            spilled = [batch] if self.sample_only else []
+            if not self.sample_only and cells > SAMPLE_CELLS and cells > cells_that_fit():
+                self.sample_only, spilled = True, self.batches
+            if self.spill:
+                self.spill.add(spilled)
+            while self.sample_only and cells > SAMPLE_CELLS:
                 held, share = zip(self.batches, self.numbers, strict=True), share / 2
-                self.sample_only, self.batches, self.numbers = True, [], []
+                self.batches, self.numbers = [], []
                 cells = sum(self._hold(*part, share) for part in held)
             yield batch
 

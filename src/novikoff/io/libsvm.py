@@ -11,6 +11,7 @@ from novikoff.io.cells import Batch, trimmed
 from novikoff.io.source import Options, Source
 
 MAX_INDEX = 2**26
+_IS_GAP = np.isin(np.arange(256), list(b" \t\n"))
 
 
 class LibsvmReader(Reader):
@@ -24,30 +25,21 @@ class LibsvmReader(Reader):
         self.names, self.description = ["label"], "LIBSVM"
 
     def batches(self, wanted: list[str], as_text: set[str]) -> Iterator[Batch]:
-        first = self.options.skip_lines + 1
-        for number, block in enumerate(self._source.blocks(self._encoding, self.options.batch_bytes, first - 1)):
-            records = pl.Series([block.removeprefix("\ufeff")]).str.split("\n")[0][:-1]
-            if "#" in block or "qid:" in block:
-                records = records.str.replace_all(r"#.*|qid:\d+", "")
-            if "\t" in block or "  " in block or "qid:" in block:
-                records = records.str.replace_all(r"\s+", " ")
-            table = pl.DataFrame({"record": records.str.strip_chars()}).with_row_index("line", 0)
-            if (table := table.filter(pl.col("record") != "")).height and self.takes(number):
-                yield self._parse(table["record"], table["line"].to_numpy().astype(np.int64) + first)
-            first += len(records)
+        line = self.options.skip_lines + 1
+        for number, block in enumerate(self._source.blocks(self._encoding, self.options.batch_bytes, line - 1)):
+            if "#" in block or "q" in block:
+                block = pl.Series([block]).str.replace_all(r"#.*|qid:\d+", "")[0]
+            data = block.removeprefix("\ufeff").encode()
+            if self.takes(number) and len((batch := self._parse(data, line)).lines):
+                yield batch
+            line += int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")))
 
-    def _parse(self, records: pl.Series, lines: np.ndarray) -> Batch:
+    def _parse(self, data: bytes, first_line: int) -> Batch:
         from scipy.sparse import csr_array
 
-        parts = records.str.splitn(" ", 2).struct.unnest()
-        labels, rest = parts["field_0"].alias("label"), parts["field_1"]
-        if (unlabelled := labels.str.contains(":", literal=True)).any():
-            labels, rest = labels.set(unlabelled, None), records.zip_with(unlabelled, rest)
-        sizes = (rest.str.count_matches(" ", literal=True) + 1).fill_null(0).to_numpy()
-        starts = np.append(0, np.cumsum(sizes, dtype=np.int64))
-        # One pair a line is a two-column CSV file, which polars parses on all cores.
-        pairs = pl.read_csv(
-            b"0:0\n" + rest.drop_nulls().str.join("\n")[0].encode().replace(b" ", b"\n"),
+        # One word a line is a two-column CSV file, which polars parses on all cores.
+        words = pl.read_csv(
+            b"0:0\n" + data.replace(b"\t", b"\n").replace(b" ", b"\n"),
             has_header=False,
             separator=":",
             quote_char=None,
@@ -55,36 +47,48 @@ class LibsvmReader(Reader):
             ignore_errors=True,
             truncate_ragged_lines=True,
         )[1:]
-        indices, values = pairs["index"].to_numpy(), pairs["value"].to_numpy()
+        codes = np.frombuffer(data, np.uint8)
+        ends = np.flatnonzero(codes <= ord(" "))
+        ends = ends[_IS_GAP[codes[ends]]]
+        starts, line_ends = np.append(0, ends[:-1] + 1), ends[codes[ends] == ord("\n")]
 
-        def row_of(positions: np.ndarray | np.integer) -> np.ndarray:
-            return np.searchsorted(starts, positions, "right") - 1
+        # Each line that has words is a row, and its first word is its label, unless that is a pair.
+        chosen = np.flatnonzero(ends > starts)
+        bounds = np.append(0, ends[chosen].searchsorted(line_ends, "right"))
+        lines = np.flatnonzero(np.diff(bounds))
+        firsts = chosen[bounds[lines]]
+        heads = [data[start:end] for start, end in zip(starts[firsts].tolist(), ends[firsts].tolist(), strict=True)]
+        labels = pl.Series("label", heads, pl.Binary).cast(pl.String)
+        labelled = ~labels.str.contains(":", literal=True).to_numpy()
+        chosen = np.delete(chosen, bounds[lines][labelled])
+        sizes = np.diff(bounds)[lines] - labelled
+        offsets = np.append(0, sizes.cumsum())
+        indices, values = (column.to_numpy()[chosen] for column in words)
 
-        bad = rest.str.count_matches(":", literal=True).fill_null(0).to_numpy() != sizes
-        bad[row_of(np.flatnonzero(~(np.isfinite(values) & (indices >= 0) & (indices == np.floor(indices)))))] = True
-        bad |= ((sizes == 0) & labels.cast(pl.Float64, strict=False).is_null().to_numpy()) & (
-            ~labels.is_in(labels.filter(sizes > 0).implode()).fill_null(False).to_numpy()
-        )
+        def record(row: int) -> str:
+            return data[starts[firsts[row]] : line_ends[lines[row]]].decode()
+
+        sound = np.isfinite(values) & (indices >= 0) & (indices == np.floor(indices))
+        if np.count_nonzero(codes == ord(":")) != len(chosen) or not sound.all():
+            sound &= np.add.reduceat(codes == ord(":"), starts)[chosen] == 1
+        rows_of_pairs = offsets.searchsorted(np.flatnonzero(~sound), "right") - 1
+        bad = np.bincount(rows_of_pairs, minlength=len(lines)) > 0
+        if (bare := sizes == 0).any():  # a lone word is a row of zeros only if it can be a label
+            known = labels.cast(pl.Float64, strict=False).is_not_null() | labels.is_in(labels.filter(~bare).implode())
+            bad |= bare & ~known.to_numpy()
         if bad.any():
-            self.reject(
-                lines[bad].tolist(),
-                records[int(bad.argmax())],
-                "is not a label and index:value pairs of finite numbers",
-            )
-            return self._parse(records.filter(~bad), lines[~bad])
+            problem = "is not a label and index:value pairs of finite numbers"
+            self.reject((first_line + lines[bad]).tolist(), record(int(bad.argmax())), problem)
+            indices[np.repeat(bad, sizes)] = 0
         if len(indices) and indices.max() > MAX_INDEX:
-            line = lines[row_of(indices.argmax())]
+            line = first_line + lines[offsets.searchsorted(indices.argmax(), "right") - 1]
             raise InputError(
                 f"{self.name}, line {line}: the index {indices.max():,.0f} is past the limit of {MAX_INDEX:,}."
             )
 
-        matrix = csr_array(
-            (values.copy(), indices.astype(np.int32), starts.astype(np.int32)), shape=(len(lines), MAX_INDEX + 1)
-        )
-        if not matrix.has_canonical_format:
-            matrix.sum_duplicates()
-            if matrix.nnz < len(values):
-                twice = np.diff(matrix.indptr) < sizes
-                self.reject(lines[twice].tolist(), records[int(twice.argmax())], "gives an index twice")
-                return self._parse(records.filter(~twice), lines[~twice])
-        return Batch(trimmed(labels, self.options.missing).to_frame(), lines, self.name, matrix=matrix)
+        matrix = csr_array((values, indices.astype(np.int32), offsets.astype(np.int32)), (len(lines), MAX_INDEX + 1))
+        matrix.sum_duplicates()
+        if (twice := ~bad & (np.diff(matrix.indptr) < sizes)).any():
+            self.reject((first_line + lines[twice]).tolist(), record(int(twice.argmax())), "gives an index twice")
+        labels = trimmed(labels.set(pl.Series(~labelled), None), self.options.missing)
+        return Batch(labels.to_frame(), first_line + lines, self.name, matrix=matrix).filter(~(bad | twice))

@@ -84,9 +84,8 @@ def classes_of(census: Census, label: str, sample: Batch) -> np.ndarray:
     labels = census.labels
     words = [name for name in labels if not is_number(name)]
     if words and len(labels) - len(words) > 1 and sum(labels[word] for word in words) <= max(1, census.rows // 100):
-        raise InputError(
-            f"{census.label_places[words[0]]}: the label {words[0][:80]!r} is not a number, though the others are."
-        )
+        place, word = census.first_word[label]
+        raise InputError(f"{place}: the label {word[:80]!r} is not a number, though the others are.")
     fractions = not words and any("." in name or "e" in name for name in labels)
     many = len(labels) > _FEW and 2 * len(labels) > census.rows
     if many or (fractions and len(labels) > max(2, min(_FEW, census.rows / 5))):

@@ -17,7 +17,7 @@ from novikoff.io.base import Reader
 from novikoff.io.cells import Batch, codes_of, is_number, spelling
 from novikoff.io.census import Census
 from novikoff.io.encoding import Column, Encoding
-from novikoff.io.holding import Holder
+from novikoff.io.holding import Holder, read_ahead
 from novikoff.io.readers import open_reader
 from novikoff.io.source import Options
 from novikoff.model import Model
@@ -144,7 +144,7 @@ class Table:
         events.clear()
         for reader, sources in zip(self.readers, self._sources, strict=True):
             as_text = {sources[name] for name in self._as_text | {label} if name in sources}
-            for batch in reader.batches(list(dict.fromkeys(sources.values())), as_text):
+            for batch in read_ahead(reader.batches(list(dict.fromkeys(sources.values())), as_text)):
                 batch.frame = pl.DataFrame([batch.frame[source].alias(name) for name, source in sources.items()])
                 if self.needs_labels and (absent := batch.frame[label].null_count()):
                     events["unlabelled"] += absent
