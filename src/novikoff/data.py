@@ -244,4 +244,5 @@ def deal_by_class(labels: np.ndarray, seed: int) -> np.ndarray:
 
 def lots(numbers: np.ndarray) -> np.ndarray:
     """A number from 0 to 1 for each row number. Multiples of the golden ratio spread evenly, with no period."""
-    return numbers * 0.6180339887498949 % 1
+    multiples = numbers * 0.6180339887498949
+    return multiples - np.floor(multiples)

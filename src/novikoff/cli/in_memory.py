@@ -3,6 +3,7 @@
 import copy
 import time
 from argparse import Namespace
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -16,6 +17,7 @@ from novikoff.data import Samples, deal_by_class, training_set
 from novikoff.errors import InputError
 from novikoff.io.cells import Batch
 from novikoff.io.holding import Holder
+from novikoff.io.stack import Stack
 from novikoff.io.table import Table
 from novikoff.model import Model
 from novikoff.settings import Settings
@@ -23,18 +25,20 @@ from novikoff.training import fitting, instalments
 
 
 def train(args: Namespace, settings: Settings, table: Table, holder: Holder, saved: Model | None, bar: Bar) -> Outcome:
-    count = sum(len(batch.lines) for batch in holder.batches)
+    count = sum(map(len, holder.numbers))
     _check(args, settings, table, saved, count)
-    lines, weights = np.concatenate([batch.lines for batch in holder.batches]), table.row_weights(holder.batches)
-    X, labels = table.encoded(holder.batches if args.holdout or args.folds else holder.release(), count, table.encoding)
+    lines, weights = holder.rows.lines(), table.row_weights(holder.rows)
+    X, labels = table.encoded(holder.rows, table.encoding)
+    if not (args.holdout or args.folds):
+        holder.rows = Stack()  # free them
     # What is learned from the columns must come from the training rows alone.
     learns = not saved and (table.events["filled"] or table.encoding.text_columns)
 
     def fit_on(trained: Any, settings: Settings, title: str) -> Outcome:
         encoding, features, rows = table.encoding, X, slice(None) if trained is None else trained
         if trained is not None and learns:
-            encoding = table.refitted(_chosen(holder.batches, trained))
-            features = table.encoded(holder.batches, count, encoding, counted=False)[0]
+            encoding = table.refitted(_chosen(holder.rows, trained))
+            features = table.encoded(holder.rows, encoding, counted=False)[0]
         classes, numbers = table.classes, labels[rows]
         if not saved and not (present := np.bincount(numbers, minlength=len(classes)) > 0).all():
             classes, numbers = classes[present], (present.cumsum() - 1).astype(np.int16)[numbers]
@@ -120,9 +124,9 @@ def _fit(
     return Outcome(model, samples, len(samples.labels), time.perf_counter() - started)
 
 
-def _chosen(batches: list[Batch], kept: np.ndarray) -> list[Batch]:
-    masks = np.split(kept, np.cumsum([len(batch.lines) for batch in batches])[:-1])
-    return [batch.filter(mask) for batch, mask in zip(batches, masks, strict=True)]
+def _chosen(rows: Stack, kept: np.ndarray) -> Iterator[Batch]:
+    masks = np.split(kept, np.cumsum([len(batch.lines) for batch in rows.stubs])[:-1])
+    return (batch.filter(mask) for batch, mask in zip(rows, masks, strict=True))
 
 
 def _look_unlike(trained: np.ndarray, held: np.ndarray, classes: int) -> bool:

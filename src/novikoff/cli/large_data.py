@@ -19,8 +19,9 @@ from novikoff.data import Matrix, Samples, require_two_classes
 from novikoff.errors import InputError, require_extra
 from novikoff.io import model_file
 from novikoff.io.encoding import Encoding
-from novikoff.io.holding import Holder, read_ahead
+from novikoff.io.holding import Holder
 from novikoff.io.source import Options
+from novikoff.io.stack import Stack
 from novikoff.io.table import Table
 from novikoff.model import Model
 from novikoff.settings import Settings, parameters
@@ -67,7 +68,7 @@ def train(
         notes.append("Streamed the rows, as they do not fit in memory.")
     require_two_classes(table.classes)
     numbers, rows = np.concatenate(holder.numbers), table.census.rows
-    sample = Samples.of(*table.encoded(holder.release(), len(numbers), table.encoding))
+    sample = Samples.of(*table.encoded(holder.rows, table.encoding))
     resumed = _resumed(args, settings, table, checkpoint)
     if args.resume is not None:
         notes.append(
@@ -88,10 +89,10 @@ def train(
     def batches() -> Iterator[Samples]:
         done, spill = 0, holder.spill
         table.events["filled"] = 0
-        for batch in read_ahead(spill.batches()) if spill and spill.whole else table.batches():
-            done += len(batch.lines)
-            bar.show(title, done, rows, "rows")
-            yield Samples.of(table.encoding.encode(batch, table.events), table.labels(batch))
+        for part in spill if spill and spill.whole else map(Stack.of, table.batches()):
+            batch = Samples.of(*table.encoded(part, table.encoding))
+            bar.show(title, done := done + len(batch.labels), rows, "rows")
+            yield batch
 
     table.watcher = lambda rows: None
     with ExitStack() as stack:
@@ -165,8 +166,10 @@ def _read_share(
     paths: list[str], encoding: Encoding, classes: np.ndarray, options: Options
 ) -> tuple[Matrix, np.ndarray]:
     table = Table.like(paths, options, encoding, needs_labels=True)
-    table.classes, batches = classes, list(table.batches())
-    if not batches:
+    table.classes, rows = classes, Stack()
+    for batch in table.batches():
+        rows.add(batch)
+    if not rows.stubs:
         return np.zeros((0, encoding.width)), classes[:0]
-    X, labels = table.encoded(batches, sum(len(batch.lines) for batch in batches), encoding)
+    X, labels = table.encoded(rows, encoding)
     return X, classes[labels]

@@ -209,4 +209,4 @@ def _add_reading(parser: Any) -> None:
     add("--encoding", metavar="NAME", help="such as utf-8 or latin-1")
     add("--sheet", metavar="NAME", help="of an xlsx file")
     add("--first-index", type=int, choices=(0, 1), help="of a LIBSVM file, for a model that was fitted in Python")
-    add("--batch-bytes", type=values.at_least(1), metavar="N", help="how much to read at a time (default 4 MiB)")
+    add("--batch-bytes", type=values.at_least(1), metavar="N", help="how much to read at a time (default 8 MiB)")

@@ -18,7 +18,6 @@ def run(args: Namespace) -> None:
     console.check_outputs(outputs, [args.start_from])
     saved = model_file.read(args.start_from) if args.start_from else None
     settings, reading = options.settings_from(args, saved.asked if saved else None), console.reading_options(args)
-    console.expect_loops(args)
     large = bool(args.stream or checkpoint or args.workers or args.scheduler)
     if large:
         from novikoff.cli import large_data
@@ -32,6 +31,7 @@ def run(args: Namespace) -> None:
             if saved
             else Table.for_training(args.data, reading)
         )
+        console.expect_loops(args)
         table.watcher = lambda rows: bar.show("reading", rows, None, "rows")
         if saved:
             table.take_classes(saved.classes, holder.watch(table.batches()))

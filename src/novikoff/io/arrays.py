@@ -8,11 +8,11 @@ import numpy as np
 from novikoff.data import MAX_WEIGHTS, Matrix, as_matrix, is_sparse
 
 
-def _listed(values: np.ndarray) -> list[Any]:
+def _listed(values: np.ndarray) -> Any:
     """JSON has no NaN or infinity, so they are written as text."""
     if values.dtype.kind == "f" and not np.isfinite(values).all():
         return [value if math.isfinite(value) else str(value) for value in values.tolist()]
-    return values.tolist()
+    return np.ascontiguousarray(values, np.float64 if values.dtype.kind == "f" else None)
 
 
 def pack(array: Matrix) -> dict[str, Any]:
@@ -33,7 +33,7 @@ def pack(array: Matrix) -> dict[str, Any]:
             return {
                 "shape": list(array.shape),
                 "fill": _listed(fill)[0],
-                "at": others.tolist(),
+                "at": others,
                 "values": _listed(flat[others]),
             }
     return {"shape": list(array.shape), "values": _listed(flat)}

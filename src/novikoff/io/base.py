@@ -1,11 +1,19 @@
 """What every reader offers."""
 
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import islice
+from typing import TypeVar
+
+import numpy as np
 
 from novikoff import text
 from novikoff.errors import InputError
 from novikoff.io.cells import Batch
 from novikoff.io.source import Options
+
+Result = TypeVar("Result")
 
 
 class Reader:
@@ -13,6 +21,7 @@ class Reader:
     has_header = False
     is_libsvm = False
     description = ""
+    size = 0  # of the file, in bytes
 
     def __init__(self, name: str, options: Options) -> None:
         self.name, self.options = name, options
@@ -21,10 +30,12 @@ class Reader:
 
     def batches(self, wanted: list[str], as_text: set[str]) -> Iterator[Batch]:
         """The wanted columns, from the start of the file. Those `as_text` keep their spelling."""
-        raise NotImplementedError
+        first, step = self.options.share
+        return (batch for batch in ahead(islice(self.jobs(wanted, as_text), first, None, step)) if len(batch.lines))
 
-    def takes(self, number: int) -> bool:
-        return number % self.options.share[1] == self.options.share[0]
+    def jobs(self, wanted: list[str], as_text: set[str]) -> Iterator[Callable[[], Batch]]:
+        """The parsing of each block, to be done on any thread."""
+        raise NotImplementedError
 
     def column(self, reference: str | int) -> str:
         """A column by its name, or by its number from 1."""
@@ -54,3 +65,18 @@ class Reader:
             for lines, kind in skipped
             if lines
         ]
+
+
+def ahead(jobs: Iterable[Callable[[], Result]], threads: int = 2) -> Iterator[Result]:
+    """The jobs' results in order, with the next few under way."""
+    with ThreadPoolExecutor(threads) as pool:
+        coming: deque[Future[Result]] = deque()
+        for job in jobs:
+            coming.append(pool.submit(job))
+            if len(coming) > threads:
+                yield coming.popleft().result()
+        yield from (future.result() for future in coming)
+
+
+def line_count(data: bytes) -> int:
+    return int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")))  # faster than bytes.count

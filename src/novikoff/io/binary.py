@@ -2,9 +2,10 @@
 
 import io
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -38,7 +39,13 @@ class ParquetReader(Reader):
         self.names = distinct_names(stored)
         self._stored = dict(zip(self.names, stored, strict=True))
 
-    def batches(self, wanted: list[str], as_text: set[str]) -> Iterator[Batch]:
+    def jobs(self, wanted: list[str], as_text: set[str]) -> Iterator[Callable[[], Batch]]:
+        def tidy(frame: pl.DataFrame, done: int) -> Batch:
+            with _intact(self._source, "Parquet"):
+                return Batch(
+                    tidy_frame(frame, as_text, self.options.missing), done + 1 + np.arange(frame.height), self.name
+                )
+
         size, done = max(1, self.options.batch_bytes // (8 * len(wanted))), 0
         with self._source.open() as file, _intact(self._source, "Parquet"):
             scan = pl.scan_parquet(file.read() if self._source.zipped else file)
@@ -47,9 +54,7 @@ class ParquetReader(Reader):
             # Slices of several batches, as each slice decodes its row groups from their start.
             while (part := scan.slice(done, 8 * size).collect()).height:
                 for frame in part.iter_slices(size):
-                    lines = np.arange(done, done + frame.height) + 1
-                    if self.takes(done // size):
-                        yield Batch(tidy_frame(frame, as_text, self.options.missing), lines, self.name)
+                    yield partial(tidy, frame, done)
                     done += frame.height
 
 

@@ -30,7 +30,7 @@ class Batch:
         if kept.all():
             return self
         matrix = None if self.matrix is None else self.matrix[kept]
-        return replace(self, frame=self.frame.filter(kept), lines=self.lines[kept], matrix=matrix)
+        return replace(self, frame=self.frame[np.flatnonzero(kept)], lines=self.lines[kept], matrix=matrix)
 
     def place(self, row: int | np.integer, column: str) -> str:
         return f"{self.origin}, line {self.lines[row]}, column {column!r}"
@@ -63,8 +63,12 @@ def numbers_in(cells: pl.Series, decimal: str = ".") -> pl.Series:
 
 
 def trimmed(cells: pl.Series, missing: tuple[str, ...]) -> pl.Series:
+    marks = [*MISSING, *missing]
+    distinct = cells.unique().drop_nulls()
+    if len(distinct) < 100 and all(cell == cell.strip() and cell not in marks for cell in distinct):
+        return cells
     cells = cells.str.strip_chars()
-    return cells.set(cells.is_in([*MISSING, *missing]).fill_null(False), None)
+    return cells.set(cells.is_in(marks).fill_null(False), None)
 
 
 def spelling(value: Any, decimal: str = ".") -> str:

@@ -58,7 +58,7 @@ def labelled_rows(table: Table, classes: np.ndarray) -> Dataset:
     """The rows of a table whose encoding is settled."""
     holder = Holder()
     table.take_classes(classes, holder.watch(table.batches()))
-    if not holder.batches:
+    if not holder.numbers:
         raise InputError(f"{table.readers[0].name} has no labelled rows of data.")
     return _dataset(table, holder)
 
@@ -68,6 +68,5 @@ def _dataset(table: Table, holder: Holder) -> Dataset:
         raise InputError(
             f"{table.readers[0].name} does not fit in memory. Only train, predict and evaluate can stream."
         )
-    lines = np.concatenate([batch.lines for batch in holder.batches])
-    X, labels = table.encoded(holder.release(), len(lines), table.encoding)
-    return Dataset(X, table.classes[labels], lines, table.notes(), table.encoding)
+    X, labels = table.encoded(holder.rows, table.encoding)
+    return Dataset(X, table.classes[labels], holder.rows.lines(), table.notes(), table.encoding)

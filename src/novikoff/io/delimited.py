@@ -1,12 +1,13 @@
 """Reading delimited text. A tidy block goes straight to polars' CSV parser; any other is first cut into fields."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 
 import numpy as np
 import polars as pl
 
 from novikoff import text
-from novikoff.io.base import Reader
+from novikoff.io.base import Reader, line_count
 from novikoff.io.cells import MISSING, Batch, numbers_in, trimmed
 from novikoff.io.layout import COMMENT_MARKS, SEPARATORS, sniff, split, unquoted
 from novikoff.io.source import Options
@@ -36,21 +37,20 @@ class DelimitedReader(Reader):
         self.description = self.form + self.details
         self._has_gaps = bool(options.missing)  # looking for their marks slows the parser by half
 
-    def batches(self, wanted: list[str], as_text: set[str]) -> Iterator[Batch]:
-        line = self.layout.first_line
-        for number, block in enumerate(self._blocks(line - 1)):
-            block = block.removeprefix("\ufeff")
-            data = block.encode()
-            first, line = line, line + int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")))
-            if not self.takes(number):
-                continue
-            frame, lines = self._parse_tidy(data, line - first, as_text), np.arange(first, line)
+    def jobs(self, wanted: list[str], as_text: set[str]) -> Iterator[Callable[[], Batch]]:
+        def parse(data: bytes, first: int, count: int) -> Batch:
+            frame, lines = self._parse_tidy(data, count, as_text, self._has_gaps), np.arange(first, first + count)
             if frame is None:
-                frame, lines = self._parse_untidy(block, first, as_text)
-            if len(lines):
-                yield Batch(pl.DataFrame([frame[name] for name in wanted]), lines, self.name, self.layout.decimal)
+                frame, lines = self._parse_untidy(data.decode(), first, as_text)
+            return Batch(pl.DataFrame([frame[name] for name in wanted]), lines, self.name, self.layout.decimal)
 
-    def _parse_tidy(self, data: bytes, count: int, as_text: set[str]) -> pl.DataFrame | None:
+        line = self.layout.first_line
+        for block in self._blocks(line - 1):
+            count = line_count(data := block.removeprefix("\ufeff").encode())
+            yield partial(parse, data, line, count)
+            line += count
+
+    def _parse_tidy(self, data: bytes, count: int, as_text: set[str], has_gaps: bool) -> pl.DataFrame | None:
         """None unless each line is one whole row of the expected types."""
         layout, missing = self.layout, self.options.missing
         if (layout.decimal == "," and b"." in data) or (layout.separator == " " and (b"\t" in data or b"  " in data)):
@@ -64,12 +64,12 @@ class DelimitedReader(Reader):
                 has_header=False,
                 separator=layout.separator,
                 schema=schema,
-                null_values=[*MISSING, *missing] if self._has_gaps else None,
+                null_values=[*MISSING, *missing] if has_gaps else None,
                 decimal_comma=layout.decimal == ",",
             )
         except pl.exceptions.PolarsError:
-            retry, self._has_gaps = not self._has_gaps, True
-            return self._parse_tidy(data, count, as_text) if retry else None
+            self._has_gaps = True
+            return None if has_gaps else self._parse_tidy(data, count, as_text, True)
         columns = [
             column if numeric else trimmed(column, missing) for column, numeric in zip(frame, kinds, strict=True)
         ]

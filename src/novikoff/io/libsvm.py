@@ -1,12 +1,14 @@
 """Reading LIBSVM text: a label, then index:value pairs."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 
 import numpy as np
 import polars as pl
+from scipy.sparse import csr_array
 
 from novikoff.errors import InputError
-from novikoff.io.base import Reader
+from novikoff.io.base import Reader, line_count
 from novikoff.io.cells import Batch, trimmed
 from novikoff.io.source import Options, Source
 
@@ -24,19 +26,16 @@ class LibsvmReader(Reader):
         self._source, self._encoding = source, encoding
         self.names, self.description = ["label"], "LIBSVM"
 
-    def batches(self, wanted: list[str], as_text: set[str]) -> Iterator[Batch]:
+    def jobs(self, wanted: list[str], as_text: set[str]) -> Iterator[Callable[[], Batch]]:
         line = self.options.skip_lines + 1
-        for number, block in enumerate(self._source.blocks(self._encoding, self.options.batch_bytes, line - 1)):
+        for block in self._source.blocks(self._encoding, self.options.batch_bytes, line - 1):
             if "#" in block or "q" in block:
                 block = pl.Series([block]).str.replace_all(r"#.*|qid:\d+", "")[0]
             data = block.removeprefix("\ufeff").encode()
-            if self.takes(number) and len((batch := self._parse(data, line)).lines):
-                yield batch
-            line += int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")))
+            yield partial(self._parse, data, line)
+            line += line_count(data)
 
     def _parse(self, data: bytes, first_line: int) -> Batch:
-        from scipy.sparse import csr_array
-
         # One word a line is a two-column CSV file, which polars parses on all cores.
         words = pl.read_csv(
             b"0:0\n" + data.replace(b"\t", b"\n").replace(b" ", b"\n"),

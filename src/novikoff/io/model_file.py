@@ -1,6 +1,6 @@
 """Model files: versioned JSON that holds only data. docs/model-format.md describes it."""
 
-import json
+import codecs
 from collections.abc import Mapping
 from dataclasses import asdict, fields
 from os import PathLike
@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import orjson
 
 from novikoff.data import MAX_CLASSES, MAX_WEIGHTS
 from novikoff.errors import InputError
@@ -33,20 +34,22 @@ _SCALARS = {
 
 
 def write(model: Model, path: str | PathLike[str]) -> None:
-    entries = (
-        f"{json.dumps(name)}: {json.dumps(value, allow_nan=False, default=_plain)}"
-        for name, value in _document(model).items()
-    )
-    content = "{\n" + ",\n".join(entries) + "\n}\n"
+    options = orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_PASSTHROUGH_DATACLASS | orjson.OPT_PASSTHROUGH_DATETIME
+    try:
+        entries = [orjson.dumps({name: value}, option=options)[1:-1] for name, value in _document(model).items()]
+    except TypeError as error:
+        raise InputError(
+            f"A model file holds only data, so it needs a named kernel and plain labels ({error})."
+        ) from None
     with replacing(path) as draft:
-        draft.write_text(content)
+        draft.write_bytes(b"{\n" + b",\n".join(entries) + b"\n}\n")
 
 
 def read(path: str | PathLike[str]) -> Model:
     content = Path(path).read_bytes()
     try:
-        document = json.loads(content)
-    except (ValueError, RecursionError):
+        document = orjson.loads(content.removeprefix(codecs.BOM_UTF8))
+    except ValueError:
         problem = "is cut short or damaged" if FORMAT.encode() in content[:100] else "is not a novikoff model file"
         raise InputError(f"{path} {problem}: it is not valid JSON.") from None
     if not isinstance(document, dict) or document.get("format") != FORMAT:
@@ -63,16 +66,9 @@ def read(path: str | PathLike[str]) -> Model:
         raise InputError(f"{path} is a damaged model file: {problem}") from None
 
 
-def _plain(value: Any) -> Any:
-    if isinstance(value, np.generic):
-        return value.item()
-    raise InputError(
-        f"A model file cannot hold {value!r}. It holds only data, so use a named kernel and plain labels, or pickle."
-    )
-
-
 def _settings_entry(settings: Settings, seed: int) -> dict[str, Any]:
-    entry = {field.name: getattr(settings, field.name) for field in fields(settings)}
+    values = ((field.name, getattr(settings, field.name)) for field in fields(settings))
+    entry = {name: value.item() if isinstance(value, np.generic) else value for name, value in values}
     if isinstance(settings.random_state, np.random.RandomState):
         entry["random_state"] = seed
     if isinstance(settings.class_weight, Mapping):  # JSON's keys could only be text

@@ -19,6 +19,12 @@ _OTHER_FORMATS = {
 
 def open_reader(path: str | PathLike[str], options: Options, known: frozenset[str] = frozenset()) -> Reader:
     source = Source(path)
+    reader = _reader_for(source, options, known)
+    reader.size = source.size
+    return reader
+
+
+def _reader_for(source: Source, options: Options, known: frozenset[str]) -> Reader:
     if options.sheet is not None and source.kind != "zip":
         raise InputError(f"--sheet is for xlsx files, and {source.name} is not one.")
     if source.kind == "parquet":

@@ -57,7 +57,7 @@ class Options:
     encoding: str | None = None
     sheet: str | None = None
     first_index: int | None = None
-    batch_bytes: int = 2**22
+    batch_bytes: int = 2**23
     share: tuple[int, int] = (0, 1)  # (k, n) reads only every n-th batch, from the k-th
 
 

@@ -5,9 +5,12 @@ import shutil
 import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from functools import partial
 from typing import IO
 
+from novikoff.io.base import ahead
 from novikoff.io.cells import Batch
+from novikoff.io.stack import Stack
 
 
 class Spill:
@@ -32,7 +35,7 @@ class Spill:
                 if self._file is None:
                     self._file = tempfile.TemporaryFile()  # noqa: SIM115
                     self._room = shutil.disk_usage(tempfile.gettempdir()).free // 2
-                pickle.dump(batch, self._file, pickle.HIGHEST_PROTOCOL)
+                pickle.dump(Stack.of(batch), self._file, pickle.HIGHEST_PROTOCOL)
                 self._file.flush()
                 self._count += 1
                 if self._file.tell() > self._room:
@@ -41,8 +44,7 @@ class Spill:
             self.clear()
             self.whole = False
 
-    def batches(self) -> Iterator[Batch]:
+    def __iter__(self) -> Iterator[Stack]:
         if self._file:
             self._file.seek(0)
-            for _ in range(self._count):
-                yield pickle.load(self._file)
+            yield from ahead([partial(pickle.load, self._file)] * self._count, threads=1)

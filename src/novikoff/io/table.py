@@ -17,9 +17,10 @@ from novikoff.io.base import Reader
 from novikoff.io.cells import Batch, codes_of, is_number, spelling
 from novikoff.io.census import Census
 from novikoff.io.encoding import Column, Encoding
-from novikoff.io.holding import Holder, read_ahead
+from novikoff.io.holding import Holder
 from novikoff.io.readers import open_reader
 from novikoff.io.source import Options
+from novikoff.io.stack import Stack
 from novikoff.model import Model
 
 _WEIGHTS = " weights"  # no column's name starts with a space
@@ -117,12 +118,12 @@ class Table:
         names, forced = [column.name for column in self.encoding.columns], self.encoding.text_columns
 
         def take_census() -> Census:
-            return Census(names, label, holder.watch(self.batches()))
+            return Census(names, label, holder.watch(self.batches(), sum(reader.size for reader in self.readers) // 2))
 
         census = take_census()
         if not census.rows:
             raise InputError(f"{first.name} has no labelled rows of data; it was read as {first.description}.")
-        self.classes = roles.classes_of(census, label, holder.batches[0])
+        self.classes = roles.classes_of(census, label, next(iter(holder.rows)))
         self._as_text = roles.text_columns(census, forced)
         numbers = dict(zip(names, census.numbers, strict=True))
         if any(census.spelled[name] < census.words[name] + numbers[name] for name in self._as_text):
@@ -133,7 +134,7 @@ class Table:
             self.encoding = replace(self.encoding, columns=columns)
         self.census, self.encoding = census, roles.fitted(self.encoding, census)
 
-    def refitted(self, batches: list[Batch]) -> Encoding:
+    def refitted(self, batches: Iterable[Batch]) -> Encoding:
         """The encoding as these rows alone would give it."""
         names = [column.name for column in self.encoding.columns]
         return roles.fitted(self.encoding, Census(names, self.encoding.label or "", batches))
@@ -144,7 +145,7 @@ class Table:
         events.clear()
         for reader, sources in zip(self.readers, self._sources, strict=True):
             as_text = {sources[name] for name in self._as_text | {label} if name in sources}
-            for batch in read_ahead(reader.batches(list(dict.fromkeys(sources.values())), as_text)):
+            for batch in reader.batches(list(dict.fromkeys(sources.values())), as_text):
                 batch.frame = pl.DataFrame([batch.frame[source].alias(name) for name, source in sources.items()])
                 if self.needs_labels and (absent := batch.frame[label].null_count()):
                     events["unlabelled"] += absent
@@ -163,15 +164,15 @@ class Table:
             }
         return codes_of(batch.frame[self.encoding.label or ""], known, batch.decimal).astype(np.int16)
 
-    def row_weights(self, batches: list[Batch]) -> np.ndarray | None:
+    def row_weights(self, rows: Stack) -> np.ndarray | None:
         if _WEIGHTS not in self._sources[0]:
             return None
-        parts = [batch.numbers([_WEIGHTS])[:, 0] for batch in batches]
-        for batch, weights in zip(batches, parts, strict=True):
-            if not (sound := weights >= 0).all():
-                raise InputError(
-                    f"{batch.place(sound.argmin(), self._sources[0][_WEIGHTS])}: a weight must be a number from 0."
-                )
+        parts = []
+        for batch in rows:
+            parts.append(batch.numbers([_WEIGHTS])[:, 0])
+            if not (sound := parts[-1] >= 0).all():
+                place = batch.place(sound.argmin(), self._sources[0][_WEIGHTS])
+                raise InputError(f"{place}: a weight must be a number from 0.")
         return np.concatenate(parts)
 
     def class_sizes(self) -> np.ndarray:
@@ -190,21 +191,21 @@ class Table:
             )
         return notes + self.remarks
 
-    def encoded(
-        self, batches: Iterable[Batch], rows: int, encoding: Encoding, counted: bool = True
-    ) -> tuple[Matrix, np.ndarray]:
-        """Features and class numbers. Dense rows go straight into place, so they are held only once."""
-        parts, labels, X, done = [], [], None, 0
-        for batch in batches:
+    def encoded(self, rows: Stack, encoding: Encoding, counted: bool = True) -> tuple[Matrix, np.ndarray]:
+        """Features and class numbers."""
+        labels = np.concatenate([self.labels(batch) for batch in rows.stubs])
+        if (X := rows.matrix([column.name for column in encoding.columns])) is not None:
+            return X, labels
+        parts, done = [], 0
+        for batch in rows:
             part = encoding.encode(batch, self.events if counted else None)
-            labels.append(self.labels(batch))
             if is_sparse(part):
                 parts.append(part)
-            else:
-                X = np.empty((rows, encoding.width)) if X is None else X
+            else:  # straight into place, so that they are not held twice
+                X = np.empty((len(labels), encoding.width)) if X is None else X
                 X[done : done + len(part)] = part
                 done += len(part)
-        return stack(parts) if parts else X, np.concatenate(labels)
+        return stack(parts) if parts else X, labels
 
 
 def _plain_encoding(model: Model, reader: Reader) -> Encoding:

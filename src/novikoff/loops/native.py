@@ -9,6 +9,7 @@ from pathlib import Path
 from types import FunctionType
 from typing import Any
 
+import numpy as np
 from numba import njit, typeof, types
 from numba.extending import overload, overload_method, register_jitable
 
@@ -38,6 +39,11 @@ def _method_of_storage(name: str) -> Callable[..., Any]:
         return getattr(storage.instance_class, name) if storage.instance_class in (rows.Dense, rows.Sparse) else None
 
     return choose
+
+
+def warm_up() -> None:
+    """Most of the first call's time goes on numba's own start, which any loop will do for."""
+    compile_loop(passes.scramble, (np.uint64(0),))
 
 
 def compile_loop(loop: Any, arguments: tuple[Any, ...]) -> Callable[..., Any]:

@@ -1,6 +1,7 @@
 """Calling a loop: as plain Python while the job is small, compiled otherwise, on several threads if it pays."""
 
 import os
+import sys
 import threading
 from collections.abc import Callable
 from importlib import import_module
@@ -27,7 +28,8 @@ def allowance() -> float:
 
 
 def load_compiler_early() -> None:
-    threading.Thread(target=import_module, args=("novikoff.loops.native",)).start()
+    sys.setswitchinterval(0.0005)  # or the import would keep the reader waiting for the GIL
+    threading.Thread(target=lambda: import_module("novikoff.loops.native").warm_up()).start()
 
 
 def call(loop: Callable[..., Any], cells: float, first: Any, *others: Any) -> Any:

@@ -7,6 +7,7 @@ when the weights leave that cone. The updates are the same to the last bit.
 Cones nest: a narrow one is cut from the rows of a wider one, so few cuts need to read all the rows.
 """
 
+import weakref
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -37,7 +38,7 @@ class Cone:
 
 class Screen:
     def __init__(self, run: "Run") -> None:
-        self.run = run
+        self.run: Run = weakref.proxy(run)  # a cycle would keep the rows alive
         self.cones: list[Cone] = []  # the widest first
         self.angle = 0.0  # wanted for the narrowest
         self.retry_pass = 1 + int(run.tally["passes"])
