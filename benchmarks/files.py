@@ -9,7 +9,7 @@ import polars as pl
 from sklearn.datasets import dump_svmlight_file
 
 from benchmarks import harness
-from benchmarks.harness import NOVIKOFF, duration, process, ratio
+from benchmarks.harness import NOVIKOFF, duration, race_processes, ratio
 
 PEER = sys.executable, Path(__file__).with_name("peer_script.py")
 COLUMNS = "Job", "Time", "pandas + scikit-learn", "Vowpal Wabbit", "Peak MB, ours / script"
@@ -27,16 +27,14 @@ def vowpal_time(X, y, folder):
     dump_svmlight_file(X, 2 * y - 1, str(path := folder / "rows.vw"))
     path.write_bytes(b"".join(line.replace(b" ", b" | ", 1) for line in path.read_bytes().splitlines(keepends=True)))
     options = "--passes", 10, "-c", "-k", "--holdout_off", "--sgd", "--loss_function", "hinge", "--quiet"
-    return process(sys.executable, "-c", VOWPAL, "-d", path, "-f", folder / "vw.model", *options, repeats=1)[0]
+    command = sys.executable, "-c", VOWPAL, "-d", path, "-f", folder / "vw.model", *options
+    return race_processes(command, turns=2)[0][0]
 
 
-def compare(name, ours, theirs, target, vowpal=None, repeats=3):
-    (our_time, our_peak), (their_time, their_peak) = (
-        process(*command, repeats=repeats) for command in ([NOVIKOFF, *ours], [*PEER, *theirs])
-    )
+def compare(name, ours, theirs, target, vowpal=None, turns=5):
+    (our_time, our_peak), (their_time, their_peak) = race_processes([NOVIKOFF, *ours], [*PEER, *theirs], turns=turns)
     cells = ratio(their_time, our_time, target), ratio(vowpal, our_time) if vowpal else ""
     harness.row(name, duration(our_time), *cells, f"{our_peak:.0f} / {their_peak:.0f}")
-    return our_time
 
 
 def main():
@@ -45,9 +43,7 @@ def main():
         folder = Path(name)
         ours, theirs = folder / "model.json", folder / "model.pickle"
         points = harness.ROOT / "examples" / "hundred_points.txt"
-        compare(
-            "`train`, the hundred points", ["train", points, "-o", ours], ["train", points, theirs, 5], 3, repeats=7
-        )
+        compare("`train`, the hundred points", ["train", points, "-o", ours], ["train", points, theirs, 5], 3, turns=9)
 
         table, pairs = folder / "rows.csv", folder / "rows.svm"
         X, y = harness.noisy_sparse(85_000, 2**18, 40)
@@ -64,5 +60,12 @@ def main():
         times = []
         for rows in (500_000, 5_000_000):
             write_csv(table, rows)
-            times.append(process(NOVIKOFF, "train", table, "--max-iter", 10, "--shuffle", repeats=2)[0])
+            times.append(race_processes([NOVIKOFF, "train", table, "--max-iter", 10, "--shuffle"], turns=2)[0][0])
         print(f"\nTen times the rows (5,000,000 × 20) takes {times[1] / times[0]:.1f} times as long.")
+
+        harness.header("First use, with nothing compiled", "Time")
+        write_csv(table, 20_000)
+        for flags in ("", "--algorithm pocket", "--algorithm voted", "--kernel rbf --max-iter 1", "LIBSVM"):
+            data, options = (pairs, ["--algorithm", "averaged"]) if flags == "LIBSVM" else (table, flags.split())
+            command = "env", f"NUMBA_CACHE_DIR={tempfile.mkdtemp(dir=folder)}", NOVIKOFF, "train", data, *options
+            harness.row(f"`train` {flags or 'with the defaults'}", duration(race_processes(command, turns=1)[0][0]))

@@ -1,7 +1,6 @@
 """Timing, made-up data and the printed tables."""
 
 import gzip
-import os
 import statistics
 import subprocess
 import sys
@@ -18,18 +17,19 @@ PUBLIC = ROOT.parent / "shared" / "data"
 NOVIKOFF = Path(sys.executable).with_name("novikoff")
 
 
-def seconds(job, repeats=5, calls=1):
-    """The median time of a call, after one that is not counted unless the job is slow."""
-    times = []
-    for _ in range(repeats + 1):
-        time.sleep(0.15)  # BLAS threads spin for a while after their last job
-        start = time.perf_counter()
-        for _ in range(calls):
-            job()
-        times.append((time.perf_counter() - start) / calls)
-        if sum(times) > 4 and len(times) > 1:
+def race(*jobs, calls=1):
+    """Each job's best time. They take turns, so that a busy spell of the machine falls on all alike."""
+    best, started = [np.inf] * len(jobs), time.perf_counter()
+    for turn in range(7):
+        for number, job in enumerate(jobs):
+            time.sleep(0.15)  # BLAS threads spin for a while after their last job
+            start = time.perf_counter()
+            for _ in range(calls):
+                job()
+            best[number] = min(best[number], (time.perf_counter() - start) / calls)
+        if turn and time.perf_counter() - started > 7:
             break
-    return statistics.median(times[1:])
+    return best
 
 
 def added_memory(job):
@@ -49,13 +49,14 @@ print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).
 """
 
 
-def process(*command, repeats=3, **environment):
-    """The median seconds and peak megabytes of a whole process."""
+def race_processes(*commands, turns=5):
+    """Each command's best seconds as a whole process, and its peak megabytes."""
+    measure = sys.executable, "-c", _MEASURE
     runs = [
-        subprocess.check_output([sys.executable, "-c", _MEASURE, *map(str, command)], env=os.environ | environment)
-        for _ in range(repeats)
+        [subprocess.check_output([*measure, *map(str, command)]).split() for command in commands] for _ in range(turns)
     ]
-    return tuple(np.median([[float(value) for value in run.split()] for run in runs], axis=0))
+    figures = np.array(runs, dtype=float)
+    return list(zip(figures[:, :, 0].min(axis=0), figures[:, :, 1].max(axis=0), strict=True))
 
 
 def duration(value):

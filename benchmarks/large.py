@@ -13,7 +13,7 @@ from sklearn.linear_model import SGDClassifier
 
 import novikoff
 from benchmarks import files, harness
-from benchmarks.harness import duration, ratio, seconds
+from benchmarks.harness import duration, race, ratio
 
 KERNEL_JOB = """
 import novikoff
@@ -34,7 +34,7 @@ def streaming():
         for passes in (1, 3):
             ours = ["train", path, "--stream", "--max-iter", passes, "-o", model]
             name = f"`train --stream --max-iter {passes}`, {path.stat().st_size / 1e9:.1f} GB CSV"
-            files.compare(name, ours, ["stream", path, model, passes], 2, repeats=1)
+            files.compare(name, ours, ["stream", path, model, passes], 2, turns=1)
 
 
 def cluster():
@@ -54,8 +54,7 @@ def cluster():
                 for _ in range(5):
                     model.partial_fit(*collections, classes=[0, 1])
 
-            our_time = seconds(partial(novikoff.distributed.fit, ours, *collections), 3)
-            their_time = seconds(five_passes, 2)
+            our_time, their_time = race(partial(novikoff.distributed.fit, ours, *collections), five_passes)
             scores = [ours.score(X[test], y[test]), ours.fit(X[train], y[train]).score(X[test], y[test])]
             scores.append(theirs.estimator_.score(X[test], y[test]))
             name = f"Averaged, five passes, 2,000,000 × 50{', standardising too' * standardize}"
@@ -66,5 +65,5 @@ def cluster():
 def main():
     streaming()
     cluster()
-    time, peak = harness.process(sys.executable, "-c", KERNEL_JOB, repeats=1)
+    ((time, peak),) = harness.race_processes([sys.executable, "-c", KERNEL_JOB], turns=1)
     print(f"\nThree RBF passes over 100,000 × 20 noisy rows take {duration(time)} and {peak:.0f} MB.")

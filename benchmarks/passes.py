@@ -8,18 +8,18 @@ import numpy as np
 from sklearn import linear_model
 
 from benchmarks import harness
-from benchmarks.harness import duration, ratio, seconds
+from benchmarks.harness import duration, race, ratio
 from novikoff import Perceptron
 
 
 def compare(name, X, y, shuffle, target, n_jobs=None):
     ours = Perceptron(max_iter=10, shuffle=shuffle)
     theirs = linear_model.Perceptron(max_iter=10, tol=None, shuffle=shuffle, n_jobs=n_jobs)
-    our_time, their_time = seconds(partial(ours.fit, X, y)), seconds(partial(theirs.fit, X, y), 3)
-    mlpack_time = np.inf
+    weights = ours.fit(X, y).coef_.T.squeeze().astype(X.dtype)
+    jobs = [partial(ours.fit, X, y), partial(theirs.fit, X, y), lambda: X @ weights]
     if isinstance(X, np.ndarray) and not shuffle:  # it has neither sparse input nor shuffling
-        mlpack_time = seconds(partial(mlpack.perceptron, training=X, labels=y, max_iterations=10), 2)
-    weights = ours.coef_.T.squeeze().astype(X.dtype)
+        jobs.append(partial(mlpack.perceptron, training=X, labels=y, max_iterations=10))
+    our_time, their_time, product_time, mlpack_time, *_ = *race(*jobs), np.inf
     size = X.nbytes if isinstance(X, np.ndarray) else X.data.nbytes + X.indices.nbytes
     best = min(their_time, mlpack_time)
     harness.row(
@@ -27,7 +27,7 @@ def compare(name, X, y, shuffle, target, n_jobs=None):
         duration(our_time),
         ratio(their_time, our_time, target),
         ratio(mlpack_time, our_time, target) if mlpack_time < np.inf else "",
-        duration(10 * seconds(lambda: X @ weights)),
+        duration(10 * product_time),
         f"{ours.score(X, y):.3f} / {theirs.score(X, y):.3f}",
         f"{harness.added_memory(partial(ours.fit, X, y)) / size:.0%}",
     )
@@ -55,5 +55,5 @@ def main():
     for dtype in (np.float64, np.float32):
         X, y = harness.noisy(30_000, 784, dtype, classes=10)
         compare(f"Ten classes, 30,000 × 784 {X.dtype}", X, y, False, 5, n_jobs=2)
-    small, large = (seconds(partial(Perceptron(max_iter=10).fit, *harness.noisy(n, 50))) for n in (200_000, 2_000_000))
+    small, large = race(*(partial(Perceptron(max_iter=10).fit, *harness.noisy(n, 50)) for n in (200_000, 2_000_000)))
     print(f"\nTen times the rows (2,000,000 × 50) takes {large / small:.1f} times as long.")

@@ -7,7 +7,7 @@ from scipy.optimize import linprog
 
 import novikoff
 from benchmarks import harness
-from benchmarks.harness import duration, ratio, seconds
+from benchmarks.harness import duration, race, ratio
 
 
 def highs(X, y):
@@ -25,9 +25,9 @@ def main():
     }
     ratios = []
     for name, data in jobs.items():
-        our_time, their_time = (seconds(partial(novikoff.separability, *data)), seconds(partial(highs, *data), 1))
+        our_time, their_time = race(partial(novikoff.separability, *data), partial(highs, *data))
         harness.row(name, novikoff.separability(*data).separable, duration(our_time), ratio(their_time, our_time, 5))
         ratios.append(their_time / our_time)
     harness.mean_ratio(ratios, 20)
     wide = harness.noisy_sparse(5000, 100_000, 50)
-    print(f"CSR 5,000 × 100,000 takes {duration(seconds(partial(novikoff.separability, *wide), 1))}.")
+    print(f"CSR 5,000 × 100,000 takes {duration(*race(partial(novikoff.separability, *wide)))}.")

@@ -7,7 +7,7 @@ from sklearn import linear_model
 
 import novikoff
 from benchmarks import harness
-from benchmarks.harness import duration, ratio, seconds
+from benchmarks.harness import duration, race, ratio
 
 
 def main():
@@ -20,8 +20,8 @@ def main():
         ("predict", (X[:1],), partial(online.predict_one, features)),
         ("partial_fit", (X[:1], y[:1]), partial(online.learn_one, features, True)),
     ):
-        our_time, their_time = (seconds(partial(getattr(m, method), *arguments), calls=1000) for m in (ours, theirs))
-        river_time = seconds(river_call, calls=1000)
+        jobs = (partial(getattr(model, method), *arguments) for model in (ours, theirs))
+        our_time, their_time, river_time = race(*jobs, river_call, calls=1000)
         harness.row(
             f"`{method}` on one row of 20",
             duration(our_time),
@@ -29,5 +29,5 @@ def main():
             ratio(river_time, our_time),
         )
     models = novikoff.Perceptron(max_iter=10), linear_model.Perceptron(max_iter=10, tol=None, shuffle=False)
-    our_time, their_time = (seconds(partial(model.fit, *harness.noisy(100, 4)), calls=200) for model in models)
+    our_time, their_time = race(*(partial(model.fit, *harness.noisy(100, 4)) for model in models), calls=200)
     harness.row("`fit` on 100 × 4, ten passes", duration(our_time), ratio(their_time, our_time, 3), "")

@@ -7,7 +7,7 @@ from sklearn import linear_model, svm
 
 import novikoff
 from benchmarks import harness
-from benchmarks.harness import duration, ratio, seconds
+from benchmarks.harness import duration, race, ratio
 
 
 def numpy_pocket(X, y, updates):
@@ -23,7 +23,7 @@ def numpy_pocket(X, y, updates):
 
 
 def compare(name, peer_name, ours, theirs, target, accuracy=lambda: ""):
-    our_time, their_time = seconds(ours), seconds(theirs, 3)
+    our_time, their_time = race(ours, theirs)
     harness.row(name, peer_name, duration(our_time), ratio(their_time, our_time, target), accuracy())
 
 

@@ -31,10 +31,11 @@ class Dense(NamedTuple):
     def quick_dot(self, i: int, weights: np.ndarray, c: int, ahead: int) -> float:
         return vector_dots(self.values, i, weights, (c,), ahead)[0]
 
-    def four_quick_dots(self, i: int, weights: np.ndarray, c: int, ahead: int) -> Any:
-        """With weights[c : c + 4]; any past the last are not to be used."""
+    def five_quick_dots(self, i: int, weights: np.ndarray, c: int, ahead: int) -> Any:
+        """With weights[c : c + 5]; any past the last are not to be used."""
         last = len(weights) - 1
-        return vector_dots(self.values, i, weights, (c, min(c + 1, last), min(c + 2, last), min(c + 3, last)), ahead)
+        group = c, min(c + 1, last), min(c + 2, last), min(c + 3, last), min(c + 4, last)
+        return vector_dots(self.values, i, weights, group, ahead)
 
     def squared_norm(self, i: int) -> float:
         return vector_dots(self.values, i, self.values, (i,), i)[0]
@@ -71,12 +72,13 @@ class Sparse(NamedTuple):
             prefetch(self.columns, position)
         return dot(self, i, weights, c)
 
-    def four_quick_dots(self, i: int, weights: np.ndarray, c: int, ahead: int) -> Any:
+    def five_quick_dots(self, i: int, weights: np.ndarray, c: int, ahead: int) -> Any:
         return (
             self.quick_dot(i, weights, c, ahead),
             dot(self, i, weights, c + 1) if c + 1 < len(weights) else 0.0,
             dot(self, i, weights, c + 2) if c + 2 < len(weights) else 0.0,
             dot(self, i, weights, c + 3) if c + 3 < len(weights) else 0.0,
+            dot(self, i, weights, c + 4) if c + 4 < len(weights) else 0.0,
         )
 
     def squared_norm(self, i: int) -> float:

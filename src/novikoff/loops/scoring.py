@@ -72,14 +72,14 @@ def best_rival(
 
     With own = -1 this is the predicted class.
     """
-    exact, groups = False, (len(plane.bias) + 3) // 4
+    exact, groups = False, (len(plane.bias) + 4) // 5
     while True:
         rival, best, second, mine, size = 0, -np.inf, -np.inf, 0.0, near
         for turn in range(groups):
             # Every other row takes the classes backwards, to meet first the weights that are still cached.
-            group = 4 * (groups - 1 - turn if i & 1 and not exact else turn)
-            products = rows.four_quick_dots(i, plane.weights, group, ahead if turn == 0 else i)
-            for c in range(group, min(group + 4, len(plane.bias))):
+            group = 5 * (groups - 1 - turn if i & 1 and not exact else turn)
+            products = rows.five_quick_dots(i, plane.weights, group, ahead if turn == 0 else i)
+            for c in range(group, min(group + 5, len(plane.bias))):
                 product = dot(rows, i, plane.weights, c) if exact else products[c - group]
                 value = scale * product + offset(plane, c, pull, i)
                 size += abs(value)
