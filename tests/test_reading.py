@@ -166,6 +166,15 @@ def test_label_spellings_are_one_class(cli, write):
     assert cli("evaluate", "m.json", write("1,+1.0\n-4,-1e0\n"), "--json").json["accuracy"] == 1
 
 
+def test_typed_variants_are_one_value(write):
+    path = write("colour,gene,y\nrosé,Aa,yes\nRose\u0301,AA,Yes\nred.,aa,no\nred,Aa,NO\nred,AA,no\nrosé,aa,yes\n")
+    rows = novikoff.read(path)
+    assert rows.feature_names == ["colour=red", "colour=rosé", "gene=AA", "gene=Aa", "gene=aa"]
+    assert rows.y.tolist() == ["yes", "yes", "no", "no", "no", "yes"]
+    assert "'Yes' as 'yes'" in rows.notes[-1]
+    assert len(set(novikoff.read(path, exact_text=True).y)) == 4
+
+
 def test_columns_are_matched_by_name(cli, write):
     cli("train", write(saved()), "-o", "m.json")
     frame, expected = pd.read_csv("data.csv")[["colour", "weight", "größe"]], [row[-1] for row in TABLE[1:]]
@@ -191,6 +200,7 @@ def test_a_model_fitted_in_python_reads_files(cli, write):
     ("content", "causes"),
     [
         (saved().replace("30.5", "3O.5"), ["line 4", "'weight'", "'3O.5'"]),
+        (saved().replace("2.25", "#DIV/0!"), ["line 3", "'#DIV/0!'"]),
         (saved().replace(",12,", ","), ["line 5", "--skip-bad-lines"]),
         (saved().replace("blue", "blue,1"), ["line 5", "--skip-bad-lines"]),
         (saved() + "Source: the market\n", ["line 7", "--skip-bad-lines"]),
@@ -205,7 +215,7 @@ def test_a_model_fitted_in_python_reads_files(cli, write):
         (b"\x89PNG\r\n\x1a\n" + bytes(50), ["PNG"]),
         (FORMS["gzip"][:-12], ["damaged"]),
     ],
-    ids=range(14),
+    ids=range(15),
 )
 def test_what_cannot_be_read_is_named(cli, write, content, causes):
     assert cli("train", write(content), "-o", "m.json").refuses(*causes)

@@ -15,7 +15,7 @@ from novikoff import text
 from novikoff.cli import console
 from novikoff.cli.options import speaking_in_flags
 from novikoff.cli.report import Outcome
-from novikoff.data import Matrix, Samples, require_two_classes
+from novikoff.data import Matrix, Samples
 from novikoff.errors import InputError, require_extra
 from novikoff.io import model_file
 from novikoff.io.encoding import Encoding
@@ -66,7 +66,6 @@ def train(
     if not (args.stream or checkpoint or on_cluster):
         check(args, settings, "on data too large for memory")
         notes.append("Streamed the rows, as they do not fit in memory.")
-    require_two_classes(table.classes)
     numbers, rows = np.concatenate(holder.numbers), table.census.rows
     sample = Samples.of(*table.encoded(holder.rows, table.encoding))
     resumed = _resumed(args, settings, table, checkpoint)

@@ -9,7 +9,7 @@ from dataclasses import fields, replace
 import numpy as np
 
 from novikoff.errors import InputError
-from novikoff.io.cells import class_called
+from novikoff.io.spellings import class_called
 from novikoff.settings import Settings, parameters
 
 _FLAGS = {

@@ -201,6 +201,7 @@ def _add_reading(parser: Any) -> None:
     add("--keep", **columns, help="keep columns that look like ids")
     add("--text", **columns, help="treat these columns as categories")
     add("--missing", action="append", metavar="TEXT", help="one more way to write a missing value")
+    add("--exact-text", action="store_true", help="keep spellings such as Yes and yes apart")
     add("--separator", type=values.separator, metavar="C", help="a character, tab or space")
     add("--decimal", choices=(".", ","), metavar=".|,", help="the decimal mark")
     add("--header", action=argparse.BooleanOptionalAction, help="whether the table starts with column names")

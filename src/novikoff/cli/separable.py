@@ -13,7 +13,7 @@ def run(args: Namespace) -> None:
     console.note(args, *dataset.notes)
     X, y = dataset.X, dataset.y
     if args.positive is not None:
-        from novikoff.io.cells import class_called
+        from novikoff.io.spellings import class_called
 
         positive = class_called(args.positive, np.unique(y))
         y = y == positive

@@ -1,19 +1,15 @@
 """Rows as every reader hands them on, and what a cell's text means."""
 
-import re
 from dataclasses import dataclass, replace
-from decimal import Decimal
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from novikoff.errors import InputError
-from novikoff.text import listing
 
 MAX_COLUMNS = 100_000
 MISSING = ("", "?", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "<NA>")
-_PLAIN_NUMBER = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]{1,2})?")
 
 
 @dataclass
@@ -69,35 +65,6 @@ def trimmed(cells: pl.Series, missing: tuple[str, ...]) -> pl.Series:
         return cells
     cells = cells.str.strip_chars()
     return cells.set(cells.is_in(marks).fill_null(False), None)
-
-
-def spelling(value: Any, decimal: str = ".") -> str:
-    """One spelling for each label or category: 1, 1.0 and +1 are the same."""
-    text = str(value).strip()
-    written = text.replace(decimal, ".").replace("−", "-")
-    if not _PLAIN_NUMBER.fullmatch(written) or len(written) > 100:
-        return text
-    exact = Decimal(written)
-    return str(int(exact)) if exact == exact.to_integral_value() else repr(float(exact))
-
-
-def class_called(name: Any, classes: np.ndarray) -> Any:
-    for label in classes.tolist():
-        if spelling(label) == spelling(name):
-            return label
-    raise InputError(f"There is no class {name!r}. The classes are {listing(classes, 20)}.")
-
-
-def is_number(spelled: str) -> bool:
-    return _PLAIN_NUMBER.fullmatch(spelled) is not None
-
-
-def codes_of(cells: pl.Series, known: dict[str, int], decimal: str = ".") -> np.ndarray:
-    """Each cell's number among the `known` spellings: -1 if it is unknown and -2 if it is missing."""
-    cells = cells.cast(pl.String)
-    distinct = cells.unique().drop_nulls()
-    codes = np.array([*(known.get(spelling(value, decimal), -1) for value in distinct), -2], np.int32)
-    return codes[cells.cast(pl.Enum(distinct)).to_physical().cast(pl.Int32).fill_null(-1).to_numpy()]
 
 
 def tidy_frame(frame: pl.DataFrame, as_text: set[str], missing: tuple[str, ...] = ()) -> pl.DataFrame:

@@ -6,13 +6,14 @@ from collections.abc import Iterable
 import numpy as np
 import polars as pl
 
-from novikoff.io.cells import Batch, is_number, spelling
+from novikoff.io.cells import Batch
+from novikoff.io.spellings import is_number, merge_variants, spelling
 
 MAX_CATEGORIES = 1_000_000
 
 
 class Census:
-    def __init__(self, names: list[str], label: str, batches: Iterable[Batch]) -> None:
+    def __init__(self, names: list[str], label: str, batches: Iterable[Batch], exact_text: bool) -> None:
         self.names, self.rows = names, 0
         self.numbers, self.sums = np.zeros(len(names), np.int64), np.zeros(len(names))
         self.words: Counter[str] = Counter()  # cells that are not numbers, by column
@@ -25,6 +26,9 @@ class Census:
         self._last_count: tuple[float, int] | None = None
         for batch in batches:
             self._add(batch, label)
+        self.merged = {
+            name: merge_variants(seen) for name, seen in {label: self.labels, **self.values}.items() if not exact_text
+        }
 
     def _add(self, batch: Batch, label: str) -> None:
         cells = batch.frame[label]

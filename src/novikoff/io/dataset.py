@@ -37,7 +37,7 @@ def read(path: str | PathLike[str], *, like: Dataset | None = None, **options: A
     like : Dataset, optional
         Encode the columns as they were in this training set.
     **options
-        The command line's reading options: `label`, `ignore`, `keep`, `text`, `missing`, `separator`,
+        The command line's reading options: `label`, `ignore`, `keep`, `text`, `missing`, `exact_text`, `separator`,
         `decimal`, `header`, `skip_lines`, `skip_bad_lines`, `encoding` and `sheet`.
     """
     for name in ("ignore", "keep", "text", "missing"):

@@ -9,7 +9,7 @@ import polars as pl
 from novikoff import text
 from novikoff.io.base import Reader, line_count
 from novikoff.io.cells import MISSING, Batch, numbers_in, trimmed
-from novikoff.io.layout import COMMENT_MARKS, SEPARATORS, sniff, split, unquoted
+from novikoff.io.layout import COMMENT, SEPARATORS, SHEET_ERROR, sniff, split, unquoted
 from novikoff.io.source import Options
 
 
@@ -106,7 +106,7 @@ class DelimitedReader(Reader):
             columns.append(column)
         stray |= (words == sum(layout.numeric)) & (words > 1)
 
-        marked = table["record"].str.contains(rf"^\s*(?:{'|'.join(COMMENT_MARKS)})").to_numpy()
+        marked = (table["record"].str.contains(COMMENT) & ~table["record"].str.contains(SHEET_ERROR)).to_numpy()
         bad = ragged.copy()
         bad[~ragged] = stray | (marked[~ragged] & (words > 0) & layout.numeric[0])
         self.comments.update(table["line"].filter(bad & marked))

@@ -57,8 +57,6 @@ class Encoding:
 
     def encode(self, batch: "Batch", events: Counter[str] | None = None) -> Matrix:
         """`events` counts the values that were filled in and those that the model has no weight for."""
-        from novikoff.io.cells import codes_of
-
         events = Counter() if events is None else events
         if self.first_index is not None:
             matrix = batch.matrix[:, self.first_index : self.first_index + self.index_count]
@@ -75,10 +73,10 @@ class Encoding:
         values[:, numeric] = numbers
         for place, column in enumerate(self.columns):
             if column.categories is not None:
-                known = self._category_numbers[place]
-                codes = codes_of(batch.frame[column.name], known, batch.decimal)
+                known = self._vocabularies[place]
+                codes = known.codes(batch.frame[column.name], batch.decimal)
                 events.update(filled=int((codes == -2).sum()), unseen=int((codes == -1).sum()))
-                features[:, place] += np.where(codes == -2, known[column.fill], np.maximum(codes, 0))
+                features[:, place] += np.where(codes == -2, known.number(column.fill), np.maximum(codes, 0))
                 values[:, place] = codes != -1
         if self.width > max(64, 4 * len(self.columns)):
             from scipy.sparse import csr_array
@@ -90,8 +88,10 @@ class Encoding:
         return X
 
     @cached_property
-    def _category_numbers(self) -> list[dict[str, int]]:
-        return [{name: number for number, name in enumerate(column.categories or ())} for column in self.columns]
+    def _vocabularies(self) -> list[Any]:
+        from novikoff.io.spellings import Vocabulary
+
+        return [Vocabulary(column.categories or ()) for column in self.columns]
 
     def _numbers(self, batch: "Batch", columns: list[Column], events: Counter[str]) -> np.ndarray:
         values = batch.numbers([column.name for column in columns])

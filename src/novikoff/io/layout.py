@@ -7,11 +7,13 @@ from dataclasses import dataclass
 import polars as pl
 
 from novikoff.errors import InputError
-from novikoff.io.cells import MISSING, distinct_names, numbers_in, spelling
+from novikoff.io.cells import MISSING, distinct_names, numbers_in
 from novikoff.io.source import Options
+from novikoff.io.spellings import spelling
 
 SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
-COMMENT_MARKS = ("#", "%", "//")
+COMMENT = r"^\s*(?:#|%|//)"
+SHEET_ERROR = r"^\s*#(?:N/A|[A-Z]+(?:/0)?[!?])"  # such as #DIV/0!, which is a cell and no comment
 _QUOTED = r'"(?:[^"]|"")*"'
 _NUMBER = r"[+-]?\d[\d.]*(?:[eE][+-]?\d+)?"
 _GLUED = re.compile(rf"(?:^|\s){_NUMBER}\s+{_NUMBER}(?:\s|$)|\d[;|\t]|[;|\t][-\d]")
@@ -77,7 +79,7 @@ def _used(row: list[str]) -> int:
 
 
 def _is_comment(row: list[str]) -> bool:
-    return row[0].startswith(COMMENT_MARKS)
+    return re.match(COMMENT, row[0]) is not None and not re.match(SHEET_ERROR, row[0])
 
 
 def _body(rows: dict[int, list[str]]) -> list[list[str]]:

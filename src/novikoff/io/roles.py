@@ -8,9 +8,10 @@ import numpy as np
 from novikoff import text
 from novikoff.data import MAX_CLASSES
 from novikoff.errors import InputError
-from novikoff.io.cells import Batch, is_number
+from novikoff.io.cells import Batch
 from novikoff.io.census import MAX_CATEGORIES, Census
 from novikoff.io.encoding import Column, Encoding, not_a_number
+from novikoff.io.spellings import is_number
 
 _FEW = 20  # distinct values
 
@@ -88,13 +89,15 @@ def classes_of(census: Census, label: str, sample: Batch) -> np.ndarray:
         raise InputError(f"{place}: the label {word[:80]!r} is not a number, though the others are.")
     fractions = not words and any("." in name or "e" in name for name in labels)
     many = len(labels) > _FEW and 2 * len(labels) > census.rows
-    if many or (fractions and len(labels) > max(2, min(_FEW, census.rows / 5))):
+    if many or len(labels) < 2 or (fractions and len(labels) > max(2, min(_FEW, census.rows / 5))):
         likely = [
             repr(cells.name)
             for cells in sample.frame
             if cells.name != label and 2 <= cells.n_unique() <= max(2, min(_FEW, len(cells) / 3))
         ]
         hint = f" These columns look like labels: {text.listing(likely)}. Choose one with --label." if likely else ""
+        if len(labels) < 2:
+            raise InputError(f"The label column {label!r} holds only one class ({text.listing(labels)}).{hint}")
         raise InputError(
             f"The label column {label!r} looks {'like names' if words else 'continuous'}, not like classes: "
             f"{census.rows:,} rows hold {len(labels):,} distinct values, "

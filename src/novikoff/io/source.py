@@ -49,6 +49,7 @@ class Options:
     text: tuple[str | int, ...] = ()
     weights: str | int | None = None
     missing: tuple[str, ...] = ()
+    exact_text: bool = False
     separator: str | None = None
     decimal: str | None = None
     header: bool | None = None

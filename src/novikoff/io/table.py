@@ -14,12 +14,13 @@ from novikoff.data import MAX_CLASSES, Matrix, is_sparse, stack
 from novikoff.errors import InputError
 from novikoff.io import roles
 from novikoff.io.base import Reader
-from novikoff.io.cells import Batch, codes_of, is_number, spelling
+from novikoff.io.cells import Batch
 from novikoff.io.census import Census
 from novikoff.io.encoding import Column, Encoding
 from novikoff.io.holding import Holder
 from novikoff.io.readers import open_reader
 from novikoff.io.source import Options
+from novikoff.io.spellings import Vocabulary, is_number, spelling
 from novikoff.io.stack import Stack
 from novikoff.model import Model
 
@@ -118,7 +119,8 @@ class Table:
         names, forced = [column.name for column in self.encoding.columns], self.encoding.text_columns
 
         def take_census() -> Census:
-            return Census(names, label, holder.watch(self.batches(), sum(reader.size for reader in self.readers) // 2))
+            batches = holder.watch(self.batches(), sum(reader.size for reader in self.readers) // 2)
+            return Census(names, label, batches, first.options.exact_text)
 
         census = take_census()
         if not census.rows:
@@ -132,12 +134,19 @@ class Table:
             kept = forced | {first.column(name) for name in first.options.keep}
             columns, self.remarks = roles.choose_columns(census, first.names, self._as_text, kept)
             self.encoding = replace(self.encoding, columns=columns)
+        used = [label, *self.encoding.text_columns]
+        if merged := [
+            f"{old!r} as {new!r}" for name in sorted(used) for old, new in census.merged.get(name, {}).items()
+        ]:
+            self.remarks.append(f"Took {text.listing(merged)}. --exact-text keeps them apart.")
         self.census, self.encoding = census, roles.fitted(self.encoding, census)
 
     def refitted(self, batches: Iterable[Batch]) -> Encoding:
         """The encoding as these rows alone would give it."""
         names = [column.name for column in self.encoding.columns]
-        return roles.fitted(self.encoding, Census(names, self.encoding.label or "", batches))
+        return roles.fitted(
+            self.encoding, Census(names, self.encoding.label or "", batches, self.readers[0].options.exact_text)
+        )
 
     def batches(self) -> Iterator[Batch]:
         """The rows under the encoding's column names. Where labels are needed, rows without one are left out."""
@@ -157,12 +166,8 @@ class Table:
 
     def labels(self, batch: Batch) -> np.ndarray:
         """Class numbers, with -1 for a label that is not among the classes."""
-        known = {spelling(name): number for number, name in enumerate(self.classes.tolist())}
-        if self.classes.dtype == bool or set(known) in ({"true", "false"}, {"True", "False"}, {"TRUE", "FALSE"}):
-            known |= {
-                form(name): number for name, number in known.items() for form in (str.upper, str.lower, str.title)
-            }
-        return codes_of(batch.frame[self.encoding.label or ""], known, batch.decimal).astype(np.int16)
+        cells = batch.frame[self.encoding.label or ""]
+        return Vocabulary(self.classes.tolist()).codes(cells, batch.decimal).astype(np.int16)
 
     def row_weights(self, rows: Stack) -> np.ndarray | None:
         if _WEIGHTS not in self._sources[0]:
