@@ -220,3 +220,49 @@ def test_a_model_fitted_in_python_reads_files(cli, write):
 def test_what_cannot_be_read_is_named(cli, write, content, causes):
     assert cli("train", write(content), "-o", "m.json").refuses(*causes)
     assert not Path("m.json").exists()
+
+
+def test_a_row_of_missing_values_gets_its_prediction(cli, write):
+    cli("train", write("x,y,c\n1,2,a\n2,3,a\n5,1,b\n6,0,b\n"), "-o", "m.json")
+    result = cli("predict", "m.json", write("x,y\n1,2\n,\n\n6,0\n,\n,\n"))
+    assert (result.out.split()[::2], "2 empty last rows" in result.err) == (["a", "b"], True)
+
+
+def test_headers_of_tables_that_are_all_text(cli, write):
+    rows = "sunny,weak,no\nrain,weak,yes\nsunny,strong,no\nrain,strong,yes\n"
+    for training in (rows, "outlook,wind,play\n" + rows):
+        cli("train", write(training), "-o", "m.json")
+        for given in ("Outlook,Wind\nrain,weak\nsunny,weak\n", "rain,strong\nsunny,weak\n"):
+            assert cli("predict", "m.json", write(given)).out.split() == ["yes", "no"]
+
+
+@pytest.mark.parametrize("header", ["0,1,2", "2021,2022,class"])
+def test_a_header_of_numbers(write, header):
+    assert len(novikoff.read(write(header + "\n1.5,2,1\n2,3,1\n5,1,-1\n6,0,-1\n")).y) == 4
+
+
+def test_frames_spell_dates_and_booleans_their_own_way(cli, write):
+    path = write(
+        "day,on,y\n2023-01-01,TRUE,True\n2023-01-02,TRUE,False\n2023-01-01,FALSE,False\n2023-01-01,TRUE,True\n"
+    )
+    cli("train", path, "-o", "m.json")
+    model = novikoff.load("m.json")
+    for frame in (pd.read_csv(path, parse_dates=["day"]), pl.read_csv(path, try_parse_dates=True)):
+        assert model.score(frame, frame["y"]) == 1
+    assert_array_equal(novikoff.read(path, like=model).X, novikoff.read(path).X)
+
+
+def test_na_can_be_a_category(cli, write):
+    path = write("region,y\nNA,a\nEU,b\nEU,b\nAS,b\nNA,a\n")
+    assert cli("train", path, "--exact-text", "-o", "m.json", "--json").json["features"] == 3
+    assert cli("evaluate", "m.json", path, "--json").json["accuracy"] == 1
+
+
+def test_money(write):
+    assert novikoff.read(write("amount,y\n(120.50),a\n-$20.00,a\n$80.00,b\n")).X.ravel().tolist() == [-120.5, -20, 80]
+
+
+def test_predictions_with_their_ids(cli, write):
+    cli("train", write("id,x,y\n007,1,no\n=1+1,2,yes\n"), "-o", "m.json")
+    cli("predict", "m.json", "data.csv", "--copy", "id", "-o", "out.csv")
+    assert Path("out.csv").read_text() == "id,y\n007,no\n'=1+1,yes\n"

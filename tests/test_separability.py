@@ -169,3 +169,8 @@ def test_the_check_respects_the_runs_settings():
     assert DualPerceptron(kernel="rbf", max_iter=None).fit([[1], [1], [2]], [0, 1, 1]).status_ == "not_separable"
     undecided = DualPerceptron(kernel="poly", degree=1).fit(*XOR)
     assert (undecided.status_, "undecided" in undecided.message_) == ("limit", True)
+
+
+def test_many_classes_with_many_columns():
+    X, y = np.random.default_rng(0).normal(size=(160, 2000)), np.arange(160) % 40
+    assert checked(X, y).separable is True

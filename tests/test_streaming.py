@@ -46,8 +46,8 @@ def test_streaming_is_bit_identical_for_any_batch_size(cli, kind, flags):
 def test_the_default_run_streams_to_the_same_verdict(cli, examples):
     for name, flags in (("hundred_points", []), ("eight_points", ["--max-iter", "none"]), ("xor", [])):
         arguments = "train", examples / f"{name}.txt", "--json", *flags
-        assert_same(cli(*arguments, "--stream", "--batch-bytes", 300), cli(*arguments))
-    assert cli(*arguments, "--stream", "--max-iter", "none").json["status"] == "not_separable"
+        assert_same(cli(*arguments, "--checkpoint", "c.json", "--batch-bytes", 300), cli(*arguments))
+    assert cli(*arguments, "--checkpoint", "c.json", "--max-iter", "none").json["status"] == "not_separable"
 
 
 def test_a_type_and_a_class_that_show_late(cli, write):
@@ -80,7 +80,7 @@ def test_it_streams_by_itself_and_copes_with_sorted_rows(cli, monkeypatch):
 @pytest.mark.parametrize("flags", ["", "--max-iter 6 --shuffle", "--algorithm averaged --penalty l1"])
 def test_a_resumed_run_ends_as_it_would_have(cli, monkeypatch, flags):
     arguments = "train", write_rows("rows.csv", *blobs(300, 3)), "--batch-bytes", 4000, *flags.split()
-    cli(*arguments, "--stream", "-o", "whole.json")
+    cli(*arguments, "--checkpoint", "-o", "whole.json")
     write = model_file.write
 
     def write_and_stop(model, path):
@@ -95,7 +95,8 @@ def test_a_resumed_run_ends_as_it_would_have(cli, monkeypatch, flags):
         assert "Resumed" in cli(*arguments, "--resume", "state.json", "-o", "resumed.json").err
         assert Path("resumed.json").read_text() == Path("whole.json").read_text()
     assert cli(*arguments, "--resume", "state.json", "--eta", 0.5).refuses("--eta")
-    write_rows("rows.csv", *blobs(300, 3, seed=1))
+    X, y = blobs(300, 3)
+    write_rows("rows.csv", X, 1 - y)
     assert cli(*arguments, "--resume", "state.json").refuses("other data")
 
 

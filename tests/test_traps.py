@@ -183,3 +183,8 @@ def test_a_bad_batch_leaves_the_model_as_it_was(kind):
             model.partial_fit(np.array(rows), labels)
     model.model_.changed()
     assert_array_equal(model.decision_function(X), before)
+
+
+def test_classes_that_contradict_the_model():
+    with pytest.raises(ValueError, match="not among classes"):
+        Perceptron().partial_fit(X, y).partial_fit(X, y, classes=[5, 6])

@@ -9,7 +9,7 @@ import polars as pl
 import pytest
 import reference
 from numpy.testing import assert_allclose, assert_array_equal
-from reference import XOR, blobs, plane_of, small_data
+from reference import LINE, XOR, blobs, plane_of, small_data
 from scipy import sparse
 from sklearn import linear_model
 from sklearn.metrics.pairwise import pairwise_kernels
@@ -209,3 +209,38 @@ def test_fit_makes_no_copy(kind, form, tmp_path):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 0.25 * X.size * rows.dtype.itemsize
+
+
+@pytest.mark.parametrize("kind", FAMILY)
+def test_a_column_that_was_constant_can_be_learned_later(kind):
+    X, y = LINE
+    model = kind(standardize=True, warm_start=True, max_iter=None).fit(np.hstack([X, 0 * X + 1]), y)
+    later = np.hstack([0 * X + 1, X])
+    assert model.fit(later, y).score(later, y) == 1
+
+
+def test_a_stopping_rule_after_a_fallback_gives_the_last_weights():
+    model = Perceptron(warm_start=True).fit(LINE[0], [-1, 1, -1, 1])
+    assert (model.algorithm_, model.set_params(max_iter=100).fit(*LINE).algorithm_) == ("averaged", "classic")
+
+
+@pytest.mark.parametrize(
+    "model", [AveragedPerceptron(**PLAIN), VotedPerceptron(**PLAIN), DualPerceptron(average=True)], ids=repr
+)
+def test_an_average_that_lags_its_converged_run(model):
+    rows = [[10], [11]], [0, 1]
+    assert model.set_params(max_iter=None).fit(*rows).score(*rows) == 1
+    assert "outweigh" in model.set_params(max_iter=500).fit(*rows).message_
+
+
+def test_the_history_of_a_very_long_run_is_capped():
+    model = Perceptron(max_iter=2**21 + 50).fit(*XOR)
+    assert (model.n_iter_, len(model.history_), model.history_[-1].updates) == (2**21 + 50, 2**21, 4)
+
+
+def test_the_pocket_on_wide_sparse_rows():
+    X, y = blobs(60, 4, noise=0.2, classes=3)
+    wide = sparse.hstack([sparse.csr_array((60, 2**18)), X], format="csr")
+    for standardize in (False, True):
+        narrow, spread = (PocketPerceptron(max_updates=500, standardize=standardize).fit(rows, y) for rows in (X, wide))
+        assert_allclose(plane_of(spread)[:, -5:], plane_of(narrow))

@@ -61,7 +61,7 @@ class Kernel:
     def gram(self, X: Matrix, index: np.ndarray) -> np.ndarray:
         count, width = X.shape
         if self.function == "linear" and not len(self.scaling.gain) and count**2 * width <= _EXACT_GRAM_CELLS:
-            return scores_of(X, dense(X), np.zeros(count))  # the textbook's sums, bit for bit
+            return scores_of(X, np.array(dense(X), order="C"), np.zeros(count))  # the textbook's sums, bit for bit
         return self.against(X, index)(X)
 
     def weighted_sum(self, X: Matrix, others: Matrix, index: np.ndarray, weights: np.ndarray) -> np.ndarray:

@@ -9,7 +9,7 @@ import numpy as np
 from novikoff.data import Matrix, dense, stack
 from novikoff.errors import InputError
 from novikoff.kernels import Kernel
-from novikoff.loops.state import IN_ORDER, RANDOM_MISTAKE, SHUFFLED, Plane, Rule, State
+from novikoff.loops.state import IN_ORDER, MOST_RECORDS, RANDOM_MISTAKE, SHUFFLED, Plane, Rule, State
 from novikoff.predictors import KernelSum, Linear, Predictor, Votes
 from novikoff.scaling import Scaling, times_columns
 from novikoff.settings import Settings
@@ -67,6 +67,7 @@ class Model:
     columns: Any = None  # how the columns of a file became features: an `io.encoding.Encoding`
     classes_fixed: bool = False
     textbook_steps: bool = True  # it began at zero, and no row had a weight of its own
+    digest: str = ""  # of the rows that a checkpoint belongs to
     trace: Trace | None = field(default=None, repr=False)
     proof: Any = field(default=None, repr=False)
 
@@ -76,6 +77,15 @@ class Model:
     @property
     def history(self) -> np.ndarray:
         return self.passes[: self.count("passes")]
+
+    @property
+    def latest(self) -> int:
+        """Where the pass under way is recorded."""
+        return min(self.count("passes"), MOST_RECORDS - 1)
+
+    @property
+    def fell_back(self) -> bool:
+        return self.settings.averages != self.asked.averages
 
     @property
     def fell_short(self) -> bool:

@@ -69,10 +69,9 @@ class Scaling:
     gain: np.ndarray = field(default_factory=lambda: NOTHING)
 
     @classmethod
-    def standard(cls, moments: Moments, centre: bool, penalised: bool, more_to_come: bool) -> "Scaling":
+    def standard(cls, moments: Moments, centre: bool, penalised: bool) -> "Scaling":
         mean, variance, mostly_filled = moments.summary()
-        # A constant column is left out, unless later rows may vary it or it stands in for the intercept.
-        gain = np.where(more_to_come or not centre, 1.0, mean == 0)
+        gain = np.ones(len(mean))  # for a constant column too, as later rows may vary it
         np.divide(1.0, variance, out=gain, where=variance > 0)
         if penalised:  # a penalty acts on each weight itself, so the rows must really be scaled
             return cls(mean * mostly_filled if centre else NOTHING, np.sqrt(gain))
@@ -87,6 +86,10 @@ class Scaling:
         mean, variance, _ = moments.summary()
         shift = np.where(np.abs(mean) > _FAR_FROM_ZERO * np.sqrt(variance), mean, 0.0)
         return cls(shift if shift.any() else NOTHING)
+
+    @property
+    def moves_bias(self) -> bool:
+        return bool(len(self.mean) or len(self.shift))
 
     @property
     def centre(self) -> float:

@@ -1,6 +1,5 @@
 """`novikoff train` on rows that fit in memory, with a holdout or cross-validation."""
 
-import copy
 import time
 from argparse import Namespace
 from collections.abc import Iterator
@@ -26,6 +25,8 @@ from novikoff.training import fitting, instalments
 
 def train(args: Namespace, settings: Settings, table: Table, holder: Holder, saved: Model | None, bar: Bar) -> Outcome:
     count = sum(map(len, holder.numbers))
+    if args.holdout and args.holdout < 1:
+        args.holdout = max(1, round(args.holdout * count))
     _check(args, settings, table, saved, count)
     lines, weights = holder.rows.lines(), table.row_weights(holder.rows)
     X, labels = table.encoded(holder.rows, table.encoding)
@@ -48,7 +49,9 @@ def train(args: Namespace, settings: Settings, table: Table, holder: Holder, sav
                 chosen, numbers, classes, settings.class_weight, weights if weights is None else weights[rows]
             )
             outcome = _fit(settings, samples, classes, _start(args, settings, samples, classes, saved), bar, title)
-        outcome.model.columns = saved.columns if saved else encoding
+        outcome.model.columns, outcome.model.feature_names = (
+            (saved.columns, saved.feature_names) if saved else (encoding, None)
+        )
         if trained is not None:
             outcome.held_out = features[~trained], table.classes[labels[~trained]]
             outcome.test = Score.of(outcome.model, *outcome.held_out)
@@ -105,10 +108,7 @@ def _start(
         if not 1 <= min(args.order) <= max(args.order) <= rows:
             raise InputError(f"--order takes row numbers from 1 to {rows:,}.")
         extras["order"] = np.array(args.order) - 1
-    if saved:
-        extras["resume"] = copy.deepcopy(saved)
-        instalments.adopt(extras["resume"], settings)
-    return extras
+    return extras | instalments.warm_start(saved, settings) if saved else extras
 
 
 def _fit(

@@ -15,7 +15,7 @@ from novikoff import text
 from novikoff.cli import console
 from novikoff.cli.options import speaking_in_flags
 from novikoff.cli.report import Outcome
-from novikoff.data import Matrix, Samples
+from novikoff.data import Matrix, Samples, fingerprint
 from novikoff.errors import InputError, require_extra
 from novikoff.io import model_file
 from novikoff.io.encoding import Encoding
@@ -68,7 +68,8 @@ def train(
         notes.append("Streamed the rows, as they do not fit in memory.")
     numbers, rows = np.concatenate(holder.numbers), table.census.rows
     sample = Samples.of(*table.encoded(holder.rows, table.encoding))
-    resumed = _resumed(args, settings, table, checkpoint)
+    digest = f"{rows}:{fingerprint(sample)}"
+    resumed = _resumed(args, settings, table, checkpoint, digest)
     if args.resume is not None:
         notes.append(
             f"Resumed after pass {resumed.count('passes'):,}."
@@ -79,7 +80,7 @@ def train(
 
     def after_pass(model: Model) -> None:
         nonlocal title
-        title, model.columns = f"pass {model.count('passes') + 1}", table.encoding
+        title, model.columns, model.digest = f"pass {model.count('passes') + 1}", table.encoding, digest
         if on_cluster:
             bar.show("training", model.count("passes"), None, "passes")
         if checkpoint:
@@ -112,19 +113,19 @@ def train(
     return Outcome(model, sample, rows, time.perf_counter() - started, notes)
 
 
-def _resumed(args: Namespace, settings: Settings, table: Table, checkpoint: str | None) -> Model | None:
+def _resumed(args: Namespace, settings: Settings, table: Table, checkpoint: str | None, digest: str) -> Model | None:
     path = args.resume or checkpoint
     if args.resume is None or not path or not os.path.exists(path):
         return None
     model = model_file.read(path)
-    if model.columns != table.encoding or model.classes.tolist() != table.classes.tolist():
+    if (model.columns, model.digest) != (table.encoding, digest) or model.classes.tolist() != table.classes.tolist():
         raise InputError(f"{path} is the checkpoint of a run on other data.")
     names = [
         name
         for name in ("algorithm", *parameters(settings.algorithm))
         if getattr(model.asked, name) != getattr(settings, name)
     ]
-    if model.asked.algorithm == model.settings.algorithm:
+    if not model.fell_back:
         names = [name for name in names if name not in _MAY_CHANGE_ON_RESUME]
         model.asked = model.settings = settings
     if names:

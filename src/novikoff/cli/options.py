@@ -21,6 +21,7 @@ _FLAGS = {
     "coef_init": "--init",
     "intercept_init": "--init",
     "sample_weight": "--weights",
+    "standardize=True": "--standardize",
     "trace=True": "--trace",
     "early_stopping=True": "--early-stopping",
 }

@@ -37,7 +37,10 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
             joined[-1] += f"={argument}"
         else:
             joined.append(argument)
-    return build().parse_args(joined)
+    args, unknown = build().parse_known_args(joined)
+    if unknown:
+        raise InputError(f"{args.command} does not take {' '.join(unknown)}. See `novikoff {args.command} --help`.")
+    return args
 
 
 def build() -> argparse.ArgumentParser:
@@ -78,6 +81,9 @@ def build() -> argparse.ArgumentParser:
     _add_training(train)
     predict = command("predict", "print one label for each row", "MODEL", "DATA...")
     predict.add_argument("--scores", action="store_true", help="follow each label with its scores")
+    predict.add_argument(
+        "--copy", type=values.listed(str), default=(), metavar="COL,..", help="put these columns first, under a header"
+    )
     predict.add_argument("-o", "--output", metavar="FILE", help="write CSV to this file instead")
     evaluate = command("evaluate", "measure a model on labelled rows", "MODEL", "DATA...")
     separable = command("separable", "prove whether a hyperplane separates the classes", "DATA...")
@@ -105,7 +111,7 @@ def build() -> argparse.ArgumentParser:
         "shell", choices=("bash", "zsh", "tcsh")
     )
     for sub in (train, predict, evaluate, separable, plot):
-        _add_reading(sub)
+        _add_reading(sub, settles_columns=sub in (train, separable))
     return parser
 
 
@@ -161,7 +167,7 @@ def _add_training(parser: Any) -> None:
 
     add = parser.add_argument_group("testing").add_mutually_exclusive_group().add_argument
     add("--test", metavar="FILE", help="test on another file")
-    add("--holdout", type=values.at_least(1), metavar="N", help="test on the last N rows")
+    add("--holdout", type=values.rows_or_share, metavar="N", help="test on the last N rows, or a share such as 0.2")
     add("--folds", type=values.at_least(2), metavar="K", help="stratified cross-validation")
 
     add = parser.add_argument_group("watching").add_argument
@@ -191,17 +197,18 @@ def _add_training(parser: Any) -> None:
     add("--scheduler", metavar="ADDRESS", help="the same on a Dask cluster whose workers see the files")
 
 
-def _add_reading(parser: Any) -> None:
+def _add_reading(parser: Any, settles_columns: bool) -> None:
     add = parser.add_argument_group(
         "reading (COL is a name or a number from 1)", argument_default=argparse.SUPPRESS
     ).add_argument
     columns = {"type": values.listed(str), "action": "extend", "metavar": "COL,.."}
     add("--label", metavar="COL", help="default: the last column")
     add("--ignore", **columns, help="leave these columns out")
-    add("--keep", **columns, help="keep columns that look like ids")
-    add("--text", **columns, help="treat these columns as categories")
+    if settles_columns:
+        add("--keep", **columns, help="keep columns that look like ids")
+        add("--text", **columns, help="treat these columns as categories")
+        add("--exact-text", action="store_true", help="keep Yes and yes apart, and take NA and ? as text")
     add("--missing", action="append", metavar="TEXT", help="one more way to write a missing value")
-    add("--exact-text", action="store_true", help="keep spellings such as Yes and yes apart")
     add("--separator", type=values.separator, metavar="C", help="a character, tab or space")
     add("--decimal", choices=(".", ","), metavar=".|,", help="the decimal mark")
     add("--header", action=argparse.BooleanOptionalAction, help="whether the table starts with column names")

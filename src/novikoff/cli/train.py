@@ -43,7 +43,9 @@ def run(args: Namespace) -> None:
             if args.test
             else None
         )
-        if holder.sample_only:
+        # A run that decides its own length may need many passes, and rows that are all held need no more reading.
+        all_held = sum(map(len, holder.numbers)) == holder.seen and settings.max_iter in ("auto", None)
+        if holder.sample_only and (not all_held or checkpoint or args.workers or args.scheduler):
             from novikoff.cli import large_data
 
             outcome = large_data.train(args, settings, table, holder, checkpoint, bar)
@@ -51,6 +53,12 @@ def run(args: Namespace) -> None:
             outcome = in_memory.train(args, settings, table, holder, saved, bar)
     model = outcome.model
     console.note(args, *table.notes(), *outcome.notes)
+    if model.fell_back and model.trace is not None:
+        console.note(
+            args,
+            "The textbook's rule did not converge, so this traces the averaged run that took over, which is "
+            "shuffled and standardised. To watch the textbook's rule itself, give --max-iter N.",
+        )
     if args.output:
         model_file.write(model, args.output)
     if test is not None:

@@ -41,6 +41,13 @@ def _class_weights(given: str) -> Any:
     return {name: float(weight) for name, weight in (item.rsplit("=", 1) for item in given.split(","))}
 
 
+def _rows_or_share(given: str) -> float:
+    return int(given) if given.isdecimal() else float(given.replace("%", "e-2"))
+
+
+rows_or_share = _expecting(
+    "a number of rows, or a share below 1", _rows_or_share, lambda n: n > 0 and (n < 1 or isinstance(n, int))
+)
 picture = ending_in(".png", ".svg", ".pdf", ".jpg")
 positive = _expecting("a number above 0", float, lambda value: value > 0)
 class_weights = _expecting("balanced, or pairs such as yes=3,no=1", _class_weights)

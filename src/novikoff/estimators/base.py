@@ -112,25 +112,15 @@ class BasePerceptron(ClassifierMixin, BaseEstimator):
             previous = None
         X, names = (self.features(X), previous.feature_names) if previous else self._first_rows(X)
         samples, classes = data.samples_from(X, _labels(y), settings.class_weight, sample_weight)
-        resume = None
-        if previous is not None:
-            if not np.array_equal(classes, previous.classes):
-                raise InputError("warm_start needs the same classes as before; partial_fit can add new ones.")
-            if instalments.can_resume(previous, settings) or previous.support is not None:
-                resume = copy.deepcopy(previous)  # a failed fit leaves the old model whole
-                instalments.adopt(resume, settings)
-            else:
-                coef_init, intercept_init = self.coef_, self.intercept_ * settings.fit_intercept
-        model = fitting.fit(
-            settings,
-            samples,
-            classes,
-            coef_init=coef_init,
-            intercept_init=intercept_init,
-            order=order,
-            resume=resume,
-            progress=_PassPrinter() if self.verbose else None,
+        if previous is not None and not np.array_equal(classes, previous.classes):
+            raise InputError("warm_start needs the same classes as before; partial_fit can add new ones.")
+        start = (
+            instalments.warm_start(previous, settings)
+            if previous
+            else {"coef_init": coef_init, "intercept_init": intercept_init}
         )
+        progress = _PassPrinter() if self.verbose else None
+        model = fitting.fit(settings, samples, classes, order=order, progress=progress, **start)
         model.feature_names, model.columns = names, previous.columns if previous else None
         self.model_ = model
         if model.fell_short or (order is not None and not self.converged_):
@@ -183,6 +173,12 @@ class BasePerceptron(ClassifierMixin, BaseEstimator):
             return X if X.dtype in data.FLOATS and X.flags.c_contiguous and len(X) else _matrix(X)
         if model.columns is not None and hasattr(X, "columns"):
             return model.columns.encode_frame(X)
+        if (
+            model.columns is not None
+            and not data.is_sparse(X)
+            and hasattr(X[0] if isinstance(X, list) and X else X, "keys")
+        ):
+            raise InputError("Raw columns must come as a pandas or polars data frame, even for one row.")
         matrix = _matrix(X)
         validate_data(self, X, reset=False, skip_check_array=True)
         return matrix

@@ -27,6 +27,7 @@ class Reader:
         self.name, self.options = name, options
         self.bad_lines: set[int] = set()
         self.comments: set[int] = set()
+        self.padding: set[int] = set()
 
     def batches(self, wanted: list[str], as_text: set[str]) -> Iterator[Batch]:
         """The wanted columns, from the start of the file. Those `as_text` keep their spelling."""
@@ -59,7 +60,7 @@ class Reader:
         self.bad_lines.update(lines)
 
     def notes(self) -> list[str]:
-        skipped = (self.bad_lines, "bad line"), (self.comments, "comment line")
+        skipped = (self.bad_lines, "bad line"), (self.comments, "comment line"), (self.padding, "empty last row")
         return [
             f"Skipped {text.count(len(lines), kind)} of {self.name}: {text.listing(sorted(lines))}."
             for lines, kind in skipped

@@ -43,7 +43,7 @@ class ParquetReader(Reader):
         def tidy(frame: pl.DataFrame, done: int) -> Batch:
             with _intact(self._source, "Parquet"):
                 return Batch(
-                    tidy_frame(frame, as_text, self.options.missing), done + 1 + np.arange(frame.height), self.name
+                    tidy_frame(frame, as_text, self.options.marks), done + 1 + np.arange(frame.height), self.name
                 )
 
         size, done = max(1, self.options.batch_bytes // (8 * len(wanted))), 0
@@ -58,7 +58,7 @@ class ParquetReader(Reader):
                     done += frame.height
 
 
-def read_workbook(source: Source, options: Options, known: frozenset[str]) -> Reader:
+def read_workbook(source: Source, options: Options) -> Reader:
     """A sheet is read as the text that it would be saved as, so titles and headers are found the same way."""
     import fastexcel
 
@@ -84,7 +84,7 @@ def read_workbook(source: Source, options: Options, known: frozenset[str]) -> Re
         found = []
         for name in sheets:
             lines, rows_with_numbers = _sheet_as_text(workbook, name)
-            if sum(line.count('"') > 2 for line in lines) > (options.sheet is None and not known):
+            if sum(line.count('"') > 2 for line in lines) > (options.sheet is None and not options.known_names):
                 found.append((rows_with_numbers > 1 or len(lines) > 20, name, lines))
                 if found[-1][0]:  # a cover sheet has neither columns of numbers nor many rows
                     break
@@ -93,9 +93,7 @@ def read_workbook(source: Source, options: Options, known: frozenset[str]) -> Re
     _, name, lines = max(found, key=lambda sheet: sheet[0])
     options = replace(options, separator="\t", decimal=options.decimal or ".")
     sample = "".join(lines[options.skip_lines :][:500])
-    reader = DelimitedReader(
-        source.name, lambda skip: iter(["".join(lines[skip:]) or "\n"]), sample, "", options, known
-    )
+    reader = DelimitedReader(source.name, lambda skip: iter(["".join(lines[skip:]) or "\n"]), sample, "", options)
     reader.description = f"sheet {name!r}{reader.details}"
     return reader
 

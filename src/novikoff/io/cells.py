@@ -9,7 +9,6 @@ import polars as pl
 from novikoff.errors import InputError
 
 MAX_COLUMNS = 100_000
-MISSING = ("", "?", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "<NA>")
 
 
 @dataclass
@@ -44,13 +43,14 @@ class Batch:
 
 
 def numbers_in(cells: pl.Series, decimal: str = ".") -> pl.Series:
-    """Numbers as people write them, such as 1,234.5, −3, $4 or 12%; null for any other text."""
+    """Numbers as people write them, such as 1,234.5, −3, (3), $4 or 12%; null for any other text."""
     if cells.dtype == pl.Float64:
         return cells
     if decimal == "." and (plain := cells.cast(pl.Float64, strict=False)).null_count() == cells.null_count():
         return plain
     group, mark = (r"[,'’\s]", r"\.") if decimal == "." else (r"[.'’\s]", ",")
-    bare = cells.str.replace_all("−", "-").str.replace(r"^([+-]?)[$€£¥]\s?|\s?[$€£¥]$", "${1}")
+    bare = cells.str.replace(r"^\((.*)\)$", "-${1}").str.replace_all("−", "-")
+    bare = bare.str.replace(r"^([+-]?)[$€£¥]\s?|\s?[$€£¥]$", "${1}")
     grouped = bare.str.contains(rf"^[+-]?[1-9]\d{{0,2}}({group}\d{{3}})+({mark}\d*)?\s?%?$")
     bare = bare.str.replace_all(group, "").zip_with(grouped, bare).str.replace(r"\s?%$", "e-2")
     if decimal == ",":
@@ -58,8 +58,7 @@ def numbers_in(cells: pl.Series, decimal: str = ".") -> pl.Series:
     return bare.cast(pl.Float64, strict=False)
 
 
-def trimmed(cells: pl.Series, missing: tuple[str, ...]) -> pl.Series:
-    marks = [*MISSING, *missing]
+def trimmed(cells: pl.Series, marks: tuple[str, ...]) -> pl.Series:
     distinct = cells.unique().drop_nulls()
     if len(distinct) < 100 and all(cell == cell.strip() and cell not in marks for cell in distinct):
         return cells
@@ -67,7 +66,7 @@ def trimmed(cells: pl.Series, missing: tuple[str, ...]) -> pl.Series:
     return cells.set(cells.is_in(marks).fill_null(False), None)
 
 
-def tidy_frame(frame: pl.DataFrame, as_text: set[str], missing: tuple[str, ...] = ()) -> pl.DataFrame:
+def tidy_frame(frame: pl.DataFrame, as_text: set[str], marks: tuple[str, ...]) -> pl.DataFrame:
     """A typed frame, from Parquet or from Python, in a batch's two types."""
     columns = []
     for column in frame:
@@ -78,7 +77,7 @@ def tidy_frame(frame: pl.DataFrame, as_text: set[str], missing: tuple[str, ...] 
         if (column.dtype.is_numeric() or column.dtype == pl.Duration) and column.name not in as_text:
             columns.append(column.cast(pl.Float64).fill_nan(None))
         else:
-            columns.append(trimmed(column.cast(pl.String), missing))
+            columns.append(trimmed(column.cast(pl.String), marks))
     return pl.DataFrame(columns)
 
 

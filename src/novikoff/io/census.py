@@ -22,7 +22,7 @@ class Census:
         self.values: dict[str, Counter[str]] = {}
         self.labels: Counter[str] = Counter()
         self.indices = [1, 0]  # the least and greatest in a LIBSVM file
-        self.first_counts_rows = True
+        self.first, self.first_counts_rows = "", True  # of the first column that is not empty
         self._last_count: tuple[float, int] | None = None
         for batch in batches:
             self._add(batch, label)
@@ -47,7 +47,8 @@ class Census:
         values = batch.numbers(self.names)
         gaps = np.isnan(values)
         if self.first_counts_rows:
-            self._follow_counter(values[:, 0], batch.lines)
+            self.first = self.first or next((n for n in self.names if batch.frame[n].count()), self.names[0])
+            self._follow_counter(values[:, self.names.index(self.first)], batch.lines)
         for place, name in enumerate(self.names):
             cells = batch.frame[name]
             if cells.dtype == pl.String:

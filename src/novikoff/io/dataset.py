@@ -29,13 +29,13 @@ class Dataset:
         return self.encoding.feature_names()
 
 
-def read(path: str | PathLike[str], *, like: Dataset | None = None, **options: Any) -> Dataset:
+def read(path: str | PathLike[str], *, like: Any = None, **options: Any) -> Dataset:
     """Read a delimited, LIBSVM, xlsx or Parquet file as `novikoff train` does.
 
     Parameters
     ----------
-    like : Dataset, optional
-        Encode the columns as they were in this training set.
+    like : Dataset or fitted estimator, optional
+        Encode the columns as they were in this training set, or as this model reads them.
     **options
         The command line's reading options: `label`, `ignore`, `keep`, `text`, `missing`, `exact_text`, `separator`,
         `decimal`, `header`, `skip_lines`, `skip_bad_lines`, `encoding` and `sheet`.
@@ -45,6 +45,8 @@ def read(path: str | PathLike[str], *, like: Dataset | None = None, **options: A
         options[name] = (given,) if isinstance(given, str | int) else tuple(given)
     if like is None:
         return read_all([path], Options(**options))
+    if not isinstance(like, Dataset):
+        return labelled_rows(Table.for_model([path], Options(**options), like.model_, True), like.classes_)
     return labelled_rows(Table.like([path], Options(**options), like.encoding, needs_labels=True), np.unique(like.y))
 
 

@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import chain, pairwise
 
 import numpy as np
 import polars as pl
 
 from novikoff import text
 from novikoff.io.base import Reader, line_count
-from novikoff.io.cells import MISSING, Batch, numbers_in, trimmed
+from novikoff.io.cells import Batch, numbers_in, trimmed
 from novikoff.io.layout import COMMENT, SEPARATORS, SHEET_ERROR, sniff, split, unquoted
 from novikoff.io.source import Options
 
@@ -21,11 +22,10 @@ class DelimitedReader(Reader):
         sample: str,
         encoding: str,
         options: Options,
-        known: frozenset[str],
     ) -> None:
         """`blocks(n)` gives the text after its first n lines."""
         super().__init__(name, options)
-        self._blocks, self.layout = blocks, sniff(sample, name, options, known)
+        self._blocks, self.layout = blocks, sniff(sample, name, options)
         layout = self.layout
         self.names, self.has_header = layout.names, layout.has_header
         self.form = f"{encoding} text split by {SEPARATORS.get(layout.separator, repr(layout.separator))}"
@@ -35,7 +35,7 @@ class DelimitedReader(Reader):
         if layout.passed_over:
             self.details += f", below {text.count(layout.passed_over, 'title or comment line')}"
         self.description = self.form + self.details
-        self._has_gaps = bool(options.missing)  # looking for their marks slows the parser by half
+        self._has_gaps = bool(options.missing or options.exact_text)  # looking for their marks slows the parser by half
 
     def jobs(self, wanted: list[str], as_text: set[str]) -> Iterator[Callable[[], Batch]]:
         def parse(data: bytes, first: int, count: int) -> Batch:
@@ -45,14 +45,24 @@ class DelimitedReader(Reader):
             return Batch(pl.DataFrame([frame[name] for name in wanted]), lines, self.name, self.layout.decimal)
 
         line = self.layout.first_line
-        for block in self._blocks(line - 1):
-            count = line_count(data := block.removeprefix("\ufeff").encode())
+        for block, following in pairwise(chain(self._blocks(line - 1), [None])):
+            if following is None and len(self.names) > 1:
+                block = self._without_padding(block or "", line)
+            count = line_count(data := (block or "").removeprefix("\ufeff").encode())
             yield partial(parse, data, line, count)
             line += count
 
+    def _without_padding(self, block: str, first_line: int) -> str:
+        """Spreadsheets leave lines of bare separators below a table."""
+        used = len(block.rstrip(f"{self.layout.separator} \t\n"))
+        end = used and block.find("\n", used) + 1
+        below = enumerate(block[end:].split("\n"), first_line + block.count("\n", 0, end))
+        self.padding.update(number for number, line in below if line.strip(" "))
+        return block[:end]
+
     def _parse_tidy(self, data: bytes, count: int, as_text: set[str], has_gaps: bool) -> pl.DataFrame | None:
         """None unless each line is one whole row of the expected types."""
-        layout, missing = self.layout, self.options.missing
+        layout, missing = self.layout, self.options.marks
         if (layout.decimal == "," and b"." in data) or (layout.separator == " " and (b"\t" in data or b"  " in data)):
             return None
         kinds = [numeric and name not in as_text for name, numeric in zip(self.names, layout.numeric, strict=True)]
@@ -64,7 +74,7 @@ class DelimitedReader(Reader):
                 has_header=False,
                 separator=layout.separator,
                 schema=schema,
-                null_values=[*MISSING, *missing] if has_gaps else None,
+                null_values=list(missing) if has_gaps else None,
                 decimal_comma=layout.decimal == ",",
             )
         except pl.exceptions.PolarsError:
@@ -86,25 +96,29 @@ class DelimitedReader(Reader):
     def _parse_untidy(self, block: str, first_line: int, as_text: set[str]) -> tuple[pl.DataFrame, np.ndarray]:
         layout, width = self.layout, len(self.names)
         table = split(block, layout.separator).with_columns(pl.col("line") + first_line)
-        filled = table["record"].str.replace_all(layout.separator, "", literal=True).str.contains(r'[^\s"]')
-        table = table.filter(filled) if width > 1 else table.filter(table["record"].str.contains(r"\S"))
+        # A line of bare separators is a row whose values are all missing; any other blank line is no row.
+        blank = ~table["record"].str.replace_all(layout.separator, "", literal=True).str.contains(r'[^\s"]')
+        has_cells = (table["fields"].list.len() >= width) & table["record"].str.contains(r"[^ ]")
+        table = table.filter(~blank | has_cells)
         sizes = table["fields"].list.len()
         beyond = table["fields"].list.slice(width).list.join("").str.contains(r'[^\s"]')
         ragged = ((sizes < width) | beyond).to_numpy()
 
         whole = table.filter(~ragged)
         cells = whole["fields"].list.head(width).explode().head(whole.height * width)
-        cells = trimmed(unquoted(cells) if '"' in block else cells, self.options.missing)
+        cells = trimmed(unquoted(cells) if '"' in block else cells, self.options.marks)
         columns, words, stray = [], np.zeros(whole.height, np.int64), np.full(whole.height, self.has_header)
+        filled = np.zeros(whole.height, bool)
         for place, name in enumerate(self.names):
             column = cells.gather_every(width, place).alias(name)
             stray &= (column.fill_null(name) == name).to_numpy()
+            filled |= column.is_not_null().to_numpy()
             if layout.numeric[place]:
                 numbers = numbers_in(column, layout.decimal)
                 words += (numbers.is_null() & column.is_not_null()).to_numpy()
                 column = numbers if numbers.null_count() == column.null_count() and name not in as_text else column
             columns.append(column)
-        stray |= (words == sum(layout.numeric)) & (words > 1)
+        stray = (stray & filled) | ((words == sum(layout.numeric)) & (words > 1))
 
         marked = (table["record"].str.contains(COMMENT) & ~table["record"].str.contains(SHEET_ERROR)).to_numpy()
         bad = ragged.copy()

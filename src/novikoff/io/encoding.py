@@ -10,6 +10,7 @@ import numpy as np
 from novikoff import text
 from novikoff.data import Matrix, as_matrix
 from novikoff.errors import InputError
+from novikoff.io.source import Options
 
 if TYPE_CHECKING:  # loading a model must not cost the import of polars
     from novikoff.io.cells import Batch
@@ -31,6 +32,7 @@ class Encoding:
     first_index: int | None = None  # for LIBSVM: the first feature's index, and how many there are
     index_count: int = 0
     missing: list[str] = field(default_factory=list)
+    exact_text: bool = False
 
     @cached_property
     def _starts(self) -> np.ndarray:
@@ -60,7 +62,7 @@ class Encoding:
         events = Counter() if events is None else events
         if self.first_index is not None:
             matrix = batch.matrix[:, self.first_index : self.first_index + self.index_count]
-            events["unseen"] += batch.matrix.nnz - matrix.nnz
+            events["unseen new indices"] += batch.matrix.nnz - matrix.nnz
             return matrix
         numeric = [place for place, column in enumerate(self.columns) if column.categories is None]
         numbers = self._numbers(batch, [self.columns[place] for place in numeric], events)
@@ -75,7 +77,7 @@ class Encoding:
             if column.categories is not None:
                 known = self._vocabularies[place]
                 codes = known.codes(batch.frame[column.name], batch.decimal)
-                events.update(filled=int((codes == -2).sum()), unseen=int((codes == -1).sum()))
+                events.update({"filled": int((codes == -2).sum()), f"unseen {column.name}": int((codes == -1).sum())})
                 features[:, place] += np.where(codes == -2, known.number(column.fill), np.maximum(codes, 0))
                 values[:, place] = codes != -1
         if self.width > max(64, 4 * len(self.columns)):
@@ -134,7 +136,11 @@ class Encoding:
                     dtype=pl.String,
                 )
             columns.append(pl.Series(column.name, cells if isinstance(cells, pl.Series) else cells.to_numpy()))
-        tidy = tidy_frame(pl.DataFrame(columns), self.text_columns, tuple(self.missing))
+        tidy = tidy_frame(
+            pl.DataFrame(columns),
+            self.text_columns,
+            Options(missing=(*self.missing,), exact_text=self.exact_text).marks,
+        )
         return as_matrix(self.encode(Batch(tidy, np.arange(tidy.height) + 1, "The frame")))
 
     def locate(self, names: list[str], has_header: bool, origin: str) -> dict[str, str]:

@@ -34,12 +34,12 @@ class Holder:
     def watch(self, batches: Iterable[Batch], most_cells: int = 0) -> Iterator[Batch]:
         room = 0 if self.sample_only else most_cells if most_cells < SAMPLE_CELLS else min(most_cells, cells_that_fit())
         self.rows, self.numbers = Stack(room), []
-        seen, cells, share = 0, 0, 1.0
+        self.seen, cells, share = 0, 0, 1.0
         if self.spill:
             self.spill.clear()
         for batch in batches:
-            cells += self._hold(batch, np.arange(seen, seen + len(batch.lines)), share)
-            seen += len(batch.lines)
+            cells += self._hold(batch, self.seen + np.arange(len(batch.lines)), share)
+            self.seen += len(batch.lines)
             spilled: Iterable[Batch] = [batch] if self.sample_only else []
             if not self.sample_only and cells > SAMPLE_CELLS and cells > cells_that_fit():
                 self.sample_only, spilled = True, self.rows

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import polars as pl
 
 from novikoff.errors import InputError
-from novikoff.io.cells import MISSING, distinct_names, numbers_in
-from novikoff.io.source import Options
+from novikoff.io.cells import distinct_names, numbers_in
+from novikoff.io.source import MISSING, Options
 from novikoff.io.spellings import spelling
 
 SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
@@ -134,8 +134,7 @@ def _choose_decimal(rows: list[list[str]], name: str) -> str:
     return "."
 
 
-def sniff(text: str, name: str, options: Options, known: frozenset[str] = frozenset()) -> Layout:
-    """`known` holds the column names of a model that is to read this file."""
+def sniff(text: str, name: str, options: Options) -> Layout:
     separator, rows = (
         (options.separator, _rows(text, options.separator)) if options.separator else _choose_separator(text)
     )
@@ -148,7 +147,7 @@ def sniff(text: str, name: str, options: Options, known: frozenset[str] = frozen
 
     distinct = pl.Series(list({cell for row in rows.values() for cell in row}), dtype=pl.String)
     numbers = set(distinct.filter(numbers_in(distinct, decimal).is_not_null())) - set(MISSING)
-    absent = {*MISSING, *options.missing}
+    absent = set(options.marks)
     below = usual[max(1, len(usual) // 4) :] or usual
     columns = [[row[position] for row in below if row[position] not in absent] for position in range(width)]
     numeric = [2 * sum(cell in numbers for cell in column) > len(column) for column in columns]
@@ -177,8 +176,10 @@ def sniff(text: str, name: str, options: Options, known: frozenset[str] = frozen
     first, rest = rows[lines[start]], [rows[line] for line in lines[start + 1 :] if len(rows[line]) >= width]
     has_header = options.header
     if has_header is None:
-        has_header = bool(known & set(first)) and 2 * len(known & set(first)) >= min(len(known), len(first))
-        has_header = has_header or _is_header(first[:width], rest, numeric, words_over_numbers(first), bool(known))
+        known = {name.casefold() for name in options.known_names}
+        named = len(known & {cell.casefold() for cell in first})
+        has_header = 2 * named >= min(len(known), len(first)) > 0
+        has_header = has_header or _is_header(first[:width], rest, numeric, words_over_numbers(first), options)
     if has_header is None:
         raise InputError(
             f"{name}, line {options.skip_lines + lines[start] + 1}: {separator.join(first)[:80]!r} could be column "
@@ -200,9 +201,10 @@ def sniff(text: str, name: str, options: Options, known: frozenset[str] = frozen
 
 
 def _is_header(
-    first: list[str], rest: list[list[str]], numeric: list[bool], words: int, has_model: bool
+    first: list[str], rest: list[list[str]], numeric: list[bool], words: int, options: Options
 ) -> bool | None:
     """None if it could be either."""
+    has_model = bool(options.known_names)
     if not rest:
         return not has_model and not any(re.fullmatch(_NUMBER, cell) for cell in first)
     novel = [
@@ -210,7 +212,9 @@ def _is_header(
         for place, cell in enumerate(first)
     ]
     if not any(numeric):
-        return not has_model and 2 * sum(novel) > len(novel)
+        if has_model:  # a row would share some category with the training rows
+            return len(first) > 1 and all(novel) and not options.known_values & set(map(spelling, first))
+        return 2 * sum(novel) > len(novel)
     if words:
         counted = [cell for cell, wanted in zip(first, numeric, strict=False) if wanted and cell.isdigit()]
         named = words + first.count("") + (len(counted) if _counts_up(counted) else 0)
@@ -220,7 +224,7 @@ def _is_header(
         return True if 3 * named > 2 * sum(numeric) and not typo else None
     # Columns named 0, 1, 2, as pandas writes them, show in the label that never comes again.
     digits = [cell for cell, wanted in zip(first, numeric, strict=False) if wanted and cell]
-    labels = [place for place in range(len(first)) if 3 * len({row[place] for row in rest}) <= len(rest)]
+    labels = [place for place in range(len(first)) if 2 < 2 * len({row[place] for row in rest}) <= len(rest)]
     return _counts_up(digits) and bool(labels) and novel[labels[-1]]
 
 

@@ -89,5 +89,5 @@ class LibsvmReader(Reader):
         matrix.sum_duplicates()
         if (twice := ~bad & (np.diff(matrix.indptr) < sizes)).any():
             self.reject((first_line + lines[twice]).tolist(), record(int(twice.argmax())), "gives an index twice")
-        labels = trimmed(labels.set(pl.Series(~labelled), None), self.options.missing)
+        labels = trimmed(labels.set(pl.Series(~labelled), None), self.options.marks)
         return Batch(labels.to_frame(), first_line + lines, self.name, matrix=matrix).filter(~(bad | twice))

@@ -15,7 +15,7 @@ from novikoff.errors import InputError
 from novikoff.io.arrays import pack, pack_records, unpack, unpack_records, unpack_rows
 from novikoff.io.atomic import replacing
 from novikoff.io.encoding import Column, Encoding
-from novikoff.loops.state import PASS, TALLY, UPDATE, Plane, State
+from novikoff.loops.state import MOST_RECORDS, PASS, TALLY, UPDATE, Plane, State
 from novikoff.model import STATUSES, Ballot, Model, Support
 from novikoff.scaling import Scaling
 from novikoff.settings import Settings
@@ -30,6 +30,7 @@ _SCALARS = {
     "message": str,
     "classes_fixed": bool,
     "textbook_steps": bool,
+    "digest": str,
 }
 
 
@@ -69,6 +70,7 @@ def read(path: str | PathLike[str]) -> Model:
 def _settings_entry(settings: Settings, seed: int) -> dict[str, Any]:
     values = ((field.name, getattr(settings, field.name)) for field in fields(settings))
     entry = {name: value.item() if isinstance(value, np.generic) else value for name, value in values}
+    entry["trace"] &= settings.algorithm != "dual"  # α could not be traced from midway
     if isinstance(settings.random_state, np.random.RandomState):
         entry["random_state"] = seed
     if isinstance(settings.class_weight, Mapping):  # JSON's keys could only be text
@@ -167,7 +169,7 @@ def _model(document: dict[str, Any]) -> Model:
     _require(all(0 <= value < 2**62 for value in tally.item()) and tally["scale"] > 0, "tally")
     shrunk = unpack(document["shrunk"], blank.shrunk.shape)
     model.state = State(plane("live", len(blank.live.bias)), plane("lag", len(blank.lag.bias)), shrunk, tally)
-    model.passes = unpack_records(document["history"], PASS, model.count("passes"))
+    model.passes = unpack_records(document["history"], PASS, min(model.count("passes"), MOST_RECORDS))
     if model.pocket is not None:
         model.pocket = unpack(document["pocket"], model.pocket.shape)
     if model.ballot is not None:

@@ -17,14 +17,14 @@ _OTHER_FORMATS = {
 }
 
 
-def open_reader(path: str | PathLike[str], options: Options, known: frozenset[str] = frozenset()) -> Reader:
+def open_reader(path: str | PathLike[str], options: Options) -> Reader:
     source = Source(path)
-    reader = _reader_for(source, options, known)
+    reader = _reader_for(source, options)
     reader.size = source.size
     return reader
 
 
-def _reader_for(source: Source, options: Options, known: frozenset[str]) -> Reader:
+def _reader_for(source: Source, options: Options) -> Reader:
     if options.sheet is not None and source.kind != "zip":
         raise InputError(f"--sheet is for xlsx files, and {source.name} is not one.")
     if source.kind == "parquet":
@@ -34,7 +34,7 @@ def _reader_for(source: Source, options: Options, known: frozenset[str]) -> Read
     if source.kind == "zip":
         from novikoff.io.binary import read_workbook
 
-        return read_workbook(source, options, known)
+        return read_workbook(source, options)
     if source.kind != "text":
         raise refuse_format(source.name, source.kind)
 
@@ -54,5 +54,5 @@ def _reader_for(source: Source, options: Options, known: frozenset[str]) -> Read
 
         return LibsvmReader(source, encoding, options)
     return DelimitedReader(
-        source.name, lambda skip: source.blocks(encoding, options.batch_bytes, skip), sample, encoding, options, known
+        source.name, lambda skip: source.blocks(encoding, options.batch_bytes, skip), sample, encoding, options
     )

@@ -21,7 +21,7 @@ def text_columns(census: Census, forced: set[str]) -> set[str]:
     chosen = set(forced)
     for name, numbers in zip(census.names, census.numbers, strict=True):
         if (words := census.words[name]) and name not in forced:
-            if numbers >= words and (words < 3 or 5 * words < numbers):
+            if numbers >= words and (words < 3 or 5 * words < numbers) and name.casefold() != "id":
                 raise not_a_number(*census.first_word[name])
             chosen.add(name)
     return chosen
@@ -34,7 +34,7 @@ def choose_columns(
     columns, left_out = [], []
     for place, name in enumerate(census.names):
         seen, reason = census.values.get(name, Counter()), None
-        if name in as_text and name not in kept:
+        if name in as_text and name not in kept and name.casefold() != "id":
             numerals = sum(map(is_number, seen))
             if numerals > _FEW and len(seen) - numerals <= 3:  # measurements, with a word for "none"
                 raise not_a_number(*census.first_word[name])
@@ -46,7 +46,13 @@ def choose_columns(
             pass
         elif name.casefold() == "id":
             reason = "an id"
-        elif name == names[0] and name not in as_text and census.first_counts_rows and census.rows >= 10:
+        elif (
+            name == census.first
+            and names[0] == census.names[0]
+            and name not in as_text
+            and census.first_counts_rows
+            and census.rows >= 10
+        ):
             reason = "it counts the rows"
         elif name == names[0] == "column 1" and names[1] != "column 2":
             reason = "an unnamed index"
@@ -105,6 +111,8 @@ def classes_of(census: Census, label: str, sample: Batch) -> np.ndarray:
         )
     if len(labels) > MAX_CLASSES:
         raise InputError(f"The label column {label!r} has more than the limit of {MAX_CLASSES:,} classes.")
+    if labels.keys() == {"False", "True"}:
+        return np.array([False, True])
     if words or any(len(name) > 18 for name in labels if not fractions):
         return np.array(sorted(labels), dtype=object)
     return np.sort([float(name) if fractions else int(name) for name in labels])

@@ -16,6 +16,7 @@ from typing import IO, Any
 from novikoff.errors import InputError
 
 MAX_LINE = 2**26
+MISSING = ("", "?", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "<NA>")
 _ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030", "cp1252")
 _SIGNATURES = {
     b"PAR1": "parquet",
@@ -47,6 +48,7 @@ class Options:
     ignore: tuple[str | int, ...] = ()
     keep: tuple[str | int, ...] = ()
     text: tuple[str | int, ...] = ()
+    copy: tuple[str | int, ...] = ()
     weights: str | int | None = None
     missing: tuple[str, ...] = ()
     exact_text: bool = False
@@ -60,6 +62,13 @@ class Options:
     first_index: int | None = None
     batch_bytes: int = 2**23
     share: tuple[int, int] = (0, 1)  # (k, n) reads only every n-th batch, from the k-th
+    known_names: frozenset[str] = frozenset()  # a model's columns and categories, which tell a header from a row
+    known_values: frozenset[str] = frozenset()
+
+    @property
+    def marks(self) -> tuple[str, ...]:
+        """The ways to write a missing value."""
+        return *MISSING[: 1 if self.exact_text else None], *self.missing
 
 
 def refuse_format(name: str, kind: str) -> InputError:

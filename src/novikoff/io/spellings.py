@@ -13,12 +13,15 @@ import polars as pl
 from novikoff.errors import InputError
 from novikoff.text import listing
 
+_MIDNIGHT = re.compile(r"(\d{4}-\d\d-\d\d)[ T]00:00:00(\.0+)?")
 _PLAIN_NUMBER = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]{1,2})?")
 
 
 def spelling(value: Any, decimal: str = ".") -> str:
     """One spelling for each label or category: 1, 1.0 and +1 are the same."""
     text = unicodedata.normalize("NFC", str(value).strip())
+    if date := _MIDNIGHT.fullmatch(text):  # as a spreadsheet or a frame writes a plain date
+        return date[1]
     written = text.replace(decimal, ".").replace("−", "-")
     if not _PLAIN_NUMBER.fullmatch(written) or len(written) > 100:
         return text

@@ -24,7 +24,7 @@ from novikoff.io.spellings import Vocabulary, is_number, spelling
 from novikoff.io.stack import Stack
 from novikoff.model import Model
 
-_WEIGHTS = " weights"  # no column's name starts with a space
+_WEIGHTS, COPIED = " weights", " copy "  # no column's name starts with a space
 Paths = Sequence[str | PathLike[str]]
 
 
@@ -54,6 +54,7 @@ class Table:
         sources = self.encoding.locate(reader.names, reader.has_header, reader.name)
         if reader.options.label is not None and label not in sources:
             sources[label] = reader.column(reader.options.label)
+        sources |= {f"{COPIED}{name}": reader.column(name) for name in reader.options.copy}
         if self.needs_labels and reader.options.weights is not None:
             sources[_WEIGHTS] = reader.column(reader.options.weights)
         if self.needs_labels and label not in sources:
@@ -80,19 +81,27 @@ class Table:
             raise InputError(f"The column {label!r} cannot be both the label and ignored.")
         as_text = {first.column(name) for name in options.text}
         columns = [Column(name, categories=[] if name in as_text else None) for name in others if name != label]
-        return cls(readers, Encoding(first.names, first.has_header, label, columns, missing=[*options.missing]), True)
+        encoding = Encoding(first.names, first.has_header, label, columns)
+        return cls(readers, replace(encoding, missing=[*options.missing], exact_text=options.exact_text), True)
 
     @classmethod
     def like(cls, paths: Paths, options: Options, encoding: Encoding, needs_labels: bool) -> "Table":
-        options = replace(options, missing=(*options.missing, *encoding.missing))
-        return cls([open_reader(path, options, frozenset(encoding.names)) for path in paths], encoding, needs_labels)
+        options = replace(
+            options,
+            missing=(*options.missing, *encoding.missing),
+            exact_text=encoding.exact_text,
+            known_names=frozenset(encoding.names),
+            known_values=frozenset(value for column in encoding.columns for value in column.categories or ()),
+        )
+        return cls([open_reader(path, options) for path in paths], encoding, needs_labels)
 
     @classmethod
     def for_model(cls, paths: Paths, options: Options, model: Model, needs_labels: bool) -> "Table":
         if model.columns is not None:
             table = cls.like(paths, options, model.columns, needs_labels)
         else:
-            readers = [open_reader(path, options, frozenset(model.feature_names or ())) for path in paths]
+            options = replace(options, known_names=frozenset(model.feature_names or ()))
+            readers = [open_reader(path, options) for path in paths]
             table = cls(readers, _plain_encoding(model, readers[0]), needs_labels)
         table.classes = model.classes
         return table
@@ -134,6 +143,8 @@ class Table:
             kept = forced | {first.column(name) for name in first.options.keep}
             columns, self.remarks = roles.choose_columns(census, first.names, self._as_text, kept)
             self.encoding = replace(self.encoding, columns=columns)
+        if first.has_header and first.options.label is None:
+            self.remarks.insert(0, f"Took the last column, {label!r}, as the label. --label chooses another.")
         used = [label, *self.encoding.text_columns]
         if merged := [
             f"{old!r} as {new!r}" for name in sorted(used) for old, new in census.merged.get(name, {}).items()
@@ -153,7 +164,9 @@ class Table:
         label, events, rows = self.encoding.label or "", self.events, 0
         events.clear()
         for reader, sources in zip(self.readers, self._sources, strict=True):
-            as_text = {sources[name] for name in self._as_text | {label} if name in sources}
+            as_text = {
+                sources[name] for name in sources if name in self._as_text or name == label or name.startswith(COPIED)
+            }
             for batch in reader.batches(list(dict.fromkeys(sources.values())), as_text):
                 batch.frame = pl.DataFrame([batch.frame[source].alias(name) for name, source in sources.items()])
                 if self.needs_labels and (absent := batch.frame[label].null_count()):
@@ -190,10 +203,12 @@ class Table:
             notes.append(f"Skipped {text.count(skipped, 'row')} with no label.")
         if filled := self.events["filled"]:
             notes.append(f"Filled {text.count(filled, 'missing value')} from the training rows.")
-        if unseen := self.events["unseen"]:
-            notes.append(
-                f"Gave no weight to {text.count(unseen, 'value')} of a category or index that training did not see."
-            )
+        if unseen := [
+            f"{count:,} in {key.removeprefix('unseen ')}"
+            for key, count in self.events.items()
+            if key.startswith("unseen ") and count
+        ]:
+            notes.append(f"Gave no weight to values that training did not see: {text.listing(unseen)}.")
         return notes + self.remarks
 
     def encoded(self, rows: Stack, encoding: Encoding, counted: bool = True) -> tuple[Matrix, np.ndarray]:

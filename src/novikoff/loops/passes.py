@@ -105,7 +105,7 @@ def run_passes(
         if rule.penalised if clean else tally["passes"] < cursor["count_until"]:
             errors = count_errors(rows, task, state, rule.forgiven, cursor["radius"])
             cursor["quota"] -= len(task.active)
-        record = history[tally["passes"]]
+        record = history[min(tally["passes"], len(history) - 1)]
         record["updates"], record["loss"] = cursor["pass_updates"], cursor["pass_loss"]
         record["errors"], record["pocket_errors"] = errors, np.nan
         tally["passes"] += 1

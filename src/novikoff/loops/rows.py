@@ -10,7 +10,7 @@ as_index: Any = np.int64  # one type for all indices, so that each helper compil
 
 def vector_dots(left: np.ndarray, i: int, right: np.ndarray, others: tuple[int, ...], ahead: int) -> Any:
     """left[i]·right[k] for each k in `others`, summed in any order. Compiled, it also fetches left[ahead]."""
-    return [np.float64(left[i]) @ right[k] for k in others]
+    return [left[i].astype(np.float64) @ right[k] for k in others]
 
 
 def prefetch(values: np.ndarray, position: Any) -> None:

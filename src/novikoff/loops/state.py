@@ -86,6 +86,7 @@ CURSOR = np.dtype(
     align=True,
 )
 PASS = np.dtype([("updates", "i8"), ("loss", "f8"), ("errors", "f8"), ("pocket_errors", "f8")])
+MOST_RECORDS = 2**21  # past this, the history's last record is that of the latest pass
 UPDATE = np.dtype([("visit", "i8"), ("step", "f8"), ("row", "i4"), ("own", "i2"), ("rival", "i2")])
 
 PAUSED, CONVERGED, LEFT_CONE, NOT_FINITE = range(4)

@@ -68,7 +68,7 @@ def _draw_margin(scene: Scene, linear: Linear, X: Matrix, labels: np.ndarray, tr
     nearest = leads[trained].min() if trained.any() else 0
     if nearest > 0 and (length := unit(linear.weights[0]) @ linear.weights[0]):
         scene.draw_band(linear, nearest, f"margin {text.number(nearest / length, 3)}")
-    elif core.margin:
+    elif core.margin and (leads > core.margin).mean() > 0.1:  # or it would only grey the whole picture
         scene.draw_band(linear, core.margin, "update margin")
 
 

@@ -7,7 +7,7 @@ from matplotlib.patches import Polygon
 
 from novikoff import text
 from novikoff.data import samples_from
-from novikoff.plot.geometry import hull
+from novikoff.plot.geometry import hull, unit
 from novikoff.plot.scene import Scene, is_plane
 from novikoff.plot.style import ALERT, INK, Drawing, colour, plain_text, wrapped
 from novikoff.predictors import Linear
@@ -53,8 +53,12 @@ def _draw_conflict(scene: Scene, proof: Separability) -> None:
         "conflict", np.isin(scene.rows, proof.conflict_rows), "conflicting row", "o", ALERT, max(2.2, 11 / scene.size)
     )
     if len(places) <= _MOST_NUMBERED and not scene.is_solid:
-        for row, point in zip(proof.conflict_rows, scene.points[places], strict=True):
-            scene.ax.annotate(str(row + 1), point, xytext=(9, 7), textcoords="offset points", color=ALERT, zorder=5)
+        points = scene.points[places] / np.ptp(scene.box, axis=1)
+        for row, point, place in zip(proof.conflict_rows, scene.points[places], points, strict=True):
+            away = place - points[np.linalg.norm(points - place, axis=1) < 0.1].mean(axis=0)  # from its neighbours
+            offset = unit(away) * (22, 16) if away.any() else (16, 10)
+            style = {"textcoords": "offset points", "ha": "center", "va": "center", "color": ALERT, "zorder": 5}
+            scene.ax.annotate(str(row + 1), point, xytext=offset, **style)
     first = scene.labels[places] == scene.labels[places[0]]
     if len(np.unique(scene.labels[places])) == 2 and proof.fit_intercept:
         meeting = proof.conflict_weights[first] @ scene.points[places[first]]

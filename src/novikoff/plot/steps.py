@@ -82,7 +82,9 @@ def step_of(model: Model, trace: Trace, update: int) -> Step:
         if trace.bias_rate:
             lines.append(f"b ← {_number(before.bias[0])} + {changes[1]}")
     heading = (
-        f"Update {update + 1:,} of {len(trace):,}: row {entry['row'] + 1:,} is "
+        f"Update {update + 1:,} of {len(trace):,}: row {entry['row'] + 1:,} was "
         f"{'within the margin' if model.margin else 'a mistake'}"
     )
+    if update + 1 == len(trace) and model.status == "converged":
+        lines.append("After this, a whole pass finds no mistake.")
     return Step(row, before, after, heading, lines, result)

@@ -1,8 +1,11 @@
 """Whether classes can be separated, with a proof either way, and Novikoff's bound."""
 
+from dataclasses import replace
 from typing import Any
 
-from novikoff.data import check_finite, samples_from
+import numpy as np
+
+from novikoff.data import Samples, check_finite, samples_from
 from novikoff.proofs.checks import leads_of
 from novikoff.proofs.decision import decide, expected_work, find_twins
 from novikoff.proofs.margins import measure
@@ -42,14 +45,18 @@ def separability(
     samples, classes = samples_from(X, y, None, sample_weight)
     check_finite(samples.X)
 
-    def answer(labels: Any, names: Any, allowed: Budget) -> Separability:
-        question = type(samples)(samples.X, labels, samples.importance, samples.active)
-        proof = decide(question, names, fit_intercept, allowed)
+    def answer(question: Samples, names: Any, allowed: Budget, known: Separability | None = None) -> Separability:
+        proof = known or decide(question, names, fit_intercept, allowed)
         return measure(proof, question, allowed) if proof.separable else proof
 
-    result = answer(samples.labels, classes, Budget(budget))
-    if len(classes) > 2:
-        for number, name in enumerate(classes.tolist()):
-            labels = (samples.labels == number).astype(samples.labels.dtype)
-            result.against_rest[name] = answer(labels, classes[:2] == classes[1], Budget(budget / len(classes)))
-    return result
+    against_rest = {}
+    for number, name in enumerate(classes.tolist() if len(classes) > 2 else ()):
+        question = replace(samples, labels=(samples.labels == number).astype(np.int16))
+        against_rest[name] = answer(question, np.array([False, True]), Budget(budget / len(classes)))
+    known = None
+    if against_rest and all(against_rest.values()):  # then only a row's own class scores above 0
+        weights, bias = (
+            np.array([getattr(each, part) for each in against_rest.values()]) for part in ("coef", "intercept")
+        )
+        known = Separability(True, "", classes, fit_intercept, weights, bias)
+    return replace(answer(samples, classes, Budget(budget), known), against_rest=against_rest)

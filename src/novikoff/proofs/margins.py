@@ -37,7 +37,7 @@ def measure(proof: Separability, samples: Samples, budget: Budget) -> Separabili
     most_gamma = most_margin = np.inf
     two_problems = classes == 2 and proof.fit_intercept and len(np.unique(labels)) == 2
     with suppress(OutOfBudget), np.errstate(all="ignore"):
-        found = _solve(system, proof.closest, budget, planes)
+        found = _solve(system, system.first_set() if proof.closest is None else proof.closest, budget, planes)
         most_gamma = found.distance
         if two_problems:
             most_margin = _widest(system, found, budget, planes)

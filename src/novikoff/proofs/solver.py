@@ -12,12 +12,13 @@ from typing import Any
 
 import numpy as np
 
-from novikoff.data import is_sparse
+from novikoff.data import cells, is_sparse
 from novikoff.proofs.checks import squared_norms
 from novikoff.proofs.system import System
 
 _ROUND_WORK = 10**6  # Python's share of a round
 _MOST_ROUNDS = 200
+_MOST_CELLS = 10**7
 
 
 class OutOfBudget(Exception):
@@ -55,6 +56,8 @@ def rounds(
     but not the margin.
     """
     for _ in range(_MOST_ROUNDS):
+        if system.vectors > 1 and len(working) * cells(system.X) / len(system.labels) > _MOST_CELLS:
+            raise OutOfBudget  # many classes multiply the rows, and these would fill the memory
         A = system.take(working)
         A = A if warp is None else A @ warp
         lengths = np.sqrt(squared_norms(A))

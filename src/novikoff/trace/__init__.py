@@ -105,7 +105,7 @@ class Trace:
         def changes(part: slice) -> np.ndarray:
             rows = self.sample_row[part]
             units = np.full((len(rows), 1), self.bias_rate)
-            if self.is_linear:
+            if self.is_linear and (columns != -1 or self.kernel.scaling.moves_bias):
                 units = self.kernel.scaling.update_by(self.samples.X[rows], self.bias_rate)
             return plane_changes(self.log[part], units, len(self.start))[:, vectors, columns]
 

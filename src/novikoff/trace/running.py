@@ -17,7 +17,8 @@ class RunningSum:
     ) -> None:
         self.shape = (count, *start.shape)
         self._changes, self._checkpoints = changes, [start]
-        self._size = max(64, _BLOCK_CELLS // max(start.size, cells_each))
+        cells = max(start.size, cells_each)
+        self._size = max(_BLOCK_CELLS // cells, min(64, 1 + _ARRAY_CELLS // cells))
 
     def __len__(self) -> int:
         return self.shape[0]

@@ -104,13 +104,13 @@ class DualRun:
             for start in range(0, len(part), size):
                 if tally["updates"] < limit:
                     self._visit_block(part[start : start + size], limit)
-                    loss += model.passes[number]["loss"]
                     tally["passes"] = number
+                    loss += model.passes[model.latest]["loss"]
         self._settle()
         predicted = winners(self.scores[active] + model.state.live.bias, model.rule.forgiven)
         weights = self.samples.importance[active] if len(self.samples.importance) else 1.0
         errors = np.sum((predicted != self.samples.labels[active]) * weights)
-        model.passes[number] = tally["updates"] - before, loss, errors, np.nan
+        model.passes[model.latest] = tally["updates"] - before, loss, errors, np.nan
         tally["passes"] += 1
         return tally["updates"] == before
 

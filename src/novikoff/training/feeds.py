@@ -64,7 +64,7 @@ def is_lopsided(sizes: np.ndarray, class_sizes: np.ndarray) -> bool:
 
 def record_pass(model: Model, updates: int, loss: float, clean: bool) -> bool:
     make_room(model)
-    model.passes[model.count("passes")] = updates, loss, 0.0 if clean else np.nan, np.nan
+    model.passes[model.latest] = updates, loss, 0.0 if clean else np.nan, np.nan
     model.state.tally["passes"] += 1
     model.changed()
     return clean
@@ -79,7 +79,7 @@ def fit(settings: Settings, feed: Feed, resume: Model | None = None, after_pass:
         clean = bool(model.count("passes")) and model.history["errors"][-1] == 0
         while not clean and model.count("passes") < stop_pass and model.count("updates") < limit:
             clean = feed.make_pass(model, limit)
-            if model.settings.algorithm == settings.algorithm:  # a fallback keeps its reason
+            if not model.fell_back:  # a fallback keeps its reason
                 fitting.conclude(model, clean, "at a checkpoint")
             if after_pass:
                 after_pass(model)
@@ -102,7 +102,7 @@ def fit(settings: Settings, feed: Feed, resume: Model | None = None, after_pass:
         while not converged and settings.max_iter is not None and budget and fitting.updates_dwindle(model):
             converged = run(model.count("passes") + 1)
         if converged:
-            return model
+            return _credited(model, feed) if settings.averages else model
         if model.count("updates") == settings.max_updates:
             fitting.conclude(model, False, fitting.limit_met(model, model.count("updates"), None))
             return model
@@ -113,10 +113,15 @@ def fit(settings: Settings, feed: Feed, resume: Model | None = None, after_pass:
         fitting.stand_in(model, tried)
     converged = run(fitting.averaging_passes(int(feed.class_sizes.sum())))
     if converged:
-        model.state.tally["visits"] = feed.on_sample(fitting.credit_clean_passes, model)
-        model.changed()
-    elif settings.averages:
+        return _credited(model, feed)
+    if settings.averages:
         model.message = fitting.average_message(model)
+    return model
+
+
+def _credited(model: Model, feed: Feed) -> Model:
+    model.state.tally["visits"] = feed.on_sample(fitting.credit_clean_passes, model)
+    model.changed()
     return model
 
 

@@ -55,6 +55,12 @@ def fit(
     run = open_run(model, samples, None, progress, bool(unsure or len(held_out)))
     if ran.has_stopping_rule:
         _obey_rule(run, samples, held_out)
+        if model.status == "converged" and (ran.averages or model.ballot):
+            close_run(run, samples)
+            if ran.max_iter is None:
+                credit_clean_passes(model, samples)
+            elif not _right_on_all(model, samples):
+                model.message += " The last weights are right on every row, but those before them still outweigh them."
     elif ran.averages or ran.algorithm == "voted":
         _average(run, samples)
     elif not _within_budget(run, samples) and ran.algorithm != "pocket":
@@ -213,11 +219,15 @@ def credit_clean_passes(model: Model, samples: Samples) -> int:
     More passes would make no update, so they are simply credited to the clock.
     """
     for _ in range(0 if model.settings.penalty else 40):
-        if (model.predictor.classify(samples.X) == samples.labels)[samples.active].all():
+        if _right_on_all(model, samples):
             break
         model.state.tally["visits"] *= 2
         model.changed()
     return model.count("visits")
+
+
+def _right_on_all(model: Model, samples: Samples) -> bool:
+    return bool((model.predictor.classify(samples.X) == samples.labels)[samples.active].all())
 
 
 def fallback_settings(asked: Settings) -> Settings:

@@ -1,5 +1,6 @@
 """Going on with a model: one more pass on a new batch, which may bring new classes."""
 
+import copy
 from dataclasses import replace
 from typing import Any
 
@@ -19,8 +20,14 @@ from novikoff.training.start import start_on, vector_count
 _FIXED = ("algorithm", "standardize", "fit_intercept", "penalty", "kernel", "gamma", "degree", "coef0", "average")
 
 
-def can_resume(model: Model, settings: Settings) -> bool:
-    return all(getattr(model.asked, name) == getattr(settings, name) for name in _FIXED)
+def warm_start(model: Model, settings: Settings) -> dict[str, Any]:
+    """How a fit goes on from a model: with all of its state if the settings allow, or else with its weights."""
+    same = all(getattr(model.asked, name) == getattr(settings, name) for name in _FIXED)
+    if model.support is None and (not same or (model.fell_back and settings.has_stopping_rule)):
+        return {"coef_init": model.linear.weights, "intercept_init": model.linear.bias * settings.fit_intercept}
+    resumed = copy.deepcopy(model)  # a failed fit leaves the old model whole
+    adopt(resumed, settings)
+    return {"resume": resumed}
 
 
 def adopt(model: Model, settings: Settings) -> None:
@@ -63,7 +70,7 @@ def partial_fit(
                 f"classes={text.listing(classes)} differs from the first call's {text.listing(model.classes)}."
             )
     known = model.classes if model is not None else classes if classes is not None else find_classes(y)[0]
-    labels = _numbers(known, y) if classes is None or len(classes) == len(known) else None
+    labels = _numbers(known, y) if classes is None or np.array_equal(classes, known) else None
     if labels is None:
         fixed = known if model is not None and model.classes_fixed else classes
         known = _union(known, find_classes(y)[0] if classes is None else classes)
@@ -77,7 +84,7 @@ def partial_fit(
             require_two_classes(known)
         if not len(samples.active):
             raise InputError("Every row's weight is zero, so there is nothing to start from.")
-        model = start_on(settings, known, samples, more_to_come=True)
+        model = start_on(settings, known, samples)
     elif known is not model.classes:
         model = _with_classes(model, known)
     # A batch is checked before it can change the model. The loop itself does that for a single dense row.

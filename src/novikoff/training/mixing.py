@@ -113,7 +113,7 @@ def _checked(pair: tuple[Any, Any]) -> Partition | None:
     X, y = pair
     if not X.shape[0] and not len(y):
         return None
-    X = as_matrix(X.tocsr() if hasattr(X, "tocsr") and not hasattr(X, "getnnz") else X)
+    X = as_matrix(X.tocsr() if hasattr(X, "to_scipy_sparse") else X)  # the blocks of pydata's sparse
     check_finite(X)
     return X, *find_classes(as_labels(y, X.shape[0]))
 

@@ -5,12 +5,16 @@ Matrix products count the errors that rounding cannot explain, and drop a candid
 The few that are left get an exact count.
 """
 
+from dataclasses import replace
+
 import numpy as np
 
 from novikoff.data import Matrix, Samples, blocks, cells, is_sparse
 from novikoff.model import Model
 from novikoff.predictors import Linear
 from novikoff.proofs.checks import squared_norms
+from novikoff.proofs.system import used_columns
+from novikoff.scaling import Scaling
 from novikoff.trace.running import plane_changes
 
 _MOST_CANDIDATES = 256
@@ -20,12 +24,17 @@ _TIE = 1e-12  # weighted counts that differ only by rounding are a tie
 class Pocket:
     def __init__(self, model: Model, samples: Samples) -> None:
         assert model.pocket is not None
-        self.model, self.samples = model, samples
+        # Columns that no row uses never change, so wide sparse data costs only the others.
+        self.model, (X, self.used) = model, used_columns(samples.X)
+        self.samples = samples = replace(samples, X=X)
+        self.scaling = Scaling(*(part[self.used] if len(part) else part for part in vars(model.scaling).values()))
+        self.columns = np.append(np.arange(model.width)[self.used], model.width)
         self.weights = np.zeros(len(samples.labels), np.float32 if not len(samples.importance) else np.float64)
         self.weights[samples.active] = samples.importance[samples.active] if len(samples.importance) else 1
         self.radius = np.sqrt(squared_norms(samples.X).max() + 1)
-        self.live = model.weights_of(model.state.live).plane
-        self.errors = self._count(model.pocket)
+        self.live = model.weights_of(model.state.live).plane[:, self.columns]
+        self.errors = self._count(model.pocket[:, self.columns])
+        self._best: np.ndarray | None = None
         self._records = [(0, self.errors)]  # the updates made, and the pocket's errors from then on
         self._judged, self._first_pass = 0, model.count("passes")
 
@@ -37,7 +46,7 @@ class Pocket:
         model = self.model
         for part in blocks(len(log), self.live.size, min(2**21, _MOST_CANDIDATES * self.live.size)):
             rows = self.samples.X[log["row"][part]]
-            candidates = plane_changes(log[part], model.scaling.update_by(rows, model.rule.bias_rate), len(self.live))
+            candidates = plane_changes(log[part], self.scaling.update_by(rows, model.rule.bias_rate), len(self.live))
             candidates[0] += self.live
             self.live = np.cumsum(candidates, axis=0, out=candidates)[-1]
             self._judge(candidates, self._judged + part.start)
@@ -52,7 +61,7 @@ class Pocket:
             wins_ties = made < self._records[-1][0]
             to_beat = self.errors * (1 + _TIE) + 1e-300 if wins_ties else self.errors * (1 - _TIE)
             if least[place] < to_beat and (errors := self._count(candidates[alive[place]])) < to_beat:
-                self.model.pocket, self.errors = candidates[alive[place]].copy(), errors
+                self._best, self.errors = candidates[alive[place]].copy(), errors
                 self._records.append((made, errors))
 
     def _pass_ends(self) -> np.ndarray:
@@ -86,8 +95,10 @@ class Pocket:
         made, errors = np.array(self._records).T
         latest = np.searchsorted(np.maximum.accumulate(made), self._pass_ends(), "right") - 1
         self.model.history["pocket_errors"][self._first_pass :] = errors[latest]
-        if converged:
+        if converged or self._best is not None:
             self.model.pocket = self.model.weights_of(self.model.state.live).plane
+            if not converged:
+                self.model.pocket[:, self.columns], self._best = self._best, None
 
 
 def _extended(X: Matrix, signs: np.ndarray) -> Matrix:

@@ -8,7 +8,17 @@ from novikoff.data import Matrix, Samples, cells, checked_radius, refuse_not_fin
 from novikoff.loops.passes import run_passes
 from novikoff.loops.rows import Rows
 from novikoff.loops.runner import allowance, call
-from novikoff.loops.state import CONVERGED, CURSOR, IN_ORDER, NOT_FINITE, NOTHING, RANDOM_MISTAKE, UPDATE, Task
+from novikoff.loops.state import (
+    CONVERGED,
+    CURSOR,
+    IN_ORDER,
+    MOST_RECORDS,
+    NOT_FINITE,
+    NOTHING,
+    RANDOM_MISTAKE,
+    UPDATE,
+    Task,
+)
 from novikoff.model import Model
 from novikoff.training.pocket import Pocket
 from novikoff.training.screening import Screen
@@ -115,7 +125,8 @@ class Run:
 
 
 def make_room(model: Model) -> int:
-    """Let the history take at least one more pass, and return how many it can hold."""
-    if model.state.tally[0]["passes"] >= len(model.passes):
-        model.passes = np.concatenate([model.passes, np.zeros(len(model.passes) + 16, model.passes.dtype)])
-    return len(model.passes)
+    """Let the history take at least one more pass, and return how many it can take."""
+    size = len(model.passes)
+    if model.state.tally[0]["passes"] >= size < MOST_RECORDS:
+        model.passes = np.concatenate([model.passes, np.zeros(min(size + 16, MOST_RECORDS - size), model.passes.dtype)])
+    return len(model.passes) if len(model.passes) < MOST_RECORDS else ENDLESS

@@ -34,15 +34,13 @@ def needs_moments(settings: Settings) -> bool:
     return settings.standardize or settings.kernel in ("rbf", "poly")
 
 
-def start_on(settings: Settings, classes: np.ndarray, samples: Samples, more_to_come: bool = False) -> Model:
+def start_on(settings: Settings, classes: np.ndarray, samples: Samples) -> Model:
     width = samples.X.shape[1]
     moments = Moments(width).add(samples.X, samples.active) if needs_moments(settings) else None
-    return start(settings, classes, width, moments, more_to_come)
+    return start(settings, classes, width, moments)
 
 
-def start(
-    settings: Settings, classes: np.ndarray, width: int, moments: Moments | None, more_to_come: bool = False
-) -> Model:
+def start(settings: Settings, classes: np.ndarray, width: int, moments: Moments | None) -> Model:
     vectors, dual = vector_count(settings, len(classes), width), settings.algorithm == "dual"
     stored = 0 if dual else width
     state = State(
@@ -52,7 +50,7 @@ def start(
         tally=np.zeros(1, TALLY),
     )
     state.tally["scale"] = 1.0
-    scaling, margin, gamma = _measured(settings, width, moments, more_to_come)
+    scaling, margin, gamma = _measured(settings, width, moments)
     model = Model(
         settings, settings, classes, width, scaling, state, np.zeros(16, PASS), _seed(settings), margin, gamma
     )
@@ -72,15 +70,13 @@ def _seed(settings: Settings) -> int:
     return int(source)
 
 
-def _measured(
-    settings: Settings, width: int, moments: Moments | None, more_to_come: bool
-) -> tuple[Scaling, float, float]:
+def _measured(settings: Settings, width: int, moments: Moments | None) -> tuple[Scaling, float, float]:
     """The scaling, margin and kernel width that the settings leave to the data."""
     scaling, varying, spread = UNSCALED, 0, 1.0
     if moments is not None:
         mean, variance, _ = moments.summary()
         if settings.standardize:
-            scaling = Scaling.standard(moments, settings.fit_intercept, settings.penalty is not None, more_to_come)
+            scaling = Scaling.standard(moments, settings.fit_intercept, settings.penalty is not None)
             varying = int(np.count_nonzero(variance))
             spread = varying / width
         else:

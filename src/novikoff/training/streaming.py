@@ -50,8 +50,8 @@ class Stream:
                 batch = _topped_up(batch, self._sample, self.class_sizes, int(tally["draws"]))
             if len(batch.active):
                 clean &= open_run(model, batch).advance(number + 1, stop_update)
-                loss += model.passes[number]["loss"]
                 tally["passes"] = number  # the loop took the batch for a whole pass
+                loss += model.passes[model.latest]["loss"]
             if tally["updates"] >= stop_update:
                 break
         return feeds.record_pass(model, tally["updates"] - before, loss, clean)

@@ -64,12 +64,12 @@ def explain(model: Model, samples: Samples | None) -> None:
     elif model.settings.penalty:
         model.message = f"The classes are separable, but with the penalty the rule did not converge in {passes}."
     else:
-        need = f"more than {passes}"
+        need, hint = f"more than {passes}", "" if model.settings.standardize else ", which standardize=True may hasten"
         if samples and bound_applies(model):
             model.proof = proofs.measure(proof, samples, proofs.Budget(10**10))
             need += f", and up to {model.proof.mistake_bound:.3g} updates"
         model.message = (
-            f"The classes are separable, but slowly: the rule needs {need}; max_iter=None runs it to the end."
+            f"The classes are separable, but slowly: the rule needs {need}; max_iter=None runs it to the end{hint}."
         )
 
 
