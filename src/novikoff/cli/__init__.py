@@ -4,6 +4,7 @@ import gc
 import os
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from importlib import import_module
 
 from novikoff.errors import InputError, MissingExtra
@@ -37,13 +38,19 @@ def program() -> None:
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "16")  # idle BLAS threads would spin on the parser's cores
     gc.set_threshold(100_000)  # imports make many objects and little garbage
-    try:
+    # Ctrl-C can land in a callback of the compiler, where Python would only report it.
+    sys.unraisablehook = lambda lost: _stop() if lost.exc_type is KeyboardInterrupt else sys.__unraisablehook__(lost)
+    with suppress(KeyboardInterrupt):
         from novikoff.loops.runner import interpret_first
 
         interpret_first(150_000)
         code = main()
-    except KeyboardInterrupt:
-        print("novikoff: interrupted.", file=sys.stderr, flush=True)
-        os._exit(130)  # a solver's thread may still be at work
-    gc.freeze()  # which spares the last collections
-    sys.exit(code)
+        gc.freeze()  # which spares the last collections
+        sys.exit(code)
+    gc.collect()  # which removes temporary files
+    _stop()
+
+
+def _stop() -> None:
+    print("novikoff: interrupted.", file=sys.stderr, flush=True)
+    os._exit(130)  # a solver's thread may still be at work

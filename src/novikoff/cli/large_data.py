@@ -1,6 +1,7 @@
 """`novikoff train` on rows that stay in their files, or on a cluster's workers."""
 
 import os
+import signal
 import time
 from argparse import Namespace
 from collections.abc import Iterator
@@ -146,7 +147,9 @@ def _client(args: Namespace, stack: ExitStack) -> Any:
     # With no dashboard, the scheduler would still serve its HTTP routes on port 8787.
     scheduler = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
     cluster = LocalCluster(n_workers=args.workers, threads_per_worker=1, scheduler_kwargs=scheduler, **quiet)
-    return stack.enter_context(Client(stack.enter_context(cluster)))
+    client = stack.enter_context(Client(stack.enter_context(cluster)))
+    client.run(signal.signal, signal.SIGINT, signal.SIG_IGN)  # on Ctrl-C, this process closes them
+    return client
 
 
 def _partitions(args: Namespace, table: Table, client: Any) -> list[Any]:
