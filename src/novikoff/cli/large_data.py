@@ -148,8 +148,13 @@ def _client(args: Namespace, stack: ExitStack) -> Any:
     scheduler = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
     cluster = LocalCluster(n_workers=args.workers, threads_per_worker=1, scheduler_kwargs=scheduler, **quiet)
     client = stack.enter_context(Client(stack.enter_context(cluster)))
-    client.run(signal.signal, signal.SIGINT, signal.SIG_IGN)  # on Ctrl-C, this process closes them
+    client.run(_ignore_ctrl_c)
     return client
+
+
+def _ignore_ctrl_c() -> None:
+    """The process that started the workers closes them."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
 
 
 def _partitions(args: Namespace, table: Table, client: Any) -> list[Any]:
