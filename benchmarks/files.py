@@ -68,4 +68,7 @@ def main():
         for flags in ("", "--algorithm pocket", "--algorithm voted", "--kernel rbf --max-iter 1", "LIBSVM"):
             data, options = (pairs, ["--algorithm", "averaged"]) if flags == "LIBSVM" else (table, flags.split())
             command = "env", f"NUMBA_CACHE_DIR={tempfile.mkdtemp(dir=folder)}", NOVIKOFF, "train", data, *options
-            harness.row(f"`train` {flags or 'with the defaults'}", duration(race_processes(command, turns=1)[0][0]))
+            harness.row(
+                f"`{' '.join(['train', *options])}`{', LIBSVM' * (data == pairs)}",
+                duration(race_processes(command, turns=1)[0][0]),
+            )

@@ -72,7 +72,9 @@ def row(*cells):
 
 
 def ratio(peer, ours, target=None):
-    return f"{peer / ours:.1f}x" + (f" (misses {target}x)" if target and peer / ours < target else "")
+    if target and peer / ours < target:
+        return f"{np.floor(10 * peer / ours) / 10}x (misses {target}x)"
+    return f"{peer / ours:.1f}x"
 
 
 def mean_ratio(ratios, target):

@@ -172,12 +172,12 @@ def test_an_output_never_overwrites_an_input(cli, write):
     for arguments in (
         ("train", path, "-o", "./data.csv"),
         ("train", path, "--trace-file", "link.csv"),
-        ("train", path, "--checkpoint", path),
         ("predict", "m.json", path, "-o", path),
         ("predict", "m.json", path, "-o", "m.json"),
         ("export", "m.json", "-o", "m.json"),
     ):
         assert cli(*arguments).refuses("will not be overwritten")
+    assert cli("train", "--checkpoint", path, write("1,0\n2,1\n", "b.csv")).refuses("not a novikoff model")
     assert path.read_text() == "1,0\n2,1\n"
 
 

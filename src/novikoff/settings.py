@@ -85,6 +85,10 @@ class Settings:
         if self.eta0 * self.alpha >= 1:
             raise InputError("With a penalty, eta0 × alpha must be below 1, or each step erases the weights.")
 
+    def differences(self, other: "Settings") -> dict[str, Any]:
+        """The values of this that differ from the other's."""
+        return {name: value for name, value in vars(self).items() if value != getattr(other, name)}
+
     @property
     def averages(self) -> bool:
         return self.algorithm == "averaged" or self.average

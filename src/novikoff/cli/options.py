@@ -25,21 +25,14 @@ _FLAGS = {
     "trace=True": "--trace",
     "early_stopping=True": "--early-stopping",
 }
-_NEEDS = {
-    "alpha": lambda s: s.penalty,
-    "l1_ratio": lambda s: s.penalty == "elasticnet",
-    "gamma": lambda s: s.kernel in ("rbf", "poly"),
-    "degree": lambda s: s.kernel == "poly",
-    "coef0": lambda s: s.kernel == "poly",
-    "validation_fraction": lambda s: s.early_stopping,
-    "n_iter_no_change": lambda s: s.plateaus,
-}
-_WANTED = {
-    "alpha": "--penalty",
-    "l1_ratio": "--penalty elasticnet",
-    "gamma": "--kernel rbf or poly",
-    "validation_fraction": "--early-stopping",
-    "n_iter_no_change": "--tol or --early-stopping",
+_NEEDS = {  # options that do nothing unless one of these holds
+    "alpha": ("--penalty", lambda s: s.penalty),
+    "l1_ratio": ("--penalty elasticnet", lambda s: s.penalty == "elasticnet"),
+    "gamma": ("--kernel rbf or poly", lambda s: s.kernel in ("rbf", "poly")),
+    "degree": ("--kernel poly", lambda s: s.kernel == "poly"),
+    "coef0": ("--kernel poly", lambda s: s.kernel == "poly"),
+    "validation_fraction": ("--early-stopping", lambda s: s.early_stopping),
+    "n_iter_no_change": ("--tol or --early-stopping", lambda s: s.plateaus),
 }
 
 
@@ -68,9 +61,9 @@ def settings_from(args: Namespace, saved: Settings | None = None) -> Settings:
     kept = {name: getattr(saved, name) for name in parameters(algorithm) if name != "warm_start"} if saved else {}
     with speaking_in_flags():
         settings = Settings.of(algorithm, **kept | chosen)
-    for name in chosen.keys() & _NEEDS:
-        if not _NEEDS[name](settings):
-            raise InputError(f"--{name.replace('_', '-')} does nothing without {_WANTED.get(name, '--kernel poly')}.")
+    for name, (wanted, holds) in _NEEDS.items():
+        if name in chosen and not holds(settings):
+            raise InputError(f"--{name.replace('_', '-')} does nothing without {wanted}.")
     if args.history and not settings.penalty:  # it counts the errors of every pass
         settings = replace(settings, verbose=1)
     return settings

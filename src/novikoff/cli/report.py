@@ -1,6 +1,7 @@
 """What `novikoff train` found, for people and as JSON."""
 
 from argparse import Namespace
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -103,97 +104,80 @@ def print_json(args: Namespace, outcome: Outcome) -> None:
 
 
 def print_text(args: Namespace, outcome: Outcome) -> None:
-    model, samples = outcome.model, outcome.samples
-    if args.trace and model.trace is not None:
+    model = outcome.model
+    if args.trace:
         if model.support is not None and outcome.rows <= _LARGEST_GRAM:
-            gram = model.kernel.gram(model.scaling.apply(samples.X), np.arange(outcome.rows))
-            print(
-                text.table(
-                    ["Gram", *range(1, outcome.rows + 1)],
-                    [[n, *map(text.number, row)] for n, row in enumerate(gram, 1)],
-                )
-                + "\n"
-            )
-        print(f"{model.trace!r}\n")
+            print(_gram_table(model, outcome.samples), end="\n\n")
+        print(repr(model.trace), end="\n\n")
     if args.verbose:
-        print(_passes_table(model) + "\n")
-    print(text.printable(outcome.verdict()))
-    print(*_weights_lines(model), sep="\n")
-
-    classes = (
-        text.listing(model.classes)
-        if len(model.classes) > 2
-        else f"{model.classes[0]} (y = -1), {model.classes[-1]} (y = +1)"
+        print(_passes_table(model), end="\n\n")
+    print(
+        text.printable(outcome.verdict()),
+        *_weights_lines(model),
+        "",
+        text.fields(_facts(args, outcome).items()),
+        sep="\n",
     )
-    work = f"{text.count(model.count('updates'), 'update')}, {text.count(model.count('passes'), 'pass')}"
-    sampled = f" (a sample of the {outcome.rows:,})" if len(samples.labels) < outcome.rows else ""
-    facts = [
-        ("algorithm", f"{model.settings.algorithm}, {work}"),
-        ("classes", classes),
-        ("training", f"{outcome.training_score()}{sampled}"),
-    ]
+
+
+def _facts(args: Namespace, outcome: Outcome) -> dict[str, str]:
+    model, seconds, updates = outcome.model, outcome.seconds, outcome.model.count("updates")
+    work = f"{text.count(updates, 'update')}, {text.count(model.count('passes'), 'pass')}"
+    facts = {
+        "algorithm": f"{model.settings.algorithm}, {work}",
+        "classes": text.listing(model.classes),
+        "training": str(outcome.training_score()),
+    }
+    if len(model.classes) == 2:
+        facts["classes"] = "{} (y = -1), {} (y = +1)".format(*model.classes)
+    if len(outcome.samples.labels) < outcome.rows:
+        facts["training"] += f" (a sample of the {outcome.rows:,})"
     if outcome.test:
-        facts.append(("test", str(outcome.test)))
+        facts["test"] = str(outcome.test)
     if folds := outcome.folds:
-        facts.append(
-            (
-                f"{len(folds)} folds",
-                f"accuracy {text.percent(np.mean(folds))}, "
-                f"from {text.percent(min(folds))} to {text.percent(max(folds))}",
-            )
-        )
+        mean, least, most = (text.percent(pick(folds)) for pick in (np.mean, min, max))
+        facts[f"{len(folds)} folds"] = f"accuracy {mean}, from {least} to {most}"
     if args.bound:
-        proof, reason = novikoff_bound(model, samples)
-        figures = proof and [text.number(value or 0, 6) for value in (proof.radius, proof.gamma, proof.mistake_bound)]
-        facts.append(
-            (
-                "bound",
-                f"{model.count('updates'):,} ≤ (R/γ)² = ({figures[0]} / {figures[1]})² = {figures[2]}"
-                if figures
-                else f"none: {reason}",
-            )
-        )
-    seconds = outcome.seconds
-    facts.append(("time", f"{seconds * 1000:.3g} ms" if seconds < 0.999 else f"{seconds:,.2f} s"))
-    print("\n" + text.fields(facts))
+        proof, reason = novikoff_bound(model, outcome.samples)
+        facts["bound"] = f"none: {reason}"
+        if proof:
+            facts["bound"] = f"{updates:,} ≤ (R/γ)² = ({proof.radius:g} / {proof.gamma:g})² = {proof.mistake_bound:g}"
+    return facts | {"time": f"{seconds * 1000:.3g} ms" if seconds < 0.999 else f"{seconds:,.2f} s"}
 
 
-def _weights_lines(model: Model) -> list[str]:
-    lines = []
-    if model.support is not None:
-        few = model.support.seen <= _MOST_WEIGHTS
-        lines.append(
-            f"α = {text.vector(model.alpha)}"
-            if few
-            else f"α is above 0 on {text.count(len(model.support.index), 'support row')}"
-        )
+def _weights_lines(model: Model) -> Iterator[str]:
+    if model.support is not None and model.support.seen <= _MOST_WEIGHTS:
+        yield f"α = {text.vector(model.alpha)}"
+    elif model.support is not None:
+        yield f"α is above 0 on {text.count(len(model.support.index), 'support row')}"
     if model.settings.kernel != "linear":
-        return lines
-    weights, bias = model.linear.weights, model.linear.bias
+        return
     if model.ballot is not None:
-        lines.append("Predictions come from the vote. The last weights:")
-    if model.columns is not None and model.columns.has_header:
-        names = model.columns.feature_names()
-        shown = [
-            [names[j], *(text.number(value, 7) for value in weights[:_MOST_WEIGHTS, j])]
-            for j in range(min(model.width, _MOST_WEIGHTS))
+        yield "Predictions come from the vote. The last weights:"
+    planes, classes = model.linear.plane[:_MOST_WEIGHTS], model.classes[:_MOST_WEIGHTS]
+    names = model.columns.feature_names() if model.columns is not None and model.columns.has_header else None
+    if names and (len(planes) > 1 or model.width > 4):
+        names.append("b")
+        body = [
+            [names[j], *(text.number(value, 7) for value in planes[:, j])]
+            for j in [*range(model.width)[:_MOST_WEIGHTS], -1]
         ]
-        more = [[f"... {model.width:,} in all", *[""] * len(bias[:_MOST_WEIGHTS])]] * (model.width > _MOST_WEIGHTS)
-        last = ["b", *(text.number(value, 7) for value in bias[:_MOST_WEIGHTS])]
-        if len(bias) > 1 or model.width > 4:
-            return [
-                *lines,
-                "",
-                text.table(
-                    ["feature", *(model.classes[:_MOST_WEIGHTS] if len(bias) > 1 else ["w"])], [*shown, *more, last]
-                ),
-            ]
-        lines.append(text.printable(f"x = ({', '.join(names)})"))
-    for name, vector, offset in zip(model.classes[:_MOST_WEIGHTS], weights, bias, strict=False):
-        lines.append(
-            f"{f'{text.printable(name)}: ' * (len(bias) > 1)}w = {text.vector(vector, 7)}, b = {text.number(offset, 7)}"
-        )
-    return lines
+        if model.width > _MOST_WEIGHTS:
+            body.insert(-1, [f"... {model.width:,} in all", *[""] * len(planes)])
+        yield "\n" + text.table(["feature", *(classes if len(planes) > 1 else ["w"])], body)
+        return
+    if names:
+        yield text.printable(f"x = ({', '.join(names)})")
+    for name, plane in zip(classes, planes, strict=False):
+        owner = f"{text.printable(name)}: " if len(planes) > 1 else ""
+        yield f"{owner}w = {text.vector(plane[:-1], 7)}, b = {text.number(plane[-1], 7)}"
+
+
+def _gram_table(model: Model, samples: Samples) -> str:
+    gram = model.kernel.gram(model.scaling.apply(samples.X), np.arange(len(samples.labels)))
+    return text.table(
+        ["Gram", *range(1, len(gram) + 1)], [[n, *map(text.number, row)] for n, row in enumerate(gram, 1)]
+    )
 
 
 def _passes_table(model: Model) -> str:

@@ -1,7 +1,8 @@
+import os
 from argparse import Namespace
 from dataclasses import replace
 
-from novikoff.cli import console, in_memory, options, report
+from novikoff.cli import console, in_memory, large_data, options, report
 from novikoff.cli.evaluate import confusion_on
 from novikoff.errors import InputError
 from novikoff.io import model_file
@@ -20,8 +21,6 @@ def run(args: Namespace) -> None:
     settings, reading = options.settings_from(args, saved.asked if saved else None), console.reading_options(args)
     large = bool(args.stream or checkpoint or args.workers or args.scheduler)
     if large:
-        from novikoff.cli import large_data
-
         large_data.check(args, settings)
 
     with console.Bar(args) as bar:
@@ -46,8 +45,6 @@ def run(args: Namespace) -> None:
         # A run that decides its own length may need many passes, and rows that are all held need no more reading.
         all_held = sum(map(len, holder.numbers)) == holder.seen and settings.max_iter in ("auto", None)
         if holder.sample_only and (not all_held or checkpoint or args.workers or args.scheduler):
-            from novikoff.cli import large_data
-
             outcome = large_data.train(args, settings, table, holder, checkpoint, bar)
         else:
             outcome = in_memory.train(args, settings, table, holder, saved, bar)
@@ -78,6 +75,8 @@ def _checkpoint_path(args: Namespace) -> str | None:
         return None
     if not (path := args.checkpoint or args.resume or args.output):
         raise InputError("--checkpoint and --resume need a file: name one, or give -o.")
+    if os.path.exists(path) and path != args.output:
+        model_file.read(path)  # the option may have taken a data file for its own; that must not be replaced
     return path
 
 

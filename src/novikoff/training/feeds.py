@@ -71,50 +71,45 @@ def record_pass(model: Model, updates: int, loss: float, clean: bool) -> bool:
 
 
 def fit(settings: Settings, feed: Feed, resume: Model | None = None, after_pass: Progress | None = None) -> Model:
-    model = resume or _start(settings, feed)
+    model, stop_update = resume or _start(settings, feed), settings.max_updates or ENDLESS
+    budget = int(np.clip(fitting.TEXTBOOK_WORK / feed.cells, 2, _MOST_PASSES))
 
     def run(stop_pass: int) -> bool:
         """Limits count from the run's start, not from its resumption."""
-        limit = settings.max_updates or ENDLESS
         clean = bool(model.count("passes")) and model.history["errors"][-1] == 0
-        while not clean and model.count("passes") < stop_pass and model.count("updates") < limit:
-            clean = feed.make_pass(model, limit)
+        while not clean and model.count("passes") < stop_pass and model.count("updates") < stop_update:
+            clean = feed.make_pass(model, stop_update)
             if not model.fell_back:  # a fallback keeps its reason
                 fitting.conclude(model, clean, "at a checkpoint")
             if after_pass:
                 after_pass(model)
         return clean
 
-    budget = int(np.clip(fitting.TEXTBOOK_WORK / feed.cells, 2, _MOST_PASSES))
-    if settings.has_stopping_rule and settings.max_iter is not None:
-        stop_pass = ENDLESS if settings.max_iter == "auto" else settings.max_iter
-        fitting.conclude(model, run(stop_pass), fitting.limit_met(model, settings.max_updates or ENDLESS, stop_pass))
-        return model
-    if not model.settings.averages or settings.max_iter is None:
+    if settings.max_iter is None:
         model.proof = _decide(model, feed)
-        if settings.max_iter is None:
-            budget = {True: ENDLESS, None: fitting.UNDECIDED_PATIENCE * max(budget, 10), False: 1}[
-                model.proof.separable
-            ]
-        elif model.proof.separable is False:
-            budget = 0
-        converged = run(budget)
-        while not converged and settings.max_iter is not None and budget and fitting.updates_dwindle(model):
-            converged = run(model.count("passes") + 1)
-        if converged:
+        patience = {True: ENDLESS, None: fitting.UNDECIDED_PATIENCE * max(budget, 10), False: 1}
+        if run(patience[model.proof.separable]):
             return _credited(model, feed) if settings.averages else model
-        if model.count("updates") == settings.max_updates:
-            fitting.conclude(model, False, fitting.limit_met(model, model.count("updates"), None))
+        if model.count("updates") < stop_update:
+            verdict.explain(model, None)
             return model
+    if settings.has_stopping_rule:
+        stop_pass = ENDLESS if settings.max_iter in ("auto", None) else settings.max_iter
+        fitting.conclude(model, run(stop_pass), fitting.limit_met(model, stop_update, stop_pass))
+        return model
+
+    if not model.settings.averages:
+        model.proof = _decide(model, feed)
+        if model.proof.separable is not False:
+            while not run(budget) and fitting.updates_dwindle(model):
+                budget = model.count("passes") + 1
+            if model.status == "converged":
+                return model
         verdict.explain(model, None)
-        if settings.max_iter is None:
-            return model
-        tried, model = model, _start(fitting.fallback_settings(settings), feed)
-        fitting.stand_in(model, tried)
-    converged = run(fitting.averaging_passes(int(feed.class_sizes.sum())))
-    if converged:
+        model = fitting.stand_in(_start(fitting.fallback_settings(settings), feed), model)
+    if run(fitting.averaging_passes(int(feed.class_sizes.sum()))):
         return _credited(model, feed)
-    if settings.averages:
+    if not model.fell_back:
         model.message = fitting.average_message(model)
     return model
 

@@ -11,7 +11,7 @@ from novikoff.data import Matrix, Samples, find_classes, importance_of, require_
 from novikoff.errors import InputError
 from novikoff.loops.state import Plane, State
 from novikoff.model import Model
-from novikoff.settings import Settings, parameters
+from novikoff.settings import Settings
 from novikoff.training.recording import close_run, open_run
 from novikoff.training.run import ENDLESS
 from novikoff.training.start import start_on, vector_count
@@ -22,7 +22,7 @@ _FIXED = ("algorithm", "standardize", "fit_intercept", "penalty", "kernel", "gam
 
 def warm_start(model: Model, settings: Settings) -> dict[str, Any]:
     """How a fit goes on from a model: with all of its state if the settings allow, or else with its weights."""
-    same = all(getattr(model.asked, name) == getattr(settings, name) for name in _FIXED)
+    same = settings.differences(model.asked).keys().isdisjoint(_FIXED)
     if model.support is None and (not same or (model.fell_back and settings.has_stopping_rule)):
         return {"coef_init": model.linear.weights, "intercept_init": model.linear.bias * settings.fit_intercept}
     resumed = copy.deepcopy(model)  # a failed fit leaves the old model whole
@@ -32,11 +32,7 @@ def warm_start(model: Model, settings: Settings) -> dict[str, Any]:
 
 def adopt(model: Model, settings: Settings) -> None:
     """Let the settings that the caller has changed since the last run take effect."""
-    changed = {
-        name: getattr(settings, name)
-        for name in ("algorithm", *parameters(settings.algorithm))
-        if getattr(model.asked, name) != getattr(settings, name)
-    }
+    changed = settings.differences(model.asked)
     if fixed := changed.keys() & _FIXED:
         raise InputError(f"{text.listing(sorted(fixed))} cannot change once training has begun. Start a new fit.")
     vector_count(settings, len(model.classes), model.width)

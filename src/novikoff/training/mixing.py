@@ -36,7 +36,6 @@ from novikoff.settings import Settings
 from novikoff.training import feeds
 from novikoff.training.recording import open_run
 
-NOTICE = "Weights mixed over partitions are not those of a sequential run."
 _FAN_IN = 8
 Partition = tuple[Matrix, np.ndarray, np.ndarray]  # rows, their classes, and each row's number among those
 

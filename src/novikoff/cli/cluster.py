@@ -1,0 +1,73 @@
+"""Starting or joining a Dask cluster, whose workers read their own shares of the files."""
+
+import os
+import signal
+from argparse import Namespace
+from contextlib import ExitStack
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import dask
+import numpy as np
+from distributed import Client, LocalCluster
+
+from novikoff.data import Matrix
+from novikoff.errors import InputError
+from novikoff.io.encoding import Encoding
+from novikoff.io.source import Options
+from novikoff.io.stack import Stack
+from novikoff.io.table import Table
+from novikoff.settings import Settings
+from novikoff.training.mixing import Cluster
+
+
+def feed(args: Namespace, settings: Settings, table: Table, stack: ExitStack) -> Cluster:
+    cluster = Cluster(settings, _partitions(args, table, _client(args, stack)))
+    if not np.array_equal(cluster.class_sizes, table.class_sizes()):
+        raise InputError("The workers found other rows in the files than this machine did.")
+    return cluster
+
+
+def _client(args: Namespace, stack: ExitStack) -> Any:
+    if args.scheduler:
+        try:
+            return stack.enter_context(Client(args.scheduler, timeout=10))
+        except (OSError, ValueError) as error:
+            raise InputError(f"Cannot join the Dask scheduler at {args.scheduler}: {error}") from None
+    quiet = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": 50}
+    # With no dashboard, the scheduler would still serve its HTTP routes on port 8787.
+    scheduler = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
+    cluster = LocalCluster(n_workers=args.workers, threads_per_worker=1, scheduler_kwargs=scheduler, **quiet)
+    client = stack.enter_context(Client(stack.enter_context(cluster)))
+    client.run(_ignore_ctrl_c)
+    return client
+
+
+def _ignore_ctrl_c() -> None:
+    """They end with the process that started them."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+
+
+def _partitions(args: Namespace, table: Table, client: Any) -> list[Any]:
+    """Each thread of the cluster reads its share of the batches, so a lost worker's rows can be read again."""
+    if not (count := sum(client.nthreads().values())):
+        raise InputError(f"The Dask scheduler at {args.scheduler} has no workers.")
+    paths, options = [os.path.abspath(path) for path in args.data], table.readers[0].options
+    size = min(options.batch_bytes, 1 + sum(map(os.path.getsize, paths)) // (8 * count))
+    shares = (replace(options, batch_bytes=size, share=(number, count)) for number in range(count))
+    read = partial(_read_share, paths, table.encoding, table.classes)
+    return [dask.delayed(partial(read, share))() for share in shares]
+
+
+def _read_share(
+    paths: list[str], encoding: Encoding, classes: np.ndarray, options: Options
+) -> tuple[Matrix, np.ndarray]:
+    table = Table.like(paths, options, encoding, needs_labels=True)
+    table.classes, rows = classes, Stack()
+    for batch in table.batches():
+        rows.add(batch)
+    if not rows.stubs:
+        return np.zeros((0, encoding.width)), classes[:0]
+    X, labels = table.encoded(rows, encoding)
+    return X, classes[labels]
