@@ -266,3 +266,11 @@ def test_predictions_with_their_ids(cli, write):
     cli("train", write("id,x,y\n007,1,no\n=1+1,2,yes\n"), "-o", "m.json")
     cli("predict", "m.json", "data.csv", "--copy", "id", "-o", "out.csv")
     assert Path("out.csv").read_text() == "id,y\n007,no\n'=1+1,yes\n"
+
+
+@pytest.mark.parametrize("batch_bytes", [1, 2**20])
+def test_libsvm_as_people_type_it(write, batch_bytes):
+    path = write("# rows\n\n+1  3:2\t1:0.5 \n-1 qid:7 2:1e-1 # note\n \n1\n1 2:1:1\n-1 1:1 1:2\n2:5\n-1 1:-3")
+    rows = novikoff.read(path, skip_bad_lines=True, batch_bytes=batch_bytes)
+    assert rows.X.toarray().tolist() == [[0.5, 0, 2], [0, 0.1, 0], [0, 0, 0], [-3, 0, 0]]
+    assert (rows.y.tolist(), rows.lines.tolist()) == ([1, -1, 1, -1], [3, 4, 6, 10])

@@ -36,9 +36,18 @@ class LibsvmReader(Reader):
             line += line_count(data)
 
     def _parse(self, data: bytes, first_line: int) -> Batch:
+        codes = np.frombuffer(data, np.uint8)
+        ends = np.flatnonzero(codes <= ord(" "))
+        ends = ends[_IS_GAP[codes[ends]]]
+        starts, line_ends = np.append(0, ends[:-1] + 1), ends[codes[ends] == ord("\n")]
+
         # One word a line is a two-column CSV file, which polars parses on all cores.
+        listed = data.replace(b"\t", b"\n").replace(b" ", b"\n")
+        if (empty := ends == starts).any():
+            listed = np.delete(np.frombuffer(listed, np.uint8), ends[empty]).tobytes()
+            starts, ends = starts[~empty], ends[~empty]
         words = pl.read_csv(
-            b"0:0\n" + data.replace(b"\t", b"\n").replace(b" ", b"\n"),
+            b"0:0\n" + listed,
             has_header=False,
             separator=":",
             quote_char=None,
@@ -46,20 +55,15 @@ class LibsvmReader(Reader):
             ignore_errors=True,
             truncate_ragged_lines=True,
         )[1:]
-        codes = np.frombuffer(data, np.uint8)
-        ends = np.flatnonzero(codes <= ord(" "))
-        ends = ends[_IS_GAP[codes[ends]]]
-        starts, line_ends = np.append(0, ends[:-1] + 1), ends[codes[ends] == ord("\n")]
 
         # Each line that has words is a row, and its first word is its label, unless that is a pair.
-        chosen = np.flatnonzero(ends > starts)
-        bounds = np.append(0, ends[chosen].searchsorted(line_ends, "right"))
+        bounds = np.append(0, ends.searchsorted(line_ends, "right"))
         lines = np.flatnonzero(np.diff(bounds))
-        firsts = chosen[bounds[lines]]
+        firsts = bounds[lines]
         heads = [data[start:end] for start, end in zip(starts[firsts].tolist(), ends[firsts].tolist(), strict=True)]
         labels = pl.Series("label", heads, pl.Binary).cast(pl.String)
         labelled = ~labels.str.contains(":", literal=True).to_numpy()
-        chosen = np.delete(chosen, bounds[lines][labelled])
+        chosen = np.delete(np.arange(len(ends)), firsts[labelled])
         sizes = np.diff(bounds)[lines] - labelled
         offsets = np.append(0, sizes.cumsum())
         indices, values = (column.to_numpy()[chosen] for column in words)

@@ -80,13 +80,15 @@ class Cluster:
         return _tree_sum([each(part, origin) for part in self._parts])
 
     def on_sample(self, function: Callable[[Model, Samples], Any], model: Model) -> Any:
-        return dask.delayed(function)(_parcel(model), self._sample).compute()
+        pure = dask.delayed(lambda model, sample: function(copy.deepcopy(model), sample))
+        return pure(_parcel(model), self._sample).compute()
 
     def make_pass(self, model: Model, stop_update: int) -> bool:
         live, lag, _, (tally,) = model.state
         parcel = _parcel(replace(model, passes=model.passes[:0], columns=None, proof=None))
         totals = _tree_sum([dask.delayed(_one_pass)(parcel, part, n) for n, part in enumerate(self._parts)])
         (updates, visits, loss), changes, drifts = np.split(totals, [3, 3 + len(_flat(live))])
+        model.textbook_steps = False
         change = changes / max(updates, 1)
         tally["updates"] += updates
         tally["visits"] += visits
