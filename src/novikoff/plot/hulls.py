@@ -14,6 +14,7 @@ from novikoff.predictors import Linear
 from novikoff.proofs import Separability
 
 _MOST_NUMBERED = 12
+_BACKING = {"boxstyle": "round,pad=0.1", "facecolor": "white", "alpha": 0.85, "linewidth": 0}
 
 
 def separability(
@@ -58,7 +59,7 @@ def _draw_conflict(scene: Scene, proof: Separability) -> None:
             away = place - points[np.linalg.norm(points - place, axis=1) < 0.1].mean(axis=0)  # from its neighbours
             offset = unit(away) * (22, 16) if away.any() else (16, 10)
             style = {"textcoords": "offset points", "ha": "center", "va": "center", "color": ALERT, "zorder": 5}
-            scene.ax.annotate(str(row + 1), point, xytext=offset, **style)
+            scene.ax.annotate(str(row + 1), point, xytext=offset, bbox=_BACKING, **style)
     first = scene.labels[places] == scene.labels[places[0]]
     if len(np.unique(scene.labels[places])) == 2 and proof.fit_intercept:
         meeting = proof.conflict_weights[first] @ scene.points[places[first]]
