@@ -86,7 +86,8 @@ def test_evaluate_equals_scikit_learns_metrics(cli, noisy):
     assert facts["confusion"] == metrics.confusion_matrix(truth, predicted).tolist()
     assert facts["accuracy"] == trained["test_accuracy"] == metrics.accuracy_score(truth, predicted)
     assert_allclose(
-        [facts["precision"], facts["recall"]], metrics.precision_recall_fscore_support(truth, predicted)[:2]
+        [facts["precision"], facts["recall"]],
+        metrics.precision_recall_fscore_support(truth, predicted, average=None)[:2],
     )
     assert "error rate" in cli("evaluate", "m.json", "noisy.csv").out
 

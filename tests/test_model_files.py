@@ -106,3 +106,10 @@ def test_onnxruntime_gives_the_same_labels(names, model, cli):
 
 def test_only_linear_models_export(cli):
     assert cli("export", FIXTURES / "models-1" / "rbf.json", "-o", "m.onnx").refuses("Only linear")
+
+
+def test_a_traced_dual_model_goes_on_after_loading(tmp_path):
+    novikoff.save(DualPerceptron(trace=True, max_iter=2).fit(*LINE), tmp_path / "m.json")
+    model, frozen = novikoff.load(tmp_path / "m.json").partial_fit(*LINE), np.broadcast_to(LINE[0], (4, 1))
+    assert_array_equal(model.alpha_, DualPerceptron(max_iter=3).fit(*LINE).alpha_)
+    assert_array_equal(model.gram(frozen), frozen @ frozen.T)

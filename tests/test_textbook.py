@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from reference import THREE_POINTS, blobs
+from scipy import sparse
 
 import novikoff
 from novikoff import DualPerceptron, Perceptron
@@ -124,3 +125,13 @@ def test_shuffling_visits_each_row_once_in_a_new_order():
     first, second = Perceptron(shuffle=True, margin=1e9, max_iter=2, trace=True).fit(X, y).trace_.row.reshape(2, -1)
     assert sorted(first) == sorted(second) == list(range(50))
     assert list(first) != list(second)
+
+
+def test_a_trace_of_wide_rows_gives_its_biases_without_its_weights():
+    X = sparse.random_array((200, 2**20), density=1e-5, rng=np.random.default_rng(0), format="csr")
+    model = Perceptron(trace=True).fit(X, np.arange(200) % 4)
+    tracemalloc.start()
+    assert_array_equal(model.trace_.intercept[-1], model.intercept_)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 10e6

@@ -81,7 +81,7 @@ def fitted(encoding: Encoding, census: Census) -> Encoding:
             columns.append(Column(column.name, census.mean(places[column.name])))
         else:
             seen = census.values.get(column.name) or Counter([""])
-            categories = sorted(seen)
+            categories = sorted(seen, key=lambda name: (name.casefold(), name))
             columns.append(Column(column.name, max(categories, key=seen.__getitem__), categories))
     return replace(encoding, columns=columns)
 

@@ -48,7 +48,7 @@ def _gist(spelled: str) -> str:
 def merge_variants(counts: Counter[str]) -> dict[str, str]:
     """Count Yes and yes as the commoner of them. Returns each spelling that was merged, and into what."""
     usual: dict[str, str] = {}
-    ranked = sorted(counts, key=lambda name: (-counts[name], name))
+    ranked = sorted(counts, key=lambda name: (-counts[name], len(name), name.swapcase()))
     merged = {name: kept for name in ranked if (kept := usual.setdefault(_gist(name), name)) != name}
     for name, kept in merged.items():
         counts[kept] += counts.pop(name)
