@@ -42,6 +42,8 @@ def test_options_equal_the_plain_loop(classes, compiled, monkeypatch):
         for rows in (X, sparse.csr_array(X)):
             model = Perceptron(max_iter=6, eta0=0.5, margin=margin, zero=str(zero), fit_intercept=bias)
             assert_array_equal(plane_of(model.fit(rows, y, sample_weight=weights)), states[-1])
+            if zero != "positive":  # uncompiled, prediction goes through a matrix product
+                assert_array_equal(model.predict(rows), [reference.predict(states[-1], x) for x in X])
             assert model.n_updates_ == len(updates) == model.history_.updates.sum()
 
 

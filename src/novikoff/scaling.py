@@ -151,3 +151,8 @@ def scores_of(X: Matrix, weights: np.ndarray, bias: np.ndarray, n_jobs: int | No
     out = np.empty((X.shape[0], len(bias)))
     split_call(exact_scores, len(out), cells(X) * len(bias), n_jobs, rows_of(X), weights, bias, out)
     return out
+
+
+def row_keys(X: Matrix) -> np.ndarray:
+    """A number for each row. Identical rows share theirs, whatever the storage, and others almost never do."""
+    return scores_of(X, np.random.RandomState(0).uniform(1, 2, (1, X.shape[1])), np.zeros(1))[:, 0]

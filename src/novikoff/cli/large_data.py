@@ -3,8 +3,9 @@
 import os
 import time
 from argparse import Namespace
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack
+from functools import partial
 
 import numpy as np
 
@@ -36,6 +37,7 @@ _MAY_CHANGE_ON_RESUME = ("max_iter", "max_updates", "n_jobs", "verbose")
 
 
 def check(args: Namespace, settings: Settings, how: str = "with --stream") -> None:
+    check_settings: Callable[[Settings], None] = partial(feeds.check_settings, how=how)
     if args.workers or args.scheduler:
         require_extra("distributed", "dask")
         from novikoff.training import mixing
@@ -45,10 +47,9 @@ def check(args: Namespace, settings: Settings, how: str = "with --stream") -> No
         if not all(map(os.path.isfile, args.data)) and any(path == "-" or os.path.exists(path) for path in args.data):
             raise InputError("Workers read the files themselves, so they cannot take standard input or a pipe.")
         how = "on a cluster"
-        with speaking_in_flags():
-            mixing.check_settings(settings)
+        check_settings = mixing.check_settings
     with speaking_in_flags():
-        feeds.check_settings(settings, how)
+        check_settings(settings)
     for name, flag in _IN_MEMORY_ONLY.items():
         if getattr(args, name):
             raise InputError(f"{flag} cannot work {how}.")

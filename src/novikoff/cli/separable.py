@@ -2,7 +2,7 @@ from argparse import Namespace
 
 import numpy as np
 
-from novikoff import proofs, text
+from novikoff import proofs
 from novikoff.cli import console
 from novikoff.io.dataset import read_all
 
@@ -37,9 +37,7 @@ def run(args: Namespace) -> None:
             | {"against_rest": {str(name): each.separable for name, each in proof.against_rest.items()}}
         )
     else:
-        print(text.fields(proof.facts()))
-        if proof.separable is False:
-            print(f"\n{proof.conflict_meaning()}\n{text.table(*proof.conflict_table(lines))}")
+        print(proof.report(lines))
     if args.plot or args.show:
         from novikoff import plot
         from novikoff.cli.plot import deliver

@@ -16,25 +16,20 @@ from novikoff.io.source import Options
 
 class DelimitedReader(Reader):
     def __init__(
-        self,
-        name: str,
-        blocks: Callable[[int], Iterator[str]],
-        sample: str,
-        encoding: str,
-        options: Options,
+        self, name: str, blocks: Callable[[int], Iterator[str]], sample: str, encoding: str, options: Options
     ) -> None:
         """`blocks(n)` gives the text after its first n lines."""
         super().__init__(name, options)
         self._blocks, self.layout = blocks, sniff(sample, name, options)
         layout = self.layout
         self.names, self.has_header = layout.names, layout.has_header
-        self.form = f"{encoding} text split by {SEPARATORS.get(layout.separator, repr(layout.separator))}"
+        form = f"{encoding} text split by {SEPARATORS.get(layout.separator, repr(layout.separator))}"
         self.details = ", decimal commas" * (layout.decimal == ",") + (
             ", with a header" if self.has_header else ", with no header"
         )
         if layout.passed_over:
             self.details += f", below {text.count(layout.passed_over, 'title or comment line')}"
-        self.description = self.form + self.details
+        self.description = form + self.details
         self._has_gaps = bool(options.missing or options.exact_text)  # looking for their marks slows the parser by half
 
     def jobs(self, wanted: list[str], as_text: set[str]) -> Iterator[Callable[[], Batch]]:
@@ -45,10 +40,10 @@ class DelimitedReader(Reader):
             return Batch(pl.DataFrame([frame[name] for name in wanted]), lines, self.name, self.layout.decimal)
 
         line = self.layout.first_line
-        for block, following in pairwise(chain(self._blocks(line - 1), [None])):
-            if following is None and len(self.names) > 1:
-                block = self._without_padding(block or "", line)
-            count = line_count(data := (block or "").removeprefix("\ufeff").encode())
+        for block, following in pairwise(chain(self._blocks(line - 1), [""])):
+            if not following and len(self.names) > 1:
+                block = self._without_padding(block, line)
+            count = line_count(data := block.removeprefix("\ufeff").encode())
             yield partial(parse, data, line, count)
             line += count
 

@@ -52,17 +52,7 @@ def plain_sweep(
     off = task.gain[:0]
     task = Task(task.labels, off, task.active, off, off, 0.0)
     rule = Rule(
-        rule.eta,
-        rule.margin,
-        rule.forgiven,
-        rule.bias_rate,
-        rule.ordering,
-        rule.seed,
-        True,
-        False,
-        False,
-        1.0,
-        0.0,
+        rule.eta, rule.margin, rule.forgiven, rule.bias_rate, rule.ordering, rule.seed, True, False, False, 1.0, 0.0
     )
     state = State(state.live, Plane(state.lag.weights, off, off), state.shrunk, state.tally)
     return sweep(rows, task, rule, state, visits, cursors, log, cone)

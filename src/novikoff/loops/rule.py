@@ -95,13 +95,7 @@ def sweep(
         cursor["pass_loss"] -= min(lead, 0.0)
         if len(log):
             entry = log[cursor["logged"]]
-            entry["visit"], entry["step"], entry["row"], entry["own"], entry["rival"] = (
-                visit,
-                step,
-                i,
-                own,
-                rival,
-            )
+            entry["visit"], entry["step"], entry["row"], entry["own"], entry["rival"] = (visit, step, i, own, rival)
             cursor["logged"] += 1
         if rule.ordering == RANDOM_MISTAKE:
             cursor["end"] = len(task.active)  # the second half only proves a pass clean

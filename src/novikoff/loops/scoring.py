@@ -31,10 +31,7 @@ def skip_right_rows(
     """
     lookahead, last, c = rows.lookahead(), len(visits) - 1, as_index(0)
     for place in range(position, stop):
-        i, ahead = (
-            as_index(visits[np.uint64(place)]),
-            as_index(visits[np.uint64(min(place + lookahead, last))]),
-        )
+        i, ahead = (as_index(visits[np.uint64(place)]), as_index(visits[np.uint64(min(place + lookahead, last))]))
         rows.announce(as_index(visits[np.uint64(min(place + 2 * lookahead, last))]))
         prefetch(task.labels, ahead)
         if len(task.pull):
@@ -58,15 +55,7 @@ def settle(
 
 
 def best_rival(
-    rows: Rows,
-    i: int,
-    own: int,
-    plane: Plane,
-    pull: np.ndarray,
-    scale: float,
-    ahead: int,
-    near: float,
-    slack: float,
+    rows: Rows, i: int, own: int, plane: Plane, pull: np.ndarray, scale: float, ahead: int, near: float, slack: float
 ) -> tuple[int, float]:
     """The best class other than `own`, the earliest if tied, and own's lead over it (NaN if not finite).
 

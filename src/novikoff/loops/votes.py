@@ -4,12 +4,7 @@ import numpy as np
 
 
 def count_votes(
-    products: np.ndarray,
-    log: np.ndarray,
-    lives: np.ndarray,
-    forgiven: int,
-    scores: np.ndarray,
-    votes: np.ndarray,
+    products: np.ndarray, log: np.ndarray, lives: np.ndarray, forgiven: int, scores: np.ndarray, votes: np.ndarray
 ) -> None:
     """Replay the log on each row's scores. Before update u, the weights vote lives[u] times.
 

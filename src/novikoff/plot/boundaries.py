@@ -5,13 +5,14 @@ from typing import Any
 import numpy as np
 
 from novikoff import text
-from novikoff.data import Matrix, as_labels, as_matrix, check_finite, dense
+from novikoff.data import Matrix, as_labels, as_matrix, check_finite
 from novikoff.errors import InputError
 from novikoff.model import Model
 from novikoff.plot.geometry import unit
 from novikoff.plot.scene import Scene, is_plane
 from novikoff.plot.style import ALERT, GREY, Drawing, core_of, plain_text
 from novikoff.predictors import Linear
+from novikoff.scaling import row_keys
 
 
 def boundary(
@@ -34,15 +35,15 @@ def boundary(
         scene = Scene(ax, X, labels, classes, feature_names or names_of(core), predictor)
         scene.draw_boundary(predictor)
         scene.look_along(predictor)
-        wrong = predictor.classify(scene.X) != scene.labels
+        # Kernels and votes are slow on many rows, so they are judged on those drawn.
+        wrong = predictor.classify(X) != labels if core.is_linear else predictor.classify(scene.X) != scene.labels
         if isinstance(predictor, Linear) and is_plane(predictor):
             _draw_margin(scene, predictor, X, labels, ~unseen, core)
         scene.mark("held out", unseen[scene.rows], "held out", "s", GREY, 1.45)
         if core.support is not None and core.settings.kernel != "precomputed":
             scene.mark("support", _among(scene, core), "support row", "o", grow=2.1)
-        scene.mark("errors", wrong, "error", "x", ALERT, 1.4)
-        counted = predictor.classify(X) != labels if core.is_linear else wrong  # others are slow on many rows
-        scene.finish(_title(core, int(counted.sum()), len(counted)))
+        scene.mark("errors", wrong[scene.rows] if core.is_linear else wrong, "error", "x", ALERT, 1.4)
+        scene.finish(_title(core, int(wrong.sum()), len(wrong)))
     return Drawing([scene.ax], scene.artists)
 
 
@@ -77,8 +78,7 @@ def _among(scene: Scene, core: Model) -> np.ndarray:
     assert core.support is not None
     if not len(core.support.index):
         return np.zeros(len(scene.rows), bool)
-    probe = Linear(np.random.RandomState(0).uniform(1, 2, (1, core.width)), np.zeros(1), -1)
-    return np.isin(dense(probe.scores(core.scaling.apply(scene.X)))[:, 0], probe.scores(core.support.rows))
+    return np.isin(row_keys(core.scaling.apply(scene.X)), row_keys(core.support.rows))
 
 
 def _title(core: Model, errors: int, rows: int) -> str:

@@ -12,7 +12,7 @@ from novikoff.proofs import checks
 from novikoff.proofs.result import Separability
 from novikoff.proofs.solver import Budget, OutOfBudget, Round, rounds, vertex_conflict
 from novikoff.proofs.system import System, used_columns, widened
-from novikoff.scaling import Scaling, scores_of
+from novikoff.scaling import Scaling, row_keys
 
 _SAMPLE_ROWS = 256
 _MOST_WARPS = 4
@@ -154,7 +154,7 @@ def _checked_conflict(
 def find_twins(samples: Samples, classes: np.ndarray, fit_intercept: bool) -> Separability | None:
     """Two identical rows with different labels: a conflict under any kernel."""
     X, labels = active_rows(samples)
-    keys = scores_of(X, np.random.RandomState(0).uniform(1, 2, (1, X.shape[1])), np.zeros(1))[:, 0]
+    keys = row_keys(X)
     order = np.lexsort((labels, keys))
     for place in np.flatnonzero((np.diff(keys[order]) == 0) & (np.diff(labels[order]) != 0))[:100]:
         pair = order[place : place + 2]

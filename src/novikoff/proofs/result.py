@@ -129,13 +129,15 @@ class Separability:
     def __bool__(self) -> bool:
         return self.separable is True
 
-    def __repr__(self) -> str:
+    def report(self, lines: Any = None) -> str:
+        """The facts and any conflict, with each row's line in its file if `lines` is given."""
         shown = text.fields(self.facts())
-        return (
-            f"{shown}\n\n{self.conflict_meaning()}\n{text.table(*self.conflict_table())}"
-            if self.separable is False
-            else shown
-        )
+        if self.separable is not False:
+            return shown
+        return f"{shown}\n\n{self.conflict_meaning()}\n{text.table(*self.conflict_table(lines))}"
+
+    def __repr__(self) -> str:
+        return self.report()
 
     def _repr_html_(self) -> str:
         first, *others = self.facts()
