@@ -8,7 +8,7 @@ from sklearn.preprocessing import StandardScaler
 
 import novikoff
 from benchmarks import harness
-from novikoff.data import dense
+from novikoff.arrays import dense
 
 FILES = {
     "iris.data": {},

@@ -1,14 +1,21 @@
+import gc
 import json
 import os
+from contextlib import ExitStack
 from dataclasses import dataclass
+from importlib import import_module
 from pathlib import Path
+from unittest import mock
 
 import pytest
 
 from novikoff.cli import main
+from novikoff.loops.running import Loop
 
 os.environ["MPLBACKEND"] = "agg"
 ROOT = Path(__file__).parents[1]
+import_module("novikoff.cli.train")
+LOOPS = [thing for thing in gc.get_objects() if type(thing) is Loop]
 
 
 @dataclass
@@ -30,11 +37,32 @@ class Result:
 
 
 @pytest.fixture
+def engine(monkeypatch):
+    """engine("never") runs the loops on NumPy and engine("always") compiled, whatever earlier tests have compiled."""
+    for_job = Loop.for_job
+
+    def choose(choice):
+        monkeypatch.setenv("NOVIKOFF_COMPILE", choice)
+        monkeypatch.setattr(
+            Loop, "for_job", lambda loop, kind: for_job(loop, kind if choice == "always" else (choice, kind))
+        )
+
+    return choose
+
+
+@pytest.fixture
 def cli(capsys, tmp_path, monkeypatch):
-    """Runs the command line in an empty folder."""
+    """Runs the command line in an empty folder, with no loop compiled yet, as in a process of its own."""
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(Loop, "has_started_numba", False)
 
     def run(*arguments):
+        with ExitStack() as stack:
+            for loop in LOOPS:
+                stack.enter_context(mock.patch.object(loop, "_forms", {}))
+            return run_here(arguments)
+
+    def run_here(arguments):
         capsys.readouterr()
         code = main([str(argument) for argument in arguments])
         return Result(code, *capsys.readouterr())

@@ -22,7 +22,9 @@ def predict(planes, x):
     return int(scores[0] > 0) if len(planes) == 1 else scores.index(max(scores))
 
 
-def perceptron(X, labels, passes, eta=1.0, margin=0.0, zero="mistake", weights=None, bias=1.0, penalty=(0, 0)):
+def perceptron(
+    X, labels, passes, eta=1.0, margin=0.0, zero="mistake", weights=None, bias=1.0, penalty=(0, 0), stops=True
+):
     """Returns the planes (weights, then bias) after each visit, and the visits that made an update."""
     classes, width = max(labels) + 1, len(X[0])
     planes = [[0.0] * (width + 1) for _ in range(classes if classes > 2 else 1)]
@@ -51,12 +53,12 @@ def perceptron(X, labels, passes, eta=1.0, margin=0.0, zero="mistake", weights=N
                     planes[c][j] = max(0, w - owed - taken[c, j]) if w > 0 else min(0, w + owed - taken[c, j])
                     taken[c, j] += planes[c][j] - w
             states.append(planes)
-        if len(updates) == before and not any(penalty):
+        if len(updates) == before and stops and not any(penalty):
             break
     return np.array(states), updates
 
 
-def kernel_perceptron(gram, labels, passes):
+def kernel_perceptron(gram, labels, passes, stops=True):
     """Returns α·y and b after each visit, for two classes."""
     signed, bias, states = np.zeros(len(labels)), 0.0, []
     for _ in range(passes):
@@ -66,7 +68,7 @@ def kernel_perceptron(gram, labels, passes):
                 signed[i] += y
                 bias += y
             states.append([*signed, bias])
-        if (before == signed).all():
+        if stops and (before == signed).all():
             break
     return np.array(states)
 

@@ -8,7 +8,7 @@ from reference import blobs, plane_of
 from sklearn import metrics
 
 import novikoff
-from novikoff.estimators.family import FAMILY
+from novikoff.estimators import FAMILY
 
 
 @pytest.fixture

@@ -3,6 +3,7 @@
 import os
 import signal
 
+import dask
 import dask.array as da
 import dask.dataframe as dd
 import numpy as np
@@ -16,7 +17,7 @@ from scipy import sparse
 
 from novikoff import AveragedPerceptron, Perceptron, PocketPerceptron
 from novikoff.distributed import fit
-from novikoff.training import mixing
+from novikoff.training.sources.cluster import Cluster
 
 
 @pytest.fixture(scope="module")
@@ -76,15 +77,15 @@ def test_it_converges_on_separable_data(client, is_sorted):
 
 def test_a_killed_worker_changes_nothing(client, monkeypatch):
     collections = chunked(*blobs(8000, 5), 1000)
-    expected, make_pass = (plane_of(fit(AveragedPerceptron(max_iter=6), *collections)), mixing.Cluster.make_pass)
+    expected, make_pass = (plane_of(fit(AveragedPerceptron(max_iter=6), *collections)), Cluster.make_pass)
 
     def kill_one_midway(cluster, model, stop_update):
-        if model.count("passes") == 3:
+        if model.passes == 3:
             os.kill(min(client.run(os.getpid).values()), signal.SIGKILL)
         return make_pass(cluster, model, stop_update)
 
     before = set(client.run(os.getpid).values())
-    monkeypatch.setattr(mixing.Cluster, "make_pass", kill_one_midway)
+    monkeypatch.setattr(Cluster, "make_pass", kill_one_midway)
     assert_array_equal(plane_of(fit(AveragedPerceptron(max_iter=6), *collections)), expected)
     client.wait_for_workers(2)
     assert set(client.run(os.getpid).values()) != before
@@ -112,3 +113,15 @@ def test_the_command_line_joins_or_starts_a_cluster(client, cli):
     assert joined.json["weights"] == started.json["weights"]
     assert joined.json["train_accuracy"] > cli("train", "rows.txt", "--json").json["train_accuracy"] - 0.005
     assert "not those of a sequential run" in joined.err
+
+
+@pytest.mark.parametrize("step", ["shuffle", "merge", "sort_values"])
+def test_rows_keep_their_labels_through_a_shuffle(step):
+    X, y = blobs(4000, 3, noise=0, gap=0.1)
+    table = pd.DataFrame(X, columns=["a", "b", "c"]).assign(y=y, k=np.arange(len(y)) % 37)
+    frame = dd.from_pandas(table, npartitions=8)
+    keys = dd.from_pandas(pd.DataFrame({"k": range(37), "extra": 1}), npartitions=8)
+    with dask.config.set({"scheduler": "threads", "dataframe.shuffle.method": "disk"}):
+        moved = frame.merge(keys, on="k") if step == "merge" else getattr(frame, step)("k")
+        model = fit(AveragedPerceptron(), moved[["a", "b", "c"]], moved["y"])
+    assert model.score(table[["a", "b", "c"]], y) > 0.99

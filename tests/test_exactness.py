@@ -8,9 +8,8 @@ from reference import blobs, plane_of, small_data
 from scipy import sparse
 from sklearn import linear_model
 
-from novikoff import AveragedPerceptron, DualPerceptron, Perceptron, PocketPerceptron
-from novikoff.loops import runner
-from novikoff.training.screening import Screen
+from novikoff import AveragedPerceptron, DualPerceptron, Perceptron, PocketPerceptron, VotedPerceptron
+from novikoff.runs.screening import Screen
 
 
 @pytest.mark.parametrize("decimals", [0, 1, None])
@@ -30,10 +29,8 @@ def test_weights_equal_the_plain_loops_and_scikit_learns(decimals):
 
 
 @pytest.mark.parametrize("classes", [2, 3, 6])
-@pytest.mark.parametrize("compiled", [True, False])
-def test_options_equal_the_plain_loop(classes, compiled, monkeypatch):
-    for seed in range(120 if compiled else 15):
-        monkeypatch.setattr(runner, "_allowance", 0 if compiled else 1e7)
+def test_options_equal_the_plain_loop(classes):
+    for seed in range(60):
         random, (X, y) = np.random.default_rng(seed), small_data(seed, classes)
         weights = random.choice([0, 0.5, 1, 3], len(y)) + (np.arange(len(y)) < classes) if seed % 2 else None
         zero = random.choice(["mistake", "positive", "negative"]) if classes == 2 else "mistake"
@@ -42,7 +39,7 @@ def test_options_equal_the_plain_loop(classes, compiled, monkeypatch):
         for rows in (X, sparse.csr_array(X)):
             model = Perceptron(max_iter=6, eta0=0.5, margin=margin, zero=str(zero), fit_intercept=bias)
             assert_array_equal(plane_of(model.fit(rows, y, sample_weight=weights)), states[-1])
-            if zero != "positive":  # uncompiled, prediction goes through a matrix product
+            if zero != "positive":
                 assert_array_equal(model.predict(rows), [reference.predict(states[-1], x) for x in X])
             assert model.n_updates_ == len(updates) == model.history_.updates.sum()
 
@@ -77,7 +74,8 @@ def test_the_linear_dual_makes_the_primals_updates(classes, options, cache_size)
 
 
 @pytest.mark.parametrize("seed", range(12))
-def test_screening_changes_nothing(seed, monkeypatch):
+def test_screening_changes_nothing(seed, monkeypatch, engine):
+    engine("always")
     X, y = blobs(6000, (2, 5, 20)[seed % 3], noise=0, seed=seed, gap=1e-3)
     if seed % 2:  # a grid, where scores tie exactly or miss by a rounding error
         X = X.round(1)
@@ -93,12 +91,75 @@ def test_screening_changes_nothing(seed, monkeypatch):
     monkeypatch.setattr(Screen, "_select", lambda self, cone: cuts.append(select(self, cone)))
     screened = Perceptron(**options).fit(X, y)
     assert cuts or screened.n_iter_ < 40 or X.shape[1] == 20
-    monkeypatch.setattr(Screen, "applies", lambda run: False)
+    monkeypatch.setattr(Screen, "applies", lambda *_: False)
     plain = Perceptron(**options).fit(X, y)
     assert_array_equal(plane_of(screened), plane_of(plain))
     assert_array_equal(screened.trace_.row, plain.trace_.row)
     assert_array_equal(screened.history_.updates, plain.history_.updates)
     assert_array_equal(screened.history_.errors, plain.history_.errors)
+    assert_array_equal(screened.trace_.log, plain.trace_.log)
+
+
+def test_screening_notices_when_the_weights_leave_their_cone(monkeypatch, engine):
+    """A heavy row near the boundary turns the weights in one step, and rows that were safe become mistakes."""
+    engine("always")
+    X, y = blobs(4000, 2, noise=0, gap=0.001, seed=1)
+    weights = np.ones(len(y))
+    weights[np.abs(Perceptron(max_iter=None).fit(X, y).decision_function(X)).argmin()] = 30
+    model = Perceptron(max_iter=300, trace=True)
+    screened = model.fit(X, y, sample_weight=weights).trace_.row
+    select = Screen._select
+
+    def select_and_never_leave(screen, cone):
+        select(screen, cone)
+        screen._bounds[0, -1] = -2  # a cosine that any weights exceed
+
+    monkeypatch.setattr(Screen, "_select", select_and_never_leave)
+    assert not np.array_equal(screened, model.fit(X, y, sample_weight=weights).trace_.row)
+    monkeypatch.setattr(Screen, "applies", lambda *_: False)
+    assert_array_equal(screened, model.fit(X, y, sample_weight=weights).trace_.row)
+
+
+ENGINE_JOBS = [
+    (Perceptron(max_iter=6), 2, np.array),
+    (Perceptron(max_iter=6), 7, np.float32),
+    (Perceptron(max_iter=6, pick="random", trace=True), 3, sparse.csr_array),
+    (AveragedPerceptron(), 2, sparse.csr_array),
+    (AveragedPerceptron(class_weight={0: 2.5}), 3, np.array),
+    (AveragedPerceptron(penalty="elasticnet", alpha=0.4, l1_ratio=0.1, max_iter=6), 2, np.array),
+    (Perceptron(penalty="l1", alpha=0.01, max_iter=6), 3, sparse.csr_array),
+    (VotedPerceptron(max_iter=3), 2, np.array),
+    (VotedPerceptron(max_iter=3), 3, np.array),
+    (DualPerceptron(kernel="rbf", average=True, cache_size=0.001, pick="random", max_iter=3), 2, np.array),
+]
+
+
+@pytest.mark.parametrize(("model", "classes", "store"), ENGINE_JOBS, ids=range(len(ENGINE_JOBS)))
+def test_numpy_and_compiled_loops_give_the_same_bits(model, classes, store, engine):
+    for seed in range(30):
+        X, y = small_data(seed, classes, decimals=(0, 1, None)[seed % 3])
+        results = []
+        for choice in ("never", "always"):
+            engine(choice)
+            model.fit(store(X), y)
+            results.append([model.decision_function(store(X)), model.predict(store(X)), model.history_, model.message_])
+        for on_numpy, compiled in zip(*results, strict=True):
+            assert np.asarray(on_numpy).tobytes() == np.asarray(compiled).tobytes()
+
+
+@pytest.mark.parametrize("choice", ["never", "always"])
+@pytest.mark.parametrize("classes", [2, 6])
+def test_both_engines_equal_the_plain_loop(choice, classes, engine):
+    engine(choice)
+    for seed in range(40):
+        X, y = small_data(seed, classes)
+        states, _ = reference.perceptron(X, y, 6, 0.1)
+        model = Perceptron(max_iter=6, eta0=0.1).fit(X, y)
+        assert_array_equal(plane_of(model), states[-1])
+        assert_array_equal(model.predict(X), [reference.predict(states[-1], x) for x in X])
+        pass_ends = states[len(X) - 1 :: len(X)]
+        errors = [sum(reference.predict(end, x) != own for x, own in zip(X, y, strict=True)) for end in pass_ends]
+        assert_array_equal(model.history_.errors, errors)
 
 
 @pytest.mark.parametrize("kind", [Perceptron, AveragedPerceptron, PocketPerceptron])

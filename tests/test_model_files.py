@@ -25,7 +25,7 @@ MODELS = [
 ]
 
 
-@pytest.mark.parametrize("model", MODELS, ids=repr)
+@pytest.mark.parametrize("model", MODELS, ids=range(len(MODELS)))
 @pytest.mark.parametrize(("classes", "store"), [(2, np.array), (3, sparse.csr_array), (3, np.float32)])
 def test_saving_loses_nothing(model, classes, store, tmp_path):
     X, y = blobs(80, 3, classes=classes)
@@ -71,7 +71,7 @@ def test_bad_files_are_named(cli, write):
     rows = write("1,0\n2,1\n")
     cli("train", rows, "-o", "m.json")
     content = Path("m.json").read_text()
-    newer = json.dumps(json.loads(content) | {"version": 2})
+    newer = json.dumps(json.loads(content) | {"version": 3})
     for given, cause in (
         (content[:-40], "cut short"),
         (newer, "newer"),
@@ -113,3 +113,22 @@ def test_a_traced_dual_model_goes_on_after_loading(tmp_path):
     model, frozen = novikoff.load(tmp_path / "m.json").partial_fit(*LINE), np.broadcast_to(LINE[0], (4, 1))
     assert_array_equal(model.alpha_, DualPerceptron(max_iter=3).fit(*LINE).alpha_)
     assert_array_equal(model.gram(frozen), frozen @ frozen.T)
+
+
+def test_a_format_1_file_whose_clock_overflowed():
+    path = FIXTURES / "more-models-1" / "overflowed.json"
+    X = [[2, 3], [3, 0], [3, 3], [3, -3], [0, 1]]
+    assert_allclose(novikoff.load(path).decision_function(X), np.loadtxt(path.with_suffix(".scores")), atol=1e-9)
+
+
+@pytest.mark.parametrize("path", sorted(FIXTURES.glob("models-1/*.json")), ids=lambda path: path.stem)
+def test_a_format_1_file_loses_nothing_in_format_2(path, tmp_path):
+    old, saved = novikoff.load(path), json.loads(path.read_text())
+    novikoff.save(old, tmp_path / "new.json")
+    new, rows = novikoff.load(tmp_path / "new.json"), pd.read_csv(path.with_name("rows.csv"))
+    assert (new.message_, new.status_, new.n_updates_) == (
+        saved["message"],
+        saved["status"],
+        *saved["tally"]["updates"]["values"],
+    )
+    assert_array_equal(new.decision_function(rows), old.decision_function(rows))

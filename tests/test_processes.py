@@ -65,7 +65,7 @@ def test_sigkill_and_a_full_disk_leave_a_checkpoint_to_resume(rows, cli):
     victim.kill()
     victim.communicate()
     checkpoint = state.read_text()
-    assert json.loads(checkpoint)["tally"]["passes"]["values"][0] < 150
+    assert json.loads(checkpoint)["passes"] < 150
 
     def fill_disk():
         resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))
@@ -87,7 +87,11 @@ print(Linear(numpy.ones((1, 2)), numpy.zeros(1), -1).scores(numpy.ones((1, 2), s
 
 
 def test_processes_share_a_new_cache(tmp_path):
-    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path), "NUMBA_DEBUG_CACHE": "1"}
+    environment = os.environ | {
+        "NUMBA_CACHE_DIR": str(tmp_path),
+        "NUMBA_DEBUG_CACHE": "1",
+        "NOVIKOFF_COMPILE": "always",
+    }
     for word in ("saved", "loaded"):
         runs = [
             subprocess.Popen([sys.executable, "-c", PREDICT, kind], env=environment, **PIPES)
@@ -101,6 +105,38 @@ def test_processes_share_a_new_cache(tmp_path):
 def test_it_runs_with_nowhere_to_cache():
     read_only = "import tempfile\ndef refuse(*_, **__): raise PermissionError\ntempfile.TemporaryFile = refuse\n"
     run = subprocess.run(
-        [sys.executable, "-c", read_only + PREDICT, "f8"], env=os.environ | {"NUMBA_DEBUG_CACHE": "1"}, **PIPES
+        [sys.executable, "-c", read_only + PREDICT, "f8"],
+        env=os.environ | {"NUMBA_DEBUG_CACHE": "1", "NOVIKOFF_COMPILE": "always"},
+        **PIPES,
     )
     assert run.stdout == "2.0\n"
+
+
+PEAK = """
+import numpy, novikoff
+from novikoff.cli import main
+{}
+print(open("/proc/self/status").read().split("VmHWM:")[1].split()[0])
+"""
+MANY_CLASSES = (
+    "r = numpy.random.default_rng(0); novikoff.Perceptron().fit(r.normal(size=(10**4, 10)), numpy.arange(10**4) % 2000)"
+)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads the peak from /proc")
+@pytest.mark.parametrize(
+    "job",
+    [
+        MANY_CLASSES,
+        "assert main(['train', 'wide.svm', '-o', 'm.json']) == main(['predict', 'm.json', 'wide.svm']) == 0",
+        "assert main(['train', 'wide.svm', '--algorithm', 'voted']) == main(['separable', 'wide.svm']) == 0",
+        "assert main(['train', 'conflict.svm', '-o', 'm.json']) == main(['separable', 'conflict.svm']) == 0",
+    ],
+    ids=range(4),
+)
+def test_memory_is_in_step_with_the_data(job, write, tmp_path):
+    write(f"+1 1:1\n-1 {2**26}:1\n+1 7:1\n", "wide.svm")
+    write(f"+1 1:1\n-1 {2**26}:1\n+1 {2**26}:1\n", "conflict.svm")
+    run = subprocess.run([sys.executable, "-c", PEAK.format(job)], cwd=tmp_path, **PIPES)
+    assert run.returncode == 0, run.stderr
+    assert int(run.stdout.split()[-1]) < 500_000  # kilobytes

@@ -84,6 +84,10 @@ PUBLIC = {
     "wdbc_kaggle.csv": ["--label", "diagnosis"],
     "agaricus-lepiota.data": ["--label", 1],
     "Rice.xlsx": ["--label", "Class"],
+    "sms.tsv": ["--label", 1],
+    "waimai_10k.csv": ["--label", 1],
+    "ag_news_test.csv.gz": ["--label", 1, "--keep", 2],
+    "penguins_raw.csv": ["--label", "Species"],
     "breast-cancer-wisconsin.data": ["--ignore", 1],
 }
 
@@ -120,7 +124,7 @@ def test_missing_values_come_from_the_training_rows(cli, write):
     result = cli("train", path, "--holdout", 2, "-o", "m.json")
     assert "Filled 3 missing values" in result.err
     assert "Skipped 1 row with no label" in result.err
-    assert [(column.fill, column.categories) for column in novikoff.load("m.json").model_.columns.columns] == [
+    assert [(column.fill, column.categories) for column in novikoff.load("m.json").model_.inputs.encoding.columns] == [
         (3.0, None),
         ("a", ["a", "b"]),
     ]
@@ -128,10 +132,12 @@ def test_missing_values_come_from_the_training_rows(cli, write):
 
 
 def test_each_fold_fills_from_its_own_training_rows(cli, write, monkeypatch):
-    from novikoff.training import fitting
+    from novikoff.validation import trials
 
-    seen, fit = [], fitting.fit
-    monkeypatch.setattr(fitting, "fit", lambda *given, **more: seen.append(given[1].X[:, 0]) or fit(*given, **more))
+    seen, fit = [], trials.fit_in_memory
+    monkeypatch.setattr(
+        trials, "fit_in_memory", lambda *given, **more: seen.append(given[1].X[:, 0]) or fit(*given, **more)
+    )
     cli(
         "train",
         write("".join(f"{'?' if n in (3, 4, 5) else n**3},{n % 2}\n" for n in range(12))),

@@ -13,6 +13,8 @@ from sklearn.svm import SVC
 
 import novikoff
 from novikoff import AveragedPerceptron, DualPerceptron, Perceptron, separability
+from novikoff.proofs import Separability
+from novikoff.training import verdict
 
 
 def checked(X, y, **options):
@@ -174,3 +176,40 @@ def test_the_check_respects_the_runs_settings():
 def test_many_classes_with_many_columns():
     X, y = np.random.default_rng(0).normal(size=(160, 2000)), np.arange(160) % 40
     assert checked(X, y).separable is True
+
+
+def test_rows_of_one_class_are_separable():
+    for label in (1, -1, "yes"):
+        proof = checked([[1, 2], [3, -1]], [label, label])
+        assert proof.separable
+        assert (np.array([[1, 2], [3, -1]]) @ proof.coef + proof.intercept > 0).all() == (label != -1)
+    assert checked([[1], [-1]], [1, 1], fit_intercept=False).separable is False
+
+
+@pytest.mark.parametrize(("classes", "rows"), [(300, 5), (60, 2)])
+def test_many_classes_that_the_rule_separates(classes, rows, monkeypatch):
+    random = np.random.default_rng(0)
+    y = np.repeat(np.arange(classes), rows)
+    X = random.normal(size=(classes, 10))[y] + random.normal(size=(len(y), 10)) * (0.001 if rows == 5 else 0.5)
+    assert Perceptron(max_iter=1000).fit(X, y).converged_
+    assert checked(X, y, budget=2e10).separable is True
+
+
+def test_values_that_overflow_the_solver_get_an_answer():
+    X, y = [[0, 0, 0], [-1e120, -1e42, -1e91], [0, 1e42, 1e91]], [0, 1, 0]
+    proof = separability(X, y)
+    assert proof.separable is None or proof.verify(X, y)
+
+
+def test_a_model_with_no_error_is_a_proof(monkeypatch):
+    monkeypatch.setattr(verdict, "decide", lambda *_: Separability(None, "no budget"))
+    X, y = [[1e6], [1e6 + 1]], [0, 1]
+    model = Perceptron().fit(X, y)
+    assert "separable, but slowly" in model.message_
+    assert model.separability_.verify(X, y)
+
+
+def test_penguins_are_not_undecided(cli, public):
+    facts = cli("train", public / "penguins_raw.csv", "--label", "Species", "--json").json
+    assert facts["train_accuracy"] == 1
+    assert "undecided" not in facts["message"]

@@ -4,6 +4,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from reference import blobs
 from sklearn.base import clone
@@ -15,8 +16,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import novikoff
-from novikoff.estimators.family import FAMILY
-from novikoff.settings import Settings, parameters
+from novikoff.estimators import FAMILY
 
 # A weight scales a row's step, which is not the same as visiting the row again. scikit-learn's own
 # Perceptron declares these too.
@@ -54,10 +54,21 @@ def test_meta_estimators(kind):
 
 @pytest.mark.parametrize("name", FAMILY)
 def test_estimators_and_the_command_line_share_their_defaults(name):
-    defaults = asdict(Settings.of(name))
-    assert FAMILY[name]().get_params() == {parameter: defaults[parameter] for parameter in parameters(name)}
+    variant = FAMILY[name].variant
+    defaults = asdict(variant.settings_with())
+    assert FAMILY[name]().get_params() == {parameter: defaults[parameter] for parameter in variant.options()}
 
 
 def test_no_private_import():
     for path in Path(novikoff.__file__).parent.rglob("*.py"):
         assert not re.search(r"from sklearn\S*(\._| import .*\b_)", path.read_text(encoding="utf-8"))
+
+
+@pytest.mark.parametrize("kind", FAMILY.values())
+def test_help_documents_every_parameter_and_fitted_attribute(kind):
+    for name, default in kind().get_params().items():
+        shown = repr(default).replace("'", '"')
+        assert re.search(rf"(?m)^{name} : .*, default={re.escape(shown)}\n    \S", kind.__doc__)
+    model = kind().fit(pd.DataFrame({"x": [1.0, 2.0]}), [0, 1])
+    fitted = {name for name in dir(model) if name.endswith("_") and not name.startswith("_")}
+    assert fitted <= set(re.findall(r"(?m)^(\w+) : ", kind.__doc__))

@@ -1,12 +1,23 @@
+import shutil
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import polars as pl
 import pytest
+from conftest import ROOT
 from reference import blobs
 from sklearn.datasets import dump_svmlight_file
 
-from novikoff.io import holding, model_file
+from novikoff.reading import holding
+from novikoff.storage import model_file
+
+
+@pytest.fixture
+def small_sample(monkeypatch):
+    """Rows that all fit in the sample would simply be trained on in memory."""
+    monkeypatch.setattr(holding, "SAMPLE_CELLS", 200)
+
 
 SAME = ("rows", "features", "classes", "status", "passes", "updates", "weights", "bias")
 
@@ -35,6 +46,7 @@ def assert_same(streamed, whole):
         "--max-iter 2 --algorithm averaged --no-shuffle",
     ],
 )
+@pytest.mark.usefixtures("small_sample")
 def test_streaming_is_bit_identical_for_any_batch_size(cli, kind, flags):
     X, y = blobs(150, 4, classes=2 + (kind == "csv"))
     whole = cli("train", write_rows(f"all.{kind}", X, y), *flags.split(), "--json")
@@ -50,6 +62,7 @@ def test_the_default_run_streams_to_the_same_verdict(cli, examples):
     assert cli(*arguments, "--checkpoint", "c.json", "--max-iter", "none").json["status"] == "not_separable"
 
 
+@pytest.mark.usefixtures("small_sample")
 def test_a_type_and_a_class_that_show_late(cli, write):
     rows = [f"{n % 7},{n % 5 + 0.5 * (n > 19_000)},{n % 2}\n" for n in range(20_000)]
     path = write("code,x,y\n" + "".join(rows) + "".join(f"{'AB'[n % 2]},1,2\n" for n in range(5000)))
@@ -78,6 +91,7 @@ def test_it_streams_by_itself_and_copes_with_sorted_rows(cli, monkeypatch):
 
 
 @pytest.mark.parametrize("flags", ["", "--max-iter 6 --shuffle", "--algorithm averaged --penalty l1"])
+@pytest.mark.usefixtures("small_sample")
 def test_a_resumed_run_ends_as_it_would_have(cli, monkeypatch, flags):
     arguments = "train", write_rows("rows.csv", *blobs(300, 3)), "--batch-bytes", 4000, *flags.split()
     cli(*arguments, "--checkpoint", "-o", "whole.json")
@@ -85,7 +99,7 @@ def test_a_resumed_run_ends_as_it_would_have(cli, monkeypatch, flags):
 
     def write_and_stop(model, path):
         write(model, path)
-        if model.count("passes") == 3:
+        if model.learner.passes == 3:
             raise KeyboardInterrupt
 
     monkeypatch.setattr(model_file, "write", write_and_stop)
@@ -101,8 +115,8 @@ def test_a_resumed_run_ends_as_it_would_have(cli, monkeypatch, flags):
 
 
 def test_the_sample_does_not_depend_on_the_batches(write, monkeypatch):
-    from novikoff.io.source import Options
-    from novikoff.io.table import Table
+    from novikoff.reading.source import Options
+    from novikoff.reading.table import Table
 
     monkeypatch.setattr(holding, "SAMPLE_CELLS", 300)
     path, samples = write("".join(f"{n % 9}.5,{n % 2}\n" for n in range(3000))), []
@@ -111,3 +125,54 @@ def test_the_sample_does_not_depend_on_the_batches(write, monkeypatch):
         samples.append(np.concatenate(holder.numbers).tolist())
     assert samples[0] == samples[1]
     assert 0.4 < np.mean(np.array(samples[0]) % 2) < 0.6
+
+
+@pytest.mark.parametrize("sample_cells", [40, 2**21])
+def test_a_clean_pass_under_a_penalty_is_not_yet_convergence(cli, public, monkeypatch, sample_cells):
+    arguments = "train", public.parent / "faults" / "penalty.txt", "--penalty", "l1", "--alpha", 0.05, "--max-iter", 50
+    whole = cli(*arguments, "--json")
+    monkeypatch.setattr(holding, "SAMPLE_CELLS", sample_cells)
+    assert_same(cli(*arguments, "--json", "--stream", "--batch-bytes", 100), whole)
+    assert (whole.json["status"], whole.json["passes"], whole.json["train_accuracy"]) == ("converged", 21, 1)
+
+
+@pytest.mark.usefixtures("small_sample")
+@pytest.mark.parametrize("kind", ["csv", "svm"])
+def test_a_checkpoint_knows_every_row(cli, kind):
+    X, y = blobs(600, 3)
+    arguments = "train", write_rows(f"rows.{kind}", X, y), "--max-iter", 2
+    cli(*arguments, "--checkpoint", "state.json")
+    assert "Resumed" in cli(*arguments, "--resume", "state.json", "--batch-bytes", 999).err
+    y[[301, 302]] = y[[302, 301]] if y[301] != y[302] else 1 - y[301]
+    write_rows(f"rows.{kind}", X, y)
+    assert cli(*arguments, "--resume", "state.json").refuses("other data")
+
+
+def test_a_raised_limit_on_updates_ends_as_an_unbroken_run(cli):
+    arguments = "train", write_rows("rows.csv", *blobs(60, 3)), "--json", "--max-updates"
+    cli(*arguments, 5, "--checkpoint", "state.json")
+    assert_same(cli(*arguments, 30, "--resume", "state.json"), cli(*arguments, 30))
+
+
+@pytest.mark.parametrize(
+    ("name", "rows", "flags", "updates"),
+    [
+        ("eight_points", ROOT / "examples" / "eight_points.txt", ["--max-iter", 100], 185),
+        ("interrupted", "noisy.csv", [], 274),
+        ("finished", "noisy.csv", [], 274),
+    ],
+)
+def test_format_1_checkpoints_resume(cli, write, name, rows, flags, updates):
+    folder = ROOT / "tests" / "fixtures" / "more-models-1"
+    state = write((folder / f"{name}.json").read_bytes(), "state.json")
+    result = cli("train", folder / rows, "--resume", state, "--json", *flags)
+    assert "Resumed" in result.err
+    assert result.json["updates"] == updates
+
+
+@pytest.mark.usefixtures("small_sample")
+def test_a_file_that_changes_between_passes(cli, monkeypatch):
+    X, y = blobs(400, 3, noise=0.5)
+    monkeypatch.setattr(shutil, "disk_usage", lambda folder: SimpleNamespace(free=0))  # so each pass reads it again
+    monkeypatch.setattr(model_file, "write", lambda model, path: write_rows("rows.csv", X[:2], y[:2]))
+    assert cli("train", write_rows("rows.csv", X, y), "--max-iter", 50, "--checkpoint", "c.json").refuses("changed")

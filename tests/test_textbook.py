@@ -130,6 +130,7 @@ def test_shuffling_visits_each_row_once_in_a_new_order():
 def test_a_trace_of_wide_rows_gives_its_biases_without_its_weights():
     X = sparse.random_array((200, 2**20), density=1e-5, rng=np.random.default_rng(0), format="csr")
     model = Perceptron(trace=True).fit(X, np.arange(200) % 4)
+    assert len(model.trace_)
     tracemalloc.start()
     assert_array_equal(model.trace_.intercept[-1], model.intercept_)
     peak = tracemalloc.get_traced_memory()[1]

@@ -1,5 +1,7 @@
 """Small inputs that break other perceptrons, and input that must be refused."""
 
+import copy
+
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
@@ -181,7 +183,7 @@ def test_a_bad_batch_leaves_the_model_as_it_was(kind):
     for rows, labels in (([[9], [np.nan]], [-1, 1]), ([[np.nan]], [7])):
         with pytest.raises(ValueError, match="NaN"):
             model.partial_fit(np.array(rows), labels)
-    model.model_.changed()
+    model = copy.deepcopy(model)  # which works its predictor out again
     assert_array_equal(model.decision_function(X), before)
 
 

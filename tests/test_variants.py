@@ -30,7 +30,7 @@ def test_averaged_is_the_mean_over_visits(classes, store):
     for seed in range(40):
         X, y = small_data(seed, classes)
         model = AveragedPerceptron(max_iter=5, **PLAIN).fit(store(X), y)
-        assert_allclose(plane_of(model), reference.perceptron(X, y, 5)[0].mean(axis=0), atol=1e-12)
+        assert_allclose(plane_of(model), reference.perceptron(X, y, 5, stops=False)[0].mean(axis=0), atol=1e-12)
 
 
 @each_case
@@ -49,7 +49,7 @@ def test_the_pocket_holds_the_first_best_weights(classes, store):
 def test_voted_counts_a_vote_for_each_visit(classes, store):
     for seed in range(25):
         X, y = small_data(seed, classes, decimals=0)
-        states, _ = reference.perceptron(X, y, 3)
+        states, _ = reference.perceptron(X, y, 3, stops=False)
         votes = np.array([np.bincount([reference.predict(s, x) for s in states], minlength=classes) for x in X])
         model = VotedPerceptron(max_iter=3, **PLAIN).fit(store(X), y)
         assert_allclose(
@@ -100,7 +100,7 @@ def test_kernels(kernel, average, cache_size):
     def values(A, B):
         return pairwise_kernels(A, B, metric="poly" if kernel == "poly" else "rbf", filter_params=True, **shape)
 
-    states = reference.kernel_perceptron(values(X, X), y, 6)
+    states = reference.kernel_perceptron(values(X, X), y, 6, stops=not average)
     final = states.mean(axis=0) if average else states[-1]
     model = DualPerceptron(
         kernel=values if kernel == "callable" else kernel, max_iter=6, average=average, cache_size=cache_size, **shape
@@ -110,7 +110,7 @@ def test_kernels(kernel, average, cache_size):
         model.fit(store(rows), y)
         assert_array_equal(model.alpha_, np.abs(states[-1, :-1]))
         assert_allclose(model.decision_function(store(fresh)), values(new, X) @ final[:-1] + final[-1], atol=1e-9)
-    assert model.model_.support.rows.shape[0] == len(model.support_) < len(X)
+    assert model.model_.learner.support.rows.shape[0] == len(model.support_) < len(X)
 
 
 def test_kernels_on_public_data(public):
@@ -230,7 +230,8 @@ def test_a_stopping_rule_after_a_fallback_gives_the_last_weights():
 def test_an_average_that_lags_its_converged_run(model):
     rows = [[10], [11]], [0, 1]
     assert model.set_params(max_iter=None).fit(*rows).score(*rows) == 1
-    assert "outweigh" in model.set_params(max_iter=500).fit(*rows).message_
+    assert "outweigh" in model.set_params(max_iter=240).fit(*rows).message_
+    assert (model.status_, model.score(*rows)) == ("limit", 0.5)
 
 
 def test_the_history_of_a_very_long_run_is_capped():

@@ -13,8 +13,8 @@ if TYPE_CHECKING:
         load,
         save,
     )
-    from novikoff.io.dataset import read
     from novikoff.proofs import separability
+    from novikoff.reading.dataset import read
 
 __version__ = "0.1.0"
 __all__ = [
@@ -36,7 +36,7 @@ def __getattr__(name: str) -> Any:
         return import_module(f"novikoff.{name}")
     if name not in __all__:
         raise AttributeError(f"module 'novikoff' has no attribute {name!r}")
-    home = {"read": "io.dataset", "separability": "proofs"}.get(name, "estimators")
+    home = {"read": "reading.dataset", "separability": "proofs"}.get(name, "estimators")
     globals()[name] = getattr(import_module(f"novikoff.{home}"), name)
     return globals()[name]
 

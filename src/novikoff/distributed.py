@@ -1,9 +1,12 @@
 """Training on Dask collections."""
 
-import warnings
 from typing import Any
 
+import numpy as np
+
 from novikoff.errors import InputError, require_extra
+from novikoff.model import Inputs
+from novikoff.training import fitting
 
 
 def fit(estimator: Any, X: Any, y: Any) -> Any:
@@ -18,29 +21,33 @@ def fit(estimator: Any, X: Any, y: Any) -> Any:
     y : Dask array or series, partitioned like X
     """
     require_extra("dask", "dask")
-    import dask
-
-    from novikoff.training import feeds, mixing
+    from novikoff.training.sources import cluster
 
     if not hasattr(type(estimator), "model_"):
         raise InputError(f"fit takes one of novikoff's estimators, not a {type(estimator).__name__}.")
     settings = estimator.settings
-    mixing.check_settings(settings)
+    cluster.check_settings(settings)
+    source = cluster.Cluster(settings, _partitions(X, y))
+    names = list(getattr(X, "columns", ()))
+    are_named = names and all(isinstance(name, str) for name in names)
+    estimator.model_ = fitting.fit(settings, source, Inputs(names if are_named else None))
+    estimator.warn_if_short()
+    return estimator
+
+
+def _partitions(X: Any, y: Any) -> list[Any]:
+    """A delayed (X, y) for each partition."""
+    from dask import delayed
+
     if not (hasattr(X, "npartitions") and hasattr(y, "npartitions") and (X.ndim, y.ndim) == (2, 1)):
         raise InputError("X must be a Dask array or data frame of rows, and y a Dask array or series of labels.")
-    if hasattr(X, "chunks"):
-        X = X.rechunk({1: -1}) if X.numblocks[1] > 1 else X
-        if hasattr(y, "chunks") and X.shape[0] == y.shape[0]:
-            y = y.rechunk((X.chunks[0],))
+    if hasattr(X, "chunks") and X.numblocks[1] > 1:
+        X = X.rechunk({1: -1})
+    if hasattr(X, "chunks") and hasattr(y, "chunks") and X.shape[0] == y.shape[0]:
+        y = y.rechunk((X.chunks[0],))
     if X.npartitions != y.npartitions:
         raise InputError(f"X has {X.npartitions} partitions, but y has {y.npartitions}.")
-    rows, labels = (part.to_delayed().ravel() if hasattr(part, "chunks") else part.to_delayed() for part in (X, y))
-    model = feeds.fit(
-        settings, mixing.Cluster(settings, [dask.delayed(pair) for pair in zip(rows, labels, strict=True)])
-    )
-    names = list(getattr(X, "columns", ()))
-    model.feature_names = names if names and all(isinstance(name, str) for name in names) else None
-    estimator.model_ = model
-    if model.fell_short:
-        warnings.warn(estimator.warning(), stacklevel=2)
-    return estimator
+    # Optimised apart, X and y would each get a shuffle, merge or sort of their own, with the rows in another order.
+    rows = X.to_delayed(optimize_graph=False)
+    labels = y.to_delayed(optimize_graph=False)
+    return [delayed(pair) for pair in zip(np.ravel(rows), np.ravel(labels), strict=True)]

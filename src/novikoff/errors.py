@@ -1,10 +1,36 @@
-"""The errors that users are meant to see."""
+"""The errors that users are meant to see, and messages that Python and the command line word in their own ways."""
 
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from importlib.util import find_spec
+
+
+@dataclass(frozen=True)
+class Option:
+    """An option that a message mentions: Python writes `max_iter=5`, and the command line `--max-iter 5`."""
+
+    name: str
+    value: object = ...  # left out when the message is about the option itself
+
+    def __str__(self) -> str:
+        if self.value is ...:
+            return self.name
+        return f"{self.name}={self.value!r}"
+
+
+Message = Sequence[str | Option]
+
+
+def worded(message: Message, spell: Callable[[Option], str] = str) -> str:
+    return "".join(spell(part) if isinstance(part, Option) else part for part in message)
 
 
 class InputError(ValueError):
     """Data, a file or a parameter that cannot be used. The message names the cause."""
+
+    def __init__(self, *message: str | Option) -> None:
+        super().__init__(worded(message))
+        self.message = message
 
 
 class MissingExtra(ImportError):

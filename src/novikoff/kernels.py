@@ -2,13 +2,16 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
-from novikoff.data import Matrix, blocks, dense, is_sparse, refuse_not_finite
+from novikoff.arrays import Floats, Integers, Matrix, blocks, dense
+from novikoff.data import refuse_not_finite
 from novikoff.errors import InputError
-from novikoff.scaling import UNSCALED, Scaling, scores_of, times_columns
+from novikoff.loops.state import Centring
+from novikoff.products import scores_of, times_columns
+from novikoff.scaling import UNSCALED, Scaling
+from novikoff.settings import KernelChoice
 
 _EXACT_GRAM_CELLS = 10**8
 
@@ -17,7 +20,7 @@ _EXACT_GRAM_CELLS = 10**8
 class Kernel:
     """Its methods take rows that have been through `scaling.apply`."""
 
-    function: Any = "linear"
+    function: KernelChoice = "linear"
     scaling: Scaling = UNSCALED
     gamma: float = 1.0
     degree: int = 3
@@ -28,43 +31,49 @@ class Kernel:
     def tile_cells(self) -> int:
         return int(min(self.cache_size * 2**20 / 8 / 4, 2**20))
 
-    def against(self, others: Matrix, index: np.ndarray) -> Callable[[Matrix], np.ndarray]:
-        """A function from rows to their kernel values with `others`, which are training rows `index`."""
+    def against(self, others: Matrix, index: Integers) -> Callable[[Matrix], Floats]:
+        """A function from rows to their kernel values with `others`, which are the training rows `index`."""
         if self.function == "precomputed":
             return lambda rows: dense(rows[:, index])
-        if callable(self.function):
-            return lambda rows: self._called(rows, others)
+        if callable(function := self.function):
+            return lambda rows: _checked_values(function, rows, others)
         others = others.astype(np.float64, copy=False)
         gained = times_columns(others, self.scaling.gain).T
-        gained = gained.tocsr() if is_sparse(gained) else gained
-        their_pull = self.scaling.pull(others)
-        their_norms = self._squared_norms(others, their_pull) if self.function == "rbf" else None
+        if not isinstance(gained, np.ndarray):
+            gained = gained.tocsr()
+        their_centring = self.scaling.centring(others)
+        their_lengths = self._squared_lengths(others, their_centring) if self.function == "rbf" else None
 
-        def values(rows: Matrix) -> np.ndarray:
+        @np.errstate(over="ignore", invalid="ignore")
+        def values(rows: Matrix) -> Floats:
             rows = rows.astype(np.float64, copy=False)
-            with np.errstate(over="ignore", invalid="ignore"):
-                products, pull = np.ascontiguousarray(dense(rows @ gained)), self.scaling.pull(rows)
-                if len(pull):
-                    products -= their_pull - self.scaling.centre
-                    products -= pull[:, None]
-                if self.function == "poly":
-                    return (self.gamma * products + self.coef0) ** self.degree
-                if their_norms is not None:
-                    products *= 2 * self.gamma
-                    products -= self.gamma * their_norms
-                    products -= self.gamma * self._squared_norms(rows, pull)[:, None]
-                    np.exp(products, out=products)
+            products = np.ascontiguousarray(dense(rows @ gained))
+            centring = self.scaling.centring(rows)
+            if centring is not None and their_centring is not None:
+                products -= their_centring.row_dot_mean - centring.mean_dot_mean
+                products -= centring.row_dot_mean[:, None]
+            if self.function == "poly":
+                return (self.gamma * products + self.coef0) ** self.degree
+            if their_lengths is not None:
+                products *= 2 * self.gamma
+                products -= self.gamma * their_lengths
+                products -= self.gamma * self._squared_lengths(rows, centring)[:, None]
+                np.exp(products, out=products)
             return products
 
         return values
 
-    def gram(self, X: Matrix, index: np.ndarray) -> np.ndarray:
+    def gram(self, X: Matrix, index: Integers) -> Floats:
         count, width = X.shape
-        if self.function == "linear" and not len(self.scaling.gain) and count**2 * width <= _EXACT_GRAM_CELLS:
-            return scores_of(X, np.array(dense(X), order="C"), np.zeros(count))  # the textbook's sums, bit for bit
+        if self.function == "linear" and self.scaling.gain is None and count**2 * width <= _EXACT_GRAM_CELLS:
+            return scores_of(X, dense(X), np.zeros(count))  # the textbook's sums, bit for bit
         return self.against(X, index)(X)
 
-    def weighted_sum(self, X: Matrix, others: Matrix, index: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    def gram_of_users(self, X: Matrix) -> Floats:
+        """The same for rows as the user gave them."""
+        return self.gram(self.scaling.apply(X), np.arange(X.shape[0]))
+
+    def weighted_sum(self, X: Matrix, others: Matrix, index: Integers, weights: Floats) -> Floats:
         """K(X, others)·weightsᵀ, a tile at a time."""
         out = np.zeros((X.shape[0], len(weights)))
         for part in blocks(len(index), 512, self.tile_cells):
@@ -75,13 +84,20 @@ class Kernel:
             refuse_not_finite(X)
         return out
 
-    def _squared_norms(self, rows: Matrix, pull: np.ndarray) -> np.ndarray:
+    def _squared_lengths(self, rows: Matrix, centring: Centring | None) -> Floats:
         gained = times_columns(rows, self.scaling.gain)
-        norms = np.ravel(rows.multiply(gained).sum(axis=1)) if is_sparse(rows) else np.einsum("ij,ij->i", rows, gained)
-        return norms - 2 * pull + self.scaling.centre if len(pull) else norms
+        if isinstance(rows, np.ndarray):
+            lengths = np.einsum("ij,ij->i", rows, gained)
+        else:
+            lengths = np.ravel(rows.multiply(gained).sum(axis=1))
+        if centring is None:
+            return lengths
+        return lengths - 2 * centring.row_dot_mean + centring.mean_dot_mean
 
-    def _called(self, rows: Matrix, others: Matrix) -> np.ndarray:
-        values, wanted = dense(self.function(rows, others)), (rows.shape[0], others.shape[0])
-        if values.shape != wanted or not np.isfinite(values).all():
-            raise InputError(f"kernel(A, B) must return finite values of the shape {wanted}, not {values.shape}.")
-        return values
+
+def _checked_values(function: Callable[..., object], rows: Matrix, others: Matrix) -> Floats:
+    values = dense(function(rows, others))
+    wanted = rows.shape[0], others.shape[0]
+    if values.shape != wanted or not np.isfinite(values).all():
+        raise InputError(f"kernel(A, B) must return finite values of the shape {wanted}, not {values.shape}.")
+    return values

@@ -1,119 +1,134 @@
-"""The three forms that a trained model takes. Scores have one column for two classes, else one per class."""
+"""Turning rows into scores and classes. Scores have one column for two classes, and else one for each class."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from novikoff.data import Matrix, blocks, cells, check_finite, is_sparse, refuse_not_finite, rows_of
+from novikoff.arrays import Floats, Integers, Matrix, blocks, cells, read_only
+from novikoff.data import check_finite, refuse_not_finite
 from novikoff.kernels import Kernel
-from novikoff.loops.rows import EPSILON
-from novikoff.loops.runner import allowance, call, split_call
-from novikoff.loops.scoring import classify
-from novikoff.loops.state import UPDATE
-from novikoff.loops.votes import count_votes
-from novikoff.scaling import scores_of
+from novikoff.loops.bulk import UNSURE, sure_classes
+from novikoff.loops.rows import rows_of
+from novikoff.loops.running import Loop, kind_of
+from novikoff.loops.state import NO_CLASS
+from novikoff.narrowing import UsedColumns
+from novikoff.products import scores_of
+
+_SURE_CLASSES = Loop(sure_classes, compile_seconds=0.7, numpy_seconds=1e-9)
 
 
-def winners(scores: np.ndarray, forgiven: int) -> np.ndarray:
-    if scores.shape[1] > 1:
-        return scores.argmax(axis=1)
-    return (scores[:, 0] >= 0 if forgiven == 1 else scores[:, 0] > 0).astype(np.intp)
+class Predictor:
+    class_at_zero: int  # with two classes, 1 if a score of exactly 0 means the second
 
+    def scores(self, X: Matrix) -> Floats:
+        raise NotImplementedError
 
-@dataclass
-class Linear:
-    weights: np.ndarray
-    bias: np.ndarray
-    forgiven: int
-    n_jobs: int | None = None
+    def classify(self, X: Matrix) -> Integers:
+        return self.winners(self.scores(X))
 
-    @classmethod
-    def of(cls, plane: np.ndarray, forgiven: int, n_jobs: int | None = None) -> "Linear":
-        return cls(plane[:, :-1].copy(), plane[:, -1].copy(), forgiven, n_jobs)
+    def winners(self, scores: Floats) -> Integers:
+        if scores.shape[1] > 1:
+            return scores.argmax(axis=1)
+        is_second = scores[:, 0] >= 0 if self.class_at_zero == 1 else scores[:, 0] > 0
+        return is_second.astype(np.intp)
 
     @property
-    def plane(self) -> np.ndarray:
+    def terms(self) -> int:
+        """How many inner products a score takes."""
+        return 1
+
+
+class Linear(Predictor):
+    def __init__(self, weights: Floats, bias: Floats, class_at_zero: int = NO_CLASS) -> None:
+        self.weights = read_only(weights)
+        self.bias = read_only(bias)
+        self.class_at_zero = class_at_zero
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return Linear, (self.weights, self.bias, self.class_at_zero)
+
+    @classmethod
+    def of(cls, table: Floats, class_at_zero: int = NO_CLASS) -> "Linear":
+        return cls(table[:, :-1].copy(), table[:, -1].copy(), class_at_zero)
+
+    @property
+    def table(self) -> Floats:
         """The weights, with the bias in a last column."""
         return np.column_stack([self.weights, self.bias])
 
-    def scores(self, X: Matrix) -> np.ndarray:
-        scores = scores_of(X, self.weights, self.bias, self.n_jobs)
+    @cached_property
+    def _by_class(self) -> Floats:
+        return read_only(np.ascontiguousarray(self.weights))
+
+    @cached_property
+    def _by_feature(self) -> Floats:
+        return read_only(np.asfortranarray(self.weights))
+
+    def scores(self, X: Matrix) -> Floats:
+        scores = scores_of(X, self._by_feature, self.bias)
         if not np.isfinite(scores).all():
             refuse_not_finite(X)
         return scores
 
-    def classify(self, X: Matrix) -> np.ndarray:
-        return self._classify_by_product(X) if allowance() else self._classify(X)
-
-    def _classify_by_product(self, X: Matrix) -> np.ndarray:
-        """Spares the loading of numba: the loop gets only the rows that rounding could decide."""
-        with np.errstate(all="ignore"):
-            scores, values = X @ self.weights.T + self.bias, X.data if is_sparse(X) else X
-            peak = max(values.max(initial=0), -values.min(initial=0))
-            sizes = float(peak) * np.abs(self.weights).sum(axis=1) + np.abs(self.bias)
-            doubt = 4 * (X.shape[1] + 4) * EPSILON * sizes.max() + 1e-300
-            gaps = np.abs(scores[:, 0]) if len(self.bias) == 1 else np.diff(np.sort(scores)[:, -2:])[:, 0]
-        out, unsure = winners(scores, self.forgiven), np.flatnonzero(~(gaps > doubt))
-        if len(unsure):
-            out[unsure] = self._classify(X[unsure])
-        return out
-
-    def _classify(self, X: Matrix) -> np.ndarray:
+    def classify(self, X: Matrix) -> Integers:
+        rows = rows_of(X)
+        vectors = len(self.bias)
+        weights = self._by_class if isinstance(X, np.ndarray) else self._by_feature
         out = np.empty(X.shape[0], np.intp)
-        arguments = rows_of(X), self.weights, self.bias, self.forgiven, out
-        if not all(split_call(classify, len(out), cells(X) * len(self.bias), self.n_jobs, *arguments).values()):
-            refuse_not_finite(X)
+        unsure_counts = _SURE_CLASSES.over_rows(
+            (kind_of(rows), weights.flags.c_contiguous),
+            len(out),
+            cells(X) * vectors,
+            lambda: (rows, weights, self.bias, np.empty(vectors), out),
+        )
+        if any(unsure_counts.values()):
+            unsure = np.flatnonzero(out == UNSURE)
+            for block in blocks(len(unsure), cells(X) / len(out) + vectors):
+                scores = scores_of(X[unsure[block]], self._by_feature, self.bias)
+                if not np.isfinite(scores).all():
+                    refuse_not_finite(X)
+                out[unsure[block]] = self.winners(scores)
         return out
 
 
 @dataclass
-class KernelSum:
+class KernelSum(Predictor):
     kernel: Kernel
-    rows: Matrix
-    index: np.ndarray
-    weights: np.ndarray
-    bias: np.ndarray
-    forgiven: int
+    rows: Matrix  # through the kernel's `scaling.apply`
+    index: Integers
+    weights: Floats
+    bias: Floats
+    class_at_zero: int
 
-    def scores(self, X: Matrix) -> np.ndarray:
+    def scores(self, X: Matrix) -> Floats:
         check_finite(X)
         return self.kernel.weighted_sum(self.kernel.scaling.apply(X), self.rows, self.index, self.weights) + self.bias
 
-    def classify(self, X: Matrix) -> np.ndarray:
-        return winners(self.scores(X), self.forgiven)
+    @property
+    def terms(self) -> int:
+        return len(self.index)
 
 
-@dataclass
-class Votes:
-    """Each weight vector of a run votes once per visit that it lasted. They are rebuilt from the update log."""
+class OnUsedColumns(Predictor):
+    """A predictor that was trained without the columns that no row used."""
 
-    kernel: Kernel
-    rows: Matrix
-    log: np.ndarray
-    visits: int
-    start: Linear
-    bias_rate: float
+    def __init__(self, narrow: Predictor, used: UsedColumns) -> None:
+        self._narrow = narrow
+        self._used = used
+        self.class_at_zero = narrow.class_at_zero
 
-    def scores(self, X: Matrix) -> np.ndarray:
-        """Each class's share of the votes; for two classes, the second's share less the first's."""
-        running = self.start.scores(X)
-        two_classes = running.shape[1] == 1
-        votes = np.zeros((len(running), 2 if two_classes else running.shape[1]))
-        if not len(self.log):
-            votes[np.arange(len(votes)), winners(running, self.start.forgiven)] = 1
-        else:
-            log = np.append(self.log, np.array([(self.visits, 0.0, 0, 0, 0)], UPDATE))
-            lives = np.diff(log["visit"], prepend=0).astype(np.float64)
-            values, applied = self.kernel.against(self.rows, log["row"]), self.kernel.scaling.apply(X)
-            for block in blocks(len(votes), len(log)):
-                products = values(applied[block]) + self.bias_rate
-                arguments = products, log, lives, self.start.forgiven, running[block], votes[block]
-                call(count_votes, len(products) * len(log) * votes.shape[1], *arguments)
-            votes /= self.visits
-        return votes[:, 1:] - votes[:, :1] if two_classes else votes
-
-    def classify(self, X: Matrix) -> np.ndarray:
-        return winners(self.scores(X), self.start.forgiven)
+    def scores(self, X: Matrix) -> Floats:
+        check_finite(X)
+        return self._narrow.scores(self._used.narrow(X))
 
 
-Predictor = Linear | KernelSum | Votes
+def leads_of(scores: Floats, labels: Integers) -> tuple[Floats, Integers]:
+    """How far each row's own class is ahead of its best rival, and that rival."""
+    if scores.shape[1] == 1:
+        return (2 * labels - 1) * scores[:, 0], 1 - labels
+    rows = np.arange(len(labels))
+    others = scores.copy()
+    others[rows, labels] = -np.inf
+    rivals = others.argmax(axis=1)
+    return scores[rows, labels] - others[rows, rivals], rivals

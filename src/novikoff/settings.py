@@ -1,49 +1,47 @@
-"""Every training option, which algorithms take it, and the values that it accepts."""
+"""Every training option, and the values that it accepts."""
 
 import math
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from numbers import Integral, Real
-from typing import Any
+from typing import Any, Literal, NamedTuple, get_args
 
 import numpy as np
 
-from novikoff.errors import InputError
+from novikoff.errors import InputError, Option
 
-ALGORITHMS = ("classic", "dual", "pocket", "averaged", "voted")
-KERNELS = ("linear", "rbf", "poly", "precomputed")
-PENALTIES = ("l1", "l2", "elasticnet")
-PICKS = ("next", "random")
-ZEROS = ("mistake", "positive", "negative")
+Pick = Literal["next", "random"]
+Zero = Literal["mistake", "positive", "negative"]
+PenaltyName = Literal["l1", "l2", "elasticnet"]
+KernelName = Literal["linear", "rbf", "poly", "precomputed"]
+KernelChoice = KernelName | Callable[..., object]
+Gamma = float | Literal["scale", "auto"]
+Margin = float | Literal["auto"]
+MaxIter = int | Literal["auto"] | None
+ClassWeight = Mapping[Any, float] | Literal["balanced"] | None
 
-_OWN_DEFAULTS: dict[str, dict[str, Any]] = {
-    "pocket": {"pick": "random"},
-    "averaged": {"shuffle": True, "standardize": True, "margin": "auto"},
-    "voted": {"shuffle": True, "standardize": True},
-}
-_TAKEN_BY = {
-    **dict.fromkeys(("kernel", "gamma", "degree", "coef0", "cache_size", "average"), ("dual",)),
-    **dict.fromkeys(("penalty", "alpha", "l1_ratio"), ("classic", "averaged")),
-}
+# A variant takes the options of a group only if it names them.
+PENALTY_OPTIONS = ("penalty", "alpha", "l1_ratio")
+KERNEL_OPTIONS = ("kernel", "gamma", "degree", "coef0", "cache_size", "average")
 
 
 @dataclass(frozen=True)
 class Settings:
-    """The options of one run. docs/python.md says what each means."""
+    """The checked options of one run. `help(novikoff.Perceptron)` says what each means."""
 
-    algorithm: str = "classic"
+    algorithm: str = "classic"  # a key of `training.variants.VARIANTS`
     eta0: float = 1.0
-    max_iter: Any = "auto"
+    max_iter: MaxIter = "auto"
     max_updates: int | None = None
     shuffle: bool = False
-    pick: str = "next"
-    zero: str = "mistake"
-    margin: Any = 0.0
+    pick: Pick = "next"
+    zero: Zero = "mistake"
+    margin: Margin = 0.0
     standardize: bool = False
     trace: bool = False
-    random_state: Any = 0
+    random_state: "int | np.random.RandomState | None" = 0
     fit_intercept: bool = True
-    class_weight: Any = None
+    class_weight: ClassWeight = None
     warm_start: bool = False
     verbose: int = 0
     n_jobs: int | None = None
@@ -51,115 +49,126 @@ class Settings:
     early_stopping: bool = False
     validation_fraction: float = 0.1
     n_iter_no_change: int = 5
-    penalty: str | None = None
+    penalty: PenaltyName | None = None
     alpha: float = 0.0001
     l1_ratio: float = 0.15
-    kernel: Any = "linear"
-    gamma: Any = "scale"
+    kernel: KernelChoice = "linear"
+    gamma: Gamma = "scale"
     degree: int = 3
     coef0: float = 0.0
     cache_size: float = 200
     average: bool = False
 
-    @classmethod
-    def of(cls, algorithm: str, **chosen: Any) -> "Settings":
-        """The algorithm's defaults, with the caller's choices on top."""
-        for name in chosen.keys() - parameters(algorithm):
-            raise InputError(f"{name} is not an option of the {algorithm} algorithm.")
-        return cls(algorithm, **{**_OWN_DEFAULTS.get(algorithm, {}), **chosen})
-
     def __post_init__(self) -> None:
-        for name, (accepts, wanted) in _ACCEPTED.items():
-            if not accepts(getattr(self, name)):
-                raise InputError(f"{name} must be {wanted}, not {getattr(self, name)!r}.")
+        for name, value in vars(self).items():
+            if value is not getattr(Settings, name):
+                check_option(name, value)
         if self.penalty is not None:
             self._check_penalty()
         if self.standardize and self.kernel not in ("linear", "rbf", "poly"):
-            raise InputError("standardize cannot work with a precomputed or callable kernel.")
+            raise InputError(Option("standardize"), " cannot work with a precomputed or callable kernel.")
 
     def _check_penalty(self) -> None:
         if self.trace:
-            raise InputError("trace cannot work with a penalty, which also moves the weights between updates.")
+            raise InputError(
+                Option("trace"), " cannot work with a penalty, which also moves the weights between updates."
+            )
         if self.max_iter is None:
-            raise InputError("max_iter=None cannot work with a penalty, which can prevent convergence.")
+            raise InputError(Option("max_iter", None), " cannot work with a penalty, which can prevent convergence.")
         if self.eta0 * self.alpha >= 1:
-            raise InputError("With a penalty, eta0 × alpha must be below 1, or each step erases the weights.")
+            product = Option("eta0"), " × ", Option("alpha")
+            raise InputError("With a penalty, ", *product, " must be below 1, or each step erases the weights.")
 
     def differences(self, other: "Settings") -> dict[str, Any]:
         """The values of this that differ from the other's."""
         return {name: value for name, value in vars(self).items() if value != getattr(other, name)}
 
     @property
-    def averages(self) -> bool:
-        return self.algorithm == "averaged" or self.average
+    def is_penalised(self) -> bool:
+        return self.penalty is not None and self.alpha > 0
 
     @property
-    def plateaus(self) -> bool:
+    def stops_on_plateau(self) -> bool:
         return self.tol is not None or self.early_stopping
 
     @property
     def has_stopping_rule(self) -> bool:
-        return self.max_iter != "auto" or self.max_updates is not None or self.plateaus
+        return self.max_iter != "auto" or self.max_updates is not None or self.stops_on_plateau
 
 
-def parameters(algorithm: str) -> list[str]:
-    """The options that mean something for an algorithm."""
-    return [field.name for field in fields(Settings)[1:] if algorithm in _TAKEN_BY.get(field.name, ALGORITHMS)]
+def check_option(name: str, value: object) -> None:
+    allowed = _ALLOWED[name]
+    is_a_word = (value is None or isinstance(value, str)) and value in allowed.words
+    if not is_a_word and not allowed.accepts(value):
+        raise InputError(Option(name), f" must be {allowed.description}, not {value!r}.")
 
 
-def _real(value: Any) -> bool:
+class _Allowed(NamedTuple):
+    description: str
+    accepts: Callable[[Any], bool] = lambda value: False
+    words: tuple[str | None, ...] = ()
+
+
+def _is_real(value: Any) -> bool:
     return isinstance(value, Real) and not isinstance(value, bool) and math.isfinite(value)
 
 
-def _whole(value: Any, least: int = 1) -> bool:
+def _is_positive(value: Any) -> bool:
+    return _is_real(value) and value > 0
+
+
+def _is_zero_or_more(value: Any) -> bool:
+    return _is_real(value) and value >= 0
+
+
+def _is_whole(value: Any, least: int = 1) -> bool:
     return isinstance(value, Integral) and not isinstance(value, bool) and least <= int(value) < 2**62
 
 
-def _among(value: Any, *words: str | None) -> bool:
-    return (value is None or isinstance(value, str)) and value in words
+def _is_seed(value: Any) -> bool:
+    return _is_whole(value, 0) or isinstance(value, np.random.RandomState)
 
 
-_Check = tuple[Callable[[Any], bool], str]
+def _are_class_weights(value: Any) -> bool:
+    return isinstance(value, Mapping) and all(map(_is_zero_or_more, value.values()))
 
 
-def _choice(*words: str | None) -> _Check:
-    return lambda value: _among(value, *words), "one of " + ", ".join(map(repr, words))
+def _one_of(*words: str | None) -> _Allowed:
+    return _Allowed("one of " + ", ".join(map(repr, words)), words=words)
 
 
-_FLAG: _Check = (lambda v: isinstance(v, bool | np.bool_), "True or False")
-_POSITIVE: _Check = (lambda v: _real(v) and v > 0, "a number above 0")
-_COUNT: _Check = (_whole, "a whole number from 1")
-_ACCEPTED: dict[str, _Check] = {
-    **dict.fromkeys(("shuffle", "standardize", "trace", "fit_intercept"), _FLAG),
-    **dict.fromkeys(("warm_start", "early_stopping", "average"), _FLAG),
-    "algorithm": _choice(*ALGORITHMS),
+_FLAG = _Allowed("True or False", lambda value: isinstance(value, bool | np.bool_))
+_POSITIVE = _Allowed("a number above 0", _is_positive)
+_COUNT = _Allowed("a whole number from 1", _is_whole)
+_KERNEL_NAMES = _one_of(*get_args(KernelName))
+_ALLOWED = {
+    "algorithm": _Allowed("a name", lambda value: isinstance(value, str)),
     "eta0": _POSITIVE,
-    "max_iter": (lambda v: _among(v, "auto", None) or _whole(v), "a whole number from 1, 'auto' or None"),
-    "max_updates": (lambda v: v is None or _whole(v), "a whole number from 1, or None"),
-    "pick": _choice(*PICKS),
-    "zero": _choice(*ZEROS),
-    "margin": (lambda v: _among(v, "auto") or (_real(v) and v >= 0), "a number from 0, or 'auto'"),
-    "random_state": (
-        lambda v: v is None or _whole(v, 0) or isinstance(v, np.random.RandomState),
-        "a whole number from 0, a RandomState or None",
-    ),
-    "class_weight": (
-        lambda v: (
-            _among(v, None, "balanced") or (isinstance(v, Mapping) and all(_real(w) and w >= 0 for w in v.values()))
-        ),
-        "None, 'balanced' or a dict of weights from 0",
-    ),
-    "verbose": (lambda v: isinstance(v, bool) or _whole(v, 0), "a whole number from 0"),
-    "n_jobs": (lambda v: v is None or (_whole(v, -1024) and v != 0), "None or a whole number other than 0"),
-    "tol": (lambda v: v is None or (_real(v) and v >= 0), "a number from 0, or None"),
-    "validation_fraction": (lambda v: _real(v) and 0 < v < 1, "a number between 0 and 1"),
+    "max_iter": _Allowed("a whole number from 1, 'auto' or None", _is_whole, ("auto", None)),
+    "max_updates": _Allowed("a whole number from 1, or None", _is_whole, (None,)),
+    "shuffle": _FLAG,
+    "pick": _one_of(*get_args(Pick)),
+    "zero": _one_of(*get_args(Zero)),
+    "margin": _Allowed("a number from 0, or 'auto'", _is_zero_or_more, ("auto",)),
+    "standardize": _FLAG,
+    "trace": _FLAG,
+    "random_state": _Allowed("a whole number from 0, a RandomState or None", _is_seed, (None,)),
+    "fit_intercept": _FLAG,
+    "class_weight": _Allowed("None, 'balanced' or a dict of weights from 0", _are_class_weights, (None, "balanced")),
+    "warm_start": _FLAG,
+    "verbose": _Allowed("a whole number from 0", lambda value: isinstance(value, bool) or _is_whole(value, 0)),
+    "n_jobs": _Allowed("None or a whole number other than 0", lambda n: _is_whole(n, -1024) and n != 0, (None,)),
+    "tol": _Allowed("a number from 0, or None", _is_zero_or_more, (None,)),
+    "early_stopping": _FLAG,
+    "validation_fraction": _Allowed("a number between 0 and 1", lambda value: _is_positive(value) and value < 1),
     "n_iter_no_change": _COUNT,
-    "penalty": _choice(None, *PENALTIES),
-    "alpha": (lambda v: _real(v) and v >= 0, "a number from 0"),
-    "l1_ratio": (lambda v: _real(v) and 0 <= v <= 1, "a number from 0 to 1"),
-    "kernel": (lambda v: callable(v) or _among(v, *KERNELS), f"a function or {_choice(*KERNELS)[1]}"),
-    "gamma": (lambda v: _among(v, "scale", "auto") or (_real(v) and v > 0), "above 0, 'scale' or 'auto'"),
+    "penalty": _one_of(None, *get_args(PenaltyName)),
+    "alpha": _Allowed("a number from 0", _is_zero_or_more),
+    "l1_ratio": _Allowed("a number from 0 to 1", lambda value: _is_zero_or_more(value) and value <= 1),
+    "kernel": _Allowed(f"a function or {_KERNEL_NAMES.description}", callable, _KERNEL_NAMES.words),
+    "gamma": _Allowed("above 0, 'scale' or 'auto'", _is_positive, ("scale", "auto")),
     "degree": _COUNT,
-    "coef0": (_real, "a number"),
+    "coef0": _Allowed("a number", _is_real),
     "cache_size": _POSITIVE,
+    "average": _FLAG,
 }

@@ -10,12 +10,15 @@ _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 _FORMULA = re.compile(r"\s*[=+\-@](?![\d.]*(e[+-]?\d+)?$)")
 
 
-def number(value: float, digits: int = 8) -> str:
+def number(value: float, digits: int = 8, beside: float = 0.0) -> str:
+    """A value that is only a rounding error `beside` others of that size shows as 0."""
+    if abs(value) < 1e-13 * beside:
+        return "0"
     return f"{value + 0.0:.{digits}g}"
 
 
-def vector(values: Sequence[float] | Any, digits: int = 8, most: int = 12) -> str:
-    shown = ", ".join(number(value, digits) for value in values[:most])
+def vector(values: Sequence[float] | Any, digits: int = 8, most: int = 12, beside: float = 0.0) -> str:
+    shown = ", ".join(number(value, digits, beside) for value in values[:most])
     return f"({shown}, ... {len(values):,} in all)" if len(values) > most else f"({shown})"
 
 
@@ -36,6 +39,13 @@ def listing(items: Iterable[Any], most: int = 8) -> str:
 def printable(value: Any) -> str:
     """Spell out the control characters that a terminal would obey."""
     return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], str(value))
+
+
+def json_safe(line: str) -> str:
+    """The same for a line of JSON."""
+    return (
+        line if line.isascii() and "\x7f" not in line else _CONTROL.sub(lambda match: f"\\u{ord(match[0]):04x}", line)
+    )
 
 
 def inert(value: Any) -> str:

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from importlib import import_module
 
+from novikoff.cli.flags import in_flags
 from novikoff.errors import InputError, MissingExtra
 from novikoff.text import printable
 
@@ -22,7 +23,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except BrokenPipeError:  # the reader, such as `head`, has all that it wants
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 0
-    except (InputError, MissingExtra) as error:
+    except InputError as error:
+        message = in_flags(error.message)
+    except MissingExtra as error:
         message = str(error)
     except OSError as error:
         message = f"{error.filename}: {error.strerror}." if error.filename else str(error)
@@ -41,9 +44,6 @@ def program() -> None:
     # Ctrl-C can land in a callback of the compiler, where Python would only report it.
     sys.unraisablehook = lambda lost: _stop() if lost.exc_type is KeyboardInterrupt else sys.__unraisablehook__(lost)
     with suppress(KeyboardInterrupt):
-        from novikoff.loops.runner import interpret_first
-
-        interpret_first(150_000)
         code = main()
         gc.freeze()  # which spares the last collections
         sys.exit(code)

@@ -12,17 +12,17 @@ import dask
 import numpy as np
 from distributed import Client, LocalCluster
 
-from novikoff.data import Matrix
+from novikoff.arrays import Matrix
+from novikoff.encoding.encoding import Encoding
 from novikoff.errors import InputError
-from novikoff.io.encoding import Encoding
-from novikoff.io.source import Options
-from novikoff.io.stack import Stack
-from novikoff.io.table import Table
+from novikoff.reading.source import Options
+from novikoff.reading.stack import Stack
+from novikoff.reading.table import Table
 from novikoff.settings import Settings
-from novikoff.training.mixing import Cluster
+from novikoff.training.sources.cluster import Cluster
 
 
-def feed(args: Namespace, settings: Settings, table: Table, stack: ExitStack) -> Cluster:
+def source(args: Namespace, settings: Settings, table: Table, stack: ExitStack) -> Cluster:
     cluster = Cluster(settings, _partitions(args, table, _client(args, stack)))
     if not np.array_equal(cluster.class_sizes, table.class_sizes()):
         raise InputError("The workers found other rows in the files than this machine did.")

@@ -1,23 +1,20 @@
 """What the commands share: notes, progress, reading options, and care for the user's files."""
 
-import json
 import math
 import os
 import shutil
 import sys
 import time
 from argparse import Namespace
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
 from novikoff import text
 from novikoff.errors import InputError
-from novikoff.io.source import Options
-from novikoff.loops.runner import load_compiler_early
-
-_SMALL_FILE = 200_000
+from novikoff.learner import Learner
+from novikoff.reading.source import Options
 
 
 def note(args: Namespace, *sentences: str) -> None:
@@ -26,16 +23,15 @@ def note(args: Namespace, *sentences: str) -> None:
 
 
 def print_json(facts: dict[str, Any]) -> None:
-    finite = {
-        name: None if isinstance(value, float) and not math.isfinite(value) else value for name, value in facts.items()
-    }
-    print(json.dumps(finite, default=lambda value: value.tolist()))
+    """NaN and infinity become null."""
+    import orjson
 
+    def listed(array: Any) -> Any:
+        is_plain = array.dtype.kind == "f" and array.ndim and not array.flags.c_contiguous
+        return array.copy() if is_plain else array.tolist()
 
-def expect_loops(args: Namespace) -> None:
-    """Large files will need compiled loops, and numba can load while they are read."""
-    if any(os.path.isfile(path) and os.path.getsize(path) > _SMALL_FILE for path in args.data):
-        load_compiler_early()
+    line = orjson.dumps(facts, default=listed, option=orjson.OPT_SERIALIZE_NUMPY).decode()
+    print(text.json_safe(line))
 
 
 def reading_options(args: Namespace) -> Options:
@@ -86,6 +82,12 @@ class Bar:
             self._bar, self._title = tqdm(None, title, total, initial=done, unit=f" {unit}", **style), title
         self._bar.set_postfix_str(detail, refresh=False)
         self._bar.update(done - self._bar.n)
+
+    def for_passes(self, title: str, total: int | None) -> Callable[[Learner], None]:
+        def show(learner: Learner) -> None:
+            self.show(title, learner.passes, total, "passes", text.count(learner.updates, "update"))
+
+        return show
 
     def close(self) -> None:
         if self._bar is not None:

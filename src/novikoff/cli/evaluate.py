@@ -4,78 +4,76 @@ import numpy as np
 
 from novikoff import text
 from novikoff.cli import console
+from novikoff.data import Samples
 from novikoff.errors import InputError
-from novikoff.io import model_file
-from novikoff.io.table import Table
 from novikoff.model import Model
+from novikoff.reading.table import Table
+from novikoff.storage import model_file
+from novikoff.validation import trials
+from novikoff.validation.metrics import Confusion
 
 _WIDEST_MATRIX = 30
 
 
 def run(args: Namespace) -> None:
-    options, model = console.reading_options(args), model_file.read(args.model)
-    table = Table.for_model(args.data, options, model, needs_labels=True)
+    model = model_file.read(args.model)
+    table = Table.for_model(args.data, console.reading_options(args), model, needs_labels=True)
     confusion = confusion_on(args, table, model)
-    right, rows, classes = confusion.diagonal(), int(confusion.sum()), table.classes.tolist()
-    precision, recall = (
-        [hits / total if total else None for hits, total in zip(right, confusion.sum(axis), strict=True)]
-        for axis in (0, 1)
-    )
-    errors = rows - int(right.sum())
+    classes = table.classes.tolist()
     if args.json:
-        rates = {
-            "accuracy": (rows - errors) / rows,
-            "error_rate": errors / rows,
-            "precision": precision,
-            "recall": recall,
-        }
-        return console.print_json({"rows": rows, **rates, "classes": classes, "confusion": confusion})
-    print(
-        text.fields(
-            [
-                ("rows", f"{rows:,}"),
-                ("accuracy", text.percent(1 - errors / rows)),
-                ("error rate", f"{text.percent(errors / rows)} ({text.count(errors, 'error')})"),
-            ]
-        )
-    )
+        _print_json(confusion, classes)
+    else:
+        _print_text(confusion, classes)
+
+
+def _print_json(confusion: Confusion, classes: list[object]) -> None:
+    facts = {
+        "rows": confusion.rows,
+        "accuracy": confusion.accuracy,
+        "error_rate": confusion.errors / confusion.rows,
+        "precision": confusion.precision,
+        "recall": confusion.recall,
+        "classes": classes,
+        "confusion": confusion.counts,
+    }
+    console.print_json(facts)
+
+
+def _print_text(confusion: Confusion, classes: list[object]) -> None:
+    facts = {
+        "rows": f"{confusion.rows:,}",
+        "accuracy": text.percent(confusion.accuracy),
+        "error rate": f"{text.percent(confusion.errors / confusion.rows)} ({text.count(confusion.errors, 'error')})",
+    }
+    print(text.fields(facts.items()), end="\n\n")
     if len(classes) <= _WIDEST_MATRIX:
-        print(
-            "\n"
-            + text.table(
-                ["true \\ predicted", *classes], [[name, *row] for name, row in zip(classes, confusion, strict=True)]
-            )
-        )
-    shares = (["-" if share is None else text.percent(share) for share in column] for column in (precision, recall))
-    print(
-        "\n"
-        + text.table(
-            ["class", "precision", "recall", "rows"], list(zip(classes, *shares, confusion.sum(axis=1), strict=True))
-        )
-    )
-    return None
+        body = [[name, *row] for name, row in zip(classes, confusion.counts, strict=True)]
+        print(text.table(["true \\ predicted", *classes], body), end="\n\n")
+    columns = classes, map(_share, confusion.precision), map(_share, confusion.recall), confusion.class_sizes
+    print(text.table(["class", "precision", "recall", "rows"], zip(*columns, strict=True)))
 
 
-def confusion_on(args: Namespace, table: Table, model: Model) -> np.ndarray:
-    """True classes down, predicted ones across. Labels that the model does not know come last."""
-    confusion = np.zeros((0, 0), np.int64)
+def _share(share: float | None) -> str:
+    return "-" if share is None else text.percent(share)
+
+
+def confusion_on(args: Namespace, table: Table, model: Model) -> Confusion:
+    confusion = Confusion(np.zeros((0, 0), np.int64))
     with console.Bar(args) as bar:
         table.watcher = lambda rows: bar.show("testing", rows, None, "rows")
         for batch in table.batches():
             table.take_classes(table.classes, [batch])
-            confusion = np.pad(confusion, (0, len(table.classes) - len(confusion)))
-            predicted = model.predictor.classify(table.encoding.encode(batch, table.events))
-            np.add.at(confusion, (table.labels(batch), predicted.clip(max=len(model.classes) - 1)), 1)
-    name, strangers = table.readers[0].name, text.listing(table.classes[len(model.classes) :])
-    if not confusion.any():
+            samples = Samples.of(table.encoding.encode(batch, table.events), table.labels(batch))
+            confusion += trials.confusion_on(model, samples, table.classes)
+    name = table.readers[0].name
+    strangers = text.listing(table.classes[len(model.classes) :])
+    if not confusion.rows:
         raise InputError(f"{name} has no labelled rows of data.")
-    if not confusion[: len(model.classes)].any():
+    if not confusion.class_sizes[: len(model.classes)].any():
         raise InputError(
             f"{name} has the labels {strangers}, but the model's classes are {text.listing(model.classes)}."
         )
-    console.note(
-        args,
-        *table.notes(),
-        *([f"The model never saw the class {strangers}; those rows count as errors."] * bool(strangers)),
-    )
+    console.note(args, *table.notes())
+    if strangers:
+        console.note(args, f"The model never saw the class {strangers}; those rows count as errors.")
     return confusion

@@ -3,26 +3,26 @@
 import os
 import time
 from argparse import Namespace
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack
-from functools import partial
+from dataclasses import replace
 
 import numpy as np
 
-from novikoff import text
 from novikoff.cli import console
-from novikoff.cli.options import speaking_in_flags
-from novikoff.cli.report import Outcome
-from novikoff.data import Samples, fingerprint
+from novikoff.cli.report import Report
+from novikoff.data import Samples
 from novikoff.errors import InputError, require_extra
-from novikoff.io import model_file
-from novikoff.io.holding import Holder
-from novikoff.io.stack import Stack
-from novikoff.io.table import Table
-from novikoff.model import Model
+from novikoff.learner import Learner
+from novikoff.model import Inputs, Model
+from novikoff.reading.holding import Holder
+from novikoff.reading.stack import Stack
+from novikoff.reading.table import Table
 from novikoff.settings import Settings
-from novikoff.training import feeds
-from novikoff.training.streaming import Stream
+from novikoff.storage import checkpoints, model_file
+from novikoff.training import fitting, sources
+from novikoff.training.sources.memory import InMemory
+from novikoff.training.sources.stream import Stream
 
 _IN_MEMORY_ONLY = {
     "holdout": "--holdout",
@@ -33,100 +33,100 @@ _IN_MEMORY_ONLY = {
     "bound": "--bound",
     "weights": "--weights",
 }
-_MAY_CHANGE_ON_RESUME = ("max_iter", "max_updates", "n_jobs", "verbose")
 
 
-def check(args: Namespace, settings: Settings, how: str = "with --stream") -> None:
-    check_settings: Callable[[Settings], None] = partial(feeds.check_settings, how=how)
+def check(args: Namespace, settings: Settings, where: str = "with --stream") -> None:
     if args.workers or args.scheduler:
         require_extra("distributed", "dask")
-        from novikoff.training import mixing
+        from novikoff.training.sources import cluster
 
         if args.workers and args.scheduler:
             raise InputError("--workers starts a cluster and --scheduler joins one; give only one of them.")
-        if not all(map(os.path.isfile, args.data)) and any(path == "-" or os.path.exists(path) for path in args.data):
+        if any(path == "-" or (os.path.exists(path) and not os.path.isfile(path)) for path in args.data):
             raise InputError("Workers read the files themselves, so they cannot take standard input or a pipe.")
-        how = "on a cluster"
-        check_settings = mixing.check_settings
-    with speaking_in_flags():
-        check_settings(settings)
+        where = "on a cluster"
+        cluster.check_settings(settings)
+    sources.check_settings(settings, where)
     for name, flag in _IN_MEMORY_ONLY.items():
         if getattr(args, name):
-            raise InputError(f"{flag} cannot work {how}.")
+            raise InputError(f"{flag} cannot work {where}.")
 
 
 def train(
     args: Namespace, settings: Settings, table: Table, holder: Holder, checkpoint: str | None, bar: console.Bar
-) -> Outcome:
-    notes, on_cluster = [], args.workers or args.scheduler
+) -> Report:
+    notes = []
+    on_cluster = args.workers or args.scheduler
     if not (args.stream or checkpoint or on_cluster):
         check(args, settings, "on data too large for memory")
         notes.append("Streamed the rows, as they do not fit in memory.")
-    numbers, rows = np.concatenate(holder.numbers), table.census.rows
+    rows = holder.seen
+    sample_rows = np.concatenate(holder.numbers)
     sample = Samples.of(*table.encoded(holder.rows, table.encoding))
-    digest = f"{rows}:{fingerprint(sample)}"
-    resumed = _resumed(args, settings, table, checkpoint, digest)
-    if args.resume is not None:
-        notes.append(
-            f"Resumed after pass {resumed.count('passes'):,}."
-            if resumed
-            else "There was no checkpoint yet, so the run began afresh."
-        )
     title = "reading"
 
-    def after_pass(model: Model) -> None:
-        nonlocal title
-        title, model.columns, model.digest = f"pass {model.count('passes') + 1}", table.encoding, digest
-        if on_cluster:
-            bar.show("training", model.count("passes"), None, "passes")
-        if checkpoint:
-            model_file.write(model, checkpoint)
-
     def batches() -> Iterator[Samples]:
-        done, spill = 0, holder.spill
+        if len(sample_rows) == rows:
+            yield sample
+            return
+        done = 0
         table.events["filled"] = 0
+        spill = holder.spill
         for part in spill if spill and spill.whole else map(Stack.of, table.batches()):
             batch = Samples.of(*table.encoded(part, table.encoding))
-            if batch.labels.min() < 0:
-                raise InputError("A file changed during training: it now has a class that it did not have.")
-            bar.show(title, done := done + len(batch.labels), rows, "rows")
+            done += len(batch.labels)
+            bar.show(title, done, rows, "rows")
             yield batch
 
     table.watcher = lambda rows: None
+    digest = checkpoints.digest_of(batches()) if checkpoint else ""
+    resumed = None
+    if args.resume is not None:
+        path = args.resume or checkpoint
+        resumed, note = _resumed(path, settings, table, checkpoints.Rows(digest, rows, sample))
+        notes.append(note)
+
+    def save(model: Model) -> None:
+        assert checkpoint is not None
+        model_file.write(replace(model, digest=digest), checkpoint)
+
+    def next_title(learner: Learner) -> None:
+        nonlocal title
+        title = f"pass {learner.passes + 1}"
+
+    progress = bar.for_passes("training", None)
     with ExitStack() as stack:
-        feed: feeds.Feed
+        source: sources.Source
         if on_cluster:
             from novikoff.cli import cluster
 
-            feed = cluster.feed(args, settings, table, stack)
+            source = cluster.source(args, settings, table, stack)
             notes.append("Weights mixed over partitions are not those of a sequential run.")
+        elif len(sample_rows) == rows:
+            source = InMemory.weighted_by_class(settings, sample, table.classes)
         else:
-            feed = Stream(settings, batches, table.classes, table.class_sizes(), sample, numbers)
+            source = Stream(settings, batches, table.classes, table.class_sizes(), sample, sample_rows)
+            progress = next_title
         started = time.perf_counter()
         try:
-            with speaking_in_flags():
-                model = feeds.fit(settings, feed, resumed, after_pass)
+            inputs = Inputs(encoding=table.encoding)
+            model = fitting.fit(settings, source, inputs, progress, save if checkpoint else None, resumed)
         except KeyboardInterrupt:
             stack.pop_all()  # closing a cluster takes seconds, and local workers end with this process
             raise
-    model.columns = table.encoding
     if checkpoint:
-        model_file.write(model, checkpoint)
-    return Outcome(model, sample, rows, time.perf_counter() - started, notes)
+        save(model)
+    lines = holder.rows.lines() if len(sample_rows) == rows and len(args.data) == 1 and not on_cluster else None
+    return Report(replace(model, digest=digest), sample, rows, time.perf_counter() - started, notes, lines)
 
 
-def _resumed(args: Namespace, settings: Settings, table: Table, checkpoint: str | None, digest: str) -> Model | None:
-    path = args.resume or checkpoint
-    if args.resume is None or not path or not os.path.exists(path):
-        return None
+def _resumed(path: str | None, settings: Settings, table: Table, rows: checkpoints.Rows) -> tuple[Model | None, str]:
+    if not path or not os.path.exists(path):
+        return None, "There was no checkpoint yet, so the run began afresh."
     model = model_file.read(path)
-    if (model.columns, model.digest) != (table.encoding, digest) or model.classes.tolist() != table.classes.tolist():
+    is_same_table = model.inputs.encoding == table.encoding and model.classes.tolist() == table.classes.tolist()
+    if not (is_same_table and rows.match(model.digest)):
         raise InputError(f"{path} is the checkpoint of a run on other data.")
-    names = list(settings.differences(model.asked))
-    if not model.fell_back:
-        names = [name for name in names if name not in _MAY_CHANGE_ON_RESUME]
-        model.asked = model.settings = settings
-    if names:
-        with speaking_in_flags():
-            raise InputError(f"The checkpoint's run had another {text.listing(names)}. Resume with the same options.")
-    return model
+    if not checkpoints.can_go_on(model, settings):
+        return None, "The checkpoint's run had stopped in the middle of a pass, so this one began afresh."
+    return model, f"Resumed after pass {model.learner.passes:,}."

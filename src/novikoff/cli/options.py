@@ -1,78 +1,54 @@
-"""From flags to settings, and from the core's messages back to flags."""
+"""From flags to settings."""
 
-import re
 from argparse import Namespace
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import fields, replace
 
-import numpy as np
+from novikoff.arrays import Labels
+from novikoff.cli.flags import flag_of
+from novikoff.encoding.spellings import class_called
+from novikoff.errors import InputError, Option
+from novikoff.settings import Settings
+from novikoff.training.variants import VARIANTS
 
-from novikoff.errors import InputError
-from novikoff.io.spellings import class_called
-from novikoff.settings import Settings, parameters
-
-_FLAGS = {
-    "max_iter=None": "--max-iter none",
-    "fit_intercept=False": "--no-intercept",
-    "eta0": "--eta",
-    "random_state": "--seed",
-    "n_jobs": "--jobs",
-    "coef_init": "--init",
-    "intercept_init": "--init",
-    "sample_weight": "--weights",
-    "standardize=True": "--standardize",
-    "trace=True": "--trace",
-    "early_stopping=True": "--early-stopping",
+# Options that do nothing unless another is given.
+_NEEDS: dict[str, tuple[str, Callable[[Settings], object]]] = {
+    "alpha": ("--penalty", lambda settings: settings.penalty),
+    "l1_ratio": ("--penalty elasticnet", lambda settings: settings.penalty == "elasticnet"),
+    "gamma": ("--kernel rbf or poly", lambda settings: settings.kernel in ("rbf", "poly")),
+    "degree": ("--kernel poly", lambda settings: settings.kernel == "poly"),
+    "coef0": ("--kernel poly", lambda settings: settings.kernel == "poly"),
+    "validation_fraction": ("--early-stopping", lambda settings: settings.early_stopping),
+    "n_iter_no_change": ("--tol or --early-stopping", lambda settings: settings.stops_on_plateau),
 }
-_NEEDS = {  # options that do nothing unless one of these holds
-    "alpha": ("--penalty", lambda s: s.penalty),
-    "l1_ratio": ("--penalty elasticnet", lambda s: s.penalty == "elasticnet"),
-    "gamma": ("--kernel rbf or poly", lambda s: s.kernel in ("rbf", "poly")),
-    "degree": ("--kernel poly", lambda s: s.kernel == "poly"),
-    "coef0": ("--kernel poly", lambda s: s.kernel == "poly"),
-    "validation_fraction": ("--early-stopping", lambda s: s.early_stopping),
-    "n_iter_no_change": ("--tol or --early-stopping", lambda s: s.plateaus),
-}
-
-
-def in_flags(message: str) -> str:
-    names = "|".join(field.name for field in fields(Settings))
-    compound = "|".join(field.name for field in fields(Settings) if "_" in field.name)
-    pattern = rf"(?<![\w-])({'|'.join(_FLAGS)}|(?:{names})=|{compound}|^(?:{names}|order)(?= must| is not an| cannot))"
-    return re.sub(
-        pattern, lambda found: _FLAGS.get(found[1]) or "--" + found[1].replace("_", "-").replace("=", " "), message
-    )
-
-
-@contextmanager
-def speaking_in_flags() -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        raise InputError(in_flags(str(error))) from None
 
 
 def settings_from(args: Namespace, saved: Settings | None = None) -> Settings:
     """The flags given, on top of a saved model's settings or the algorithm's defaults."""
-    chosen = {field.name: getattr(args, field.name) for field in fields(Settings)[1:] if field.name in args}
-    chosen |= {"trace": bool(args.trace or args.trace_file or args.animate), "verbose": int(args.verbose)}
-    algorithm = args.algorithm or (saved.algorithm if saved else "dual" if "kernel" in chosen else "classic")
-    kept = {name: getattr(saved, name) for name in parameters(algorithm) if name != "warm_start"} if saved else {}
-    with speaking_in_flags():
-        settings = Settings.of(algorithm, **kept | chosen)
-    for name, (wanted, holds) in _NEEDS.items():
-        if name in chosen and not holds(settings):
-            raise InputError(f"--{name.replace('_', '-')} does nothing without {wanted}.")
+    chosen = {field.name: getattr(args, field.name) for field in fields(Settings) if field.name in args}
+    algorithm = chosen.pop("algorithm", None) or _implied_algorithm(args, saved)
+    chosen["trace"] = bool(args.trace or args.trace_file or args.animate)
+    chosen["verbose"] = int(args.verbose)
+    variant = VARIANTS[algorithm]
+    kept = {name: getattr(saved, name) for name in variant.options() if saved and name != "warm_start"}
+    settings = variant.settings_with(**kept | chosen)
+    for name, (wanted, is_given) in _NEEDS.items():
+        if name in chosen and not is_given(settings):
+            raise InputError(f"{flag_of(Option(name))} does nothing without {wanted}.")
     if args.history and not settings.penalty:  # it counts the errors of every pass
-        settings = replace(settings, verbose=1)
+        return replace(settings, verbose=1)
     return settings
 
 
-def with_classes(settings: Settings, classes: np.ndarray) -> Settings:
+def _implied_algorithm(args: Namespace, saved: Settings | None) -> str:
+    if saved is not None:
+        return saved.algorithm
+    return "dual" if "kernel" in args else "classic"
+
+
+def with_classes(settings: Settings, classes: Labels) -> Settings:
     """Class weights are typed as text, and go by the classes' own labels."""
     if not isinstance(settings.class_weight, dict):
         return settings
-    return replace(
-        settings, class_weight={class_called(name, classes): weight for name, weight in settings.class_weight.items()}
-    )
+    weights = {class_called(name, classes): weight for name, weight in settings.class_weight.items()}
+    return replace(settings, class_weight=weights)

@@ -2,12 +2,13 @@
 
 import argparse
 from collections.abc import Sequence
-from typing import Any, NoReturn
+from typing import Any, NoReturn, get_args
 
 from novikoff import __version__
 from novikoff.cli import values
 from novikoff.errors import InputError
-from novikoff.settings import ALGORITHMS, KERNELS, PENALTIES, PICKS, ZEROS
+from novikoff.settings import KernelName, PenaltyName, Pick, Zero
+from novikoff.training.variants import VARIANTS
 
 _EXAMPLES = {
     "train": [
@@ -117,7 +118,7 @@ def build() -> argparse.ArgumentParser:
 
 def _add_training(parser: Any) -> None:
     parser.add_argument("-o", "--output", metavar="MODEL", help="save the model")
-    parser.add_argument("--algorithm", choices=ALGORITHMS, help="default: classic, or dual if --kernel is given")
+    parser.add_argument("--algorithm", choices=list(VARIANTS), help="default: classic, or dual if --kernel is given")
 
     # These go by the names of the estimators' parameters, and are absent unless given.
     def group(title: str) -> Any:
@@ -126,13 +127,13 @@ def _add_training(parser: Any) -> None:
     add, switch = group("the rule"), argparse.BooleanOptionalAction
     add("--eta", dest="eta0", type=float, metavar="X", help="step size (default 1)")
     add("--shuffle", action=switch, help="a new row order on each pass")
-    add("--pick", choices=PICKS, help="which mistake to fix")
-    add("--zero", choices=ZEROS, help="what a score of exactly 0 counts as")
+    add("--pick", choices=get_args(Pick), help="which mistake to fix")
+    add("--zero", choices=get_args(Zero), help="what a score of exactly 0 counts as")
     add("--margin", type=values.number_or("auto"), metavar="X", help="update while y(w·x + b) ≤ X")
     add("--standardize", action=switch, help="train as on standardised columns")
     add("--no-intercept", dest="fit_intercept", action="store_false", help="keep b at 0")
     add("--class-weight", type=values.class_weights, metavar="balanced|CLASS=W,..", help="multiply each class's steps")
-    add("--penalty", choices=PENALTIES, help="shrink the weights")
+    add("--penalty", choices=get_args(PenaltyName), help="shrink the weights")
     add("--alpha", type=float, metavar="X", help="the penalty's strength (default 0.0001)")
     add("--l1-ratio", type=float, metavar="X", help="elasticnet's share of L1 (default 0.15)")
     add("--seed", dest="random_state", type=int, metavar="N", help="default 0")
@@ -158,7 +159,7 @@ def _add_training(parser: Any) -> None:
     add("--n-iter-no-change", type=int, metavar="N", help="passes to wait for either (default 5)")
 
     add = group("kernels")
-    add("--kernel", choices=KERNELS, help="for the dual form")
+    add("--kernel", choices=get_args(KernelName), help="for the dual form")
     add("--gamma", type=values.number_or("scale", "auto"), metavar="X", help="width of rbf and poly (default scale)")
     add("--degree", type=int, metavar="N", help="of poly (default 3)")
     add("--coef0", type=float, metavar="X", help="poly's constant (default 0)")

@@ -5,9 +5,9 @@ from pathlib import Path
 from novikoff import plot
 from novikoff.cli import console
 from novikoff.errors import InputError
-from novikoff.io import model_file
-from novikoff.io.dataset import labelled_rows
-from novikoff.io.table import Table
+from novikoff.reading.dataset import labelled_rows
+from novikoff.reading.table import Table
+from novikoff.storage import model_file
 
 
 def run(args: Namespace) -> None:

@@ -9,10 +9,9 @@ import polars as pl
 from novikoff import text
 from novikoff.cli import console
 from novikoff.errors import InputError
-from novikoff.io import model_file
-from novikoff.io.atomic import replacing
-from novikoff.io.table import COPIED, Table
-from novikoff.predictors import winners
+from novikoff.reading.table import COPIED, Table
+from novikoff.storage import model_file
+from novikoff.storage.atomic import replacing
 
 
 def run(args: Namespace) -> None:
@@ -39,7 +38,7 @@ def run(args: Namespace) -> None:
         for batch in table.batches():
             X = table.encoding.encode(batch, table.events)
             scores = model.predictor.scores(X) if args.scores else None
-            chosen = model.predictor.classify(X) if scores is None else winners(scores, model.rule.forgiven)
+            chosen = model.predictor.classify(X) if scores is None else model.predictor.winners(scores)
             copied = (batch.frame[f"{COPIED}{name}"].fill_null("") for name in args.copy)
             columns = [pl.Series(f"copy {n}", map(spell, cells)) for n, cells in enumerate(copied)]
             columns += [

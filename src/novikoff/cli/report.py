@@ -7,11 +7,15 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from novikoff import text
+from novikoff.arrays import Integers, Labels, Matrix, stack
 from novikoff.cli import console
-from novikoff.cli.options import in_flags
-from novikoff.data import Matrix, Samples, stack
+from novikoff.cli.flags import in_flags
+from novikoff.data import Samples
 from novikoff.model import Model
+from novikoff.training.variants.dual import Dual
 from novikoff.training.verdict import novikoff_bound
+from novikoff.validation.metrics import Confusion
+from novikoff.validation.trials import confusion_on
 
 _MOST_WEIGHTS = 12
 _MOST_PASSES = 200
@@ -19,126 +23,105 @@ _LARGEST_GRAM = 10
 
 
 @dataclass
-class Score:
-    rows: int
-    errors: int
-
-    @classmethod
-    def of(cls, model: Model, X: Matrix, y: np.ndarray) -> "Score":
-        return cls(len(y), int(np.count_nonzero(model.predict(X) != y)))
-
-    @property
-    def accuracy(self) -> float:
-        return (self.rows - self.errors) / self.rows
-
-    def __str__(self) -> str:
-        errors = text.count(self.errors, "error") if self.errors else "no error"
-        return f"{errors} in {text.count(self.rows, 'row')}, accuracy {text.percent(self.accuracy)}"
-
-
-@dataclass
-class Outcome:
+class Report:
     model: Model
     samples: Samples  # the training rows, or a sample of them
     rows: int
     seconds: float
     notes: list[str] = field(default_factory=list)
-    lines: np.ndarray | None = None
-    held_out: tuple[Matrix, np.ndarray] | None = None
-    test: Score | None = None
-    folds: list[float] = field(default_factory=list)
+    lines: Integers | None = None
+    held_out: tuple[Matrix, Labels] | None = None
+    test: Confusion | None = None
+    folds: list[Confusion] = field(default_factory=list)
 
-    def training_score(self) -> Score:
-        labels = self.samples.labels
-        return Score(len(labels), int(np.count_nonzero(self.model.predictor.classify(self.samples.X) != labels)))
+    def training(self) -> Confusion:
+        return confusion_on(self.model, self.samples, self.model.classes)
 
-    def all_rows(self) -> tuple[Matrix, np.ndarray, np.ndarray | None]:
-        X, y = self.samples.X, self.model.classes[self.samples.labels]
+    def all_rows(self) -> tuple[Matrix, Labels, Integers | None]:
+        """The training rows, then any that were held out, and the numbers of those."""
+        X = self.samples.X
+        y = self.model.classes[self.samples.labels]
         if self.held_out is None:
             return X, y, None
-        return (
-            stack([X, self.held_out[0]]),
-            np.concatenate([y, self.held_out[1]]),
-            len(y) + np.arange(len(self.held_out[1])),
-        )
+        more_X, more_y = self.held_out
+        return stack([X, more_X]), np.concatenate([y, more_y]), len(y) + np.arange(len(more_y))
 
     def verdict(self) -> str:
-        message, proof = in_flags(self.model.message), self.model.proof
-        if proof is not None and proof.separable is False and self.lines is not None:
-            rows = np.unique(proof.conflict_rows)
-            if (self.lines[rows] != rows + 1).any():
-                message = message.replace(" conflict.", f" conflict (lines {text.listing(self.lines[rows])}).", 1)
-        return message
+        return in_flags(self.model.outcome.message(self.model.asked, self.lines))
 
 
-def print_json(args: Namespace, outcome: Outcome) -> None:
-    model, weights, bias = outcome.model, None, None
-    if model.settings.kernel == "linear":
-        weights, bias = (part[0] if len(part) == 1 else part for part in (model.linear.weights, model.linear.bias))
+def print_json(args: Namespace, report: Report) -> None:
+    model = report.model
     facts = {
-        "rows": outcome.rows,
+        "rows": report.rows,
         "features": model.width,
         "classes": model.classes,
         "algorithm": model.settings.algorithm,
-        "status": model.status,
-        "message": outcome.verdict(),
-        "passes": model.count("passes"),
-        "updates": model.count("updates"),
-        "weights": weights,
-        "bias": bias,
-        "train_accuracy": outcome.training_score().accuracy,
-        "test_accuracy": outcome.test and outcome.test.accuracy,
-        "cv_accuracy": float(np.mean(outcome.folds)) if outcome.folds else None,
-        "seconds": outcome.seconds,
+        "status": model.outcome.status,
+        "message": report.verdict(),
+        "passes": model.learner.passes,
+        "updates": model.learner.updates,
+        "weights": None,
+        "bias": None,
+        "train_accuracy": report.training().accuracy,
+        "test_accuracy": report.test and report.test.accuracy,
+        "cv_accuracy": float(np.mean([fold.accuracy for fold in report.folds])) if report.folds else None,
+        "seconds": report.seconds,
     }
-    if model.support is not None:
-        facts["alpha"] = model.alpha
+    if model.settings.kernel == "linear":
+        vectors = 0 if model.learner.vectors == 1 else slice(None)
+        facts["weights"] = model.linear.weights[vectors]
+        facts["bias"] = model.linear.bias[vectors]
+    if isinstance(model.learner, Dual):
+        facts["alpha"] = model.learner.alpha
     if args.bound:
-        proof, _ = novikoff_bound(model, outcome.samples)
+        proof, _ = novikoff_bound(model, report.samples)
         facts["mistake_bound"] = proof.mistake_bound if proof else None
-    if model.fell_short:
-        console.note(args, outcome.verdict())
+    if model.outcome.fell_short:
+        console.note(args, report.verdict())
     if args.trace:
         console.note(args, *repr(model.trace).splitlines())
     console.print_json(facts)
 
 
-def print_text(args: Namespace, outcome: Outcome) -> None:
-    model = outcome.model
+def print_text(args: Namespace, report: Report) -> None:
+    model = report.model
     if args.trace:
-        if model.support is not None and outcome.rows <= _LARGEST_GRAM:
-            print(_gram_table(model, outcome.samples), end="\n\n")
+        if isinstance(model.learner, Dual) and report.rows <= _LARGEST_GRAM:
+            print(_gram_table(model, report.samples), end="\n\n")
         print(repr(model.trace), end="\n\n")
     if args.verbose:
         print(_passes_table(model), end="\n\n")
-    print(
-        text.printable(outcome.verdict()),
-        *_weights_lines(model),
-        "",
-        text.fields(_facts(args, outcome).items()),
-        sep="\n",
-    )
+    print(text.printable(report.verdict()), *_weights_lines(model), sep="\n", end="\n\n")
+    print(text.fields(_facts(args, report).items()))
 
 
-def _facts(args: Namespace, outcome: Outcome) -> dict[str, str]:
-    model, seconds, updates = outcome.model, outcome.seconds, outcome.model.count("updates")
-    work = f"{text.count(updates, 'update')}, {text.count(model.count('passes'), 'pass')}"
+def _score(confusion: Confusion) -> str:
+    errors = text.count(confusion.errors, "error") if confusion.errors else "no error"
+    return f"{errors} in {text.count(confusion.rows, 'row')}, accuracy {text.percent(confusion.accuracy)}"
+
+
+def _facts(args: Namespace, report: Report) -> dict[str, str]:
+    model = report.model
+    seconds = report.seconds
+    updates = model.learner.updates
+    work = f"{text.count(updates, 'update')}, {text.count(model.learner.passes, 'pass')}"
     facts = {
         "algorithm": f"{model.settings.algorithm}, {work}",
         "classes": text.listing(model.classes),
-        "training": str(outcome.training_score()),
+        "training": _score(report.training()),
     }
     if len(model.classes) == 2:
         facts["classes"] = "{} (y = -1), {} (y = +1)".format(*model.classes)
-    if len(outcome.samples.labels) < outcome.rows:
-        facts["training"] += f" (a sample of the {outcome.rows:,})"
-    if outcome.test:
-        facts["test"] = str(outcome.test)
-    if folds := outcome.folds:
+    if len(report.samples.labels) < report.rows:
+        facts["training"] += f" (a sample of the {report.rows:,})"
+    if report.test:
+        facts["test"] = _score(report.test)
+    if folds := [fold.accuracy for fold in report.folds]:
         mean, least, most = (text.percent(pick(folds)) for pick in (np.mean, min, max))
         facts[f"{len(folds)} folds"] = f"accuracy {mean}, from {least} to {most}"
     if args.bound:
-        proof, reason = novikoff_bound(model, outcome.samples)
+        proof, reason = novikoff_bound(model, report.samples)
         facts["bound"] = f"none: {reason}"
         if proof:
             facts["bound"] = f"{updates:,} ≤ (R/γ)² = ({proof.radius:g} / {proof.gamma:g})² = {proof.mistake_bound:g}"
@@ -146,20 +129,27 @@ def _facts(args: Namespace, outcome: Outcome) -> dict[str, str]:
 
 
 def _weights_lines(model: Model) -> Iterator[str]:
-    if model.support is not None and model.support.seen <= _MOST_WEIGHTS:
-        yield f"α = {text.vector(model.alpha)}"
-    elif model.support is not None:
-        yield f"α is above 0 on {text.count(len(model.support.index), 'support row')}"
+    learner = model.learner
+    if isinstance(learner, Dual) and learner.support.seen <= _MOST_WEIGHTS:
+        yield f"α = {text.vector(learner.alpha)}"
+    elif isinstance(learner, Dual):
+        yield f"α is above 0 on {text.count(len(learner.support.index), 'support row')}"
     if model.settings.kernel != "linear":
         return
-    if model.ballot is not None:
-        yield "Predictions come from the vote. The last weights:"
-    planes, classes = model.linear.plane[:_MOST_WEIGHTS], model.classes[:_MOST_WEIGHTS]
-    names = model.columns.feature_names() if model.columns is not None and model.columns.has_header else None
+    if not learner.is_linear:
+        yield f"Predictions come from the {learner.blend}. The last weights:"
+    planes = model.linear.weights[:_MOST_WEIGHTS]
+    bias = model.linear.bias[:_MOST_WEIGHTS]
+    classes = model.classes[:_MOST_WEIGHTS]
+    names = (
+        model.inputs.encoding.feature_names()
+        if model.inputs.encoding is not None and model.inputs.encoding.has_header
+        else None
+    )
     if names and (len(planes) > 1 or model.width > 4):
         names.append("b")
         body = [
-            [names[j], *(text.number(value, 7) for value in planes[:, j])]
+            [names[j], *(text.number(value, 7) for value in (bias if j < 0 else planes[:, j]))]
             for j in [*range(model.width)[:_MOST_WEIGHTS], -1]
         ]
         if model.width > _MOST_WEIGHTS:
@@ -168,13 +158,13 @@ def _weights_lines(model: Model) -> Iterator[str]:
         return
     if names:
         yield text.printable(f"x = ({', '.join(names)})")
-    for name, plane in zip(classes, planes, strict=False):
+    for name, weights, offset in zip(classes, planes, bias, strict=False):
         owner = f"{text.printable(name)}: " if len(planes) > 1 else ""
-        yield f"{owner}w = {text.vector(plane[:-1], 7)}, b = {text.number(plane[-1], 7)}"
+        yield f"{owner}w = {text.vector(weights, 7)}, b = {text.number(offset, 7)}"
 
 
 def _gram_table(model: Model, samples: Samples) -> str:
-    gram = model.kernel.gram(model.scaling.apply(samples.X), np.arange(len(samples.labels)))
+    gram = model.learner.kernel.gram_of_users(samples.X)
     return text.table(
         ["Gram", *range(1, len(gram) + 1)], [[n, *map(text.number, row)] for n, row in enumerate(gram, 1)]
     )

@@ -4,7 +4,7 @@ import numpy as np
 
 from novikoff import proofs
 from novikoff.cli import console
-from novikoff.io.dataset import read_all
+from novikoff.reading.dataset import read_all
 
 
 def run(args: Namespace) -> None:
@@ -13,13 +13,13 @@ def run(args: Namespace) -> None:
     console.note(args, *dataset.notes)
     X, y = dataset.X, dataset.y
     if args.positive is not None:
-        from novikoff.io.spellings import class_called
+        from novikoff.encoding.spellings import class_called
 
         positive = class_called(args.positive, np.unique(y))
         y = y == positive
     proof = proofs.separability(X, y, fit_intercept=args.fit_intercept, budget=args.budget or proofs.BUDGET)
     if args.positive is not None:
-        proof.rename_classes(np.array(["the rest", positive], dtype=object))
+        proof = proof.with_class_names(np.array(["the rest", positive], dtype=object))
     lines = dataset.lines if len(args.data) == 1 else None
     if args.json:
         figures = {

@@ -5,11 +5,11 @@ from dataclasses import replace
 from novikoff.cli import console, in_memory, large_data, options, report
 from novikoff.cli.evaluate import confusion_on
 from novikoff.errors import InputError
-from novikoff.io import model_file
-from novikoff.io.atomic import replacing
-from novikoff.io.holding import Holder
-from novikoff.io.spill import Spill
-from novikoff.io.table import Table
+from novikoff.reading.holding import Holder
+from novikoff.reading.spill import Spill
+from novikoff.reading.table import Table
+from novikoff.storage import model_file
+from novikoff.storage.atomic import replacing
 
 
 def run(args: Namespace) -> None:
@@ -30,7 +30,6 @@ def run(args: Namespace) -> None:
             if saved
             else Table.for_training(args.data, reading)
         )
-        console.expect_loops(args)
         table.watcher = lambda rows: bar.show("reading", rows, None, "rows")
         if saved:
             table.take_classes(saved.classes, holder.watch(table.batches()))
@@ -42,14 +41,12 @@ def run(args: Namespace) -> None:
             if args.test
             else None
         )
-        # A run that decides its own length may need many passes, and rows that are all held need no more reading.
-        all_held = sum(map(len, holder.numbers)) == holder.seen and settings.max_iter in ("auto", None)
-        if holder.sample_only and (not all_held or checkpoint or args.workers or args.scheduler):
-            outcome = large_data.train(args, settings, table, holder, checkpoint, bar)
+        if holder.sample_only:
+            result = large_data.train(args, settings, table, holder, checkpoint, bar)
         else:
-            outcome = in_memory.train(args, settings, table, holder, saved, bar)
-    model = outcome.model
-    console.note(args, *table.notes(), *outcome.notes)
+            result = in_memory.train(args, settings, table, holder, saved, bar)
+    model = result.model
+    console.note(args, *table.notes(), *result.notes)
     if model.fell_back and model.trace is not None:
         console.note(
             args,
@@ -60,14 +57,13 @@ def run(args: Namespace) -> None:
         model_file.write(model, args.output)
     if test is not None:
         test.classes = model.classes
-        confusion = confusion_on(args, test, model)
-        outcome.test = report.Score(int(confusion.sum()), int(confusion.sum() - confusion.trace()))
+        result.test = confusion_on(args, test, model)
     if args.trace_file and model.trace is not None:
         with replacing(args.trace_file) as draft:
             model.trace.to_csv(draft)
-    (report.print_json if args.json else report.print_text)(args, outcome)
+    (report.print_json if args.json else report.print_text)(args, result)
     if args.plot or args.show or args.history or args.animate:
-        _draw(args, outcome)
+        _draw(args, result)
 
 
 def _checkpoint_path(args: Namespace) -> str | None:
@@ -80,16 +76,16 @@ def _checkpoint_path(args: Namespace) -> str | None:
     return path
 
 
-def _draw(args: Namespace, outcome: report.Outcome) -> None:
+def _draw(args: Namespace, result: report.Report) -> None:
     from novikoff import plot
     from novikoff.cli.plot import deliver
 
-    model, samples = outcome.model, outcome.samples
+    model, samples = result.model, result.samples
     if args.history:
-        whole = (samples.X, samples.labels) if outcome.rows == len(samples.labels) else ()
+        whole = (samples.X, samples.labels) if result.rows == len(samples.labels) else ()
         plot.history(model, *whole).save(args.history)
     if args.animate:
         console.note(args, *filter(None, [plot.animate(model, args.animate).notice]))
     if args.plot or args.show:
-        X, y, held_out = outcome.all_rows()
+        X, y, held_out = result.all_rows()
         deliver(plot.boundary(model, X, y, held_out=held_out), args.plot, args.show)

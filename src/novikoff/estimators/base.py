@@ -1,4 +1,4 @@
-"""What the five classifiers share: scikit-learn's conventions around the core."""
+"""What the classifiers share: scikit-learn's conventions around the core."""
 
 import copy
 import warnings
@@ -8,30 +8,40 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import ConvergenceWarning, NotFittedError
-from sklearn.utils.validation import check_array, column_or_1d, validate_data
 
-from novikoff import data, text
-from novikoff.errors import InputError
+from novikoff import text, threads
+from novikoff.arrays import Floats, Labels, Matrix, cells, read_only
+from novikoff.data import row_weights, samples_from
+from novikoff.errors import worded
+from novikoff.estimators import docstrings, inputs
+from novikoff.labels import as_labels
+from novikoff.learner import Learner
 from novikoff.model import Model
-from novikoff.settings import Settings, parameters
+from novikoff.outcome import Status
+from novikoff.proofs import Separability
+from novikoff.settings import ClassWeight, Margin, MaxIter, Pick, Settings, Zero, check_option
 from novikoff.trace import Trace
-from novikoff.training import fitting, instalments
+from novikoff.training import instalments
+from novikoff.training.fitting import Start, fit_in_memory
+
+FAMILY: dict[str, type["BasePerceptron"]] = {}  # each variant's estimator
+_ONE_THREAD_CELLS = 10**4  # no library starts a thread for fewer, so the limit need not be set
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
 class BasePerceptron(ClassifierMixin, BaseEstimator):
     eta0: float = 1.0
-    max_iter: int | str | None = "auto"
+    max_iter: MaxIter = "auto"
     max_updates: int | None = None
     shuffle: bool = False
-    pick: str = "next"
-    zero: str = "mistake"
-    margin: float | str = 0.0
+    pick: Pick = "next"
+    zero: Zero = "mistake"
+    margin: Margin = 0.0
     standardize: bool = False
     trace: bool = False
-    random_state: Any = 0
+    random_state: int | np.random.RandomState | None = 0
     fit_intercept: bool = True
-    class_weight: Any = None
+    class_weight: ClassWeight = None
     warm_start: bool = False
     verbose: int = 0
     n_jobs: int | None = None
@@ -40,25 +50,31 @@ class BasePerceptron(ClassifierMixin, BaseEstimator):
     validation_fraction: float = 0.1
     n_iter_no_change: int = 5
 
-    _algorithm: ClassVar[str]
+    variant: ClassVar[type[Learner]]
+
+    def __init_subclass__(cls, **keywords: Any) -> None:
+        super().__init_subclass__(**keywords)
+        if "variant" in vars(cls):
+            FAMILY.setdefault(cls.variant.name, cls)
+            cls.__doc__ = docstrings.complete(cls.__doc__ or "", cls.variant)
 
     def __setattr__(self, name: str, value: Any) -> None:
         if name in self.__dataclass_fields__:
-            self.__dict__.pop("_checked", None)
+            self.__dict__.pop("_batch_settings", None)
         super().__setattr__(name, value)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
         # On noisy data, weights that are neither averaged nor voted are a matter of luck.
-        tags.classifier_tags.poor_score = self._algorithm not in ("averaged", "voted")
+        tags.classifier_tags.poor_score = self.variant.blend is None
         return tags
 
     def __sklearn_is_fitted__(self) -> bool:
         return "_model" in self.__dict__
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in super().__getstate__().items() if name != "_checked"}
+        return {name: value for name, value in super().__getstate__().items() if name != "_batch_settings"}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         # joblib can load arrays as read-only maps, and the loops write to theirs.
@@ -67,7 +83,9 @@ class BasePerceptron(ClassifierMixin, BaseEstimator):
     @property
     def settings(self) -> Settings:
         """The parameters, checked."""
-        return Settings(self._algorithm, **{name: getattr(self, name) for name in parameters(self._algorithm)})
+        return Settings(
+            self.variant.name, **{name: getattr(self, name) for name in self.__dataclass_fields__ if name != "variant"}
+        )
 
     @property
     def model_(self) -> Model:
@@ -81,8 +99,8 @@ class BasePerceptron(ClassifierMixin, BaseEstimator):
     def model_(self, model: Model) -> None:
         self.__dict__.update(_model=model, n_features_in_=model.width)
         self.__dict__.pop("feature_names_in_", None)
-        if model.feature_names is not None:
-            self.feature_names_in_ = np.array(model.feature_names, dtype=object)
+        if model.inputs.feature_names is not None:
+            self.feature_names_in_ = read_only(np.array(model.inputs.feature_names, dtype=object))
 
     def fit(
         self,
@@ -92,6 +110,7 @@ class BasePerceptron(ClassifierMixin, BaseEstimator):
         intercept_init: Any = None,
         sample_weight: Any = None,
         order: Any = None,
+        classes: Any = None,
     ) -> Self:
         """Train on X and y.
 
@@ -105,122 +124,119 @@ class BasePerceptron(ClassifierMixin, BaseEstimator):
             Multiplies each row's step. Rows of weight 0 take no part.
         order : list of int, optional
             Rows to visit, once, in this order. A visited row updates only if it is a mistake.
+        classes : list, optional
+            All the classes, if the rows do not show them all.
         """
         settings = self.settings
-        previous = self.__dict__.get("_model") if self.warm_start else None
-        if coef_init is not None or intercept_init is not None:
-            previous = None
-        X, names = (self.features(X), previous.feature_names) if previous else self._first_rows(X)
-        samples, classes = data.samples_from(X, _labels(y), settings.class_weight, sample_weight)
-        if previous is not None and not np.array_equal(classes, previous.classes):
-            raise InputError("warm_start needs the same classes as before; partial_fit can add new ones.")
-        start = (
-            instalments.warm_start(previous, settings)
-            if previous
-            else {"coef_init": coef_init, "intercept_init": intercept_init}
-        )
+        start = Start(coef_init, intercept_init)
+        if start.is_zero and self.warm_start and (previous := self.__dict__.get("_model")):
+            start = Start(model=previous)
+            rows = self.features(X)
+            known = previous.inputs
+        else:
+            rows, known = inputs.first_rows(X)
+        samples, classes = samples_from(rows, inputs.labels(y), settings.class_weight, sample_weight, classes)
         progress = _PassPrinter() if self.verbose else None
-        model = fitting.fit(settings, samples, classes, order=order, progress=progress, **start)
-        model.feature_names, model.columns = names, previous.columns if previous else None
-        self.model_ = model
-        if model.fell_short or (order is not None and not self.converged_):
-            warnings.warn(self.warning(), stacklevel=2)
+        self.model_ = fit_in_memory(settings, samples, classes, known, start, order, progress)
+        self.warn_if_short()
         return self
 
-    def warning(self) -> Warning:
-        """What `fit` raises as a warning when it has not converged."""
-        return ConvergenceWarning(text.printable(self.message_))
+    def warn_if_short(self) -> None:
+        """Raise a `ConvergenceWarning` if the last fit was meant to converge and did not."""
+        if self.model_.outcome.fell_short:
+            warnings.warn(text.printable(self.message_), ConvergenceWarning, stacklevel=3)
 
     def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
         """Make one pass over a batch. New classes may arrive at any time, unless `classes` has fixed the set."""
         own = self.__dict__
-        model = own.get("_model")
-        if model is None or own.get("_checked") is not model.asked:
-            settings = self.settings
-            instalments.check_instalments(settings)
-            if model is not None:
-                instalments.adopt(model, settings)
-            own["_checked"] = settings
-        X, names = self._first_rows(X) if model is None else (self.features(X), model.feature_names)
-        y = data.as_labels(_labels(y), X.shape[0])
-        trained = instalments.partial_fit(model, own["_checked"], X, y, classes, sample_weight)
-        if trained is not model:
-            trained.feature_names = names
-            self.model_ = trained
+        if "_batch_settings" not in own:
+            instalments.check_settings(settings := self.settings)
+            own["_batch_settings"] = settings
+        settings = own["_batch_settings"]
+        if (model := own.get("_model")) is None:
+            rows, known = inputs.first_rows(X)
+            y = as_labels(inputs.labels(y), rows.shape[0])
+            with threads.limited_to(settings.n_jobs):
+                self.model_ = instalments.first_batch(settings, rows, y, classes, sample_weight, known)
+            return self
+        rows = self.features(X)
+        y = as_labels(inputs.labels(y), rows.shape[0])
+        own["_model"] = self._within_n_jobs(
+            rows, instalments.next_batch, model, settings, rows, y, classes, sample_weight
+        )
         return self
 
-    def decision_function(self, X: Any) -> np.ndarray:
+    def _within_n_jobs(self, rows: Matrix, work: Any, *arguments: Any) -> Any:
+        if self.n_jobs is None or (cells(rows) < _ONE_THREAD_CELLS and self.model_.learner.is_linear):
+            return work(*arguments)
+        check_option("n_jobs", self.n_jobs)
+        with threads.limited_to(self.n_jobs):
+            return work(*arguments)
+
+    def decision_function(self, X: Any) -> Floats:
         """Scores: one per row for two classes, where above 0 means `classes_[1]`; otherwise one per class."""
-        scores = self.model_.predictor.scores(self.features(X))
+        rows = self.features(X)
+        scores = self._within_n_jobs(rows, self.model_.predictor.scores, rows)
         return scores[:, 0] if scores.shape[1] == 1 else scores
 
-    def predict(self, X: Any) -> np.ndarray:
+    def predict(self, X: Any) -> Labels:
         """The class of each row, in the labels that `fit` was given."""
-        return self.model_.predict(self.features(X))
+        rows = self.features(X)
+        return self._within_n_jobs(rows, self.model_.predict, rows)
 
-    def _first_rows(self, X: Any) -> tuple[data.Matrix, list[str] | None]:
-        matrix = _matrix(X)
-        if type(X) is np.ndarray:
-            return matrix, None
-        scratch = BaseEstimator()
-        validate_data(scratch, X, skip_check_array=True)
-        return matrix, list(scratch.feature_names_in_) if hasattr(scratch, "feature_names_in_") else None
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The share of the rows whose class is predicted, each counted by its weight."""
+        predicted = self.predict(X)
+        labels = as_labels(inputs.labels(y), len(predicted))
+        inputs.check_comparable(labels, self.classes_)
+        weights = row_weights(self.classes_, np.zeros(len(labels), np.int16), None, sample_weight)
+        return float(np.average(predicted == labels, weights=weights))
 
-    def features(self, X: Any) -> data.Matrix:
-        """X as the model sees it: checked, and encoded if the model was trained on a file's raw columns."""
-        model = self.model_
-        if type(X) is np.ndarray and X.ndim == 2 and X.shape[1] == model.width and model.feature_names is None:
-            return X if X.dtype in data.FLOATS and X.flags.c_contiguous and len(X) else _matrix(X)
-        if model.columns is not None and hasattr(X, "columns"):
-            return model.columns.encode_frame(X)
-        if (
-            model.columns is not None
-            and not data.is_sparse(X)
-            and hasattr(X[0] if isinstance(X, list) and X else X, "keys")
-        ):
-            raise InputError("Raw columns must come as a pandas or polars data frame, even for one row.")
-        matrix = _matrix(X)
-        validate_data(self, X, reset=False, skip_check_array=True)
-        return matrix
+    def features(self, X: Any) -> Matrix:
+        """X as the model sees it: checked, and encoded if the model was trained on raw columns."""
+        return inputs.later_rows(X, self.model_, self)
 
     @property
-    def coef_(self) -> np.ndarray:
+    def coef_(self) -> Floats:
         """Weights in the units of X, of shape (1, n_features) for two classes, else (n_classes, n_features)."""
         if self.model_.settings.kernel != "linear":
             raise AttributeError("coef_ exists only for the linear kernel.")
         return self.model_.linear.weights
 
     @property
-    def intercept_(self) -> np.ndarray:
-        model = self.model_
-        return model.linear.bias if model.settings.kernel == "linear" else model.final_plane().bias.copy()
+    def intercept_(self) -> Floats:
+        """The bias of each weight vector."""
+        return self.model_.linear.bias
 
     @property
-    def classes_(self) -> np.ndarray:
+    def classes_(self) -> Labels:
+        """The labels, sorted."""
         return self.model_.classes
 
     @property
     def n_iter_(self) -> int:
         """Passes made, the final clean one included."""
-        return self.model_.count("passes")
+        return self.model_.learner.passes
 
     @property
     def n_updates_(self) -> int:
-        return self.model_.count("updates")
+        """Updates made."""
+        return self.model_.learner.updates
 
     @property
-    def status_(self) -> str:
+    def status_(self) -> Status:
         """One of "converged", "not_separable", "limit" and "early_stop"."""
-        return self.model_.status
+        return self.model_.outcome.status
 
     @property
     def converged_(self) -> bool:
+        """Whether a pass found no mistake, and the model is right on every training row."""
         return self.status_ == "converged"
 
     @property
     def message_(self) -> str:
         """Why training ended, in a sentence."""
-        return self.model_.message
+        return worded(self.model_.outcome.message(self.model_.asked))
 
     @property
     def algorithm_(self) -> str:
@@ -230,43 +246,29 @@ class BasePerceptron(ClassifierMixin, BaseEstimator):
     @property
     def history_(self) -> np.recarray:
         """One record per pass: `updates`, `loss`, `errors` and `pocket_errors`."""
-        return self.model_.history.copy().view(np.recarray)
+        return self.model_.history.view(np.recarray)
 
     @property
     def trace_(self) -> Trace | None:
+        """Every update, if `trace` is on."""
         return self.model_.trace
 
     @property
-    def separability_(self) -> Any:
+    def separability_(self) -> Separability | None:
         """The proof that training looked for, or None if it needed none."""
         return self.model_.proof
 
 
-def _matrix(X: Any) -> data.Matrix:
-    plain = isinstance(X, np.ndarray) and X.ndim == 2 and X.size and X.dtype.kind in "biuf"
-    if not plain and not (data.is_sparse(X) and X.ndim == 2):
-        X = check_array(X, accept_sparse=True, dtype=list(data.FLOATS), order="C", ensure_all_finite=False)
-    return data.as_matrix(X)
-
-
-def _labels(y: Any) -> np.ndarray:
-    if type(y) is np.ndarray and y.ndim == 1:
-        return y
-    if y is None:
-        raise InputError("A perceptron requires y to be passed, but the target y is None.")
-    if isinstance(y, list | tuple) and len({isinstance(label, str) for label in y}) > 1:
-        raise InputError("Unknown label type: y mixes text with numbers or missing labels.")
-    return np.asarray(y) if isinstance(y, list) and np.ndim(y) == 1 else column_or_1d(y, warn=True)
-
-
 class _PassPrinter:
     def __init__(self) -> None:
-        self.tally: Any = None
-        self.printed = 0
+        self._learner: Learner | None = None
+        self._printed = 0
 
-    def __call__(self, model: Model) -> None:
-        if model.state.tally is not self.tally:
-            self.tally, self.printed = model.state.tally, 0
-        for record in model.history[self.printed :]:
-            self.printed += 1
-            print(f"pass {self.printed}: {record['updates']} updates, {record['errors']:g} training errors")
+    def __call__(self, learner: Learner) -> None:
+        if learner is not self._learner:  # the fallback counts its own passes
+            self._learner = learner
+            self._printed = 0
+        while self._printed < learner.passes:
+            self._printed += 1
+            record = learner.history.of_pass(self._printed)
+            print(f"pass {self._printed}: {record['updates']} updates, {record['errors']:g} training errors")

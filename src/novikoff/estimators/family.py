@@ -5,41 +5,15 @@ from typing import Any
 
 import numpy as np
 
+from novikoff.arrays import Floats, Integers, read_only
 from novikoff.estimators.base import BasePerceptron
-
-_COMMON = """
-    Parameters
-    ----------
-    eta0 : float
-        The step size η.
-    max_iter : int, "auto" or None
-        Passes. None runs until converged or proven not separable.
-    max_updates : int or None
-        Stop after this many updates.
-    shuffle : bool
-        Take the rows in a new order on each pass.
-    pick : {"next", "random"}
-        Fix the next mistake in order, or one drawn uniformly from all current mistakes.
-    zero : {"mistake", "positive", "negative"}
-        What a score of exactly 0 counts as.
-    margin : float or "auto"
-        Update while y(w·x + b) ≤ margin. "auto" is η per standardised feature, and 0 without `standardize`.
-    standardize : bool
-        Train as on standardised columns. `coef_` stays in the units of X.
-    trace : bool
-        Record every update in `trace_`.
-    tol : float or None
-        Stop when the mean loss has not fallen by this much for `n_iter_no_change` passes.
-    n_jobs : int or None
-        Threads for the steps that can use them; None uses up to eight cores. Results do not depend on it.
-    random_state, fit_intercept, class_weight, warm_start, verbose, early_stopping, validation_fraction
-        As in scikit-learn's `Perceptron`.
-"""
+from novikoff.settings import Gamma, KernelChoice, Margin, PenaltyName, Pick
+from novikoff.training.variants import averaged, classic, dual, pocket, voted
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
 class _Penalised(BasePerceptron):
-    penalty: str | None = None
+    penalty: PenaltyName | None = None
     alpha: float = 0.0001
     l1_ratio: float = 0.15
 
@@ -49,35 +23,31 @@ class Perceptron(_Penalised):
 
     With no stopping rule set, it gives the textbook's answer if that arrives within a fixed budget of work.
     Otherwise it warns, says why in `message_`, and gives the model of `AveragedPerceptron()`.
-    `penalty`, `alpha` and `l1_ratio` are as in scikit-learn.
 
     >>> model = Perceptron().fit([[3, 3], [4, 3], [1, 1]], [1, 1, -1])
     >>> model.coef_, model.intercept_, model.n_updates_
     (array([[1., 1.]]), array([-3.]), 7)
     """
 
-    _algorithm = "classic"
+    variant = classic.Classic
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
 class AveragedPerceptron(_Penalised):
-    """The mean of the weights after every visit (Freund and Schapire, 1999): the choice for noisy data.
-
-    `penalty`, `alpha` and `l1_ratio` are as in scikit-learn.
-    """
+    """The mean of the weights after every visit (Freund and Schapire, 1999): the choice for noisy data."""
 
     shuffle: bool = True
     standardize: bool = True
-    margin: float | str = "auto"
-    _algorithm = "averaged"
+    margin: Margin = "auto"
+    variant = averaged.Averaged
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
 class PocketPerceptron(BasePerceptron):
     """The weights with the fewest training errors met so far (Gallant, 1990)."""
 
-    pick: str = "random"
-    _algorithm = "pocket"
+    pick: Pick = "random"
+    variant = pocket.Pocket
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
@@ -89,27 +59,26 @@ class VotedPerceptron(BasePerceptron):
 
     shuffle: bool = True
     standardize: bool = True
-    _algorithm = "voted"
+    variant = voted.Voted
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
 class DualPerceptron(BasePerceptron):
     """The dual form, which counts each row's updates in α and so can use a kernel.
 
-    `kernel` is "linear", "rbf", "poly", "precomputed" or a function of two matrices, with `gamma`, `degree`,
-    `coef0` and `cache_size` as in scikit-learn's `SVC`. `average=True` predicts with α averaged over the run.
+    With a kernel other than "linear", it has no `coef_`.
 
     >>> DualPerceptron().fit([[3, 3], [4, 3], [1, 1]], [1, 1, -1]).alpha_
     array([2., 0., 5.])
     """
 
-    kernel: Any = "linear"
-    gamma: float | str = "scale"
+    kernel: KernelChoice = "linear"
+    gamma: Gamma = "scale"
     degree: int = 3
     coef0: float = 0.0
     cache_size: float = 200
     average: bool = False
-    _algorithm = "dual"
+    variant = dual.Dual
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -117,29 +86,36 @@ class DualPerceptron(BasePerceptron):
         return tags
 
     @property
-    def alpha_(self) -> np.ndarray:
+    def _learner(self) -> dual.Dual:
+        learner = self.model_.learner
+        assert isinstance(learner, dual.Dual)
+        return learner
+
+    @property
+    def intercept_(self) -> Floats:
+        """The bias of each weight vector."""
+        if self._learner.is_linear:
+            return super().intercept_
+        return read_only(averaged.mean_plane(self._learner).bias.copy())
+
+    @property
+    def alpha_(self) -> Floats:
         """For each training row, η × its updates."""
-        return self.model_.alpha
+        return read_only(self._learner.alpha)
 
     @property
-    def support_(self) -> np.ndarray:
+    def support_(self) -> Integers:
         """The training rows with α above 0."""
-        return np.flatnonzero(self.alpha_)
+        return read_only(np.flatnonzero(self.alpha_))
 
     @property
-    def dual_coef_(self) -> np.ndarray:
+    def dual_coef_(self) -> Floats:
         """What each support row's kernel value is multiplied by in the scores."""
-        return self.model_.final_plane().weights
+        return read_only(averaged.mean_plane(self._learner).weights.copy())
 
-    def gram(self, X: Any) -> np.ndarray:
+    def gram(self, X: Any) -> Floats:
         """The Gram matrix of the rows X under this model's kernel."""
-        rows = self.model_.scaling.apply(self.features(X))
-        return self.model_.kernel.gram(rows, np.arange(rows.shape[0]))
-
-
-FAMILY = {
-    kind._algorithm: kind
-    for kind in (Perceptron, DualPerceptron, PocketPerceptron, AveragedPerceptron, VotedPerceptron)
-}
-for _kind in FAMILY.values():
-    _kind.__doc__ = f"{_kind.__doc__}\n{_COMMON}"
+        rows = self.features(X)
+        if (used := self.model_.inputs.used) is not None:
+            rows = used.narrow(rows)
+        return self._learner.kernel.gram_of_users(rows)

@@ -3,12 +3,10 @@
 from dataclasses import replace
 from os import PathLike
 
+from novikoff.encoding.encoding import Encoding
 from novikoff.errors import InputError
-from novikoff.estimators.base import BasePerceptron
-from novikoff.estimators.family import FAMILY
-from novikoff.io import model_file
-from novikoff.io.encoding import Encoding
-from novikoff.settings import parameters
+from novikoff.estimators.base import FAMILY, BasePerceptron
+from novikoff.storage import model_file
 
 
 def save(model: BasePerceptron, path: str | PathLike[str], encoding: Encoding | None = None) -> None:
@@ -21,13 +19,13 @@ def save(model: BasePerceptron, path: str | PathLike[str], encoding: Encoding | 
     core = model.model_
     if encoding is not None and encoding.width != core.width:
         raise InputError(f"The encoding makes {encoding.width:,} features, but the model has {core.width:,}.")
-    model_file.write(replace(core, columns=encoding or core.columns), path)
+    model_file.write(replace(core, inputs=replace(core.inputs, encoding=encoding or core.inputs.encoding)), path)
 
 
 def load(path: str | PathLike[str]) -> BasePerceptron:
     """Read a model file as a fitted estimator that can predict or train on. Loading runs no code from the file."""
     model = model_file.read(path)
-    asked = model.asked
-    estimator = FAMILY[asked.algorithm](**{name: getattr(asked, name) for name in parameters(asked.algorithm)})
+    kind = FAMILY[model.asked.algorithm]
+    estimator = kind(**{name: getattr(model.asked, name) for name in kind.variant.options()})
     estimator.model_ = model
     return estimator

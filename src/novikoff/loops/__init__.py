@@ -1,1 +1,1 @@
-"""The hot loops. They are plain Python, which `runner.call` compiles with numba or runs as it is."""
+"""The hot loops. `rule` is the textbook; the rest finds its rows, keeps its books and compiles it."""

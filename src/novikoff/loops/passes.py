@@ -2,105 +2,75 @@
 
 import numpy as np
 
-from novikoff.loops.rows import Rows
+from novikoff.loops.rows import Rows, index
 from novikoff.loops.rule import sweep
-from novikoff.loops.scoring import count_errors
-from novikoff.loops.state import CONVERGED, IN_ORDER, PAUSED, Plane, Rule, State, Task
+from novikoff.loops.scoring import Search, find
+from novikoff.loops.shuffling import draw_order
+from novikoff.loops.state import Halt, Rule, Task, TrainingState, Walk
+from novikoff.loops.walk import allow_for
 
 
-def scramble(value: np.uint64) -> np.uint64:
-    """The SplitMix64 mixer (Steele, Lea and Flood, 2014). Counting through it gives random bits."""
-    value = value * np.uint64(0x9E3779B97F4A7C15)
-    value = (value ^ (value >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    value = (value ^ (value >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return value ^ (value >> np.uint64(31))
-
-
-def below(limit: int, stream: np.uint64, counter: int) -> np.uint64:
-    fraction = np.int64(scramble(stream + np.uint64(counter)) >> np.uint64(11)) * 2.0**-53
-    return np.uint64(np.int64(fraction * limit))
-
-
-def draw_order(active: np.ndarray, visits: np.ndarray, seed: int, draw: int) -> None:
-    """End `visits` with a shuffle of the active rows, and fill any room before it with random ones.
-
-    The first mistake among random rows is uniform among all mistakes, so random picking needs no rescan.
-    The order depends on the seed and the draw's number alone, which makes runs resumable.
-    """
-    stream = scramble(scramble(np.uint64(seed + 1)) + np.uint64(draw))
-    spare = len(visits) - len(active)
-    for position in range(spare):
-        visits[position] = active[below(len(active), stream, len(active) + position)]
-    shuffled = visits[spare:]
-    for position in range(len(active)):
-        other = below(position + 1, stream, position)
-        shuffled[position] = shuffled[other]
-        shuffled[other] = active[position]
-
-
-def plain_sweep(
-    rows: Rows,
-    task: Task,
-    rule: Rule,
-    state: State,
-    visits: np.ndarray,
-    cursors: np.ndarray,
-    log: np.ndarray,
-    cone: np.ndarray,
-) -> int:
-    """`sweep` with its options visibly off, so that the compiler makes a lean copy for the textbook's case."""
-    off = task.gain[:0]
-    task = Task(task.labels, off, task.active, off, off, 0.0)
-    rule = Rule(
-        rule.eta, rule.margin, rule.forgiven, rule.bias_rate, rule.ordering, rule.seed, True, False, False, 1.0, 0.0
-    )
-    state = State(state.live, Plane(state.lag.weights, off, off), state.shrunk, state.tally)
-    return sweep(rows, task, rule, state, visits, cursors, log, cone)
-
-
-def run_passes(
-    rows: Rows,
-    task: Task,
-    rule: Rule,
-    state: State,
-    visits: np.ndarray,
-    cursors: np.ndarray,
-    history: np.ndarray,
-    log: np.ndarray,
-    cone: np.ndarray,
-) -> int:
+def run_passes(rows: Rows, task: Task, rule: Rule, state: TrainingState, walk: Walk) -> None:
     """Train until a clean pass or one of the cursor's limits. The next call goes on from there."""
-    tally, cursor = state.tally[0], cursors[0]
-    extras = len(task.importance) + len(task.gain) + len(state.lag.bias) + rule.penalised + rule.dual
-    while tally["passes"] < cursor["stop_pass"] and cursor["quota"] > 0:
+    cursor = walk.cursor[0]
+    counters = state.counters[0]
+    cursor["halt"] = Halt.AT_A_LIMIT.value
+    longest_weights = 0.0
+    for c in range(len(walk.scores)):
+        longest_weights = max(longest_weights, rows.rounding_length(state.live.weights, c))
+    allow_for(rows, rule, walk.cursor, 4 * longest_weights)
+
+    while cursor["passes"] < cursor["stop_pass"] and cursor["visits_left"] > 0:
         if cursor["end"] == 0:
-            if rule.ordering != IN_ORDER:
-                draw_order(task.active, visits, rule.seed, tally["draws"])
-                tally["draws"] += 1
-            cursor["end"] = len(visits)
+            if walk.shuffle is not None:
+                draw_order(task.active, walk.order, walk.shuffle.seed, counters["shuffles"])
+                counters["shuffles"] += 1
+            cursor["end"] = len(walk.order)
 
-        if cursor["position"] < cursor["end"]:
-            if tally["updates"] >= cursor["stop_update"]:
-                return PAUSED
-            if rule.two_classes and not extras:
-                outcome = plain_sweep(rows, task, rule, state, visits, cursors, log, cone)
-            else:
-                outcome = sweep(rows, task, rule, state, visits, cursors, log, cone)
-            if outcome != PAUSED or cursor["position"] < cursor["end"]:
-                return outcome
+        start = cursor["position"]
+        if start < cursor["end"] and counters["updates"] < cursor["stop_update"]:
+            cursor["stop"] = min(cursor["end"], start + cursor["visits_left"])
+            cursor["clock_at_start"] = counters["visits"] - start
+            sweep(rows, task, rule, state, walk)
+            counters["visits"] += cursor["position"] - start
+            cursor["visits_left"] -= cursor["position"] - start
+        if cursor["position"] < cursor["end"] or cursor["halt"] != Halt.AT_A_LIMIT.value:
+            return
 
-        clean = cursor["pass_updates"] == 0
-        errors = 0.0 if clean else np.nan
-        # A penalty moves the weights during a clean pass too, so they are checked once more.
-        if rule.penalised if clean else tally["passes"] < cursor["count_until"]:
-            errors = count_errors(rows, task, state, rule.forgiven, cursor["radius"])
-            cursor["quota"] -= len(task.active)
-        record = history[min(tally["passes"], len(history) - 1)]
-        record["updates"], record["loss"] = cursor["pass_updates"], cursor["pass_loss"]
-        record["errors"], record["pocket_errors"] = errors, np.nan
-        tally["passes"] += 1
-        cursor["position"] = cursor["end"] = cursor["pass_updates"] = 0
-        cursor["pass_loss"], cursor["measuring"] = 0.0, False
-        if clean and errors == 0:
-            return CONVERGED
-    return PAUSED
+        record = walk.history[min(cursor["passes"], len(walk.history) - 1)]
+        record["updates"] = cursor["pass_updates"]
+        record["loss"] = cursor["pass_loss"]
+        record["errors"] = np.nan
+        record["pocket_errors"] = np.nan
+        if walk.counts_errors and cursor["passes"] < cursor["count_errors_until"]:
+            record["errors"] = count_errors(rows, task, rule, state, walk)
+            cursor["visits_left"] -= len(task.active)
+        cursor["passes"] += 1
+        cursor["position"] = 0
+        cursor["end"] = 0
+        cursor["pass_updates"] = 0
+        cursor["pass_loss"] = 0.0
+        cursor["measuring_rows"] = False
+        if record["updates"] == 0:
+            cursor["halt"] = Halt.CLEAN_PASS.value
+            return
+
+
+def count_errors(rows: Rows, task: Task, rule: Rule, state: TrainingState, walk: Walk) -> float:
+    """The weight of the training rows whose class the live weights would not predict."""
+    rounding = walk.cursor[0]["rounding"]
+    scale = state.counters[0]["scale"]
+    stop = len(task.active)
+    errors = 0.0
+    start = index(0)
+    while True:
+        found = find(
+            rows, task, rule, state.live, Search(task.active, start, stop, 0.0, rounding, np.inf, scale, walk.scores)
+        )
+        if found.position == stop:
+            return errors
+        start = found.position + 1
+        i = task.active[found.position]
+        winner_of_tie = 1 if rule.class_at_zero == 1 else min(task.labels[i], found.rival)
+        if found.lead < 0 or (found.lead == 0 and winner_of_tie != task.labels[i]):
+            errors += 1.0 if task.row_weights is None else task.row_weights[i]

@@ -1,41 +1,83 @@
 """L2 decay and the cumulative L1 penalty of Tsuruoka, Tsujii and Ananiadou (2009), on each visit."""
 
-from novikoff.loops.rows import Rows
-from novikoff.loops.state import Rule, State
+from typing import Any
+
+import numpy as np
+
+from novikoff.loops.rows import Rows, unsigned
+from novikoff.loops.state import Penalty, TrainingState
+from novikoff.loops.twins import compiled_as
+
+_LEAST_SCALE = 1e-4  # below this, the scale would cost precision
 
 
-def decay(rule: Rule, state: State) -> None:
-    tally = state.tally[0]
-    tally["scale"] *= rule.decay
-    if tally["scale"] > 1e-4:
-        return
-    # Fold the scale into the weights before it costs precision, and restart the averaging clock.
-    weights, lag = state.live.weights, state.lag.weights
+def decay(penalty: Penalty, state: TrainingState) -> None:
+    counters = state.counters[0]
+    counters["scale"] *= penalty.decay
+    if counters["scale"] <= _LEAST_SCALE:
+        _fold_in_scale(state, counters["scale"], counters["scale_sum"])
+        counters["scale"] = 1.0
+        counters["scale_sum"] = 0.0
+
+
+def _fold_by_weight(state: TrainingState, scale: float, clock: float) -> None:
+    weights = state.live.weights
     for c in range(len(weights)):
         for column in range(weights.shape[1]):
-            if len(lag):
-                lag[c, column] -= weights[c, column] * tally["mass"]
-            weights[c, column] *= tally["scale"]
-    tally["scale"], tally["mass"] = 1.0, 0.0
+            if state.timed_changes is not None:
+                state.timed_changes.weights[c, column] -= weights[c, column] * clock
+            weights[c, column] *= scale
 
 
-def shrink(rows: Rows, i: int, rule: Rule, state: State) -> None:
+@compiled_as(_fold_by_weight)
+def _fold_in_scale(state: TrainingState, scale: float, clock: float) -> None:
+    """Put the scale into the weights, and let their clock for averaging start again."""
+    if state.timed_changes is not None:
+        state.timed_changes.weights[:] -= state.live.weights * clock
+    state.live.weights[:] *= scale
+
+
+def shrink(rows: Rows, i: int, penalty: Penalty, state: TrainingState) -> None:
     """Move the weights of the row's non-zero columns towards 0 by what they owe, and end the visit."""
-    tally, weights = state.tally[0], state.live.weights
-    scale = tally["scale"]
-    tally["owed"] += rule.shrink
+    counters = state.counters[0]
+    counters["l1_owed"] += penalty.shrink
+    if state.l1_taken is not None:
+        _shrink_row(rows, i, state, state.l1_taken, counters["l1_owed"], counters["scale"], counters["scale_sum"])
+    counters["scale_sum"] += counters["scale"]
+
+
+def _shrunk(weight: Any, taken: Any, owed: float, scale: float) -> Any:
+    """For single weights and for arrays of them. It has no branch, so that it runs on vector instructions."""
+    sign = 1.0 * (weight > 0) - 1.0 * (weight < 0)
+    size = sign * weight - (owed + sign * taken) / scale
+    return sign * size * (size > 0) + 0.0
+
+
+def _shrink_by_entry(
+    rows: Rows, i: int, state: TrainingState, taken: np.ndarray, owed: float, scale: float, clock: float
+) -> None:
+    weights = state.live.weights
     start, stop = rows.span(i)
-    for c in range(len(state.shrunk)):
+    for c in range(unsigned(len(weights))):
         for position in range(start, stop):
             column, value = rows.entry(i, position)
-            if value == 0:
-                continue
             before = weights[c, column]
-            if before > 0:
-                weights[c, column] = max(0.0, before - (tally["owed"] + state.shrunk[c, column]) / scale)
-            elif before < 0:
-                weights[c, column] = min(0.0, before + (tally["owed"] - state.shrunk[c, column]) / scale)
-            state.shrunk[c, column] += scale * (weights[c, column] - before)
-            if len(state.lag.bias):
-                state.lag.weights[c, column] += (weights[c, column] - before) * tally["mass"]
-    tally["mass"] += scale
+            shrunk = _shrunk(before, taken[c, column], owed, scale)
+            after = shrunk if value != 0 else before
+            weights[c, column] = after
+            taken[c, column] += scale * (after - before)
+            if state.timed_changes is not None:
+                state.timed_changes.weights[c, column] += (after - before) * clock
+
+
+@compiled_as(_shrink_by_entry)
+def _shrink_row(
+    rows: Rows, i: int, state: TrainingState, taken: np.ndarray, owed: float, scale: float, clock: float
+) -> None:
+    columns, values = rows.whole_row(i)
+    before = state.live.weights[:, columns].copy()
+    after = np.where(values != 0, _shrunk(before, taken[:, columns], owed, scale), before)
+    state.live.weights[:, columns] = after
+    taken[:, columns] += scale * (after - before)
+    if state.timed_changes is not None:
+        state.timed_changes.weights[:, columns] += (after - before) * clock

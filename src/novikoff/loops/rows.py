@@ -4,87 +4,98 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from novikoff.arrays import Floats, Integers, Matrix, read_only
+from novikoff.loops.twins import compiled_as
+
 EPSILON = 2.0**-52
-as_index: Any = np.int64  # one type for all indices, so that each helper compiles once
+index: Any = np.int64  # one type for all indices, so that each helper compiles once
+unsigned: Any = np.uint64  # spares compiled code the test for a negative index
 
 
-def vector_dots(left: np.ndarray, i: int, right: np.ndarray, others: tuple[int, ...], ahead: int) -> Any:
+def vector_dots(left: Floats, i: int, right: Floats, others: tuple[int, ...], ahead: int) -> list[float]:
     """left[i]·right[k] for each k in `others`, summed in any order. Compiled, it also fetches left[ahead]."""
-    return [left[i].astype(np.float64) @ right[k] for k in others]
+    row = left[i].astype(np.float64, copy=False)
+    return [row.dot(right[k, : len(row)]) for k in others]
 
 
-def prefetch(values: np.ndarray, position: Any) -> None:
+def prefetch(values: np.ndarray, position: int) -> None:
     """Compiled, this asks the processor to fetch values[position]. Any position is safe."""
 
 
 class Dense(NamedTuple):
-    """A C-ordered matrix. Positions are unsigned, which spares the test for negative indices."""
+    """A C-ordered matrix."""
 
-    values: np.ndarray
+    values: Floats
 
-    def span(self, i: int) -> tuple[Any, Any]:
-        return np.uint64(0), np.uint64(self.values.shape[1])
+    def span(self, i: int) -> tuple[int, int]:
+        """The positions of row i's entries."""
+        return unsigned(0), unsigned(self.values.shape[1])
 
-    def entry(self, i: int, position: int) -> tuple[Any, Any]:
-        return position, np.float64(self.values[np.uint64(i), position])
+    def entry(self, i: int, position: int) -> tuple[int, float]:
+        """A column and its value."""
+        return position, np.float64(self.values[unsigned(i), position])
 
-    def quick_dot(self, i: int, weights: np.ndarray, c: int, ahead: int) -> float:
-        return vector_dots(self.values, i, weights, (c,), ahead)[0]
+    def quick_dot(self, i: int, weights: Floats, ahead: int) -> float:
+        """Row i · weights[0], summed in any order, while row `ahead` is fetched."""
+        return vector_dots(self.values, i, weights, (0,), ahead)[0]
 
-    def five_quick_dots(self, i: int, weights: np.ndarray, c: int, ahead: int) -> Any:
-        """With weights[c : c + 5]; any past the last are not to be used."""
+    def quick_dots(self, i: int, weights: Floats, ahead: int, out: Floats) -> None:
+        """The same with every weight vector, five at a time."""
         last = len(weights) - 1
-        group = c, min(c + 1, last), min(c + 2, last), min(c + 3, last), min(c + 4, last)
-        return vector_dots(self.values, i, weights, group, ahead)
+        groups = last // 5 + 1
+        for turn in range(groups):
+            # Every other row takes the groups backwards, to meet first the weights that are still cached.
+            c = 5 * (groups - 1 - turn if i & 1 else turn)
+            group = c, min(c + 1, last), min(c + 2, last), min(c + 3, last), min(c + 4, last)
+            products = vector_dots(self.values, i, weights, group, ahead if turn == 0 else i)
+            for member in range(5):
+                out[unsigned(group[member])] = products[member]
 
-    def squared_norm(self, i: int) -> float:
-        return vector_dots(self.values, i, self.values, (i,), i)[0]
-
-    def reach_of(self, weights: np.ndarray, c: int) -> float:
-        return vector_dots(weights, c, weights, (c,), c)[0]
+    def rounding_length(self, matrix: Floats, i: int) -> float:
+        """The squared length of matrix[i], on which the rounding of a quick sum depends."""
+        return vector_dots(matrix, i, matrix, (i,), i)[0]
 
     def lookahead(self) -> int:
         """How many visits ahead to fetch a row."""
         width = self.values.shape[1]
-        return 24 if width < 48 else 8 if width < 160 else 2 if width < 512 else 1
+        if width < 48:
+            return 24
+        if width < 160:
+            return 8
+        if width < 512:
+            return 2
+        return 1
 
     def announce(self, i: int) -> None:
         """Fetch what it will take to find row i."""
 
+    def whole_row(self, i: int) -> tuple[slice | Integers, Floats]:
+        """For NumPy: the columns and the values of row i."""
+        return slice(None), self.values[i].astype(np.float64, copy=False)
+
 
 class Sparse(NamedTuple):
-    """A CSR matrix whose columns ascend within each row, with unsigned index arrays."""
+    """A CSR matrix whose columns ascend within each row. Its quick sums are the exact ones."""
 
-    values: np.ndarray
-    columns: np.ndarray
-    starts: np.ndarray
+    values: Floats
+    columns: Integers
+    starts: Integers
 
-    def span(self, i: int) -> tuple[Any, Any]:
-        return np.uint64(self.starts[np.uint64(i)]), np.uint64(self.starts[np.uint64(i + 1)])
+    def span(self, i: int) -> tuple[int, int]:
+        return unsigned(self.starts[unsigned(i)]), unsigned(self.starts[unsigned(i + 1)])
 
-    def entry(self, i: int, position: int) -> tuple[Any, Any]:
+    def entry(self, i: int, position: int) -> tuple[int, float]:
         return self.columns[position], np.float64(self.values[position])
 
-    def quick_dot(self, i: int, weights: np.ndarray, c: int, ahead: int) -> float:
-        start, stop = self.span(ahead)
-        for position in range(np.int64(start), min(np.int64(stop), np.int64(start) + 64) + 7, 8):
-            prefetch(self.values, position)
-            prefetch(self.columns, position)
-        return dot(self, i, weights, c)
+    def quick_dot(self, i: int, weights: Floats, ahead: int) -> float:
+        _fetch_row(self, ahead)
+        return dot(self, i, weights)
 
-    def five_quick_dots(self, i: int, weights: np.ndarray, c: int, ahead: int) -> Any:
-        return (
-            self.quick_dot(i, weights, c, ahead),
-            dot(self, i, weights, c + 1) if c + 1 < len(weights) else 0.0,
-            dot(self, i, weights, c + 2) if c + 2 < len(weights) else 0.0,
-            dot(self, i, weights, c + 3) if c + 3 < len(weights) else 0.0,
-            dot(self, i, weights, c + 4) if c + 4 < len(weights) else 0.0,
-        )
+    def quick_dots(self, i: int, weights: Floats, ahead: int, out: Floats) -> None:
+        _fetch_row(self, ahead)
+        dots(self, i, weights, out)
 
-    def squared_norm(self, i: int) -> float:
-        return 0.0  # only rounding bounds ask for norms, and `quick_dot` is exact here
-
-    def reach_of(self, weights: np.ndarray, c: int) -> float:
+    def rounding_length(self, matrix: Floats, i: int) -> float:
         return 0.0
 
     def lookahead(self) -> int:
@@ -93,41 +104,96 @@ class Sparse(NamedTuple):
     def announce(self, i: int) -> None:
         prefetch(self.starts, i)
 
+    def whole_row(self, i: int) -> tuple[slice | Integers, Floats]:
+        entries = slice(self.starts[i], self.starts[i + 1])
+        return self.columns[entries].astype(np.intp), self.values[entries].astype(np.float64, copy=False)
+
 
 Rows = Dense | Sparse
 
 
-def dot(rows: Rows, i: int, weights: np.ndarray, c: int) -> float:
-    """Row i · weights[c], summed left to right as the textbook's loop does."""
+def rows_of(X: Matrix) -> Rows:
+    """Views that are read-only, so that writable and read-only input share one compiled loop."""
+    if isinstance(X, np.ndarray):
+        return Dense(read_only(X))
+    index_type = f"u{X.indices.itemsize}"
+    return Sparse(read_only(X.data), read_only(X.indices.view(index_type)), read_only(X.indptr.view(index_type)))
+
+
+def laid_out_for(X: Matrix, weights: Floats) -> Floats:
+    """Sparse rows want the weights stored feature by feature, so that one cache line serves many classes."""
+    if isinstance(X, np.ndarray):
+        return np.ascontiguousarray(weights)
+    return np.asfortranarray(weights)
+
+
+def _fetch_row(rows: Sparse, i: int) -> None:
+    start = index(rows.starts[unsigned(i)])
+    stop = min(index(rows.starts[unsigned(i + 1)]), start + 64)
+    for position in range(start, stop + 7, 8):
+        prefetch(rows.values, position)
+        prefetch(rows.columns, position)
+
+
+def _dot_by_entry(rows: Rows, i: int, weights: Floats) -> float:
     total = 0.0
     start, stop = rows.span(i)
     for position in range(start, stop):
         column, value = rows.entry(i, position)
-        total += value * weights[c, column]
+        total += value * weights[0, column]
     return total
 
 
-def add(rows: Rows, i: int, weights: np.ndarray, c: int, step: float, gain: np.ndarray) -> None:
-    """weights[c] += step × row i, with each column times its gain if there are gains."""
+@compiled_as(_dot_by_entry)
+def dot(rows: Rows, i: int, weights: Floats) -> float:
+    """Row i · weights[0], summed left to right as the textbook's loop does."""
+    columns, values = rows.whole_row(i)
+    if not len(values):
+        return 0.0
+    return np.add.accumulate(values * weights[0][columns])[-1] + 0.0
+
+
+def _dots_by_entry(rows: Rows, i: int, weights: Floats, out: Floats) -> None:
+    vectors = unsigned(len(out))
+    for c in range(vectors):
+        out[c] = 0.0
     start, stop = rows.span(i)
-    if len(gain):
-        for position in range(start, stop):
-            column, value = rows.entry(i, position)
-            weights[c, column] += step * value * gain[column]
-    else:
-        for position in range(start, stop):
-            column, value = rows.entry(i, position)
-            weights[c, column] += step * value
+    for position in range(start, stop):
+        column, value = rows.entry(i, position)
+        for c in range(vectors):
+            out[c] += value * weights[c, column]
 
 
-def reach(rows: Rows, weights: np.ndarray) -> float:
-    """The largest squared norm of a weight vector, where rounding bounds need it."""
-    largest = 0.0
-    for c in range(len(weights)):
-        largest = max(largest, rows.reach_of(weights, c))
-    return largest
+@compiled_as(_dots_by_entry)
+def dots(rows: Rows, i: int, weights: Floats, out: Floats) -> None:
+    """The same with every weight vector."""
+    columns, values = rows.whole_row(i)
+    out[:] = 0.0
+    if len(values):
+        out += np.add.accumulate(values * weights[:, columns], axis=1)[:, -1]
 
 
-def rounding_bound(rows: Rows, squared_norm: float, squared_reach: float) -> float:
-    """How far two orders of summing w·x can differ. The small constants cover underflow."""
-    return 2 * (rows.values.shape[-1] + 4) * EPSILON * np.sqrt((squared_norm + 1e-150) * (squared_reach + 1e-150))
+def _add_by_entry(rows: Rows, i: int, weights: Floats, c: int, step: float, gain: Floats | None) -> None:
+    start, stop = rows.span(i)
+    for position in range(start, stop):
+        column, value = rows.entry(i, position)
+        change = step * value
+        if gain is not None:
+            change *= gain[column]
+        weights[c, column] += change
+
+
+@compiled_as(_add_by_entry)
+def add_row(rows: Rows, i: int, weights: Floats, c: int, step: float, gain: Floats | None) -> None:
+    """weights[c] += step × row i, with each column times its gain if there are gains."""
+    columns, values = rows.whole_row(i)
+    change = step * values
+    if gain is not None:
+        change *= gain[columns]
+    weights[c][columns] += change
+
+
+def rounding_bound(rows: Rows, row_length: float, weights_length: float) -> float:
+    """How far two orders of summing can move the gap between two scores. The small terms cover underflow."""
+    lengths = np.sqrt((row_length + 1e-150) * (weights_length + 1e-150))
+    return 4 * (rows.values.shape[-1] + 4) * EPSILON * lengths

@@ -1,129 +1,171 @@
-"""Deciding a row's class, quickly and yet exactly.
+"""Finding the next row that may be wrong, quickly and yet exactly.
 
-Scores are first summed with vector instructions. Only a score within `slack` of the threshold is summed
-again left to right, so each decision is the plain loop's, on any processor and for any storage.
+Scores are first summed in any order, with vector instructions. Only when rounding could have changed a decision
+are they summed again left to right. So each decision is the plain loop's, on any processor and for any storage.
 """
+
+import math
+from typing import NamedTuple
 
 import numpy as np
 
-from novikoff.loops.rows import EPSILON, Rows, as_index, dot, prefetch, reach, rounding_bound
-from novikoff.loops.state import Plane, State, Task
+from novikoff.arrays import Floats, Integers
+from novikoff.loops.rows import EPSILON, Dense, Rows, dot, dots, index, prefetch, unsigned
+from novikoff.loops.state import Plane, Rule, Task
+from novikoff.loops.twins import compiled_as
+
+_BLOCK_ROWS = 48  # that NumPy scores at a time
 
 
-def offset(plane: Plane, c: int, pull: np.ndarray, i: int) -> float:
-    return plane.bias[c] - plane.tilt[c] * pull[np.uint64(i)] if len(pull) else plane.bias[c]
+class Search(NamedTuple):
+    """Look through order[start:stop] for a row whose lead may be `threshold` or less."""
+
+    order: Integers
+    start: int
+    stop: int
+    threshold: float
+    rounding: float  # how far a quick lead can be from the exact one,
+    longest_row: float  # for rows up to this squared length. Infinity: no row is longer.
+    scale: float  # of the weights
+    scores: Floats  # room for one row's
 
 
-def skip_right_rows(
-    rows: Rows,
-    task: Task,
-    plane: Plane,
-    scale: float,
-    visits: np.ndarray,
-    position: int,
-    stop: int,
-    clear: float,
-    radius: float,
-) -> tuple[int, float]:
-    """With two classes: the next position whose quick y(w·x + b) is not above `clear`, and that value.
+class Found(NamedTuple):
+    position: int  # `stop` if there is no such row
+    rival: int
+    lead: float  # not finite if a score is not
+    is_sure: bool  # whether the exact sums would give the same rival, and the same side of the threshold
 
-    A row longer than `radius` ends the search too, as `clear` does not allow for its rounding.
-    """
-    lookahead, last, c = rows.lookahead(), len(visits) - 1, as_index(0)
-    for place in range(position, stop):
-        i, ahead = (as_index(visits[np.uint64(place)]), as_index(visits[np.uint64(min(place + lookahead, last))]))
-        rows.announce(as_index(visits[np.uint64(min(place + 2 * lookahead, last))]))
+
+# The best class besides the row's own; own's lead over it; its lead over the next; the rounding in those two.
+Ranking = tuple[int, float, float, float]
+
+
+def find(rows: Rows, task: Task, rule: Rule, plane: Plane, search: Search) -> Found:
+    found = _skip_right_rows(rows, task, rule, plane, search)
+    if found.is_sure:
+        return found
+    i = index(search.order[unsigned(found.position)])
+    own = index(task.labels[unsigned(i)])
+    if rule.two_classes:
+        score = search.scale * dot(rows, i, plane.weights) + _offset(task, plane, index(0), i)
+        return Found(found.position, 1 - own, (2.0 * own - 1.0) * score, True)
+    dots(rows, i, plane.weights, search.scores)
+    rival, lead, _, _ = _rank(task, plane, search.scale, search.scores, i, own)
+    return Found(found.position, rival, lead, True)
+
+
+def _offset(task: Task, plane: Plane, c: int, i: int) -> float:
+    """What row i's score for weight vector c has besides w·x."""
+    if task.centring is None:
+        return plane.bias[c]
+    return plane.bias[c] - plane.step_sum[c] * task.centring.row_dot_mean[i]
+
+
+def _rank_by_class(task: Task, plane: Plane, scale: float, products: Floats, i: int, own: int) -> Ranking:
+    rival = index(0)
+    own_score = 0.0
+    best = -np.inf
+    second = -np.inf
+    size = 0.0
+    for c in range(len(products)):
+        score = scale * products[unsigned(c)] + _offset(task, plane, unsigned(c), unsigned(i))
+        size += abs(score)
+        if c == own:
+            own_score = score
+        elif score > best:
+            rival = c
+            second = best
+            best = score
+        elif score > second:
+            second = score
+    if not size < np.inf:
+        return rival, np.nan, np.nan, np.nan
+    return rival, own_score - best, best - second, 4 * EPSILON * size
+
+
+@compiled_as(_rank_by_class)
+def _rank(task: Task, plane: Plane, scale: float, products: Floats, i: int, own: int) -> Ranking:
+    """A tie goes to the earlier class. NumPy ranks only exact sums, which need neither of the last two figures."""
+    scores = scale * products + _offset(task, plane, ..., i)  # type: ignore[arg-type]
+    if not math.isfinite(np.add.reduce(np.abs(scores))):
+        return 0, np.nan, 0.0, 0.0
+    own_score = scores[own]
+    scores[own] = -np.inf
+    rival = int(scores.argmax())
+    return rival, own_score - scores[rival], 0.0, 0.0
+
+
+def _skip_row_by_row(rows: Rows, task: Task, rule: Rule, plane: Plane, search: Search) -> Found:
+    order = search.order
+    last = len(order) - 1
+    lookahead = rows.lookahead()
+    skip_above = search.threshold
+    if rule.penalty is not None:  # it acts on every visit, so none may be skipped
+        skip_above = np.inf
+    for position in range(search.start, search.stop):
+        i = index(order[unsigned(position)])
+        own = index(task.labels[unsigned(i)])
+
+        # Memory is the limit, so coming rows are fetched while this one is scored.
+        ahead = index(order[unsigned(min(position + lookahead, last))])
+        rows.announce(index(order[unsigned(min(position + 2 * lookahead, last))]))
         prefetch(task.labels, ahead)
-        if len(task.pull):
-            prefetch(task.pull, ahead)
-        value = scale * rows.quick_dot(i, plane.weights, c, ahead) + offset(plane, c, task.pull, i)
-        lead = (2.0 * task.labels[np.uint64(i)] - 1.0) * value
-        if not clear < lead < np.inf or (radius < np.inf and rows.squared_norm(i) > radius):
-            return place, lead
-    return stop, 0.0
+        if task.centring is not None:
+            prefetch(task.centring.row_dot_mean, ahead)
+
+        if rule.two_classes:
+            score = search.scale * rows.quick_dot(i, plane.weights, ahead) + _offset(
+                task, plane, unsigned(0), unsigned(i)
+            )
+            rival = 1 - own
+            lead = (2.0 * own - 1.0) * score
+            rivals_lead = np.inf
+            rounding = search.rounding
+        else:
+            rows.quick_dots(i, plane.weights, ahead, search.scores)
+            rival, lead, rivals_lead, rounding = _rank(task, plane, search.scale, search.scores, i, own)
+            rounding += search.rounding
+        if search.longest_row < np.inf and rows.rounding_length(rows.values, i) > search.longest_row:
+            return Found(position, rival, lead, False)
+        if not skip_above + rounding < lead < np.inf:
+            is_sure = rounding < abs(lead - search.threshold) < np.inf and rivals_lead > rounding
+            return Found(position, rival, lead, is_sure)
+    return Found(search.stop, index(0), 0.0, True)
 
 
-def settle(
-    rows: Rows, i: int, plane: Plane, pull: np.ndarray, scale: float, quick: float, near: float, slack: float
-) -> float:
-    """With two classes: a score on the same side of `near` as the plain loop's, or NaN if that is not finite."""
-    if slack < abs(quick - near) < np.inf:
-        return quick
-    c = as_index(0)
-    value = scale * dot(rows, i, plane.weights, c) + offset(plane, c, pull, i)
-    return value if np.isfinite(value) else np.nan
+@compiled_as(_skip_row_by_row)
+def _skip_right_rows(rows: Rows, task: Task, rule: Rule, plane: Plane, search: Search) -> Found:
+    """The first row whose quick lead is not surely above the threshold, or that is longer than the search allows."""
+    if not isinstance(rows, Dense) or rule.penalty is not None:  # a block would gain nothing
+        return Found(search.start, 0, 0.0, search.start == search.stop)
+    for start in range(search.start, search.stop, _BLOCK_ROWS):
+        chosen = search.order[start : min(start + _BLOCK_ROWS, search.stop)]
+        block = rows.values.take(chosen, axis=0)
+        leads = _quick_leads(block, chosen, task, rule, plane, search.scale)
+        right = leads > search.threshold + search.rounding
+        if search.longest_row < np.inf:
+            right &= np.einsum("ij,ij->i", block, block, dtype=np.float64) <= search.longest_row
+        first = int(right.argmin())
+        if not right[first]:
+            return Found(start + first, 0, 0.0, False)
+    return Found(search.stop, 0, 0.0, True)
 
 
-def best_rival(
-    rows: Rows, i: int, own: int, plane: Plane, pull: np.ndarray, scale: float, ahead: int, near: float, slack: float
-) -> tuple[int, float]:
-    """The best class other than `own`, the earliest if tied, and own's lead over it (NaN if not finite).
-
-    With own = -1 this is the predicted class.
-    """
-    exact, groups = False, (len(plane.bias) + 4) // 5
-    while True:
-        rival, best, second, mine, size = 0, -np.inf, -np.inf, 0.0, near
-        for turn in range(groups):
-            # Every other row takes the classes backwards, to meet first the weights that are still cached.
-            group = 5 * (groups - 1 - turn if i & 1 and not exact else turn)
-            products = rows.five_quick_dots(i, plane.weights, group, ahead if turn == 0 else i)
-            for c in range(group, min(group + 5, len(plane.bias))):
-                product = dot(rows, i, plane.weights, c) if exact else products[c - group]
-                value = scale * product + offset(plane, c, pull, i)
-                size += abs(value)
-                if c == own:
-                    mine = value
-                else:
-                    second = max(second, min(best, value))
-                    rival = c if value > best else rival
-                    best = max(best, value)
-        lead, doubt = mine - best, 2 * slack + 4 * EPSILON * size
-        if exact:
-            return rival, lead if np.isfinite(size) else np.nan
-        if (own >= 0 and lead - near > doubt) or (best - second > doubt and (own < 0 or near - lead > doubt)):
-            return rival, lead
-        exact = True
+def _quick_leads(block: Floats, chosen: Integers, task: Task, rule: Rule, plane: Plane, scale: float) -> Floats:
+    """NaN where a score is not finite."""
+    scores = block.dot(plane.weights.T)
+    if scale != 1:
+        scores *= scale
+    scores += _offset(task, plane, ..., chosen[:, None])  # type: ignore[arg-type]
+    scores += scores - scores
+    labels = task.labels.take(chosen)
+    if rule.two_classes:
+        return scores[:, 0] * _SIGNS.take(labels)
+    own = np.arange(len(block)), labels
+    own_scores = scores[own] - 4 * EPSILON * np.add.reduce(np.abs(scores), axis=1)
+    scores[own] = -np.inf
+    return own_scores - np.maximum.reduce(scores, axis=1)
 
 
-def predict_row(
-    rows: Rows, i: int, plane: Plane, pull: np.ndarray, scale: float, ahead: int, forgiven: int, slack: float
-) -> int:
-    """The class number, or -1 if a score is not finite."""
-    if len(plane.bias) > 1:
-        winner, lead = best_rival(rows, i, as_index(-1), plane, pull, scale, ahead, 0.0, slack)
-        return -1 if np.isnan(lead) else winner
-    c = as_index(0)
-    quick = scale * rows.quick_dot(i, plane.weights, c, ahead) + offset(plane, c, pull, i)
-    value = settle(rows, i, plane, pull, scale, quick, 0.0, slack)
-    return -1 if np.isnan(value) else as_index((value > 0) | ((value == 0) & (forgiven == 1)))
-
-
-def count_errors(rows: Rows, task: Task, state: State, forgiven: int, radius: float) -> float:
-    """The weight of the training rows that the live weights misclassify."""
-    slack, scale = rounding_bound(rows, radius, reach(rows, state.live.weights)), state.tally[0]["scale"]
-    errors = 0.0
-    for position in range(len(task.active)):
-        i = as_index(task.active[position])
-        wrong = predict_row(rows, i, state.live, task.pull, scale, i, forgiven, slack) != task.labels[i]
-        errors += np.float64(wrong) * (task.importance[i] if len(task.importance) else 1.0)
-    return errors
-
-
-def classify(
-    rows: Rows, weights: np.ndarray, bias: np.ndarray, forgiven: int, out: np.ndarray, start: int, stop: int
-) -> bool:
-    """Fill `out` with class numbers, and say whether every score was finite."""
-    plane, squared_reach = Plane(weights, bias, bias), reach(rows, weights)
-    for i in range(start, stop):
-        slack = rounding_bound(rows, rows.squared_norm(i), squared_reach)
-        out[i] = predict_row(rows, i, plane, bias[:0], 1.0, min(i + 8, stop - 1), forgiven, slack)
-        if out[i] < 0:
-            return False
-    return True
-
-
-def exact_scores(rows: Rows, weights: np.ndarray, bias: np.ndarray, out: np.ndarray, start: int, stop: int) -> None:
-    for i in range(start, stop):
-        for c in range(len(bias)):
-            out[i, c] = dot(rows, i, weights, c) + bias[c]
+_SIGNS = np.array([-1.0, 1.0])

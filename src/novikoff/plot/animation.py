@@ -17,12 +17,12 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 from novikoff.errors import InputError
-from novikoff.io.atomic import replacing
 from novikoff.plot.boundaries import names_of
 from novikoff.plot.scene import Scene, is_plane
 from novikoff.plot.steps import Step, step_of
 from novikoff.plot.style import ALERT, GREY, caption, core_of, plain_text, wrapped
 from novikoff.predictors import Linear
+from novikoff.storage.atomic import replacing
 
 _MOVING_PARTS = ("before", "before key", "boundary", "boundary key", "regions", "mistake")
 

@@ -5,14 +5,16 @@ from typing import Any
 import numpy as np
 
 from novikoff import text
-from novikoff.data import Matrix, as_labels, as_matrix, check_finite
+from novikoff.arrays import Matrix
+from novikoff.data import as_matrix, check_finite
 from novikoff.errors import InputError
+from novikoff.labels import as_labels
 from novikoff.model import Model
 from novikoff.plot.geometry import unit
 from novikoff.plot.scene import Scene, is_plane
 from novikoff.plot.style import ALERT, GREY, Drawing, core_of, plain_text
 from novikoff.predictors import Linear
-from novikoff.scaling import row_keys
+from novikoff.products import row_keys
 
 
 def boundary(
@@ -30,19 +32,21 @@ def boundary(
     labels, classes = class_numbers(core.classes, as_labels(y, X.shape[0]))
     unseen = np.zeros(len(labels), bool)
     unseen[[] if held_out is None else np.asarray(held_out)] = True
-    predictor = core.predictor
+    predictor = core.linear if core.learner.is_linear else core.predictor
     with plain_text():
         scene = Scene(ax, X, labels, classes, feature_names or names_of(core), predictor)
         scene.draw_boundary(predictor)
         scene.look_along(predictor)
         # Kernels and votes are slow on many rows, so they are judged on those drawn.
-        wrong = predictor.classify(X) != labels if core.is_linear else predictor.classify(scene.X) != scene.labels
+        wrong = (
+            predictor.classify(X) != labels if core.learner.is_linear else predictor.classify(scene.X) != scene.labels
+        )
         if isinstance(predictor, Linear) and is_plane(predictor):
             _draw_margin(scene, predictor, X, labels, ~unseen, core)
         scene.mark("held out", unseen[scene.rows], "held out", "s", GREY, 1.45)
-        if core.support is not None and core.settings.kernel != "precomputed":
+        if core.learner.support is not None and core.settings.kernel != "precomputed":
             scene.mark("support", _among(scene, core), "support row", "o", grow=2.1)
-        scene.mark("errors", wrong[scene.rows] if core.is_linear else wrong, "error", "x", ALERT, 1.4)
+        scene.mark("errors", wrong[scene.rows] if core.learner.is_linear else wrong, "error", "x", ALERT, 1.4)
         scene.finish(_title(core, int(wrong.sum()), len(wrong)))
     return Drawing([scene.ax], scene.artists)
 
@@ -58,9 +62,9 @@ def class_numbers(classes: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.nd
 
 
 def names_of(core: Model) -> list[str] | None:
-    if core.width <= 3 and core.columns is not None and core.columns.has_header:
-        return core.columns.feature_names()
-    return core.feature_names and core.feature_names[:3]
+    if core.width <= 3 and core.inputs.encoding is not None and core.inputs.encoding.has_header:
+        return core.inputs.encoding.feature_names()
+    return core.inputs.feature_names and core.inputs.feature_names[:3]
 
 
 def _draw_margin(scene: Scene, linear: Linear, X: Matrix, labels: np.ndarray, trained: np.ndarray, core: Model) -> None:
@@ -69,16 +73,19 @@ def _draw_margin(scene: Scene, linear: Linear, X: Matrix, labels: np.ndarray, tr
     nearest = leads[trained].min() if trained.any() else 0
     if nearest > 0 and (length := unit(linear.weights[0]) @ linear.weights[0]):
         scene.draw_band(linear, nearest, f"margin {text.number(nearest / length, 3)}")
-    elif core.margin and (leads > core.margin).mean() > 0.1:  # or it would only grey the whole picture
-        scene.draw_band(linear, core.margin, "update margin")
+    elif (
+        core.learner.rule.margin and (leads > core.learner.rule.margin).mean() > 0.1
+    ):  # or it would only grey the whole picture
+        scene.draw_band(linear, core.learner.rule.margin, "update margin")
 
 
 def _among(scene: Scene, core: Model) -> np.ndarray:
     """Support rows are known by their values, as X need not be the training set."""
-    assert core.support is not None
-    if not len(core.support.index):
+    assert core.learner.support is not None
+    if not len(core.learner.support.index):
         return np.zeros(len(scene.rows), bool)
-    return np.isin(row_keys(core.scaling.apply(scene.X)), row_keys(core.support.rows))
+    used = core.inputs.used
+    return np.isin(row_keys(scene.X if used is None else used.narrow(scene.X)), row_keys(core.learner.support.rows))
 
 
 def _title(core: Model, errors: int, rows: int) -> str:
@@ -87,6 +94,6 @@ def _title(core: Model, errors: int, rows: int) -> str:
     if settings.kernel in ("rbf", "poly"):
         name += f", {settings.kernel} kernel"
     title = f"{name}: {text.count(errors, 'error') if errors else 'no error'} in {text.count(rows, 'row')}"
-    if core.is_linear and len(core.classes) == 2 and core.width <= 3:
+    if core.learner.is_linear and len(core.classes) == 2 and core.width <= 3:
         title += f"\nw = {text.vector(core.linear.weights[0], 4)}, b = {text.number(core.linear.bias[0], 4)}"
     return title

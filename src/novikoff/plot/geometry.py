@@ -4,7 +4,7 @@ from itertools import product
 
 import numpy as np
 
-from novikoff.data import Matrix, dense, is_sparse
+from novikoff.arrays import Matrix, dense, is_sparse
 
 
 def box_around(points: np.ndarray) -> np.ndarray:
@@ -47,7 +47,7 @@ def main_direction(X: Matrix, besides: np.ndarray | None = None) -> np.ndarray:
     """The unit vector along which the rows spread most, at right angles to `besides`, by power iteration."""
     mean = np.ravel(X.mean(axis=0))
     X, mean = (X, mean) if is_sparse(X) else (dense(X) - mean, 0 * mean)
-    direction = np.random.RandomState(0).standard_normal(X.shape[1])
+    direction: np.ndarray = np.random.RandomState(0).standard_normal((X.shape[1],))
     for _ in range(30):
         direction = dense((X @ direction - mean @ direction) @ X)
         if besides is not None:

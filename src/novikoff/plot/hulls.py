@@ -22,8 +22,8 @@ def separability(
 ) -> Drawing:
     """Draw what `novikoff.separability(X, y)` found. Rows are numbered from 1."""
     samples, classes = samples_from(X, y)
-    separator = Linear(np.atleast_2d(proof.coef), np.atleast_1d(proof.intercept), -1) if proof.separable else None
-    conflict = proof.conflict_rows if proof.separable is False else np.zeros(0, np.intp)
+    separator = Linear(*proof.separator) if proof.separable else None
+    conflict = proof.conflict.rows if proof.separable is False else np.zeros(0, np.intp)
     with plain_text():
         scene = Scene(ax, samples.X, samples.labels, proof.classes, feature_names, separator, conflict)
         if not scene.is_solid:
@@ -49,19 +49,19 @@ def _draw_hull(scene: Scene, number: int) -> Any:
 
 
 def _draw_conflict(scene: Scene, proof: Separability) -> None:
-    places = scene.rows.searchsorted(proof.conflict_rows)
+    places = scene.rows.searchsorted(proof.conflict.rows)
     scene.mark(
-        "conflict", np.isin(scene.rows, proof.conflict_rows), "conflicting row", "o", ALERT, max(2.2, 11 / scene.size)
+        "conflict", np.isin(scene.rows, proof.conflict.rows), "conflicting row", "o", ALERT, max(2.2, 11 / scene.size)
     )
     if len(places) <= _MOST_NUMBERED and not scene.is_solid:
         points = scene.points[places] / np.ptp(scene.box, axis=1)
-        for row, point, place in zip(proof.conflict_rows, scene.points[places], points, strict=True):
+        for row, point, place in zip(proof.conflict.rows, scene.points[places], points, strict=True):
             away = place - points[np.linalg.norm(points - place, axis=1) < 0.1].mean(axis=0)  # from its neighbours
             offset = unit(away) * (22, 16) if away.any() else (16, 10)
             style = {"textcoords": "offset points", "ha": "center", "va": "center", "color": ALERT, "zorder": 5}
             scene.ax.annotate(str(row + 1), point, xytext=offset, bbox=_BACKING, **style)
     first = scene.labels[places] == scene.labels[places[0]]
     if len(np.unique(scene.labels[places])) == 2 and proof.fit_intercept:
-        meeting = proof.conflict_weights[first] @ scene.points[places[first]]
+        meeting = proof.conflict.weights[first] @ scene.points[places[first]]
         (star,) = scene.ax.plot(*meeting[:, None], linestyle="", marker="*", markersize=13, color=INK, zorder=5)
         scene.add("meeting", star, "in both hulls")

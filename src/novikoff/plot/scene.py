@@ -7,11 +7,10 @@ from matplotlib.colors import to_rgba_array
 from matplotlib.patches import Polygon
 from mpl_toolkits.mplot3d.art3d import Poly3DCollection
 
-from novikoff.data import Matrix, dense, lots
+from novikoff.arrays import Matrix, dense, lots
 from novikoff.plot.geometry import box_around, cut, main_direction, unit
 from novikoff.plot.style import GREY, INK, caption, colour, marker, new_axes
-from novikoff.predictors import Linear, Predictor, Votes
-from novikoff.proofs import leads_of
+from novikoff.predictors import Linear, Predictor, leads_of
 
 MOST_POINTS = 20_000
 _MOST_LEGEND_CLASSES = 14
@@ -202,12 +201,7 @@ class Scene:
             self.add("margin", self._polygon(np.vstack([low, high[::-1] if aligned else high]), GREY, 0.18), label)
 
     def _draw_regions(self, predictor: Predictor, name: str, label: str, faint: bool, style: dict[str, Any]) -> None:
-        terms = (
-            1
-            if isinstance(predictor, Linear)
-            else len(predictor.log if isinstance(predictor, Votes) else predictor.index)
-        )
-        side = int(np.clip(np.sqrt(1e8 / max(terms, 1) / len(self.classes)), 50, 300))
+        side = int(np.clip(np.sqrt(1e8 / max(predictor.terms, 1) / len(self.classes)), 50, 300))
         x, y = np.meshgrid(*(np.linspace(low, high, side) for low, high in self.box))
         scores = predictor.scores(np.column_stack([x.ravel(), y.ravel()][: self.width]))
         scores = np.hstack([0 * scores, scores]) if scores.shape[1] == 1 else scores

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from novikoff import text
-from novikoff.data import dense
+from novikoff.arrays import dense
 from novikoff.model import Model
 from novikoff.predictors import KernelSum, Linear, Predictor
 from novikoff.trace import Trace
@@ -33,24 +33,24 @@ def _vector(values: np.ndarray) -> str:
     return text.vector(values, 5, most=4)
 
 
-def predictor_after(trace: Trace, count: int, forgiven: int) -> Linear | KernelSum:
+def predictor_after(trace: Trace, count: int, class_at_zero: int) -> Linear | KernelSum:
     """The live weights once `count` updates have been made."""
     if trace.is_linear:
-        return Linear.of(trace.full_planes[count - 1] if count else trace.start, forgiven)
+        return Linear.of(trace.full_planes[count - 1] if count else trace.start, class_at_zero)
     log, (rows, places) = trace.log[:count], np.unique(trace.sample_row[:count], return_inverse=True)
     signed = np.zeros((max(2, len(trace.start)), len(rows)))
     np.add.at(signed, (log["own"], places), log["step"])
     np.add.at(signed, (log["rival"], places), -log["step"])
     signed = signed[-len(trace.start) :]
     bias = trace.start[:, -1] + trace.bias_rate * signed.sum(axis=1)
-    return KernelSum(trace.kernel, trace.kernel.scaling.apply(trace.samples.X[rows]), rows, signed, bias, forgiven)
+    return KernelSum(trace.kernel, trace.kernel.scaling.apply(trace.samples.X[rows]), rows, signed, bias, class_at_zero)
 
 
 def step_of(model: Model, trace: Trace, update: int) -> Step:
     entry, row = trace.log[update], int(trace.sample_row[update])
-    before, after = (predictor_after(trace, count, model.rule.forgiven) for count in (update, update + 1))
+    before, after = (predictor_after(trace, count, model.learner.rule.class_at_zero) for count in (update, update + 1))
     x, eta, own, rival = (dense(trace.samples.X[[row]])[0], _number(entry["step"]), entry["own"], entry["rival"])
-    scores, limit = before.scores(trace.samples.X[[row]])[0], _number(model.margin)
+    scores, limit = before.scores(trace.samples.X[[row]])[0], _number(model.learner.rule.margin)
     if len(scores) > 1:
         mine, other = (text.printable(model.classes[c]) for c in (own, rival))
         lines = [
@@ -83,8 +83,8 @@ def step_of(model: Model, trace: Trace, update: int) -> Step:
             lines.append(f"b ← {_number(before.bias[0])} + {changes[1]}")
     heading = (
         f"Update {update + 1:,} of {len(trace):,}: row {entry['row'] + 1:,} was "
-        f"{'within the margin' if model.margin else 'a mistake'}"
+        f"{'within the margin' if model.learner.rule.margin else 'a mistake'}"
     )
-    if update + 1 == len(trace) and model.status == "converged":
+    if update + 1 == len(trace) and model.outcome.status == "converged":
         lines.append("After this, a whole pass finds no mistake.")
     return Step(row, before, after, heading, lines, result)

@@ -14,8 +14,8 @@ from matplotlib import font_manager, pyplot
 
 from novikoff import text
 from novikoff.errors import InputError
-from novikoff.io.atomic import replacing
 from novikoff.model import Model
+from novikoff.storage.atomic import replacing
 
 # Okabe and Ito's palette. Shapes repeat on a different cycle, so each of 56 classes looks unlike the others.
 _COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#8C7F00")

@@ -1,123 +1,150 @@
 """The verdict. It is decided on centred, scaled columns, and returned only once its proof has been checked."""
 
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
-from itertools import combinations
+from itertools import combinations, islice
 
 import numpy as np
 
-from novikoff.data import Matrix, Samples, blocks, cells, check_finite, dense, is_sparse
-from novikoff.loops.state import NOTHING
+from novikoff.arrays import Floats, Integers, Labels, Matrix, blocks, cells, dense
+from novikoff.data import Samples, check_finite
+from novikoff.narrowing import UsedColumns
+from novikoff.predictors import Linear
+from novikoff.products import row_keys
 from novikoff.proofs import checks
-from novikoff.proofs.result import Separability
+from novikoff.proofs.result import Separability, widened
+from novikoff.proofs.separators import by_the_rule, from_separator, nearest_mean
 from novikoff.proofs.solver import Budget, OutOfBudget, Round, rounds, vertex_conflict
-from novikoff.proofs.system import System, used_columns, widened
-from novikoff.scaling import Scaling, row_keys
+from novikoff.proofs.system import MANY_CLASSES, System
+from novikoff.scaling import Scaling
 
 _SAMPLE_ROWS = 256
 _MOST_WARPS = 4
+_FIRST_PAIRS = 45
 
 
-def expected_work(samples: Samples) -> float:
+def expected_work(rows: int, columns: int) -> float:
     """About what a first round costs."""
-    count, width = len(samples.active), samples.X.shape[1] + 1
-    return 3.0 * min(count, 3 * width) * width * min(count, width)
+    width = columns + 1
+    return 3.0 * min(rows, 3 * width) * width * min(rows, width)
 
 
-def active_rows(samples: Samples) -> tuple[Matrix, np.ndarray]:
-    if len(samples.active) == len(samples.labels):
-        return samples.X, samples.labels
-    return samples.X[samples.active], samples.labels[samples.active]
-
-
-def decide(samples: Samples, classes: np.ndarray, fit_intercept: bool, budget: Budget) -> Separability:
+def decide(samples: Samples, classes: Labels, fit_intercept: bool, budget: Budget) -> Separability:
     """The verdict with any separator or conflict; `measure` then finds the widest separator."""
+    used = UsedColumns.of(samples.X)
+    samples = samples.with_rows(used.narrow(samples.X))
     try:
-        # A conflict between two classes is the cheapest to find and the easiest to read.
-        if len(classes) > 2:
-            share = Budget(budget.left / 2)
-            with suppress(OutOfBudget):
-                for pair in combinations(np.unique(samples.labels[samples.active]), 2):
-                    share.spend(len(samples.active))
-                    rows = samples.active[np.isin(samples.labels[samples.active], pair)]
-                    labels = (samples.labels == pair[1]).astype(np.int16)
-                    proof = _decide(
-                        replace(samples, labels=labels, active=rows), classes[[*pair]], fit_intercept, share
-                    )
-                    if proof.separable is False:
-                        return replace(proof, classes=classes)
-            budget.left = budget.left / 2 + share.left
-        proof = _decide(samples, classes, fit_intercept, budget)
+        proof = _shortcut(samples, classes, fit_intercept, budget) if len(classes) > 2 else None
+        if proof is None:
+            proof = _solve(samples, classes, fit_intercept, budget)
     except OutOfBudget:
         proof = Separability(None, "the check ran out of its budget of work", classes, fit_intercept)
-    twins = find_twins(samples, classes, fit_intercept) if proof.separable is None else None
-    return proof if twins is None else twins
+    if proof.separable is None and (twins := find_twins(samples, classes, fit_intercept)) is not None:
+        return twins
+    if proof.separable is None and len(classes) <= MANY_CLASSES:
+        proof = by_the_rule(samples, classes, fit_intercept, budget) or proof
+    return widened(proof, used)
 
 
-def _decide(samples: Samples, classes: np.ndarray, fit_intercept: bool, budget: Budget) -> Separability:
-    full, labels = active_rows(samples)
-    X, used = used_columns(full)
-    system = System(X, labels, len(classes), _even_scaling(X, fit_intercept), float(fit_intercept))
+def _shortcut(samples: Samples, classes: Labels, fit_intercept: bool, budget: Budget) -> Separability | None:
+    """The joint problem grows with the classes. A conflict between two is cheaper to find, and easier to read."""
+    pairs: Iterator[tuple[int, ...]] = combinations(np.unique(samples.labels[samples.active]).tolist(), 2)
+    if len(classes) > MANY_CLASSES:
+        check_finite(samples.X)
+        guess = nearest_mean(samples, len(classes), fit_intercept)
+        if proof := from_separator(guess, classes, fit_intercept, samples):
+            return proof
+        conflict = _conflict_in(_most_confused(samples, guess), samples, classes, fit_intercept, budget)
+        if conflict is not None:
+            return conflict
+        if proof := by_the_rule(samples, classes, fit_intercept, budget):
+            return proof
+    return _conflict_in(pairs, samples, classes, fit_intercept, budget)
+
+
+def _most_confused(samples: Samples, guess: Linear) -> list[tuple[int, ...]]:
+    samples = samples.only_active()
+    leads, rivals = checks.quick_leads(samples.X, samples.labels, guess.weights, guess.bias)
+    pairs = np.sort(np.column_stack([samples.labels, rivals])[~(leads > 0)])
+    return [pair for pair, _ in Counter(map(tuple, pairs.tolist())).most_common(_FIRST_PAIRS)]
+
+
+def _conflict_in(
+    pairs: Iterable[tuple[int, ...]], samples: Samples, classes: Labels, fit_intercept: bool, budget: Budget
+) -> Separability | None:
+    share = Budget(budget.left / 2)
+    budget.left -= share.left
+    with suppress(OutOfBudget):
+        for first, second in islice(pairs, 20 * _FIRST_PAIRS):
+            share.spend(len(samples.active))
+            rows = samples.active[np.isin(samples.labels[samples.active], (first, second))]
+            question = replace(samples, labels=(samples.labels == second).astype(np.int16), active=rows)
+            proof = _solve(question, classes[[first, second]], fit_intercept, share)
+            if proof.separable is False:
+                return replace(proof, classes=classes)
+    budget.left += share.left
+    return None
+
+
+def _solve(samples: Samples, classes: Labels, fit_intercept: bool, budget: Budget) -> Separability:
+    active = samples.only_active()
+    used = UsedColumns.of(active.X)
+    active = active.with_rows(used.narrow(active.X))
+    with np.errstate(all="ignore"):
+        scaling = _even_scaling(active.X, fit_intercept)
+    system = System(active.X, active.labels, len(classes), scaling, float(fit_intercept))
     if not system.is_small and (twins := find_twins(samples, classes, fit_intercept)) is not None:
         return twins
 
-    def conflict(ids: np.ndarray, weights: np.ndarray) -> Separability | None:
-        rows, _, rivals = system.split(ids)
-        return _checked_conflict(samples, classes, fit_intercept, samples.active[rows], rivals, weights)
-
-    working, warp = system.first_set(), None
-    for _ in range(_MOST_WARPS):
-        found = None
-        try:
-            with np.errstate(all="ignore"):
-                for found in rounds(system, working, budget, balance=True, warp=warp):
-                    if found.solution is not None and found.least > 0:
-                        weights, bias = system.plane(found.solution)
-                        if checks.sure_leads(X, labels, weights, bias)[0].min() > 0:
-                            proof = Separability(True, "", classes, fit_intercept, closest=found.working)
-                            return with_separator(proof, widened(weights, used, full.shape[1]), bias)
-        except ValueError:  # SciPy's refusal of NaN or infinity
-            check_finite(samples.X)
-        if found is None:
-            break
-        candidates = [(found.ids, found.weights)] if system.is_small else vertex_conflict(system, found, budget)
-        for candidate in candidates:
-            if (verdict := conflict(*candidate)) is not None:
-                return verdict
-        if not system.is_small or system.size > 2000:
-            break
-        working, warp = found.working, _magnified(system, found, warp)
+    working = system.first_set()
+    warp = None
+    with np.errstate(all="ignore"), suppress(ValueError):  # SciPy's refusal of NaN or infinity
+        for _ in range(_MOST_WARPS):
+            for found in rounds(system, working, budget, balance=True, warp=warp):
+                if found.solution is None or not found.least > 0:
+                    continue
+                if proof := from_separator(Linear(*system.plane(found.solution)), classes, fit_intercept, active):
+                    return widened(replace(proof, closest=found.working), used)
+            candidates = [(found.ids, found.weights)] if system.is_small else vertex_conflict(system, found, budget)
+            for ids, weights in candidates:
+                rows, _, rivals = system.split(ids)
+                conflict = _checked_conflict(samples, classes, fit_intercept, samples.active[rows], rivals, weights)
+                if conflict is not None:
+                    return conflict
+            if not system.is_small or system.size > 2000:
+                break
+            working = found.working
+            warp = _magnified(system, found, warp)
+    check_finite(samples.X)
     reason = "the gap between the classes, if there is one, is too thin for the solver"
     return Separability(None, reason, classes, fit_intercept)
-
-
-def with_separator(proof: Separability, weights: np.ndarray, bias: np.ndarray) -> Separability:
-    several = len(bias) > 1
-    return replace(proof, coef=weights if several else weights[0], intercept=bias if several else float(bias[0]))
 
 
 def _even_scaling(X: Matrix, centre: bool) -> Scaling:
     """Medians and typical deviations of a sample, which outliers do not upset and which keep zeros zero."""
     count, width = X.shape
     sample = X[:: max(1, count // _SAMPLE_ROWS)]
-    filled = (
-        np.bincount(sample.indices, minlength=width) > sample.shape[0] / 2 if is_sparse(X) else np.ones(width, bool)
-    )
+    filled = np.ones(width, bool)
+    if not isinstance(sample, np.ndarray):
+        filled = np.bincount(sample.indices, minlength=width) > sample.shape[0] / 2
     sample = dense(sample[:, filled])
-    shift, spread = np.zeros(width), np.zeros(width)
+    shift = np.zeros(width)
     if centre:
         shift[filled] = np.sort(sample, axis=0)[len(sample) // 2]
     deviations = np.sort(np.abs(sample - shift[filled]), axis=0)
     typical = len(sample) - 1 - np.count_nonzero(deviations, axis=0) // 3
+    spread = np.zeros(width)
     spread[filled] = deviations[typical, np.arange(sample.shape[1])]
     if (unseen := spread == 0).any():
         for block in blocks(count, cells(X) / count, 2**20):
             rest = abs(Scaling(shift[unseen]).apply(X[block][:, unseen]))
             spread[unseen] = np.maximum(spread[unseen], np.ravel(dense(rest.max(axis=0))))
-    return Scaling(shift if centre else NOTHING, 1 / np.where(spread > 1e-305, spread, 1.0))
+    return Scaling(shift if centre else None, 1 / np.where(spread > 1e-305, spread, 1.0))
 
 
-def _magnified(system: System, found: Round, warp: np.ndarray | None) -> np.ndarray:
+def _magnified(system: System, found: Round, warp: Floats | None) -> Floats:
     """Stretch the directions in which the nearly conflicting rows hardly differ, to widen a thin gap."""
     warp = np.eye(system.size) if warp is None else warp
     tight = system.take(found.ids) @ warp
@@ -127,17 +154,13 @@ def _magnified(system: System, found: Round, warp: np.ndarray | None) -> np.ndar
 
 
 def _checked_conflict(
-    samples: Samples,
-    classes: np.ndarray,
-    fit_intercept: bool,
-    rows: np.ndarray,
-    rivals: np.ndarray,
-    weights: np.ndarray,
+    samples: Samples, classes: Labels, fit_intercept: bool, rows: Integers, rivals: Integers, weights: Floats
 ) -> Separability | None:
     for floor in (1e-13 * weights.max(), 0.0):  # first without the rows that only rounding let in
         kept = np.flatnonzero(weights > floor)
         kept = kept[np.lexsort((rows[kept], samples.labels[rows[kept]]))]
-        own, shares = samples.labels[rows[kept]], 2 * weights[kept] / weights[kept].sum()
+        own = samples.labels[rows[kept]]
+        shares = 2 * weights[kept] / weights[kept].sum()
         if checks.conflict_holds(samples.X[rows[kept]], own, rivals[kept], shares, fit_intercept):
             return Separability(
                 False,
@@ -151,15 +174,16 @@ def _checked_conflict(
     return None
 
 
-def find_twins(samples: Samples, classes: np.ndarray, fit_intercept: bool) -> Separability | None:
+def find_twins(samples: Samples, classes: Labels, fit_intercept: bool) -> Separability | None:
     """Two identical rows with different labels: a conflict under any kernel."""
-    X, labels = active_rows(samples)
+    active = samples.only_active()
+    X = UsedColumns.of(active.X).narrow(active.X)
     keys = row_keys(X)
-    order = np.lexsort((labels, keys))
-    for place in np.flatnonzero((np.diff(keys[order]) == 0) & (np.diff(labels[order]) != 0))[:100]:
+    order = np.lexsort((active.labels, keys))
+    look_alike = (keys[order][1:] == keys[order][:-1]) & (np.diff(active.labels[order]) != 0)
+    for place in np.flatnonzero(look_alike)[:100]:
         pair = order[place : place + 2]
         if np.array_equal(*dense(X[pair])):
-            return _checked_conflict(
-                samples, classes, fit_intercept, samples.active[pair], labels[pair[::-1]], np.ones(2)
-            )
+            rivals = active.labels[pair[::-1]]
+            return _checked_conflict(samples, classes, fit_intercept, samples.active[pair], rivals, np.ones(2))
     return None

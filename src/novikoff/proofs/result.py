@@ -1,17 +1,19 @@
 """The answer to "can these classes be separated?", with its proof."""
 
 import math
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from novikoff import text
+from novikoff.arrays import Floats, Integers, Labels, Matrix
 from novikoff.data import check_finite, samples_from
+from novikoff.narrowing import UsedColumns
 from novikoff.proofs import checks
 
 
-@dataclass(repr=False, eq=False)
+@dataclass(frozen=True, repr=False, eq=False)
 class Separability:
     """A verdict and its proof. Fields that do not apply to the verdict are None.
 
@@ -35,101 +37,127 @@ class Separability:
 
     separable: bool | None
     reason: str = ""
-    classes: Any = None
+    classes: Labels = field(default_factory=lambda: np.zeros(0))
     fit_intercept: bool = True
-    coef: Any = None
-    intercept: Any = None
+    coef: Floats | None = None
+    intercept: Floats | float | None = None
     margin: float | None = None
     radius: float | None = None
     gamma: float | None = None
     mistake_bound: float | None = None
-    witness: Any = None
+    witness: Floats | None = None
     optimal: bool = False
-    conflict_rows: Any = None
-    conflict_weights: Any = None
-    conflict_rivals: Any = None
-    conflict_labels: Any = None
+    conflict_rows: Integers | None = None
+    conflict_weights: Floats | None = None
+    conflict_rivals: Labels | None = None
+    conflict_labels: Labels | None = None
     against_rest: dict[Any, "Separability"] = field(default_factory=dict)
-    closest: Any = None  # the solver's last working set, from which the next solve starts
+    closest: Integers | None = None  # the solver's last working set, from which the next solve starts
 
     tolerance = checks.TOLERANCE
+
+    @property
+    def separator(self) -> tuple[Floats, Floats]:
+        """Weights and biases, one for each weight vector."""
+        return np.atleast_2d(np.asarray(self.coef, np.float64)), np.atleast_1d(np.asarray(self.intercept, np.float64))
+
+    @property
+    def conflict(self) -> "Conflict":
+        parts = self.conflict_rows, self.conflict_weights, self.conflict_labels, self.conflict_rivals
+        return Conflict(*map(np.asarray, parts))
 
     def verify(self, X: Any, y: Any, sample_weight: Any = None) -> bool:
         """Whether the proof holds for these rows, checked with no solver."""
         samples, classes = samples_from(X, y, None, sample_weight)
         check_finite(samples.X)
+        names = self.classes.tolist()
+        if len(classes) < len(names) and set(classes.tolist()) <= set(names):  # the rows do not show them all
+            numbers = np.array([names.index(name) for name in classes.tolist()])
+            samples = replace(samples, labels=numbers[samples.labels])
+            classes = self.classes
         try:
             if self.separable:
-                return self._separates(samples.X[samples.active], samples.labels[samples.active], len(classes))
-            rows, weights = (np.asarray(self.conflict_rows), np.asarray(self.conflict_weights, dtype=np.float64))
+                active = samples.only_active()
+                return self._separates(active.X, active.labels, len(classes))
+            rows, weights, _, rival_names = self.conflict
             if self.separable is None or not np.isin(rows, samples.active).all():
                 return False
             own = samples.labels[rows]
-            rivals = 1 - own if len(classes) == 2 else np.searchsorted(classes, self.conflict_rivals)
-            return checks.conflict_holds(samples.X[rows], own, rivals, weights, self.fit_intercept)
+            rivals = 1 - own if len(classes) == 2 else np.searchsorted(classes, rival_names)
+            return checks.conflict_holds(samples.X[rows], own, rivals, weights.astype(np.float64), self.fit_intercept)
         except (IndexError, TypeError, ValueError):  # a field has the wrong shape or is missing
             return False
 
-    def _separates(self, X: Any, labels: np.ndarray, classes: int) -> bool:
-        weights, bias = (np.atleast_2d(self.coef).astype(np.float64), np.atleast_1d(self.intercept).astype(np.float64))
-        if len(weights) != len(bias) or len(bias) != (classes if classes > 2 else 1):
+    def _separates(self, X: Matrix, labels: Integers, classes: int) -> bool:
+        weights, bias = self.separator
+        if weights.shape != (classes if classes > 2 else 1, X.shape[1]) or len(bias) != len(weights):
             return False
-        margin, _ = checks.distances(X, labels, weights, bias)
+        margin, _ = _distances(X, labels, weights, bias)
         if not margin > 0 or (bias.any() and not self.fit_intercept):
             return False
         if self.witness is None:
             return self.margin is None
-        _, gamma = checks.distances(X, labels, self.witness[:, :-1], self.witness[:, -1])
+        _, gamma = _distances(X, labels, self.witness[:, :-1], self.witness[:, -1])
         radius = checks.radius_of(X, classes, self.fit_intercept)
-        claims: Any = (self.margin, self.gamma, self.radius, self.mistake_bound)
-        facts = (margin, gamma, radius, bound_from(radius, gamma))
-        return all(math.isclose(claim, fact, rel_tol=1e-6) for claim, fact in zip(claims, facts, strict=True))
+        claims = np.array([self.margin, self.gamma, self.radius, self.mistake_bound], np.float64)
+        return np.allclose(claims, [margin, gamma, radius, bound_from(radius, gamma)], rtol=1e-6, atol=0)
 
-    def conflict_sentence(self, numbers: Any = None, noun: str = "rows") -> str:
-        """Name the conflicting rows, counted from 1 or by their `numbers`."""
-        rows = np.unique(self.conflict_rows)
-        return f"{noun} {text.listing(rows + 1 if numbers is None else numbers[rows])} conflict"
+    def conflict_sentence(self) -> str:
+        return f"rows {text.listing(np.unique(self.conflict.rows) + 1)} conflict"
 
     def conflict_meaning(self) -> str:
-        if self.fit_intercept and len(set(self.conflict_labels.tolist())) == 2:
+        if self.fit_intercept and self.conflict.class_count == 2:
             return "With these weights, both classes have the same mean, so their hulls meet:"
         return "With these weights, the updates on these rows cancel, so no model is right on all of them:"
 
-    def rename_classes(self, names: np.ndarray) -> None:
-        if self.separable is False:
-            self.conflict_labels = names[self.classes.searchsorted(self.conflict_labels)]
-            self.conflict_rivals = names[self.classes.searchsorted(self.conflict_rivals)]
-        self.classes = names
+    def with_class_names(self, names: Labels) -> "Separability":
+        if self.separable is not False:
+            return replace(self, classes=names)
+        labels = names[self.classes.searchsorted(self.conflict.labels)]
+        rivals = names[self.classes.searchsorted(self.conflict.rivals)]
+        return replace(self, classes=names, conflict_labels=labels, conflict_rivals=rivals)
 
     def facts(self) -> list[list[str]]:
         facts = [["separable", {True: "yes", False: "no", None: f"undecided: {self.reason}"}[self.separable]]]
         if self.separable and self.witness is not None:
-            if np.ndim(self.coef) == 1:
-                weights = np.where(np.abs(self.coef) < 1e-13 * np.abs(self.coef).max(), 0.0, self.coef)  # rounding
-                facts += [["widest separator w", text.vector(weights, 7)], ["b", text.number(self.intercept, 7)]]
-            figures: Any = (self.margin, self.radius, self.gamma, self.mistake_bound)
-            names = ("margin", "radius R", "γ", "mistake bound (R/γ)²")
-            hedges = ("", "", "", "") if self.optimal else ("at least ", "", "at least ", "")
-            facts += [[n, h + text.number(f, 7)] for n, h, f in zip(names, hedges, figures, strict=True)]
+            facts += self._separator_facts()
         for name, result in self.against_rest.items():
             verdict = {True: "separable", False: "not separable", None: "undecided"}[result.separable]
             facts.append([f"{name} against the rest", verdict])
         return facts
 
-    def conflict_table(self, lines: Any = None) -> tuple[list[str], list[list[Any]]]:
-        columns = {"row": self.conflict_rows + 1}
+    def _separator_facts(self) -> list[list[str]]:
+        weights, bias = self.separator
+        facts = []
+        if len(bias) == 1:
+            size = max(weights.max(), -weights.min())
+            name = "widest separator w" if self.optimal else "separator w"
+            facts += [[name, text.vector(weights[0], 7, beside=size)], ["b", text.number(bias[0], 7)]]
+        at_least = "" if self.optimal else "at least "
+        for name, hedge, figure in (
+            ("margin", at_least, self.margin),
+            ("radius R", "", self.radius),
+            ("γ", at_least, self.gamma),
+            ("mistake bound (R/γ)²", "", self.mistake_bound),
+        ):
+            facts.append([name, hedge + text.number(figure or 0.0, 7)])
+        return facts
+
+    def conflict_table(self, lines: Integers | None = None) -> tuple[list[str], list[list[Any]]]:
+        conflict = self.conflict
+        columns: dict[str, Any] = {"row": conflict.rows + 1}
         if lines is not None:
-            columns["line"] = lines[self.conflict_rows]
-        columns["class"] = self.conflict_labels
-        if len(set(self.conflict_labels.tolist())) > 2:
-            columns["against"] = self.conflict_rivals
-        columns["weight"] = [text.number(weight, 6) for weight in self.conflict_weights]
+            columns["line"] = lines[conflict.rows]
+        columns["class"] = conflict.labels
+        if conflict.class_count > 2:
+            columns["against"] = conflict.rivals
+        columns["weight"] = [text.number(weight, 6) for weight in conflict.weights]
         return list(columns), [list(row) for row in zip(*columns.values(), strict=True)]
 
     def __bool__(self) -> bool:
         return self.separable is True
 
-    def report(self, lines: Any = None) -> str:
+    def report(self, lines: Integers | None = None) -> str:
         """The facts and any conflict, with each row's line in its file if `lines` is given."""
         shown = text.fields(self.facts())
         if self.separable is not False:
@@ -143,6 +171,35 @@ class Separability:
         first, *others = self.facts()
         shown = text.html_table(first, others)
         return shown + text.html_table(*self.conflict_table()) if self.separable is False else shown
+
+
+class Conflict(NamedTuple):
+    rows: Integers
+    weights: Floats
+    labels: Labels
+    rivals: Labels
+
+    @property
+    def class_count(self) -> int:
+        return len(set(self.labels.tolist()))
+
+
+def _distances(X: Matrix, labels: Integers, weights: Floats, bias: Floats) -> tuple[float, float]:
+    used = UsedColumns(np.union1d(UsedColumns.of(X).columns, np.nonzero(weights)[1]), X.shape[1])
+    return checks.distances(used.narrow(X), labels, weights[:, used.columns], bias)
+
+
+def widened(proof: Separability, used: UsedColumns) -> Separability:
+    """A proof that was found on the used columns alone, with zeros for the others."""
+    if len(used.columns) == used.width:
+        return proof
+    with_bias = UsedColumns(np.append(used.columns, used.width), used.width + 1)
+    return replace(
+        proof,
+        coef=None if proof.coef is None else used.widen(proof.coef),
+        witness=None if proof.witness is None else with_bias.widen(proof.witness),
+        against_rest={name: widened(each, used) for name, each in proof.against_rest.items()},
+    )
 
 
 def bound_from(radius: float, gamma: float) -> float:

@@ -8,12 +8,13 @@ import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from novikoff.data import cells, is_sparse
-from novikoff.proofs.checks import squared_norms
+from novikoff.arrays import Floats, Integers, Matrix, cells
+from novikoff.data import squared_norms
 from novikoff.proofs.system import System
 
 _ROUND_WORK = 10**6  # Python's share of a round
@@ -39,16 +40,16 @@ class Budget:
 
 @dataclass
 class Round:
-    working: np.ndarray  # the inequalities that were solved for
-    ids: np.ndarray  # those with a weight above 0
-    weights: np.ndarray  # summing to 1
+    working: Integers  # the inequalities that were solved for
+    ids: Integers  # those with a weight above 0
+    weights: Floats  # summing to 1
     distance: float  # from the origin to the weighted sum, which no separator's margin can exceed
-    solution: np.ndarray | None  # None if the working set seems to have none
+    solution: Floats | None  # None if the working set seems to have none
     least: float = -np.inf  # the least a·v over all rows
 
 
 def rounds(
-    system: System, working: np.ndarray, budget: Budget, balance: bool = False, warp: np.ndarray | None = None
+    system: System, working: Integers, budget: Budget, balance: bool = False, warp: Floats | None = None
 ) -> Iterator[Round]:
     """Solve a working set, refill it with the worst violators, and repeat until there are none.
 
@@ -61,9 +62,12 @@ def rounds(
         A = system.take(working)
         A = A if warp is None else A @ warp
         lengths = np.sqrt(squared_norms(A))
-        lengths = np.where(lengths > 0, lengths, 1.0) if balance else np.full(len(working), lengths.max() or 1.0)
-        A = A.multiply(1 / lengths[:, None]).tocsr() if is_sparse(A) else A / lengths[:, None]
-        weights, solution = (_solve_exactly if system.is_small else _solve_by_descent)(A, budget)
+        if not balance:
+            lengths[:] = lengths.max()
+        lengths[lengths == 0] = 1.0
+        A = A / lengths[:, None] if isinstance(A, np.ndarray) else A.multiply(1 / lengths[:, None]).tocsr()
+        solve = _solve_exactly if system.is_small else _solve_by_descent
+        weights, solution = solve(A, budget)
         held = weights > 0
         distance = float(np.linalg.norm(weights @ A) / weights.sum() * lengths.max())
         raw = weights[held] / lengths[held]
@@ -71,13 +75,16 @@ def rounds(
         if solution is None:
             yield result
             return
-        result.solution = (solution if warp is None else warp @ solution) / (1 if balance else lengths[0])
+        result.solution = solution if warp is None else warp @ solution
+        if not balance:
+            result.solution = result.solution / lengths[0]
         budget.spend(system.scan_work + _ROUND_WORK)
         leads, ids = system.scan(result.solution)
         result.least = leads.min()
         yield result
 
-        short = np.flatnonzero(~(leads >= (leads[working // system.classes].min() if balance else 1) * (1 - 1e-9)))
+        wanted = leads[working // system.classes].min() if balance else 1
+        short = np.flatnonzero(~(leads >= wanted * (1 - 1e-9)))
         short = short[~np.isin(ids[short], working)]
         if not len(short):
             return
@@ -102,19 +109,17 @@ def interruptibly(solve: Callable[..., Any], *arguments: Any, **options: Any) ->
     return outcome.result()
 
 
-def _solve_exactly(A: np.ndarray, budget: Budget) -> tuple[np.ndarray, np.ndarray | None]:
+def _solve_exactly(A: Floats, budget: Budget) -> tuple[Floats, Floats | None]:
     from scipy.linalg import lstsq
     from scipy.optimize import nnls
 
     work = 3 * A.size * min(A.shape)
     budget.spend(work + _ROUND_WORK)
-    arguments = np.vstack([A.T, np.ones(len(A))]), np.append(np.zeros(A.shape[1]), 1.0)
+    equations = np.vstack([A.T, np.ones(len(A))])
+    target = np.append(np.zeros(A.shape[1]), 1.0)
+    solve = partial(nnls, equations, target, maxiter=10 * len(A))
     try:
-        weights, residual = (
-            interruptibly(nnls, *arguments, maxiter=10 * len(A))
-            if work > 3e8
-            else nnls(*arguments, maxiter=10 * len(A))
-        )
+        weights, residual = interruptibly(solve) if work > 3e8 else solve()
     except RuntimeError:  # its own limit on iterations
         raise OutOfBudget from None
     tight = A[weights > 0]
@@ -125,7 +130,7 @@ def _solve_exactly(A: np.ndarray, budget: Budget) -> tuple[np.ndarray, np.ndarra
     return weights, solution if np.abs(tight @ solution - 1).max() < 0.1 else None
 
 
-def _solve_by_descent(A: Any, budget: Budget) -> tuple[np.ndarray, np.ndarray | None]:
+def _solve_by_descent(A: Matrix, budget: Budget) -> tuple[Floats, Floats | None]:
     """The same least-squares problem through products with A alone, for wide data."""
     from scipy.optimize import Bounds, minimize
 
@@ -133,8 +138,9 @@ def _solve_by_descent(A: Any, budget: Budget) -> tuple[np.ndarray, np.ndarray | 
     step_work = 6 * A.size + 1000 * count
     budget.spend(20 * step_work)
 
-    def objective(weights: np.ndarray) -> tuple[float, np.ndarray]:
-        point, excess = weights @ A, weights.mean() - 1
+    def objective(weights: Floats) -> tuple[float, Floats]:
+        point = weights @ A
+        excess = weights.mean() - 1
         return (point @ point + count * excess**2) / 2, A @ point + excess
 
     steps = int(min(budget.left / 2 / step_work + 20, 5000))
@@ -146,15 +152,17 @@ def _solve_by_descent(A: Any, budget: Budget) -> tuple[np.ndarray, np.ndarray | 
     return found.x, point / least if least > 0 else None
 
 
-def vertex_conflict(system: System, found: Round, budget: Budget) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+def vertex_conflict(system: System, found: Round, budget: Budget) -> Iterator[tuple[Integers, Floats]]:
     """Descent only nears a conflict. A linear program on its heaviest rows lands on one, with few rows."""
     from scipy import sparse
     from scipy.optimize import linprog
     from scipy.sparse.linalg import lsmr
 
-    heaviest, size = found.ids[np.argsort(-found.weights)], 16
-    while size < 8 * len(heaviest) or size == 16:
-        ids, size = heaviest[:size], size * 8
+    heaviest = found.ids[np.argsort(-found.weights)]
+    size = 2
+    while size < len(heaviest) or size == 2:
+        size *= 8
+        ids = heaviest[:size]
         A = sparse.csr_array(system.take(ids))
         equations = sparse.vstack([A[:, np.unique(A.indices)].T, np.ones((1, len(ids)))], format="csc")
         target = np.append(np.zeros(equations.shape[0] - 1), 1.0)

@@ -1,15 +1,15 @@
 """Separation as a system of inequalities a·v > 0, one for each row and rival class."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
-from novikoff.data import Matrix, cells, dense, is_sparse
+from novikoff.arrays import Floats, Integers, Matrix, cells, dense, is_sparse
 from novikoff.loops.state import Plane
-from novikoff.proofs.checks import leads_of, product
+from novikoff.proofs.checks import quick_leads
 from novikoff.scaling import Scaling
 
+MANY_CLASSES = 10  # past this, the joint problem is a last resort
 _DENSE_SIZE = 1200  # the exact solver's cost is about the cube of this
 
 
@@ -21,7 +21,7 @@ class System:
     """
 
     X: Matrix
-    labels: np.ndarray
+    labels: Integers
     classes: int
     scaling: Scaling
     constant: float
@@ -48,7 +48,7 @@ class System:
     def scan_work(self) -> float:
         return cells(self.X) * self.vectors
 
-    def first_set(self) -> np.ndarray:
+    def first_set(self) -> Integers:
         """Inequalities spread over the rows and classes: enough to conflict, if the labels are noisy."""
         by_class = np.argsort(self.labels, kind="stable")
         firsts = np.flatnonzero(np.diff(self.labels[by_class], prepend=-1))
@@ -58,50 +58,44 @@ class System:
         rows = by_class[chosen // others]
         return rows * self.classes + (self.labels[rows] + 1 + chosen % others) % self.classes
 
-    def split(self, ids: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    def split(self, ids: Integers) -> tuple[Integers, Integers, Integers]:
         """Rows, their classes and their rivals."""
         rows, rivals = np.divmod(ids, self.classes)
         return rows, self.labels[rows], rivals
 
-    def take(self, ids: np.ndarray) -> Any:
+    def take(self, ids: Integers) -> Matrix:
+        """The inequalities' coefficients: each row is added for its own class and subtracted for its rival."""
         rows, own, rivals = self.split(ids)
-        chosen, constants = self.X[rows], np.full((len(rows), 1), self.constant)
-        signs = np.zeros((len(rows), self.classes))
-        signs[np.arange(len(rows)), own], signs[np.arange(len(rows)), rivals] = 1, -1
-        signs = signs[:, -self.vectors :]
+        chosen = self.X[rows]
+        constants = np.full((len(rows), 1), self.constant)
         if self.is_small or (self.vectors == 1 and not is_sparse(chosen)):
             extended = np.hstack([self.scaling.apply(dense(chosen)), constants])
-            return (signs[:, :, None] * extended[:, None]).reshape(len(rows), -1)
+            if self.vectors == 1:
+                return extended * (2.0 * own - 1)[:, None]
+            by_class = np.zeros((len(rows), self.classes, extended.shape[1]))
+            by_class[np.arange(len(rows)), own] = extended
+            by_class[np.arange(len(rows)), rivals] = -extended
+            return by_class.reshape(len(rows), -1)
         from scipy import sparse
 
         extended = sparse.hstack([sparse.csr_array(self.scaling.apply(chosen)), constants], format="csr")
-        return sparse.hstack([sparse.diags_array(sign) @ extended for sign in signs.T], format="csr")
+        if self.vectors == 1:
+            return sparse.diags_array(2.0 * own - 1) @ extended
 
-    def plane(self, solution: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        def placed_at(classes: Integers) -> Matrix:
+            offsets = np.repeat(classes.astype(np.int64) * extended.shape[1], np.diff(extended.indptr))
+            return sparse.csr_array(
+                (extended.data, extended.indices + offsets, extended.indptr), (len(rows), self.size)
+            )
+
+        return placed_at(own) - placed_at(rivals)
+
+    def plane(self, solution: Floats) -> tuple[Floats, Floats]:
         """A solution as weights and biases in the caller's units."""
         vectors = solution.reshape(self.vectors, -1)
         return self.scaling.to_user(Plane(vectors[:, :-1], vectors[:, -1] * self.constant, vectors[:, -1]))
 
-    def scan(self, solution: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def scan(self, solution: Floats) -> tuple[Floats, Integers]:
         """For each row, the value and number of its tightest inequality."""
-        weights, bias = self.plane(solution)
-        leads, rivals = leads_of(product(self.X, weights) + bias, self.labels)
+        leads, rivals = quick_leads(self.X, self.labels, *self.plane(solution))
         return leads, np.arange(len(leads)) * self.classes + rivals
-
-
-def used_columns(X: Matrix) -> tuple[Matrix, Any]:
-    """A sparse matrix without its empty columns, and the columns that it keeps."""
-    if not is_sparse(X):
-        return X, slice(None)
-    used = np.zeros(X.shape[1], bool)
-    used[0] = used[X.indices] = True
-    if used.all() or (used.mean() > 0.5 and used.sum() > _DENSE_SIZE):  # not worth a copy
-        return X, slice(None)
-    columns = (np.cumsum(used) - 1).astype(X.indices.dtype)[X.indices]
-    return type(X)((X.data, columns, X.indptr), shape=(X.shape[0], int(used.sum()))), used
-
-
-def widened(weights: np.ndarray, used: Any, width: int) -> np.ndarray:
-    full = np.zeros((len(weights), width))
-    full[:, used] = weights
-    return full

@@ -5,6 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from novikoff.arrays import Floats, Integers, Records, read_only
+from novikoff.loops.votes import signed_steps
+
 _BLOCK_CELLS = 2**20
 _ARRAY_CELLS = 2**24
 
@@ -12,18 +15,17 @@ _ARRAY_CELLS = 2**24
 class RunningSum:
     """A long array of values after each update, held as checkpoints. Index it, iterate it or `np.asarray` it."""
 
-    def __init__(
-        self, count: int, start: np.ndarray, changes: Callable[[slice], np.ndarray], cells_each: int = 1
-    ) -> None:
+    def __init__(self, count: int, start: Floats, changes: Callable[[slice], Floats], cells_each: int = 1) -> None:
         self.shape = (count, *start.shape)
-        self._changes, self._checkpoints = changes, [start]
+        self._changes = changes
+        self._checkpoints = [start]
         cells = max(start.size, cells_each)
         self._size = max(_BLOCK_CELLS // cells, min(64, 1 + _ARRAY_CELLS // cells))
 
     def __len__(self) -> int:
         return self.shape[0]
 
-    def _block(self, number: int) -> np.ndarray:
+    def _block(self, number: int) -> Floats:
         for current in range(min(number, len(self._checkpoints) - 1), number + 1):
             values = self._changes(slice(current * self._size, (current + 1) * self._size))
             values[0] += self._checkpoints[current]
@@ -41,25 +43,22 @@ class RunningSum:
             out[here] = self._block(number)[updates[here] % self._size][(slice(None), *rest)]
         return out[0] if isinstance(chosen, int | np.integer) else out
 
-    def __iter__(self) -> Iterator[np.ndarray]:
+    def __iter__(self) -> Iterator[Floats]:
         for number in range(-(-len(self) // self._size)):
             yield from self._block(number)
 
-    def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Floats:
         return np.asarray(self[:], dtype)
 
-    def before(self, updates: np.ndarray) -> np.ndarray:
+    def before(self, updates: Integers) -> Floats:
         values = self[np.maximum(updates - 1, 0)]
         values[updates == 0] = self._checkpoints[0]
         return values
 
     def handy(self) -> Any:
-        return self[:] if np.prod(self.shape) <= _ARRAY_CELLS else self
+        return read_only(self[:]) if np.prod(self.shape) <= _ARRAY_CELLS else self
 
 
-def plane_changes(log: np.ndarray, units: np.ndarray, vectors: int) -> np.ndarray:
+def plane_changes(log: Records, units: Floats, vectors: int) -> Floats:
     """What each update adds to each weight vector, where a step of 1 would add that update's row of `units`."""
-    steps = np.zeros((len(log), max(2, vectors)))
-    steps[np.arange(len(log)), log["own"]] = log["step"]
-    steps[np.arange(len(log)), log["rival"]] = -log["step"]
-    return steps[:, -vectors:, None] * units[:, None]
+    return signed_steps(log, vectors)[:, :, None] * units[:, None]

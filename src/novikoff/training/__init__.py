@@ -1,1 +1,1 @@
-"""Feeding the update rule, and deciding when to stop."""
+"""Training: `fitting` starts a run, `stopping` ends it, `sources` holds the rows and `variants` the algorithms."""

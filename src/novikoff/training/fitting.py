@@ -1,243 +1,179 @@
-"""A whole fit, and who decides when it stops: the caller's rule, or else a fixed budget of work."""
+"""A whole fit: where it starts, and what runs instead if the textbook's rule does not converge."""
 
-from dataclasses import replace
+import copy
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from novikoff import text
-from novikoff.data import Samples, deal_by_class
-from novikoff.errors import InputError
-from novikoff.model import Model
+from novikoff import proofs, threads
+from novikoff.arrays import Floats, Labels
+from novikoff.data import Samples
+from novikoff.errors import InputError, Option
+from novikoff.labels import require_two_classes
+from novikoff.learner import Learner, seed_of
+from novikoff.model import Inputs, Model
+from novikoff.narrowing import UsedColumns
+from novikoff.outcome import Ending, Outcome
+from novikoff.predictors import Linear
+from novikoff.proofs import Separability
+from novikoff.scaling import needs_moments
 from novikoff.settings import Settings
-from novikoff.training import verdict
-from novikoff.training.recording import AnyRun, close_run, open_run
-from novikoff.training.run import ENDLESS, Progress
-from novikoff.training.start import set_start, start_on
+from novikoff.training import instalments, verdict
+from novikoff.training.sources import Source
+from novikoff.training.sources.memory import InMemory
+from novikoff.training.stopping import Stopping, Watch
+from novikoff.training.variants import VARIANTS
 
-# Work is counted in cells visited, never in seconds, so a result does not depend on the machine.
-TEXTBOOK_WORK = 10**9
-_PROBE_WORK = 2 * 10**6
-_PROBE_PASSES = 250
-_MOST_PASSES = 10**6
-_PLATEAU_PASSES = 1000
-UNDECIDED_PATIENCE = 30  # max_iter=None gives a run with no proof either way this many budgets
+_VERY_WIDE = 2**20  # columns
+
+Progress = Callable[[Learner], None]
 
 
-def averaging_passes(rows: int) -> int:
-    return int(np.clip(round(500_000 / rows), 3, 20))
+@dataclass(frozen=True)
+class Start:
+    """Where a fit begins, if not at zero."""
+
+    coef: Any = None
+    intercept: Any = None
+    model: Model | None = None  # to go on from; it is left as it is
+
+    @property
+    def is_zero(self) -> bool:
+        return self.coef is None and self.intercept is None and self.model is None
+
+
+def fit_in_memory(
+    settings: Settings,
+    samples: Samples,
+    classes: Labels,
+    inputs: Inputs = Inputs(),
+    start: Start = Start(),
+    order: Any = None,
+    progress: Progress | None = None,
+) -> Model:
+    require_two_classes(classes)
+    used = _columns_worth_keeping(settings, samples) if start.is_zero else None
+    if used is not None:
+        samples = samples.with_rows(used.narrow(samples.X))
+    source = InMemory(samples, classes)
+    if order is not None:
+        source.follow_script(order, settings)
+    if settings.early_stopping:
+        source.hold_out(settings.validation_fraction, seed_of(settings))
+    with threads.limited_to(settings.n_jobs):
+        learner = _first_learner(settings, source, start)
+        model = _Fit(settings, source, replace(inputs, used=used), progress).run(learner, not start.is_zero)
+    if used is None or model.proof is None:
+        return model
+    return replace(model, proof=proofs.widened(model.proof, used))
 
 
 def fit(
     settings: Settings,
-    samples: Samples,
-    classes: np.ndarray,
-    *,
-    coef_init: Any = None,
-    intercept_init: Any = None,
-    order: Any = None,
-    resume: Model | None = None,
+    source: Source,
+    inputs: Inputs = Inputs(),
     progress: Progress | None = None,
+    save: Callable[[Model], None] | None = None,
+    resume: Model | None = None,
 ) -> Model:
-    """Train a new model, or go on with `resume`."""
-    model = resume or start_on(settings, classes, samples)
-    if coef_init is not None or intercept_init is not None:
-        set_start(model, coef_init, intercept_init)
-    model.proof = None
-    if order is not None:
-        _follow_script(model, samples, order)
+    """Train from zero on any source. `save` gets a checkpoint between passes, and `resume` goes on from one."""
+    job = _Fit(settings, source, inputs, progress, save)
+    with threads.limited_to(settings.n_jobs):
+        if resume is None:
+            return job.run(_new_learner(settings, source))
+        learner = resume.learner
+        learner.clean_visits = 0
+        if resume.fell_back:
+            return job.fall_back(learner, resume.outcome, None, is_resumed=True)
+        learner.settings = settings
+        return job.run(learner, is_resumed=True)
+
+
+@dataclass
+class _Fit:
+    asked: Settings
+    source: Source
+    inputs: Inputs
+    progress: Progress | None
+    save: Callable[[Model], None] | None = None
+
+    def run(self, learner: Learner, has_a_start: bool = False, is_resumed: bool = False) -> Model:
+        may_fall_back = not self.asked.has_stopping_rule and not learner.blend and self.source.order is None
+        origin = copy.deepcopy(learner) if has_a_start and may_fall_back else None
+        stopping = Stopping(learner, self.source, self._watch(None), is_resumed)
+        outcome = stopping.run()
+        fallback = learner.fallback_settings() if may_fall_back else None
+        if fallback is None or outcome.ending not in (Ending.NOT_SEPARABLE, Ending.SLOW, Ending.UNDECIDED):
+            return self._model(learner, outcome, stopping.proof)
+        stand_in = _new_learner(fallback, self.source)
+        if origin is not None:
+            stand_in.take_over_from(origin)
+        return self.fall_back(stand_in, replace(outcome, fell_back=True), stopping.proof)
+
+    def fall_back(
+        self, stand_in: Learner, outcome: Outcome, proof: Separability | None, is_resumed: bool = False
+    ) -> Model:
+        Stopping(stand_in, self.source, self._watch(outcome), is_resumed).run()
+        return self._model(stand_in, outcome, proof)
+
+    def _watch(self, outcome: Outcome | None) -> Watch:
+        if (save := self.save) is None:
+            return Watch(self.progress)
+
+        def checkpoint(learner: Learner) -> None:
+            so_far = outcome or Outcome(Ending.CHECKPOINT, learner.passes, learner.updates)
+            save(Model(learner, self.asked, so_far, self.inputs))
+
+        return Watch(self.progress, checkpoint)
+
+    def _model(self, learner: Learner, outcome: Outcome, proof: Separability | None) -> Model:
+        if outcome.ending is Ending.UNDECIDED:
+            found = verdict.proved_by(learner.predictor(), learner, self.source)
+            if found is not None:
+                proof = found
+                outcome = replace(outcome, ending=Ending.SLOW, reason="")
+        model = Model(learner, self.asked, outcome, self.inputs, proof)
+        _ = model.predictor  # refuses weights that overflowed in the last update
         return model
 
-    samples, held_out = _hold_out(model, samples)
-    ran = model.settings
-    # The check for NaN rides on the first pass, if that is sure to come first and to visit every row.
-    unsure = ran.max_updates or ran.pick == "random" or ran.algorithm == "pocket" or len(samples.importance)
-    run = open_run(model, samples, None, progress, bool(unsure or len(held_out)))
-    if ran.has_stopping_rule:
-        _obey_rule(run, samples, held_out)
-        if model.status == "converged" and (ran.averages or model.ballot):
-            close_run(run, samples)
-            if ran.max_iter is None:
-                credit_clean_passes(model, samples)
-            elif not _right_on_all(model, samples):
-                model.message += " The last weights are right on every row, but those before them still outweigh them."
-    elif ran.averages or ran.algorithm == "voted":
-        _average(run, samples)
-    elif not _within_budget(run, samples) and ran.algorithm != "pocket":
-        return stand_in(fit(fallback_settings(ran), samples, model.classes, progress=progress), model)
-    close_run(run, samples)
-    _ = model.predictor  # refuses weights that overflowed in the last update
-    return model
+
+def _columns_worth_keeping(settings: Settings, samples: Samples) -> UsedColumns | None:
+    X = samples.X
+    if isinstance(X, np.ndarray) or settings.trace or settings.kernel != "linear":
+        return None
+    return UsedColumns.of(X) if X.shape[1] > max(_VERY_WIDE, 16 * X.nnz) else None
 
 
-def conclude(model: Model, converged: bool, limit: str) -> None:
-    model.status = "converged" if converged else "limit"
-    work = f"{text.count(model.count('updates'), 'update')} in {text.count(model.count('passes'), 'pass')}"
-    model.message = f"Converged after {work}." if converged else f"Stopped {limit}, after {work}, without converging."
+def _new_learner(settings: Settings, source: Source) -> Learner:
+    moments = source.moments() if needs_moments(settings) else None
+    return VARIANTS[settings.algorithm](settings, source.classes, source.width, moments, source.is_sparse)
 
 
-def _follow_script(model: Model, samples: Samples, order: Any) -> None:
-    settings, visits = model.settings, np.asarray(order)
-    if settings.max_iter != "auto" or settings.plateaus:
-        raise InputError("order cannot work with max_iter, tol or early_stopping: it is a single scripted pass.")
-    if settings.algorithm in ("classic", "dual") and (settings.shuffle or settings.pick == "random"):
-        raise InputError("order cannot work with shuffle or pick='random': each chooses the rows.")
-    count = len(samples.labels)
-    if visits.ndim != 1 or visits.dtype.kind not in "iu" or not ((visits >= 0) & (visits < count)).all():
-        raise InputError(f"order must be a list of row numbers from 0 to {count - 1}.")
-    run = open_run(model, samples, visits[np.isin(visits, samples.active)].astype(np.int32))
-    run.advance(model.count("passes") + 1, _stop_update(model))
-    close_run(run, samples)
-    conclude(model, verdict.makes_no_mistake(model, samples), "at the end of the given order")
+def _first_learner(settings: Settings, source: InMemory, start: Start) -> Learner:
+    if start.model is not None:
+        if not np.array_equal(source.classes, start.model.classes):
+            raise InputError(Option("warm_start"), " needs the same classes as before; partial_fit can add new ones.")
+        if instalments.can_keep_state(start.model, settings):
+            learner = copy.deepcopy(start.model.learner)
+            instalments.go_on(learner, start.model, settings)
+            learner.follow(source.samples)
+            return learner
+        start = Start(start.model.linear.weights, start.model.linear.bias * settings.fit_intercept)
+    learner = _new_learner(settings, source)
+    if not start.is_zero:
+        weights = _shaped(start.coef, (learner.vectors, learner.width), "coef_init")
+        bias = _shaped(start.intercept, (learner.vectors,), "intercept_init")
+        if bias.any() and not settings.fit_intercept:
+            raise InputError(Option("intercept_init"), " cannot work with ", Option("fit_intercept", False), ".")
+        learner.start_from(Linear(weights, bias))
+    return learner
 
 
-def _stop_update(model: Model) -> int:
-    limit = model.settings.max_updates
-    return ENDLESS if limit is None else model.count("updates") + limit
-
-
-def _hold_out(model: Model, samples: Samples) -> tuple[Samples, np.ndarray]:
-    """For early stopping, set a stratified share of the rows aside."""
-    if not model.settings.early_stopping:
-        return samples, samples.active[:0]
-    dealt = samples.active[deal_by_class(samples.labels[samples.active], model.seed)]
-    chosen = np.diff(np.floor(np.arange(len(dealt) + 1) * model.settings.validation_fraction + 0.5)) > 0
-    if chosen.all() or not chosen.any():
-        raise InputError(f"early_stopping needs more than {len(dealt)} rows to set validation_fraction aside.")
-    return replace(samples, active=np.sort(dealt[~chosen])), np.sort(dealt[chosen])
-
-
-def _obey_rule(run: AnyRun, samples: Samples, held_out: np.ndarray) -> None:
-    model, settings = run.model, run.model.settings
-    first, stop_update = model.count("passes"), _stop_update(model)
-    passes = settings.max_iter
-    if settings.plateaus and passes in ("auto", None):
-        passes = _PLATEAU_PASSES
-    elif passes is None:
-        if _probe(run, samples, stop_update):
-            return conclude(model, True, "")
-        if model.count("updates") < stop_update:
-            model.proof = verdict.decide(model, samples, verdict.PATIENT_WORK)
-            if model.proof.separable is False:
-                return verdict.explain(model, samples)
-            if model.proof.separable is None and settings.max_updates is None:
-                patience = UNDECIDED_PATIENCE * max(_passes_within(run, TEXTBOOK_WORK), 10)
-                converged = run.advance(first + patience)
-                return conclude(model, True, "") if converged else verdict.explain(model, samples)
-    stops = ENDLESS if passes in ("auto", None) else first + passes, stop_update
-    ended = _until_plateau(run, samples, held_out, *stops) if settings.plateaus else run.advance(*stops)
-    return None if ended is None else conclude(model, ended, limit_met(model, stop_update, passes))
-
-
-def limit_met(model: Model, stop_update: int, passes: Any) -> str:
-    by_updates = model.count("updates") >= stop_update
-    return f"at max_updates={model.settings.max_updates}" if by_updates else f"at max_iter={passes}"
-
-
-def _until_plateau(
-    run: AnyRun, samples: Samples, held_out: np.ndarray, stop_pass: int, stop_update: int
-) -> bool | None:
-    """Whether the run converged, or None if it stopped early."""
-    model, settings = run.model, run.model.settings
-    X, labels = samples.X[held_out], samples.labels[held_out]
-    weights = samples.importance[held_out] if len(samples.importance) else None
-    best, stale = np.inf, 0
-    while model.count("passes") < stop_pass and model.count("updates") < stop_update:
-        if run.advance(model.count("passes") + 1, stop_update):
-            return True
-        if len(held_out):
-            close_run(run, samples)
-            badness = np.average(model.predictor.classify(X) != labels, weights=weights)
-        else:
-            badness = model.history["loss"][-1] / len(samples.active)
-        stale = 0 if badness < best - (settings.tol or 0.0) else stale + 1
-        best = min(best, badness)
-        if stale >= settings.n_iter_no_change:
-            watched = "validation error" if len(held_out) else "loss"
-            conclude(model, False, f"early, as the {watched} had not improved for {text.count(stale, 'pass')}")
-            model.status = "early_stop"
-            return None
-    return False
-
-
-def _passes_within(run: AnyRun, work: float) -> int:
-    return int(min(work / run.pass_work, _MOST_PASSES))
-
-
-def _probe(run: AnyRun, samples: Samples, stop_update: int = ENDLESS) -> bool:
-    """Try the rule for about as long as a proof would take: easy data needs no proof."""
-    passes = min(_passes_within(run, _PROBE_WORK), _PROBE_PASSES)
-    passes = max(passes, _passes_within(run, min(verdict.expected_work(run.model, samples), TEXTBOOK_WORK)))
-    return run.advance(run.model.count("passes") + passes, stop_update)
-
-
-def _within_budget(run: AnyRun, samples: Samples) -> bool:
-    """Run the textbook's rule until it converges, cannot converge, or has had its budget."""
-    model, first = run.model, run.model.count("passes")
-    if model.settings.algorithm == "pocket":  # each update costs a count of the errors
-        converged = run.advance(ENDLESS, model.count("updates") + int(np.clip(2e8 / run.pass_work, 1000, 20_000)))
-    else:
-        converged = _probe(run, samples)
-    if not converged:
-        model.proof = verdict.decide(model, samples, max(TEXTBOOK_WORK, 10 * run.pass_work))
-    if not converged and model.proof.separable is not False and model.settings.algorithm != "pocket":
-        converged = run.advance(first + max(_passes_within(run, TEXTBOOK_WORK), 2))
-        while not converged and updates_dwindle(model):
-            converged = run.advance(model.count("passes") + 1)
-    if converged:
-        conclude(model, True, "")
-    else:
-        verdict.explain(model, samples)
-    return converged
-
-
-def updates_dwindle(model: Model) -> bool:
-    """Large data has few passes in its budget, so a run may go on while this holds."""
-    return bool(model.history["updates"][-1] < 0.9 * model.history["updates"][-2])
-
-
-def _average(run: AnyRun, samples: Samples) -> None:
-    model, passes = run.model, averaging_passes(len(samples.active))
-    if model.support is not None:
-        passes = min(passes, max(_passes_within(run, TEXTBOOK_WORK), 5))
-    converged = run.advance(model.count("passes") + passes)
-    conclude(model, converged, "")
-    if converged:
-        close_run(run, samples)
-        credit_clean_passes(model, samples)
-    else:
-        model.message = average_message(model)
-
-
-def average_message(model: Model) -> str:
-    return f"Took the {'vote' if model.ballot else 'average'} of {text.count(model.count('passes'), 'pass')}."
-
-
-def credit_clean_passes(model: Model, samples: Samples) -> int:
-    """The last weights are right on every row, but their average may not be yet. Returns the visits.
-
-    More passes would make no update, so they are simply credited to the clock.
-    """
-    for _ in range(0 if model.settings.penalty else 40):
-        if _right_on_all(model, samples):
-            break
-        model.state.tally["visits"] *= 2
-        model.changed()
-    return model.count("visits")
-
-
-def _right_on_all(model: Model, samples: Samples) -> bool:
-    return bool((model.predictor.classify(samples.X) == samples.labels)[samples.active].all())
-
-
-def fallback_settings(asked: Settings) -> Settings:
-    linear = asked.kernel == "linear"
-    changes: Any = {"average": True} if asked.algorithm == "dual" else {"algorithm": "averaged"}
-    margin = "auto" if linear else asked.margin
-    return replace(asked, **changes, shuffle=True, pick="next", standardize=asked.standardize or linear, margin=margin)
-
-
-def stand_in(model: Model, tried: Model) -> Model:
-    model.asked, model.status, model.proof = tried.settings, tried.status, tried.proof
-    model.message = f"{tried.message} This model is the averaged perceptron's."
-    return model
+def _shaped(values: Any, shape: tuple[int, ...], name: str) -> Floats:
+    array = np.zeros(shape) if values is None else np.array(values, dtype=np.float64, order="C")
+    fits = np.squeeze(array).shape == tuple(size for size in shape if size != 1)
+    if not fits or not np.isfinite(array).all():
+        raise InputError(Option(name), f" must be finite numbers of the shape {shape}, not {array.shape}.")
+    return array.reshape(shape)

@@ -1,149 +1,186 @@
-"""Going on with a model: one more pass on a new batch, which may bring new classes."""
+"""Going on with a model: one more pass on a new batch, which may bring new classes and move the scales."""
 
-import copy
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from novikoff import text
-from novikoff.data import Matrix, Samples, find_classes, importance_of, require_two_classes
-from novikoff.errors import InputError
-from novikoff.loops.state import Plane, State
-from novikoff.model import Model
+from novikoff.arrays import Integers, Labels, Matrix, is_sparse
+from novikoff.data import Samples, row_weights
+from novikoff.errors import InputError, Option
+from novikoff.labels import (
+    find_classes,
+    joined_classes,
+    named_classes,
+    numbers_among,
+    numbers_among_named,
+    require_two_classes,
+)
+from novikoff.learner import Learner, seed_of
+from novikoff.model import Inputs, Model
+from novikoff.moments import Moments
+from novikoff.outcome import Ending, Outcome
+from novikoff.runs.history import ENDLESS
+from novikoff.scaling import needs_moments
 from novikoff.settings import Settings
-from novikoff.training.recording import close_run, open_run
-from novikoff.training.run import ENDLESS
-from novikoff.training.start import start_on, vector_count
+from novikoff.training.sources import is_right_on
+from novikoff.training.variants import VARIANTS
 
 # The state was built under these, so they cannot change once training has begun.
-_FIXED = ("algorithm", "standardize", "fit_intercept", "penalty", "kernel", "gamma", "degree", "coef0", "average")
+_FIXED = {"algorithm", "standardize", "fit_intercept", "penalty", "kernel", "gamma", "degree", "coef0", "average"}
+_BEGUN = " once training has begun. Start a new fit."
+_CLEAN_BATCH = Outcome(Ending.CLEAN_BATCH)
+_BATCH = Outcome(Ending.BATCH)
 
 
-def warm_start(model: Model, settings: Settings) -> dict[str, Any]:
-    """How a fit goes on from a model: with all of its state if the settings allow, or else with its weights."""
-    same = settings.differences(model.asked).keys().isdisjoint(_FIXED)
-    if model.support is None and (not same or (model.fell_back and settings.has_stopping_rule)):
-        return {"coef_init": model.linear.weights, "intercept_init": model.linear.bias * settings.fit_intercept}
-    resumed = copy.deepcopy(model)  # a failed fit leaves the old model whole
-    adopt(resumed, settings)
-    return {"resume": resumed}
+def can_keep_state(model: Model, settings: Settings) -> bool:
+    """Whether a warm start goes on with all of a model's state, and not just its weights."""
+    if not model.learner.can_start_from_weights:
+        return True
+    if model.fell_back and settings.has_stopping_rule:  # the caller now asks for the rule's own last weights
+        return False
+    return _FIXED.isdisjoint(settings.differences(model.asked))
 
 
-def adopt(model: Model, settings: Settings) -> None:
+def go_on(learner: Learner, model: Model, settings: Settings) -> None:
+    """Get the model's learner, or a copy of it, ready for more rows."""
+    if settings is not model.asked:
+        _adopt(learner, settings.differences(model.asked))
+    if model.inputs.used is not None:
+        learner.widen(model.inputs.used)
+    if learner.clean_visits:
+        learner.state.counters["visits"] += learner.clean_visits
+        learner.clean_visits = 0
+
+
+def _adopt(learner: Learner, changed: dict[str, Any]) -> None:
     """Let the settings that the caller has changed since the last run take effect."""
-    changed = settings.differences(model.asked)
-    if fixed := changed.keys() & _FIXED:
-        raise InputError(f"{text.listing(sorted(fixed))} cannot change once training has begun. Start a new fit.")
-    vector_count(settings, len(model.classes), model.width)
-    if changed.get("margin") == "auto":
-        raise InputError("margin cannot change to 'auto' once training has begun. Start a new fit.")
-    if "alpha" in changed and model.settings.penalty and not (model.settings.alpha and settings.alpha):
-        raise InputError("alpha cannot change to or from 0 once training has begun. Start a new fit.")
-    model.margin = float(changed.get("margin", model.margin))
-    model.asked, model.settings = settings, replace(model.settings, **changed)
-    model.trace = model.trace if settings.trace else None
-    vars(model).pop("rule", None)
-    model.changed()
+    for name in sorted(changed.keys() & _FIXED):
+        raise InputError(Option(name), " cannot change", _BEGUN)
+    if changed.get("margin") == "auto" and learner.scales.moments is None:
+        raise InputError(Option("margin"), " cannot change to 'auto'", _BEGUN)
+    settings = replace(learner.settings, **changed)
+    if settings.is_penalised != learner.settings.is_penalised:
+        raise InputError(Option("alpha"), " cannot change to or from 0", _BEGUN)
+    learner.settings = settings
+    learner.check_size()
+    if "random_state" in changed:
+        learner.seed = seed_of(settings)
+    if not isinstance(settings.margin, str):
+        learner.scales = replace(learner.scales, margin=float(settings.margin))
+    if not settings.trace:
+        learner.recorder = None
+    learner.rule = learner.make_rule()
 
 
-def check_instalments(settings: Settings) -> None:
-    if settings.early_stopping or settings.tol is not None:
-        raise InputError("early_stopping and tol cannot work with partial_fit, which makes one pass per call.")
+def check_settings(settings: Settings) -> None:
+    if settings.stops_on_plateau:
+        rules = Option("early_stopping"), " and ", Option("tol")
+        raise InputError(*rules, " cannot work with partial_fit, which makes one pass per call.")
     if isinstance(settings.class_weight, str):
-        raise InputError(
-            "class_weight='balanced' cannot work with partial_fit, which sees part of the data. Pass a dict."
-        )
+        balanced = Option("class_weight", "balanced")
+        raise InputError(balanced, " cannot work with partial_fit, which sees part of the data. Pass a dict.")
 
 
-def partial_fit(
-    model: Model | None, settings: Settings, X: Matrix, y: np.ndarray, classes: Any, sample_weight: Any
-) -> Model:
-    if classes is not None:
-        classes = find_classes(np.ravel(classes))[0]
-        if model is not None and model.classes_fixed and not np.array_equal(classes, model.classes):
-            raise InputError(
-                f"classes={text.listing(classes)} differs from the first call's {text.listing(model.classes)}."
-            )
-    known = model.classes if model is not None else classes if classes is not None else find_classes(y)[0]
-    labels = _numbers(known, y) if classes is None or np.array_equal(classes, known) else None
-    if labels is None:
-        fixed = known if model is not None and model.classes_fixed else classes
-        known = _union(known, find_classes(y)[0] if classes is None else classes)
-        if fixed is not None and (new := sorted(set(y.tolist() + known.tolist()) - set(fixed.tolist()), key=str)):
-            raise InputError(f"The class {text.listing(new)} is not among classes={text.listing(fixed)}.")
-        labels = np.searchsorted(known, y).astype(np.int16)
-    samples = Samples.of(X, labels, importance_of(known, labels, settings.class_weight, sample_weight))
-
-    if model is None:
-        if settings.zero != "mistake":  # otherwise the rule is symmetric, and the second class can wait
-            require_two_classes(known)
-        if not len(samples.active):
-            raise InputError("Every row's weight is zero, so there is nothing to start from.")
-        model = start_on(settings, known, samples)
-    elif known is not model.classes:
-        model = _with_classes(model, known)
-    # A batch is checked before it can change the model. The loop itself does that for a single dense row.
-    run = open_run(model, samples, check_first=len(y) > 1 or model.pocket is not None)
-    if len(samples.active):
-        limit = run.tally["updates"] + settings.max_updates if settings.max_updates else ENDLESS
-        clean = run.advance(run.tally["passes"] + 1, limit)
-        model.status = "converged" if clean else "limit"
-        model.message = "The last batch needed no update." if clean else "The last batch still needed updates."
-        close_run(run, samples)
-    model.classes_fixed |= classes is not None
-    return model
+def first_batch(settings: Settings, X: Matrix, y: Labels, classes: Any, sample_weight: Any, inputs: Inputs) -> Model:
+    if classes is None:
+        known, labels = find_classes(y)
+    else:
+        known = named_classes(classes)
+        labels = numbers_among_named(known, y)
+        inputs = replace(inputs, classes_are_fixed=True)
+    if settings.zero != "mistake":  # otherwise the rule is symmetric, and the second class can wait
+        require_two_classes(known)
+    samples = Samples.of(X, labels, row_weights(known, labels, settings.class_weight, sample_weight, classes is None))
+    if not len(samples.active):
+        raise InputError("Every row's weight is zero, so there is nothing to start from.")
+    moments = Moments.of(X, samples.active) if needs_moments(settings) else None
+    learner = VARIANTS[settings.algorithm](settings, known, X.shape[1], moments, is_sparse(X))
+    return Model(learner, settings, _one_pass(learner, samples), inputs)
 
 
-def _numbers(classes: np.ndarray, y: np.ndarray) -> np.ndarray | None:
-    """Each label's class number, or None if one is new."""
+def next_batch(model: Model, settings: Settings, X: Matrix, y: Labels, classes: Any, sample_weight: Any) -> Model:
+    """The model's learner goes on in place. A call that is refused leaves it as it was."""
+    learner = model.learner
+    inputs = model.inputs
+    backup = _Backup(learner, X, model.inputs.used is None)
     try:
-        if len(y) == 1:
-            return np.array([classes.tolist().index(y[0])], np.int16)
-        numbers = classes.searchsorted(y)
-    except (TypeError, ValueError):
-        return None
-    return numbers.astype(np.int16) if (classes.take(numbers, mode="clip") == y).all() else None
-
-
-def _union(old: np.ndarray, new: np.ndarray) -> np.ndarray:
-    if isinstance(old[0], str) != isinstance(new[0], str):
-        raise InputError(
-            f"Labels such as {new.tolist()[0]!r} cannot join the classes {old.tolist()}: text and numbers mix."
+        go_on(learner, model, settings)
+        if classes is not None:
+            _name_classes(learner, named_classes(classes), inputs.classes_are_fixed)
+        if (classes is not None and not inputs.classes_are_fixed) or inputs.used is not None:
+            inputs = replace(inputs, classes_are_fixed=inputs.classes_are_fixed or classes is not None, used=None)
+        labels = _class_numbers(learner, y, inputs.classes_are_fixed)
+        weights = row_weights(
+            learner.classes, labels, settings.class_weight, sample_weight, not inputs.classes_are_fixed
         )
-    return find_classes(np.concatenate([old, new]))[0]
+        samples = Samples.of(X, labels, weights)
+        outcome = model.outcome
+        if len(samples.active):
+            learner.follow(samples)
+            outcome = _one_pass(learner, samples)
+    except BaseException:
+        backup.restore()
+        raise
+    return Model(learner, settings, outcome, inputs)
 
 
-def _with_classes(model: Model, classes: np.ndarray) -> Model:
-    """The same model with weights of zero for the new classes."""
-    place = np.searchsorted(classes, model.classes)
-    vectors = vector_count(model.settings, len(classes), model.width)
-    if len(place) == 1:  # a lone class was trained as the negative one of two
-        place = np.array([place[0], 0 if place[0] else 1])
+def _one_pass(learner: Learner, samples: Samples) -> Outcome:
+    max_updates = learner.settings.max_updates
+    stop_update = ENDLESS if max_updates is None else learner.updates + max_updates
+    learner.open(samples).advance(learner.passes + 1, stop_update)
+    if learner.history.last["updates"]:
+        return _BATCH
+    if learner.predicts_as_it_trains or is_right_on(samples, learner.predictor()):
+        return _CLEAN_BATCH
+    return _BATCH
 
-    def spread(values: np.ndarray) -> np.ndarray:
-        if not len(values):
-            return values
-        wider = np.zeros((len(classes), *values.shape[1:]))
-        wider[place] = np.concatenate([-values, values]) if len(values) == 1 else values
-        return wider[-vectors:] + 0.0
 
-    def renumbered(log: np.ndarray) -> np.ndarray:
-        log = log.copy()
-        log["own"], log["rival"] = place[log["own"]], place[log["rival"]]
-        return log
+def _name_classes(learner: Learner, named: Labels, were_fixed: bool) -> None:
+    if np.array_equal(named, learner.classes):
+        return
+    if were_fixed:
+        raise InputError(
+            f"classes={text.listing(named)} differs from the first call's {text.listing(learner.classes)}."
+        )
+    numbers_among_named(named, learner.classes)
+    learner.add_classes(joined_classes(learner.classes, named))
 
-    live, lag = (Plane(*map(spread, plane)) for plane in model.state[:2])
-    model = replace(model, classes=classes, state=State(live, lag, spread(model.state.shrunk), model.state.tally))
-    if model.pocket is not None:
-        model.pocket = spread(model.pocket)
-    if support := model.support:
-        model.support = replace(support, labels=place[support.labels].astype(np.int16), last_batch="")
-    if ballot := model.ballot:
-        logs = list(map(renumbered, ballot.logs))
-        model.ballot = replace(ballot, weights=spread(ballot.weights), bias=spread(ballot.bias), logs=logs)
-    if (trace := model.trace) is not None:
-        batches = [replace(batch, labels=place[batch.labels].astype(np.int16)) for batch in trace.batches]
-        logs_by_batch = [(number, renumbered(log)) for number, log in trace.logs]
-        model.trace = replace(trace, start=spread(trace.start), batches=batches, logs=logs_by_batch)
-    return model
+
+def _class_numbers(learner: Learner, y: Labels, are_fixed: bool) -> Integers:
+    labels = numbers_among(learner.classes, y)
+    if labels is not None:
+        return labels
+    if not are_fixed:
+        learner.add_classes(joined_classes(learner.classes, find_classes(y)[0]))
+    return numbers_among_named(learner.classes, y)
+
+
+class _Backup:
+    """All that a batch can change. Of wide weights it copies only the batch's own columns."""
+
+    __slots__ = ("_attributes", "_columns", "_copies", "_learner", "_passes")
+
+    def __init__(self, learner: Learner, X: Matrix, has_all_columns: bool) -> None:
+        self._learner = learner
+        self._attributes = vars(learner).copy()
+        self._passes = learner.history.passes
+        stays_local = has_all_columns and learner.rule.penalty is None and not learner.rule.dual
+        self._columns = X.indices if stays_local and not isinstance(X, np.ndarray) else None
+        self._copies = [
+            part.copy() if self._columns is None or part.ndim == 1 else part[:, self._columns] for part in self._parts()
+        ]
+
+    def _parts(self) -> tuple[np.ndarray, ...]:
+        live, timed_changes, l1_taken, counters = self._attributes["state"]
+        return *live, *(timed_changes or ()), *(() if l1_taken is None else (l1_taken,)), counters
+
+    def restore(self) -> None:
+        vars(self._learner).update(self._attributes)
+        self._learner.history.passes = self._passes
+        for part, saved in zip(self._parts(), self._copies, strict=True):
+            if self._columns is None or part.ndim == 1:
+                part[...] = saved
+            else:
+                part[:, self._columns] = saved

@@ -1,86 +1,88 @@
-"""Why a run has not converged, claimed only where a proof covers the run's own settings."""
+"""Whether a run can converge, claimed only where a proof covers the run's own settings."""
+
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
-from novikoff import proofs, text
+from novikoff import proofs
+from novikoff.arrays import Labels
 from novikoff.data import Samples
+from novikoff.learner import Learner
 from novikoff.model import Model
-from novikoff.predictors import KernelSum
-from novikoff.proofs import Separability
+from novikoff.outcome import Ending, Outcome
+from novikoff.predictors import Linear, Predictor
+from novikoff.proofs import Budget, Separability
+from novikoff.settings import Settings
+from novikoff.training.sources import Source
 
-PATIENT_WORK = proofs.BUDGET
+_BOUND_WORK = 10**10
 
 
-def expected_work(model: Model, samples: Samples) -> float:
-    return proofs.expected_work(samples) if model.settings.kernel == "linear" else np.inf
+def expected_work(settings: Settings, source: Source) -> float:
+    return proofs.expected_work(source.rows, source.width) if settings.kernel == "linear" else np.inf
 
 
-def decide(model: Model, samples: Samples, work: float) -> Separability:
-    settings = model.settings
+def decide(learner: Learner, source: Source, work: float) -> Separability:
+    """A conflict in a sample is one in the whole; a separator of a sample proves nothing."""
+    proof = source.on_sample(partial(_decide_on, learner.settings, learner.classes, work))
+    if source.sample_rows is None:
+        return proof
+    if proof.separable is False:
+        return replace(proof, conflict_rows=source.sample_rows[proof.conflict.rows])
+    if proof.separable:
+        return Separability(None, f"a sample of {len(source.sample_rows):,} rows is, but the rest were not checked")
+    return proof
+
+
+def _decide_on(settings: Settings, classes: Labels, work: float, samples: Samples) -> Separability:
     if not settings.fit_intercept and settings.zero != "mistake":
         return Separability(None, "no proof covers rows that lie on a boundary with no intercept")
     if settings.kernel == "linear":
-        return proofs.decide(samples, model.classes, settings.fit_intercept, proofs.Budget(work))
-    if (twins := proofs.find_twins(samples, model.classes, settings.fit_intercept)) is not None:
+        return proofs.decide(samples, classes, settings.fit_intercept, Budget(work))
+    if (twins := proofs.find_twins(samples, classes, settings.fit_intercept)) is not None:
         return twins
     return Separability(None, "only identical rows with different labels can prove a conflict under this kernel")
 
 
-def bound_applies(model: Model) -> bool:
+def proved_by(predictor: Predictor, learner: Learner, source: Source) -> Separability | None:
+    """A model with no error is a proof."""
+    if not source.is_all_right(predictor):
+        return None
+    if not isinstance(predictor, Linear):
+        return Separability(True, "the model gets every row right", learner.classes)
+    return source.on_sample(partial(proofs.from_separator, predictor, learner.classes, learner.settings.fit_intercept))
+
+
+def with_bound(proof: Separability, learner: Learner, source: Source) -> Separability:
+    if not proof.separable or not bound_applies(learner) or source.sample_rows is not None:
+        return proof
+    return source.on_sample(lambda samples: proofs.measure(proof, samples, Budget(_BOUND_WORK)))
+
+
+def outcome_of(proof: Separability, passes: int, updates: int) -> Outcome:
+    """Why a run has not converged."""
+    if proof.separable is None:
+        return Outcome(Ending.UNDECIDED, passes, updates, reason=proof.reason)
+    if proof.separable:
+        return Outcome(Ending.SLOW, passes, updates, mistake_bound=proof.mistake_bound)
+    return Outcome(Ending.NOT_SEPARABLE, passes, updates, conflict_rows=tuple(np.unique(proof.conflict.rows).tolist()))
+
+
+def bound_applies(learner: Learner) -> bool:
     """Whether Novikoff's bound on the caller's rows covers this run."""
-    settings = model.settings
-    return (
-        settings.kernel == "linear"
-        and model.textbook_steps
-        and not (settings.standardize or settings.penalty or model.margin)
-    )
+    settings = learner.settings
+    is_plain = not (settings.standardize or settings.penalty or learner.rule.margin)
+    return settings.kernel == "linear" and learner.textbook_steps and is_plain
 
 
 def novikoff_bound(model: Model, samples: Samples) -> tuple[Separability | None, str]:
     """The proof whose `mistake_bound` covers a run on these rows, or why there is none."""
-    if model.status == "not_separable":
+    if model.outcome.status == "not_separable":
         return None, "the classes are not separable"
-    if not bound_applies(model):
-        return (
-            None,
-            "it covers only the plain rule from a zero start, with no kernel, margin, weights or standardising",
-        )
-    proof = decide(model, samples, PATIENT_WORK)
+    if not bound_applies(model.learner):
+        return None, "it covers only the plain rule from a zero start, with no kernel, margin, weights or standardising"
+    proof = _decide_on(model.settings, model.classes, proofs.BUDGET, samples)
     if not proof.separable:
         return None, proof.reason or "the classes are not separable"
-    return proofs.measure(proof, samples, proofs.Budget(PATIENT_WORK)), ""
-
-
-def explain(model: Model, samples: Samples | None) -> None:
-    proof = model.proof
-    passes = text.count(model.count("passes"), "pass")
-    model.status = "not_separable" if proof.separable is False else "limit"
-    if proof.separable is False:
-        model.message = f"The classes are not separable: {proof.conflict_sentence()}."
-    elif proof.separable is None:
-        model.message = (
-            f"No convergence in {passes}, and it is undecided whether the classes are separable: {proof.reason}."
-        )
-    elif model.settings.penalty:
-        model.message = f"The classes are separable, but with the penalty the rule did not converge in {passes}."
-    else:
-        need, hint = f"more than {passes}", "" if model.settings.standardize else ", which standardize=True may hasten"
-        if samples and bound_applies(model):
-            model.proof = proofs.measure(proof, samples, proofs.Budget(10**10))
-            need += f", and up to {model.proof.mistake_bound:.3g} updates"
-        model.message = (
-            f"The classes are separable, but slowly: the rule needs {need}; max_iter=None runs it to the end{hint}."
-        )
-
-
-def makes_no_mistake(model: Model, samples: Samples) -> bool:
-    """Whether one more pass of the rule would be clean."""
-    plane, labels = model.final_plane(last=True), samples.labels[samples.active]
-    if model.settings.kernel == "linear":
-        scores = model.weights_of(plane).scores(samples.X)
-    else:
-        assert model.support is not None
-        scores = KernelSum(model.kernel, model.support.rows, model.support.index, *plane[:2], -1).scores(samples.X)
-    leads, _ = proofs.leads_of(scores[samples.active], labels)
-    forgiven = (leads == 0) & (labels == model.rule.forgiven) & (model.margin == 0)
-    return bool(((leads > model.margin) | forgiven).all())
+    return proofs.measure(proof, samples, Budget(proofs.BUDGET)), ""

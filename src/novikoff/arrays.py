@@ -1,0 +1,65 @@
+"""The kinds of array that the package passes around."""
+
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, TypeAlias, TypeVar
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+if TYPE_CHECKING:  # importing SciPy takes longer than a small job
+    from scipy.sparse import csr_array
+
+Floats: TypeAlias = NDArray[np.floating]
+Integers: TypeAlias = NDArray[np.integer]
+Flags: TypeAlias = NDArray[np.bool_]
+Labels: TypeAlias = np.ndarray  # the user's own: numbers, booleans or text
+Records: TypeAlias = np.ndarray  # with named fields
+Matrix: TypeAlias = "Floats | csr_array"  # C-ordered, or canonical CSR, as `data.as_matrix` returns them
+
+Array = TypeVar("Array", bound=np.ndarray)
+
+
+def is_sparse(X: object) -> bool:
+    return type(X).__module__.startswith("scipy.sparse")
+
+
+def cells(X: Matrix) -> int:
+    """How many values a pass over the rows reads."""
+    if isinstance(X, np.ndarray):
+        return X.size
+    return X.nnz + X.shape[0]
+
+
+def dense(X: Matrix, dtype: DTypeLike = np.float64) -> Floats:
+    if not isinstance(X, np.ndarray) and is_sparse(X):
+        X = X.toarray()
+    return np.asarray(X, dtype)
+
+
+def stack(parts: Sequence[Matrix]) -> Matrix:
+    if len(parts) == 1:
+        return parts[0]
+    if not any(map(is_sparse, parts)):
+        return np.concatenate(parts)
+    from scipy import sparse
+
+    return sparse.vstack([sparse.csr_array(part) for part in parts], format="csr")
+
+
+def blocks(count: int, cells_each: float, most_cells: int = 2**22) -> Iterator[slice]:
+    """Slices of `count` items, for work that would take too much memory on all of them at once."""
+    size = max(1, int(most_cells / max(cells_each, 1)))
+    for start in range(0, count, size):
+        yield slice(start, min(start + size, count))
+
+
+def read_only(array: Array) -> Array:
+    view = array.view()
+    view.setflags(write=False)
+    return view
+
+
+def lots(numbers: Integers) -> Floats:
+    """A number from 0 to 1 for each row number. Multiples of the golden ratio spread evenly, with no period."""
+    multiples = numbers * 0.6180339887498949
+    return multiples - np.floor(multiples)

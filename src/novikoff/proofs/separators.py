@@ -1,0 +1,81 @@
+"""Separators that need no solver. Any plane that passes the check is a proof, however it was found."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from novikoff.arrays import Floats, Labels, cells, dense, is_sparse
+from novikoff.data import Samples
+from novikoff.errors import InputError
+from novikoff.loops.state import NO_CLASS, Rule, TrainingState, switch
+from novikoff.moments import Moments
+from novikoff.predictors import Linear
+from novikoff.proofs import checks
+from novikoff.proofs.result import Separability
+from novikoff.proofs.solver import Budget
+from novikoff.runs.history import History
+from novikoff.runs.run import Run, pass_work, zero_counters, zero_plane
+from novikoff.scaling import UNSCALED, Scaling
+
+_MOST_RULE_WORK = 10**9
+_MOST_RULE_PASSES = 10_000
+
+
+def from_separator(linear: Linear, classes: Labels, fit_intercept: bool, samples: Samples) -> Separability | None:
+    """The proof, if these weights are strictly right on every row."""
+    samples = samples.only_active()
+    if not checks.sure_leads(samples.X, samples.labels, linear.weights, linear.bias)[0].min() > 0:
+        return None
+    return with_separator(Separability(True, "", classes, fit_intercept), linear.weights, linear.bias)
+
+
+def with_separator(proof: Separability, weights: Floats, bias: Floats) -> Separability:
+    if len(bias) > 1:
+        return replace(proof, coef=weights, intercept=bias)
+    return replace(proof, coef=weights[0], intercept=float(bias[0]))
+
+
+def nearest_mean(samples: Samples, classes: int, fit_intercept: bool) -> Linear:
+    """Each of three or more classes scores a row by how near its own mean is."""
+    from scipy.sparse import csr_array
+
+    samples = samples.only_active()
+    count = len(samples.labels)
+    shares = 1 / np.bincount(samples.labels)[samples.labels]
+    means = dense(csr_array((shares, (samples.labels, np.arange(count))), (classes, count)) @ samples.X)
+    with np.errstate(all="ignore"):
+        squared_lengths = np.einsum("ij,ij->i", means, means)
+        if fit_intercept:
+            return Linear(means, -squared_lengths / 2)
+        return Linear(means / np.sqrt(squared_lengths + 1e-300)[:, None], np.zeros(classes))
+
+
+def by_the_rule(samples: Samples, classes: Labels, fit_intercept: bool, budget: Budget) -> Separability | None:
+    """The perceptron itself is quick where the gap is wide, however many classes or columns there are."""
+    try:
+        for linear in _converged_runs(samples, len(classes), fit_intercept, budget):
+            if proof := from_separator(linear, classes, fit_intercept, samples):
+                return proof
+    except InputError:  # the values are too large or too small for it
+        pass
+    return None
+
+
+def _converged_runs(samples: Samples, classes: int, fit_intercept: bool, budget: Budget) -> Iterator[Linear]:
+    X = samples.X
+    vectors = classes if classes > 2 else 1
+    work = pass_work(len(samples.active), cells(X) / X.shape[0], vectors)
+    passes = min(int(min(budget.left / 8, _MOST_RULE_WORK) / work), _MOST_RULE_PASSES)
+    if passes < 2:
+        return
+    rule = Rule(1.0, 0.0, NO_CLASS, float(fit_intercept), switch(vectors == 1), None, None)
+    for standardised in (False, True):
+        scaling = Scaling.standard(Moments.of(X, samples.active), fit_intercept, False) if standardised else UNSCALED
+        state = TrainingState(zero_plane(vectors, X.shape[1], is_sparse(X)), None, None, zero_counters())
+        history = History()
+        run = Run(Samples(scaling.apply(X), samples.labels, None, samples.active), rule, state, history, scaling)
+        run.advance(passes)
+        budget.left -= history.passes * work
+        if not history.last["updates"]:
+            yield Linear(*scaling.to_user(run.state.live))

@@ -1,0 +1,133 @@
+"""Arrays in JSON, losslessly. One that is mostly a single value lists only the others."""
+
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from novikoff.arrays import Floats, Integers, Matrix, Records, is_sparse
+from novikoff.data import MAX_WEIGHTS, as_matrix
+
+Packed = dict[str, Any]
+_SHORT = 64  # values, which are simply listed
+
+
+def pack(value: Any) -> Any:
+    """Arrays and sparse matrices as JSON can hold them; anything else as it is."""
+    if is_sparse(value):
+        parts = {name: pack(getattr(value, name)) for name in ("data", "indices", "indptr")}
+        return {"shape": list(value.shape), **parts}
+    if not isinstance(value, np.ndarray):
+        return value
+    if value.dtype.names:
+        return {name: pack(value[name]) for name in value.dtype.names}
+    flat = np.ravel(value)
+    if len(flat) > _SHORT:
+        sample = np.sort(flat[:: len(flat) // _SHORT])
+        fill = sample[len(sample) // 2 :][:1]
+        bits = f"u{flat.itemsize}"
+        others = np.flatnonzero(flat.view(bits) != fill.view(bits))
+        if 2 * len(others) < len(flat):
+            return {"shape": list(value.shape), "fill": _listed(fill)[0], "at": others, "values": _listed(flat[others])}
+    return {"shape": list(value.shape), "values": _listed(flat)}
+
+
+def _listed(values: np.ndarray) -> Any:
+    """JSON has no NaN or infinity, so they are written as text."""
+    if values.dtype.kind != "f":
+        return np.ascontiguousarray(values)
+    if np.isfinite(values).all():
+        return np.ascontiguousarray(values, np.float64)
+    return [value if math.isfinite(value) else str(value) for value in values.tolist()]
+
+
+def unpack(packed: Packed, shape: tuple[int | None, ...], dtype: DTypeLike = np.float64) -> np.ndarray:
+    """Refuses any shape but the given one, in which None stands for any length: the loops check no bounds."""
+    stated = tuple(packed["shape"])
+    is_a_shape = all(type(size) is int and size >= 0 for size in stated) and math.prod(stated) <= 4 * MAX_WEIGHTS
+    fits = len(stated) == len(shape) and all(wanted in (None, size) for size, wanted in zip(stated, shape, strict=True))
+    if not (is_a_shape and fits):
+        raise ValueError(f"an array has the shape {stated}, not {shape}")
+    values = np.array(packed["values"], dtype)
+    if "fill" not in packed:
+        return values.reshape(stated)
+    array = np.zeros(math.prod(stated), dtype)
+    if str(packed["fill"]) not in ("0", "0.0"):  # untouched zeros take no memory
+        array[:] = np.array(packed["fill"], dtype)
+    array[np.array(packed["at"], np.intp)] = values
+    return array.reshape(stated)
+
+
+class Parts:
+    """Named values of a model file, each checked as it is taken. It is a `learner.SavedParts`."""
+
+    def __init__(self, entries: dict[str, Any]) -> None:
+        self._entries = entries
+
+    def floats(self, name: str, *shape: int | None) -> Floats:
+        values = unpack(self._entries[name], shape)
+        require(np.isfinite(values).all(), name)
+        return values
+
+    def integers(self, name: str, below: int, count: int | None = None) -> Integers:
+        values = unpack(self._entries[name], (count,), np.int64)
+        require(((values >= 0) & (values < below)).all(), name)
+        return values
+
+    def rows(self, name: str, count: int | None, width: int) -> Matrix:
+        packed = self._entries[name]
+        if "indptr" not in packed:
+            return self.floats(name, count, width)
+        from scipy.sparse import csr_array
+
+        parts = Parts(packed)
+        starts = parts.integers("indptr", below=2**62)
+        shape = len(starts) - 1 if count is None else count, width
+        rows = csr_array((parts.floats("data", None), parts.integers("indices", below=width), starts), shape)
+        return as_matrix(rows) if rows.shape[0] else rows
+
+    def records(self, name: str, dtype: DTypeLike, count: int | None = None) -> Records:
+        kind = np.dtype(dtype)
+        columns = {field: unpack(self._entries[name][field], (count,), kind[field]) for field in kind.names or ()}
+        records = np.zeros(max(map(len, columns.values())), kind)
+        for field, column in columns.items():
+            records[field] = column
+        return records
+
+    def whole_number(self, name: str, below: int = 2**31) -> int:
+        value = self._entries[name]
+        require(type(value) is int and 0 <= value < below, name)
+        return value
+
+    def number(self, name: str) -> float:
+        value = self._entries[name]
+        require(type(value) in (int, float) and math.isfinite(value), name)
+        return float(value)
+
+    def flag(self, name: str) -> bool:
+        require(type(self._entries[name]) is bool, name)
+        return self._entries[name]
+
+    def text(self, name: str) -> str:
+        require(type(self._entries[name]) is str, name)
+        return self._entries[name]
+
+    def texts(self, name: str) -> list[str]:
+        values = self._entries[name]
+        require(isinstance(values, list) and all(isinstance(value, str) for value in values), name)
+        return values
+
+    def has(self, name: str) -> bool:
+        return self._entries.get(name) is not None
+
+    def part(self, name: str) -> "Parts":
+        return Parts(self._entries[name])
+
+    def parts(self, name: str) -> list["Parts"]:
+        return [Parts(entry) for entry in self._entries[name]]
+
+
+def require(holds: object, part: str) -> None:
+    if not holds:
+        raise ValueError(f"its {part} is not valid")

@@ -1,0 +1,53 @@
+"""Whether a checkpoint belongs to these rows and options."""
+
+import hashlib
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from novikoff.data import Samples
+from novikoff.errors import InputError, Option
+from novikoff.model import Model
+from novikoff.outcome import Ending
+from novikoff.settings import Settings
+from novikoff.storage.migrations import SAMPLE_DIGEST
+
+_LIMITS = ("max_iter", "max_updates")
+_OF_NO_EFFECT = ("n_jobs", "verbose")
+
+
+def digest_of(batches: Iterable[Samples]) -> str:
+    """A hash of every row and label, wherever the batches end."""
+    labels, values, columns, lengths = hashes = [hashlib.sha256() for _ in range(4)]
+    for batch in batches:
+        X = batch.X
+        labels.update(batch.labels.data)
+        if isinstance(X, np.ndarray):
+            values.update(X.data)
+        else:
+            values.update(X.data.data)
+            columns.update(X.indices.astype(np.int64).data)
+            lengths.update(np.diff(X.indptr).astype(np.int64).data)
+    return hashlib.sha256(b"".join(part.digest() for part in hashes)).hexdigest()
+
+
+class Rows(NamedTuple):
+    digest: str
+    total: int
+    sample: Samples
+
+    def match(self, saved: str) -> bool:
+        if saved.startswith(SAMPLE_DIGEST):
+            return saved == f"{SAMPLE_DIGEST}{self.total}:{self.sample.fingerprint()}"
+        return saved == self.digest
+
+
+def can_go_on(checkpoint: Model, settings: Settings) -> bool:
+    """Refuses other options. A pass that was cut short cannot be taken up again, so that run must start afresh."""
+    changed = settings.differences(checkpoint.asked)
+    may_change = _OF_NO_EFFECT if checkpoint.fell_back else _OF_NO_EFFECT + _LIMITS
+    for name in changed:
+        if name not in may_change:
+            raise InputError("The checkpoint's run had another ", Option(name), ". Resume with the same options.")
+    return not (checkpoint.outcome.ending is Ending.UPDATE_LIMIT and "max_updates" in changed)

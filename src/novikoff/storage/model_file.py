@@ -1,0 +1,198 @@
+"""Model files: versioned JSON that holds only data. docs/model-format.md describes it."""
+
+import codecs
+from collections.abc import Mapping
+from dataclasses import asdict
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import orjson
+
+from novikoff.arrays import Labels
+from novikoff.data import MAX_WEIGHTS
+from novikoff.errors import InputError
+from novikoff.labels import MAX_CLASSES
+from novikoff.learner import Learner
+from novikoff.loops.state import COUNTERS, PASS
+from novikoff.model import Inputs, Model
+from novikoff.moments import Moments
+from novikoff.narrowing import UsedColumns
+from novikoff.outcome import Ending, Outcome
+from novikoff.runs.history import ENDLESS, MOST_RECORDS, History
+from novikoff.scaling import PARTS, Scales, Scaling
+from novikoff.settings import Settings
+from novikoff.storage import migrations
+from novikoff.storage.arrays import Parts, pack, require
+from novikoff.storage.atomic import replacing
+from novikoff.storage.columns import encoding_entry, saved_encoding
+from novikoff.training.variants import VARIANTS
+
+FORMAT = "novikoff-model"
+VERSION = 2
+Document = dict[str, Any]
+
+
+def write(model: Model, path: str | PathLike[str]) -> None:
+    options = orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_PASSTHROUGH_DATACLASS | orjson.OPT_PASSTHROUGH_DATETIME
+    try:
+        entries = [orjson.dumps({name: value}, option=options)[1:-1] for name, value in _document(model).items()]
+    except TypeError as error:
+        raise InputError(
+            f"A model file holds only data, so it needs a named kernel and plain labels ({error})."
+        ) from None
+    with replacing(path) as file:
+        file.write_bytes(b"{\n" + b",\n".join(entries) + b"\n}\n")
+
+
+def read(path: str | PathLike[str]) -> Model:
+    content = Path(path).read_bytes()
+    try:
+        document = orjson.loads(content.removeprefix(codecs.BOM_UTF8))
+    except ValueError:
+        problem = "is cut short or damaged" if FORMAT.encode() in content[:100] else "is not a novikoff model file"
+        raise InputError(f"{path} {problem}: it is not valid JSON.") from None
+    if not isinstance(document, dict) or document.get("format") != FORMAT:
+        raise InputError(f"{path} is not a novikoff model file.")
+    version = document.get("version")
+    if type(version) is int and version > VERSION:
+        raise InputError(
+            f"{path} has format version {version}, from a newer novikoff; this one reads up to {VERSION}. Upgrade it."
+        )
+    try:
+        require(type(version) is int and version >= 1, "version")
+        return _model(migrations.from_format_1(document) if version == 1 else document)
+    except (AttributeError, LookupError, OverflowError, TypeError, ValueError) as error:
+        problem = f"it lacks {error}" if isinstance(error, KeyError) else str(error)
+        raise InputError(f"{path} is a damaged model file: {problem}") from None
+
+
+def _document(model: Model) -> Document:
+    classes = model.classes
+    if classes.dtype.kind not in "biufUO":
+        raise InputError(f"A model file cannot hold labels of the type {classes.dtype}; use numbers or text.")
+    learner = model.learner
+    inputs = model.inputs
+    return {
+        "format": FORMAT,
+        "version": VERSION,
+        "classes": classes.tolist(),
+        "class_type": "str" if classes.dtype.kind == "U" else classes.dtype.name,
+        "classes_are_fixed": inputs.classes_are_fixed,
+        "features": model.width,
+        "feature_names": inputs.feature_names,
+        "used_features": inputs.used and pack(inputs.used.columns),
+        "columns": inputs.encoding and encoding_entry(inputs.encoding),
+        "asked": _settings_entry(model.asked, learner.seed),
+        "settings": _settings_entry(learner.settings, learner.seed),
+        "outcome": asdict(model.outcome) | {"ending": model.outcome.ending.value},
+        "digest": model.digest,
+        "seed": learner.seed,
+        "textbook_steps": learner.textbook_steps,
+        "scales": _scales_entry(learner.scales),
+        "passes": learner.passes,
+        "clean_visits": learner.clean_visits,
+        "counters": pack(learner.state.counters),
+        "history": pack(model.history),
+        "variant": {name: pack(part) for name, part in learner.saved_parts().items()},
+    }
+
+
+def _model(document: Document) -> Model:
+    saved = Parts(document)
+    width = saved.whole_number("features", below=MAX_WEIGHTS + 1)
+    require(width, "number of features")
+    used = None
+    if saved.has("used_features"):
+        used = UsedColumns(saved.integers("used_features", below=width), width)
+        require(len(used.columns) and (np.diff(used.columns) > 0).all(), "list of used features")
+    names = saved.texts("feature_names") if saved.has("feature_names") else None
+    require(names is None or len(names) == width, "list of feature names")
+    encoding = saved_encoding(saved.part("columns"), width) if saved.has("columns") else None
+    return Model(
+        _learner(document, width if used is None else len(used.columns)),
+        _settings(document["asked"]),
+        _outcome(saved.part("outcome"), document["outcome"]["conflict_rows"]),
+        Inputs(names, encoding, used, saved.flag("classes_are_fixed")),
+        digest=saved.text("digest"),
+    )
+
+
+def _classes(document: Document) -> Labels:
+    kind = np.dtype(document["class_type"])
+    require(kind.kind in "biufUO" and kind.itemsize <= 8, "type of class")
+    classes = np.array(document["classes"], kind)
+    require(classes.ndim == 1 and 0 < len(classes) <= MAX_CLASSES, "list of classes")
+    require((classes[1:] > classes[:-1]).all(), "list of classes")
+    return classes
+
+
+def _learner(document: Document, width: int) -> Learner:
+    saved = Parts(document)
+    settings = _settings(document["settings"])
+    learner = VARIANTS[settings.algorithm](settings, _classes(document), width, None)
+    learner.seed = saved.whole_number("seed", below=ENDLESS)
+    learner.textbook_steps = saved.flag("textbook_steps")
+    learner.scales = _scales(saved.part("scales"), width)
+    learner.rule = learner.make_rule()
+    passes = saved.whole_number("passes", below=ENDLESS)
+    learner.history = History(passes, saved.records("history", PASS, min(passes, MOST_RECORDS)))
+    learner.clean_visits = saved.whole_number("clean_visits", below=ENDLESS)
+    counters = saved.records("counters", COUNTERS, 1)
+    require(all(0 <= value < ENDLESS for value in counters.item()) and counters["scale"] > 0, "counters")
+    learner.state.counters[:] = counters
+    learner.restore(saved.part("variant"))
+    return learner
+
+
+def _settings_entry(settings: Settings, seed: int) -> Document:
+    entry = {name: value.item() if isinstance(value, np.generic) else value for name, value in vars(settings).items()}
+    if not VARIANTS[settings.algorithm].can_start_from_weights:  # so a trace could not start midway either
+        entry["trace"] = False
+    if not isinstance(entry["random_state"], int | None):
+        entry["random_state"] = seed
+    if isinstance(settings.class_weight, Mapping):  # JSON's keys could only be text
+        entry["class_weight"] = list(settings.class_weight.items())
+    return entry
+
+
+def _settings(entry: Document) -> Settings:
+    if entry["algorithm"] not in VARIANTS:
+        raise ValueError(f"this novikoff has no algorithm {entry['algorithm']!r}")
+    weights = entry["class_weight"]
+    return Settings(**{**entry, "class_weight": dict(weights) if isinstance(weights, list) else weights})
+
+
+def _scales_entry(scales: Scales) -> Document:
+    moments = scales.moments and {name: pack(getattr(scales.moments, name)) for name in ("rows", "origin", "sums")}
+    scaling = {name: pack(getattr(scales.scaling, name)) for name in PARTS}
+    return {"margin": scales.margin, "gamma": scales.gamma, **scaling, "moments": moments}
+
+
+def _scales(saved: Parts, width: int) -> Scales:
+    scaling = Scaling(*(saved.floats(name, width) if saved.has(name) else None for name in PARTS))
+    require(scaling.mean is None or scaling.gain is not None, "scaling")
+    moments = None
+    if saved.has("moments"):
+        part = saved.part("moments")
+        moments = Moments(
+            part.whole_number("rows", ENDLESS), part.floats("origin", width), part.floats("sums", 4, width)
+        )
+    return Scales(scaling, saved.number("margin"), saved.number("gamma"), moments)
+
+
+def _outcome(saved: Parts, conflict_rows: list[int]) -> Outcome:
+    require(all(type(row) is int and row >= 0 for row in conflict_rows), "outcome")
+    return Outcome(
+        Ending(saved.text("ending")),
+        saved.whole_number("passes", ENDLESS),
+        saved.whole_number("updates", ENDLESS),
+        saved.whole_number("limit", ENDLESS) if saved.has("limit") else None,
+        saved.text("blend") if saved.has("blend") else None,
+        tuple(conflict_rows),
+        saved.number("mistake_bound") if saved.has("mistake_bound") else None,
+        saved.text("reason"),
+        saved.flag("fell_back"),
+        saved.text("saved_message"),
+    )

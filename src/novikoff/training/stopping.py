@@ -1,0 +1,278 @@
+"""When a run stops: by the caller's rule, by the variant's own plan, or within the textbook's budget of work.
+
+This is the only place that decides it, wherever the rows live. Each decision depends on the learner's counts and
+history alone, so a run that is resumed from a checkpoint ends as an unbroken one does.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from novikoff import proofs
+from novikoff.data import Samples
+from novikoff.learner import Learner
+from novikoff.loops.rule import is_mistake
+from novikoff.loops.state import Visit
+from novikoff.outcome import Ending, Outcome
+from novikoff.predictors import leads_of
+from novikoff.proofs import Separability
+from novikoff.runs.history import ENDLESS, settled
+from novikoff.runs.run import TEXTBOOK_WORK
+from novikoff.training import verdict
+from novikoff.training.sources import Source
+
+_PROBE_WORK = 2 * 10**6
+_PROBE_PASSES = 250
+_MOST_PASSES = 10**6
+_PLATEAU_PASSES = 1000
+_UNDECIDED_BUDGETS = 30  # that max_iter=None gives a run with no proof either way
+_MOST_VISITS = 2**53  # on an average's clock, which floating-point numbers still count exactly
+_MOST_DOUBLINGS = 30
+
+
+class Watch(NamedTuple):
+    progress: Callable[[Learner], None] | None = None  # called often, within passes too
+    checkpoint: Callable[[Learner], None] | None = None  # called between passes
+
+
+class Stopping:
+    def __init__(self, learner: Learner, source: Source, watch: Watch, is_resumed: bool = False) -> None:
+        """Limits count from now, or for a resumed run from its start."""
+        self.proof: Separability | None = None  # if the run needed one
+        self._learner = learner
+        self._settings = learner.settings
+        self._source = source
+        self._watch = watch
+        self._first_pass = 0 if is_resumed else learner.passes
+        self._first_update = 0 if is_resumed else learner.updates
+        max_updates = learner.settings.max_updates
+        self._stop_update = ENDLESS if max_updates is None else self._first_update + max_updates
+        self._pass_work = learner.pass_work(source.rows, source.cells_each)
+        self._passes = source.open(learner)
+
+    def run(self) -> Outcome:
+        settings = self._settings
+        max_iter = settings.max_iter if not isinstance(settings.max_iter, str) else None
+        if self._source.order is not None:
+            return self._follow_script()
+        if settings.stops_on_plateau:
+            return self._until_plateau(max_iter)
+        if settings.max_iter is None:
+            return self._until_converged_or_disproved()
+        if settings.has_stopping_rule:
+            return self._until_limit(max_iter)
+        plan = self._learner.plan(self._source.rows, self._pass_work)
+        if plan.passes is not None:
+            return self._for_planned_passes(plan.passes)
+        if plan.updates is not None:
+            return self._for_planned_updates(plan.updates)
+        return self._within_budget()
+
+    # The ways to stop.
+
+    def _follow_script(self) -> Outcome:
+        self._make_passes(1)
+        if self._source.on_sample(self._would_be_clean):
+            return self._confirmed()
+        return self._outcome(Ending.END_OF_ORDER)
+
+    def _until_limit(self, max_iter: int | None) -> Outcome:
+        if max_iter is None:
+            return self._converged() if self._advance(ENDLESS) else self._at_limit(None)
+        if self._advance_all(max_iter):
+            return self._confirmed(max_iter)
+        return self._at_limit(max_iter)
+
+    def _until_plateau(self, max_iter: int | None) -> Outcome:
+        limit = max_iter or _PLATEAU_PASSES
+        best = np.inf
+        passes_without_gain = 0
+        for passes in range(1, limit + 1):
+            if self._advance(passes) and passes >= self._passes_made:
+                return self._converged(max_iter)
+            if passes > self._passes_made:  # the limit on updates came first
+                break
+            badness = self._badness(self._first_pass + passes)
+            has_gained = badness < best - (self._settings.tol or 0.0)
+            passes_without_gain = 0 if has_gained else passes_without_gain + 1
+            best = min(best, badness)
+            if passes_without_gain >= self._settings.n_iter_no_change:
+                return self._outcome(Ending.PLATEAU)
+        return self._at_limit(limit)
+
+    def _until_converged_or_disproved(self) -> Outcome:
+        if self._probe():
+            return self._converged()
+        if self._is_out_of_updates:
+            return self._at_limit(None)
+        proof = self._prove(proofs.BUDGET)
+        if proof.separable is False:
+            return self._explained()
+        if proof.separable or self._settings.max_updates is not None:
+            return self._until_limit(None)
+        if self._advance(_UNDECIDED_BUDGETS * max(self._passes_within(TEXTBOOK_WORK), 10)):
+            return self._converged()
+        return self._explained()
+
+    def _for_planned_passes(self, passes: int) -> Outcome:
+        if not self._advance_all(passes):
+            return self._outcome(Ending.PLAN_DONE)
+        if self._settings.is_penalised:
+            is_right = self._source.is_all_right(self._learner.predictor())
+            return self._outcome(Ending.CONVERGED if is_right else Ending.PLAN_DONE)
+        return self._converged()
+
+    def _for_planned_updates(self, updates: int) -> Outcome:
+        self._stop_update = self._first_update + updates
+        if self._advance(ENDLESS):
+            return self._converged()
+        self._prove(max(TEXTBOOK_WORK, 10 * self._pass_work))
+        return self._explained()
+
+    def _within_budget(self) -> Outcome:
+        """The textbook's rule runs until it converges, cannot converge, or has had its budget."""
+        if self._probe():
+            return self._converged()
+        if self._prove(max(TEXTBOOK_WORK, 10 * self._pass_work)).separable is False:
+            return self._explained()
+        converged = self._advance(max(self._passes_within(TEXTBOOK_WORK), 2))
+        while not converged and self._updates_dwindle():
+            converged = self._advance(self._passes_made + 1)
+        return self._converged() if converged else self._explained()
+
+    # Making passes. Their numbers count from this run's start.
+
+    @property
+    def _passes_made(self) -> int:
+        return self._learner.passes - self._first_pass
+
+    @property
+    def _is_out_of_updates(self) -> bool:
+        return self._learner.updates >= self._stop_update
+
+    @property
+    def _last_pass_was_clean(self) -> bool:
+        return self._passes_made > 0 and not self._learner.history.last["updates"]
+
+    def _make_passes(self, passes: int) -> None:
+        """Up to this many in all; a clean pass or a checkpoint comes sooner."""
+        learner = self._learner
+        progress, checkpoint = self._watch
+        stop_pass = min(self._first_pass + passes, ENDLESS)
+        if checkpoint is not None:  # a million quick passes must not each wait for the disk
+            stride = max(1, learner.passes // 100) if self._source.has_quick_passes else 1
+            stop_pass = min(stop_pass, learner.passes + stride)
+        self._passes.advance(stop_pass, self._stop_update, progress and (lambda: progress(learner)))
+        if self._last_pass_was_clean and not self._settings.is_penalised and self._source.order is None:
+            learner.history.last["errors"] = 0
+        if checkpoint is not None and not self._is_out_of_updates:
+            checkpoint(learner)
+
+    def _advance(self, passes: int) -> bool:
+        """Go on until the rule has converged, which returns True, or until a limit."""
+        while not self._rule_has_converged():
+            if self._passes_made >= passes or self._is_out_of_updates:
+                return False
+            self._make_passes(passes)
+        return True
+
+    def _advance_all(self, passes: int) -> bool:
+        """The same, but a blend of the visits gets all its passes, and clean ones too."""
+        learner = self._learner
+        if learner.blend and self._settings.is_penalised:  # they move the weights, so they must be made
+            while self._passes_made < passes and not self._is_out_of_updates:
+                self._make_passes(passes)
+            return self._last_pass_was_clean
+        converged = self._advance(passes)
+        if converged:
+            self._count_clean_passes(passes)
+        return converged
+
+    def _rule_has_converged(self) -> bool:
+        if not self._last_pass_was_clean:
+            return False
+        # A penalty moves the weights during a clean pass too, so they are checked once more.
+        return not self._settings.is_penalised or self._source.is_all_right(self._learner.last_weights())
+
+    def _passes_within(self, work: float) -> int:
+        return int(min(work / self._pass_work, _MOST_PASSES))
+
+    def _probe(self) -> bool:
+        """Try the rule for about as long as a proof would take: easy data needs no proof."""
+        proof_work = min(verdict.expected_work(self._settings, self._source), TEXTBOOK_WORK)
+        at_least = min(self._passes_within(_PROBE_WORK), _PROBE_PASSES)
+        return self._advance(max(at_least, self._passes_within(proof_work)))
+
+    def _updates_dwindle(self) -> bool:
+        """Large data has few passes in its budget, so a run may go on while this holds."""
+        history = self._learner.history
+        return bool(history.last["updates"] < 0.9 * history.of_pass(history.passes - 1)["updates"])
+
+    def _badness(self, number: int) -> float:
+        held_out = self._source.held_out
+        if held_out is None:
+            return float(settled(self._learner.history.of_pass(number)["loss"])) / self._source.rows
+        is_wrong = self._learner.predictor().classify(held_out.X) != held_out.labels
+        return float(np.average(is_wrong, weights=held_out.weights))
+
+    def _would_be_clean(self, samples: Samples) -> bool:
+        samples = samples.only_active()
+        leads, _ = leads_of(self._learner.last_weights().scores(samples.X), samples.labels)
+        least = leads.min()
+        nearest = (Visit(0, own, 0, 0.0, least, 0) for own in np.unique(samples.labels[leads == least]))
+        return not any(is_mistake(visit, self._learner.rule) for visit in nearest)
+
+    # The outcome.
+
+    def _converged(self, max_iter: int | None = None) -> Outcome:
+        """Further passes would be clean. A blend gets up to `max_iter` of them, or else as many as it needs."""
+        learner = self._learner
+        if not learner.blend or self._settings.is_penalised:
+            return self._confirmed(max_iter)
+        if max_iter is not None:
+            self._count_clean_passes(max_iter)
+            return self._confirmed(max_iter)
+        least = learner.clean_visits
+        for _ in range(_MOST_DOUBLINGS):
+            if self._source.is_all_right(learner.predictor()):
+                return self._outcome(Ending.CONVERGED)
+            self._count_clean_visits(learner.clean_visits + learner.visits)
+        learner.clean_visits = least
+        return self._confirmed()
+
+    def _count_clean_passes(self, passes: int) -> None:
+        if self._learner.blend:
+            self._count_clean_visits(max(passes - self._passes_made, 0) * self._source.rows)
+
+    def _count_clean_visits(self, visits: int) -> None:
+        learner = self._learner
+        learner.clean_visits = 0
+        learner.clean_visits = min(visits, max(_MOST_VISITS - learner.visits, 0))
+
+    def _confirmed(self, max_iter: int | None = None) -> Outcome:
+        """The rule has converged, but that is said only if it is true of the model that is returned."""
+        learner = self._learner
+        if learner.predicts_as_it_trains or self._source.is_all_right(learner.predictor()):
+            return self._outcome(Ending.CONVERGED)
+        if learner.blend and self._source.is_all_right(learner.last_weights()):
+            return self._outcome(Ending.OUTWEIGHED, max_iter)
+        return self._outcome(Ending.ROUNDED)
+
+    def _at_limit(self, max_iter: int | None) -> Outcome:
+        if self._is_out_of_updates:
+            return self._outcome(Ending.UPDATE_LIMIT, self._settings.max_updates)
+        return self._outcome(Ending.PASS_LIMIT, max_iter)
+
+    def _prove(self, work: float) -> Separability:
+        self.proof = verdict.decide(self._learner, self._source, work)
+        return self.proof
+
+    def _explained(self) -> Outcome:
+        assert self.proof is not None
+        self.proof = verdict.with_bound(self.proof, self._learner, self._source)
+        return verdict.outcome_of(self.proof, self._learner.passes, self._learner.updates)
+
+    def _outcome(self, ending: Ending, limit: int | None = None) -> Outcome:
+        learner = self._learner
+        return Outcome(ending, learner.passes, learner.updates, None if limit is None else int(limit), learner.blend)

@@ -1,0 +1,20 @@
+"""Rosenblatt's perceptron: the plain rule, and its last weights."""
+
+from dataclasses import replace
+
+from novikoff.learner import Learner
+from novikoff.settings import PENALTY_OPTIONS, Settings
+from novikoff.training.variants.averaged import Averaged
+
+
+class Classic(Learner):
+    name = "classic"
+    extra_options = PENALTY_OPTIONS
+    can_stream = True
+
+    @property
+    def predicts_as_it_trains(self) -> bool:
+        return not self.settings.standardize and not self.settings.is_penalised
+
+    def fallback_settings(self) -> Settings:
+        return replace(self.settings, algorithm=Averaged.name, pick="next", **Averaged.defaults)
