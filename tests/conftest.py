@@ -36,6 +36,12 @@ class Result:
         return all(cause in self.err for cause in causes)
 
 
+@pytest.fixture(autouse=True, scope="session")
+def check_the_types_of_compiled_calls():
+    with mock.patch("novikoff.loops.compiling.without_type_checks", lambda dispatcher: dispatcher):
+        yield
+
+
 @pytest.fixture
 def engine(monkeypatch):
     """engine("never") runs the loops on NumPy and engine("always") compiled, whatever earlier tests have compiled."""

@@ -93,7 +93,7 @@ def test_it_streams_by_itself_and_copes_with_sorted_rows(cli, monkeypatch):
 @pytest.mark.parametrize("flags", ["", "--max-iter 6 --shuffle", "--algorithm averaged --penalty l1"])
 @pytest.mark.usefixtures("small_sample")
 def test_a_resumed_run_ends_as_it_would_have(cli, monkeypatch, flags):
-    arguments = "train", write_rows("rows.csv", *blobs(300, 3)), "--batch-bytes", 4000, *flags.split()
+    arguments = "train", write_rows("rows.csv", *blobs(300, 3, noise=0.3)), "--batch-bytes", 4000, *flags.split()
     cli(*arguments, "--checkpoint", "-o", "whole.json")
     write = model_file.write
 

@@ -17,6 +17,8 @@ _NO_LABEL = "y contains {}. Drop the rows that have no label."
 
 def as_labels(y: Any, rows: int | None = None) -> Labels:
     """The labels as an array of their own type: whole numbers stay whole, and booleans stay booleans."""
+    if type(y) is np.ndarray and y.shape == (rows,) and y.dtype.kind != "O":
+        return y
     if hasattr(y, "columns") and len(y.columns) == 1:  # through the column, which keeps its type
         y = y[y.columns[0]]
     if isinstance(y, list | tuple) or _is_nullable(y):

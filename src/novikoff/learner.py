@@ -18,7 +18,7 @@ from novikoff.narrowing import UsedColumns
 from novikoff.predictors import Linear, Predictor
 from novikoff.runs.history import History
 from novikoff.runs.run import Observer, Passes, Run, pass_work, zero_counters, zero_plane
-from novikoff.scaling import Scales
+from novikoff.scaling import UNSCALED, Scales
 from novikoff.settings import KERNEL_OPTIONS, PENALTY_OPTIONS, Settings
 from novikoff.trace import Trace
 from novikoff.trace.recorder import Recorder, Recording
@@ -197,7 +197,7 @@ class Learner:
             self.textbook_steps = False
         scaling = self.scales.scaling
         run = Run(
-            samples.with_rows(scaling.apply(samples.X)),
+            samples if scaling is UNSCALED else samples.with_rows(scaling.apply(samples.X)),
             self.rule,
             self.state,
             history or self.history,

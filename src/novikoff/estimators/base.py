@@ -51,10 +51,12 @@ class BasePerceptron(ClassifierMixin, BaseEstimator):
     n_iter_no_change: int = 5
 
     variant: ClassVar[type[Learner]]
+    _option_names: ClassVar[list[str]]
 
     def __init_subclass__(cls, **keywords: Any) -> None:
         super().__init_subclass__(**keywords)
         if "variant" in vars(cls):
+            cls._option_names = cls.variant.options()
             FAMILY.setdefault(cls.variant.name, cls)
             cls.__doc__ = docstrings.complete(cls.__doc__ or "", cls.variant)
 
@@ -83,9 +85,7 @@ class BasePerceptron(ClassifierMixin, BaseEstimator):
     @property
     def settings(self) -> Settings:
         """The parameters, checked."""
-        return Settings(
-            self.variant.name, **{name: getattr(self, name) for name in self.__dataclass_fields__ if name != "variant"}
-        )
+        return Settings(self.variant.name, **{name: getattr(self, name) for name in self._option_names})
 
     @property
     def model_(self) -> Model:

@@ -26,7 +26,12 @@ def compile_loop(loop: Any, arguments: Sequence[Any], name: str, cache: bool) ->
     named = FunctionType(source.__code__, source.__globals__, source.__name__)
     named.__qualname__ = name
     signature = tuple(typeof(argument) for argument in arguments)
-    return njit(signature, cache=cache, nogil=True, **_OPTIONS)(named)
+    return without_type_checks(njit(signature, cache=cache, nogil=True, **_OPTIONS)(named))
+
+
+def without_type_checks(dispatcher: Any) -> Callable[..., Any]:
+    """They cost more than a one-row call, and each kind of job has its own code anyway. The tests keep them on."""
+    return dispatcher.get_overload(dispatcher.signatures[0])
 
 
 @register_rewrite("before-inference")

@@ -25,6 +25,7 @@ from novikoff.loops.rows import Dense, Rows
 _START_SECONDS = 0.4  # numba's own
 _LOAD_SECONDS = 0.02  # for one loop that is in its cache
 _REPEATS = 5  # a loop that earlier jobs have used is expected to be used this many times as much again
+_LEAST_JOB_SECONDS = 2e-4  # tiny jobs that come by the thousand are a stream, which will go on
 _NUMPY_CELLS = 2**17  # at a time, which the processor's cache holds
 _CELLS_PER_THREAD = 500_000
 _CELLS_PER_CALL = 100_000_000  # so that Ctrl-C is seen within a moment
@@ -100,7 +101,7 @@ class Form:
         self._is_cached: bool | None = None
 
     def begin_job(self) -> None:
-        self._earlier_seconds += self._seconds
+        self._earlier_seconds += max(self._seconds, _LEAST_JOB_SECONDS)
         self._seconds = 0.0
         self.work_done = 0.0
 

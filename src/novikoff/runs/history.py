@@ -17,7 +17,9 @@ class History:
     def make_room(self) -> int:
         """Let the history take at least one more pass, and return how many it can take in all."""
         size = len(self.room)
-        if self.passes >= size and size < MOST_RECORDS:
+        if self.passes < size < MOST_RECORDS:
+            return size
+        if size < MOST_RECORDS:
             more = min(size + 16, MOST_RECORDS - size)
             self.room = np.concatenate([self.room, np.zeros(more, PASS)])
         return len(self.room) if len(self.room) < MOST_RECORDS else ENDLESS
@@ -36,7 +38,7 @@ class History:
 
     @property
     def last(self) -> np.void:
-        return self.of_pass(self.passes)
+        return self.room[min(self.passes, MOST_RECORDS) - 1]
 
     def records(self) -> Records:
         records = self.room[: self.passes].copy()

@@ -12,7 +12,7 @@ from novikoff.loops.rows import Rows, laid_out_for, rows_of
 from novikoff.loops.running import Loop, kind_of
 from novikoff.loops.state import COUNTERS, CURSOR, UPDATE, Halt, Plane, Rule, Shuffle, Task, TrainingState, Walk, switch
 from novikoff.runs.history import ENDLESS, History
-from novikoff.runs.screening import Screen
+from novikoff.runs.screening import LEAST_ROWS, Screen
 from novikoff.scaling import UNSCALED, Scaling
 
 Progress = Callable[[], None]
@@ -26,6 +26,8 @@ _NUMPY_SLICE_VISITS = 2**11
 _PASSES_FORESEEN = 5  # a run may converge at any time, so no more than these are counted on
 _FREE_COUNT_WORK = 250_000  # counting training errors takes a pass, so it is free on small data only
 _LOG_ROOM = 2**12
+_CLEAN_PASS = Halt.CLEAN_PASS.value
+_NOT_FINITE = Halt.NOT_FINITE.value
 _NO_LOG = np.zeros(0, UPDATE)
 
 
@@ -92,7 +94,8 @@ class Run:
         self._observers = observers
         self._counters = state.counters[0]
         vectors = len(state.live.bias)
-        self._row_work = pass_work(1, cells(X) / X.shape[0], vectors)
+        count = X.shape[0]
+        self._row_work = pass_work(1, cells(X) / count, vectors)
 
         cursors = np.zeros(1, CURSOR)
         self.cursor = cursors[0]
@@ -102,7 +105,8 @@ class Run:
             counted_passes = ENDLESS * counts_errors
         self.cursor["count_errors_until"] = counted_passes
 
-        is_screened = order is None and shuffle is None and Screen.applies(self.rows, self.task, rule, state)
+        goes_in_order = order is None and shuffle is None
+        is_screened = goes_in_order and count >= LEAST_ROWS and Screen.applies(self.rows, self.task, rule, state)
         if order is not None:
             shuffle = None
         elif shuffle is None:
@@ -122,8 +126,8 @@ class Run:
         self._screen = Screen(X, self.task, rule, self.state, self.walk) if is_screened else None
 
         # If the first pass is sure to visit every row, it finds the longest and any NaN as it goes.
-        visits_every_row = len(order) == X.shape[0] and (order is samples.active or shuffle is not None)
-        self._has_checked = not (visits_every_row and len(samples.active) == X.shape[0])
+        is_scripted = shuffle is None and order is not samples.active
+        self._has_checked = is_scripted or not count == len(order) == len(samples.active)
         if self._has_checked:
             self._check_rows()
         else:
@@ -149,15 +153,15 @@ class Run:
         history = self.history
         if stop_update != ENDLESS and not self._has_checked:
             self._check_rows()
-        while history.passes < stop_pass and self._counters["updates"] < stop_update:
+        while history.passes < stop_pass and (stop_update == ENDLESS or self._counters["updates"] < stop_update):
             self._run_slice(stop_pass, stop_update)
             if progress is not None:
                 progress()
-            if cursor["halt"] == Halt.CLEAN_PASS.value:
+            if cursor["halt"] == _CLEAN_PASS:
                 break
         if self._screen is not None:
             self._screen.leave()
-        if cursor["pass_updates"]:  # the limit on updates has cut this pass short
+        if stop_update != ENDLESS and cursor["pass_updates"]:  # the limit on updates has cut this pass short
             cursor["end"] = cursor["position"]
             self._run_slice(history.passes + 1, stop_update)
         for observer in self._observers:
@@ -189,12 +193,12 @@ class Run:
     def _call_loop(self, rows: Rows, task: Task, walk: Walk) -> Records:
         """Returns the log of its updates, if one is kept."""
         cursor = self.cursor
-        visits = _SLICE_WORK // self._row_work + 1 if self._form.compiled else _NUMPY_SLICE_VISITS
+        visits = int(_SLICE_WORK / self._row_work) + 1 if self._form.compiled else _NUMPY_SLICE_VISITS
         cursor["visits_left"] = visits
-        self._form.run(rows, task, self.rule, self.state, walk)
+        (self._form.compiled or self._form.run)(rows, task, self.rule, self.state, walk)
         if self._form.compiled is None:
             self._form.work_done += visits - cursor["visits_left"]
-        if cursor["halt"] == Halt.NOT_FINITE.value:
+        if cursor["halt"] == _NOT_FINITE:
             refuse_not_finite(self.X)
         self.history.passes = int(cursor["passes"])
         if walk.log is None:

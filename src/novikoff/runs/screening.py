@@ -20,7 +20,7 @@ from novikoff.loops.state import Halt, Rule, Task, TrainingState, Walk
 from novikoff.runs.history import History
 
 _DOUBTFUL_ROWS = Loop(doubtful_rows, compile_seconds=0.3, numpy_seconds=5e-7)
-_LEAST_ROWS = 2000
+LEAST_ROWS = 2000
 _CALM = 0.01  # screening waits for a pass that updates on under this share of the rows
 _NARROWEST_ANGLE = 1e-5
 _ANGLE_ROUNDING = 2e-6  # the cosine test is good to about √(d·ε)
@@ -63,7 +63,7 @@ class Screen:
 
     @staticmethod
     def applies(rows: Rows, task: Task, rule: Rule, state: TrainingState) -> bool:
-        if len(task.active) < _LEAST_ROWS or not isinstance(rows, Dense) or not rule.two_classes or rule.margin:
+        if len(task.active) < LEAST_ROWS or not isinstance(rows, Dense) or not rule.two_classes or rule.margin:
             return False
         return all(part is None for part in (rule.dual, rule.penalty, task.gain, state.timed_changes))
 
@@ -93,7 +93,9 @@ class Screen:
             passes = (log["visit"] - clock + first_position) // len(task.active)
             log["visit"] = pass_start + passes * len(all_rows) + all_rows.searchsorted(log["row"])
         self._visited += self._counters["visits"] - clock
-        self._counters["visits"] = pass_start + (history.passes - first_pass) * len(all_rows) + self._position_in(all_rows)
+        self._counters["visits"] = (
+            pass_start + (history.passes - first_pass) * len(all_rows) + self._position_in(all_rows)
+        )
         self._renew_cone()
         return log
 

@@ -57,6 +57,8 @@ def fit_in_memory(
     used = _columns_worth_keeping(settings, samples) if start.is_zero else None
     if used is not None:
         samples = samples.with_rows(used.narrow(samples.X))
+    if used is not inputs.used:
+        inputs = replace(inputs, used=used)
     source = InMemory(samples, classes)
     if order is not None:
         source.follow_script(order, settings)
@@ -64,7 +66,7 @@ def fit_in_memory(
         source.hold_out(settings.validation_fraction, seed_of(settings))
     with threads.limited_to(settings.n_jobs):
         learner = _first_learner(settings, source, start)
-        model = _Fit(settings, source, replace(inputs, used=used), progress).run(learner, not start.is_zero)
+        model = _Fit(settings, source, inputs, progress).run(learner, not start.is_zero)
     if used is None or model.proof is None:
         return model
     return replace(model, proof=proofs.widened(model.proof, used))

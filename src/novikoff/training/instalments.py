@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from novikoff import text
-from novikoff.arrays import Integers, Labels, Matrix, is_sparse
+from novikoff.arrays import Floats, Integers, Labels, Matrix, is_sparse
 from novikoff.data import Samples, row_weights
 from novikoff.errors import InputError, Option
 from novikoff.labels import (
@@ -129,8 +129,9 @@ def next_batch(model: Model, settings: Settings, X: Matrix, y: Labels, classes: 
 def _one_pass(learner: Learner, samples: Samples) -> Outcome:
     max_updates = learner.settings.max_updates
     stop_update = ENDLESS if max_updates is None else learner.updates + max_updates
-    learner.open(samples).advance(learner.passes + 1, stop_update)
-    if learner.history.last["updates"]:
+    history = learner.history
+    learner.open(samples).advance(history.passes + 1, stop_update)
+    if history.last["updates"]:
         return _BATCH
     if learner.predicts_as_it_trains or is_right_on(samples, learner.predictor()):
         return _CLEAN_BATCH
@@ -160,26 +161,29 @@ def _class_numbers(learner: Learner, y: Labels, are_fixed: bool) -> Integers:
 class _Backup:
     """All that a batch can change. Of wide weights it copies only the batch's own columns."""
 
-    __slots__ = ("_attributes", "_columns", "_copies", "_learner", "_passes")
+    __slots__ = ("_attributes", "_columns", "_copies", "_counts", "_learner", "_parts", "_passes")
 
     def __init__(self, learner: Learner, X: Matrix, has_all_columns: bool) -> None:
         self._learner = learner
-        self._attributes = vars(learner).copy()
+        self._attributes = learner.__dict__.copy()
         self._passes = learner.history.passes
-        stays_local = has_all_columns and learner.rule.penalty is None and not learner.rule.dual
-        self._columns = X.indices if stays_local and not isinstance(X, np.ndarray) else None
-        self._copies = [
-            part.copy() if self._columns is None or part.ndim == 1 else part[:, self._columns] for part in self._parts()
-        ]
-
-    def _parts(self) -> tuple[np.ndarray, ...]:
-        live, timed_changes, l1_taken, counters = self._attributes["state"]
-        return *live, *(timed_changes or ()), *(() if l1_taken is None else (l1_taken,)), counters
+        live, timed_changes, l1_taken, counters = learner.state
+        self._counts = counters.item()
+        self._parts: tuple[Floats, ...] = live if timed_changes is None else (*live, *timed_changes)
+        if l1_taken is not None:
+            self._parts = (*self._parts, l1_taken)
+        if isinstance(X, np.ndarray) or not has_all_columns or learner.rule.penalty or learner.rule.dual:
+            self._columns = None
+            self._copies = list(map(np.ndarray.copy, self._parts))
+        else:
+            self._columns = X.indices
+            self._copies = [part[:, X.indices] if part.ndim == 2 else part.copy() for part in self._parts]
 
     def restore(self) -> None:
         vars(self._learner).update(self._attributes)
         self._learner.history.passes = self._passes
-        for part, saved in zip(self._parts(), self._copies, strict=True):
+        self._learner.state.counters[0] = self._counts
+        for part, saved in zip(self._parts, self._copies, strict=True):
             if self._columns is None or part.ndim == 1:
                 part[...] = saved
             else:
