@@ -1,8 +1,11 @@
 """Files as people save them."""
 
+import bz2
 import gzip
 import io
+import lzma
 import sys
+import zipfile
 from pathlib import Path
 
 import numpy as np
@@ -44,6 +47,13 @@ def parquet():
     return content.getvalue()
 
 
+def zipped(files):
+    with zipfile.ZipFile(content := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, data in files.items():
+            archive.writestr(name, data)
+    return content.getvalue()
+
+
 FORMS = {
     **{f"split by {mark!r}": saved(mark) for mark in (",", ";", "\t", "|", " ", "   ", " \t", ", ")},
     **{f"ending in {end!r}": saved(end=end) for end in ("\r\n", "\r", "\n\n", ",\n", ",,\r\n", " \n")},
@@ -58,6 +68,21 @@ FORMS = {
     "an id": saved(rows=[[("id", 7, 3, 9, 4, 5)[n], *row] for n, row in enumerate(TABLE)]),
     "a pandas index": pd.read_csv(io.StringIO(saved())).to_csv(),
     "gzip": gzip.compress(saved().encode()),
+    "bzip2": bz2.compress(saved().encode()),
+    "xz": lzma.compress(saved().encode()),
+    "zip": zipped({"rows.csv": saved(), "__MACOSX/._rows.csv": "x"}),
+    "zipped xlsx": zipped({"rows.xlsx": workbook()}),
+    "aligned tabs": saved("\t").replace("red\t", "red\t\t").replace("3\t", "3\t\t\t"),
+    "R": "".join(
+        f"{name}{line}\n"
+        for name, line in zip(
+            ["", '"91",', '"7",', '"8",', '"3",', '"x",'], saved(cell='"{}"').splitlines(), strict=True
+        )
+    ),
+    "arff": "% fruit\n@RELATION r\n@attribute 'größe' real\n@attribute weight NUMERIC\n"
+    "@attribute colour {red, 'grün', blue}\n"
+    "@attribute ripe {no,yes}\n@data\n1.5,-20,'grün',no\n% a note\n{0 2.25, 1 10, 3 yes}\n"
+    + saved(", ", rows=TABLE[3:]),
     "xlsx": workbook(),
     "parquet": parquet(),
 }
@@ -84,16 +109,13 @@ PUBLIC = {
     "wdbc_kaggle.csv": ["--label", "diagnosis"],
     "agaricus-lepiota.data": ["--label", 1],
     "Rice.xlsx": ["--label", "Class"],
-    "sms.tsv": ["--label", 1],
-    "waimai_10k.csv": ["--label", 1],
-    "ag_news_test.csv.gz": ["--label", 1, "--keep", 2],
     "penguins_raw.csv": ["--label", "Species"],
     "breast-cancer-wisconsin.data": ["--ignore", 1],
 }
 
 
 def test_public_files(cli, public):
-    refusals = {"data_banknote_authentication.txt": ("line 2685", "--skip-bad-lines"), "diabetes.arff": ("ARFF",)}
+    refusals = {"data_banknote_authentication.txt": ("line 2685", "--skip-bad-lines")}
     weights = {}
     for name, rows in pd.read_csv(public / "SOURCES.tsv", sep="\t")[["file", "rows"]].to_numpy():
         result = cli("train", public / name, "--json", *PUBLIC.get(name, ()))
@@ -122,12 +144,11 @@ def test_libsvm_base_and_width_come_from_training(cli, write):
 def test_missing_values_come_from_the_training_rows(cli, write):
     path = write("x,c,y\n1,a,0\n?,a,0\n5,NA,1\n6,b,\n3,b,1\n1000,z,1\n,z,0\n")
     result = cli("train", path, "--holdout", 2, "-o", "m.json")
-    assert "Filled 3 missing values" in result.err
+    assert "Filled 2 missing values" in result.err
     assert "Skipped 1 row with no label" in result.err
-    assert [(column.fill, column.categories) for column in novikoff.load("m.json").model_.inputs.encoding.columns] == [
-        (3.0, None),
-        ("a", ["a", "b"]),
-    ]
+    model = novikoff.load("m.json")
+    assert model.encoded_names_ == ["x", "c=a", "c=b", "c=(missing)"]
+    assert model.features(pd.DataFrame({"x": [None], "c": [None]})).tolist() == [[3, 0, 0, 1]]
     assert len(cli("predict", "m.json", path).out.split()) == 7
 
 
@@ -216,12 +237,14 @@ def test_a_model_fitted_in_python_reads_files(cli, write):
         ("1 1000000000000:1\n", ["limit"]),
         ("1 1:1\n-1 2:x\n", ["line 2"]),
         (",".join(["1"] * 100_002) + "\n", ["limit is 100,000"]),
-        ("@relation r\n@attribute a numeric\n@data\n1,2\n", ["ARFF"]),
+        ("@relation r\n@attribute a numeric\n1,2\n", ["ARFF", "@data"]),
+        ("1,2 1:1 3:1\n2,1 2:1\n", ["multi-label"]),
+        ("day,y\n01/02/2024,a\n03/02/2024,b\n", ["line 2", "--day-first"]),
         ('[{"a": 1}]', ["JSON"]),
         (b"\x89PNG\r\n\x1a\n" + bytes(50), ["PNG"]),
         (FORMS["gzip"][:-12], ["damaged"]),
     ],
-    ids=range(15),
+    ids=range(17),
 )
 def test_what_cannot_be_read_is_named(cli, write, content, causes):
     assert cli("train", write(content), "-o", "m.json").refuses(*causes)
@@ -238,8 +261,9 @@ def test_headers_of_tables_that_are_all_text(cli, write):
     rows = "sunny,weak,no\nrain,weak,yes\nsunny,strong,no\nrain,strong,yes\n"
     for training in (rows, "outlook,wind,play\n" + rows):
         cli("train", write(training), "-o", "m.json")
-        for given in ("Outlook,Wind\nrain,weak\nsunny,weak\n", "rain,strong\nsunny,weak\n"):
-            assert cli("predict", "m.json", write(given)).out.split() == ["yes", "no"]
+        assert cli("predict", "m.json", write("rain,strong\nsunny,weak\n")).out.split() == ["yes", "no"]
+        named = cli("predict", "m.json", write("Outlook,Wind\nrain,weak\nsunny,weak\n"))
+        assert named.refuses("--header", "--no-header") if training == rows else named.out.split() == ["yes", "no"]
 
 
 @pytest.mark.parametrize("header", ["0,1,2", "2021,2022,class"])

@@ -95,11 +95,11 @@ def test_it_streams_by_itself_and_copes_with_sorted_rows(cli, monkeypatch):
 def test_a_resumed_run_ends_as_it_would_have(cli, monkeypatch, flags):
     arguments = "train", write_rows("rows.csv", *blobs(300, 3, noise=0.3)), "--batch-bytes", 4000, *flags.split()
     cli(*arguments, "--checkpoint", "-o", "whole.json")
-    write = model_file.write
+    write, writes = model_file.write, []
 
     def write_and_stop(model, path):
-        write(model, path)
-        if model.learner.passes == 3:
+        writes.append(write(model, path))
+        if len(writes) == (3 if flags else 255):  # the default run is then in its fallback
             raise KeyboardInterrupt
 
     monkeypatch.setattr(model_file, "write", write_and_stop)
@@ -115,14 +115,14 @@ def test_a_resumed_run_ends_as_it_would_have(cli, monkeypatch, flags):
 
 
 def test_the_sample_does_not_depend_on_the_batches(write, monkeypatch):
-    from novikoff.reading.source import Options
-    from novikoff.reading.table import Table
+    from novikoff.reading.options import Options
+    from novikoff.reading.survey import survey
 
     monkeypatch.setattr(holding, "SAMPLE_CELLS", 300)
     path, samples = write("".join(f"{n % 9}.5,{n % 2}\n" for n in range(3000))), []
     for size in (100, 10**6):
-        Table.for_training([path], Options(batch_bytes=size)).survey(holder := holding.Holder(sample_only=True))
-        samples.append(np.concatenate(holder.numbers).tolist())
+        survey([path], Options(batch_bytes=size), holder := holding.Holder(sample_only=True))
+        samples.append(holder.row_numbers.tolist())
     assert samples[0] == samples[1]
     assert 0.4 < np.mean(np.array(samples[0]) % 2) < 0.6
 

@@ -86,6 +86,7 @@ def test_standardize_trains_as_on_standardised_columns(kind, classes, store):
     options = {"max_iter": 4, "margin": 0.37}
     folded = kind(standardize=True, **options).fit(store(X), y)
     standard = scale(X - X[0])
+    standard[:, -1] *= X[:, -1].std() / 0.5  # a column of mostly zeros has a unit of half its non-zeros
     direct = kind(standardize=False, **options).fit(standard, y)
     assert_allclose(folded.decision_function(store(X)), direct.decision_function(standard), atol=1e-4)
 

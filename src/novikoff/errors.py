@@ -18,10 +18,17 @@ class Option:
         return f"{self.name}={self.value!r}"
 
 
+class _Any:
+    def __repr__(self) -> str:
+        return "..."
+
+
+ANY = _Any()  # as a value: Python writes `label=...`, where the bare name would read as a plain word
 Message = Sequence[str | Option]
 
 
 def worded(message: Message, spell: Callable[[Option], str] = str) -> str:
+    """A message that ends with an option gets no full stop, which could be taken for a part of it."""
     return "".join(spell(part) if isinstance(part, Option) else part for part in message)
 
 
@@ -31,6 +38,10 @@ class InputError(ValueError):
     def __init__(self, *message: str | Option) -> None:
         super().__init__(worded(message))
         self.message = message
+
+
+class DataWarning(UserWarning):
+    """The data can be used, but it may not be what the user thinks."""
 
 
 class MissingExtra(ImportError):

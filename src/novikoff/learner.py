@@ -2,12 +2,11 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
-from typing import Any, ClassVar, NamedTuple, Protocol, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
-from numpy.typing import DTypeLike
 
-from novikoff.arrays import Floats, Integers, Labels, Matrix, Records
+from novikoff.arrays import Floats, Integers, Labels, Matrix
 from novikoff.changes import AllColumns, Change, NewClasses, NewScaling
 from novikoff.data import MAX_WEIGHTS, Samples, overflow
 from novikoff.errors import InputError, Option
@@ -18,6 +17,7 @@ from novikoff.narrowing import UsedColumns
 from novikoff.predictors import Linear, Predictor
 from novikoff.runs.history import History
 from novikoff.runs.run import Observer, Passes, Run, pass_work, zero_counters, zero_plane
+from novikoff.saved import SavedParts
 from novikoff.scaling import UNSCALED, Scales
 from novikoff.settings import KERNEL_OPTIONS, PENALTY_OPTIONS, Settings
 from novikoff.trace import Trace
@@ -31,23 +31,6 @@ class Plan(NamedTuple):
 
     passes: int | None = None
     updates: int | None = None
-
-
-class SavedParts(Protocol):
-    """A variant's part of a model file. Each method refuses what does not fit, as the loops check no bounds."""
-
-    def floats(self, name: str, *shape: int | None) -> Floats:
-        """None stands for any length."""
-
-    def integers(self, name: str, below: int, count: int | None = None) -> Integers: ...
-
-    def rows(self, name: str, count: int | None, width: int) -> Matrix: ...
-
-    def records(self, name: str, dtype: DTypeLike) -> Records: ...
-
-    def whole_number(self, name: str) -> int: ...
-
-    def text(self, name: str) -> str: ...
 
 
 @dataclass(frozen=True)
@@ -73,13 +56,19 @@ class Learner:
     support: Support | None = None
 
     def __init__(
-        self, settings: Settings, classes: Labels, width: int, moments: Moments | None, sparse: bool = False
+        self,
+        settings: Settings,
+        classes: Labels,
+        width: int,
+        moments: Moments | None,
+        sparse: bool = False,
+        word_features: int = 0,
     ) -> None:
         self.settings = settings
         self.classes = classes
         self.width = width
         self.check_size()
-        self.scales = Scales.of(settings, width, moments)
+        self.scales = Scales.of(settings, width, moments, word_features)
         self.seed = seed_of(settings)
         self.state = self.zero_state(sparse)
         self.history = History()
@@ -177,7 +166,8 @@ class Learner:
     def plan(self, rows: int, pass_work: float) -> Plan:
         return Plan()
 
-    def fallback_settings(self) -> Settings | None:
+    @classmethod
+    def fallback_settings(cls, settings: Settings) -> Settings | None:
         """What runs instead, if the textbook's budget ends without convergence."""
         return None
 
@@ -288,7 +278,8 @@ class Learner:
         if self.scales.moments is None:
             return
         old = self.scales.scaling
-        self.scales = Scales.of(self.settings, self.width, self.scales.moments.including(samples.X, samples.active))
+        moments = self.scales.moments.including(samples.X, samples.active)
+        self.scales = Scales.of(self.settings, self.width, moments, self.scales.word_features)
         self.adapt(NewScaling(old, self.scales.scaling))
         self.rule = self.make_rule()
 
@@ -298,7 +289,7 @@ class Learner:
         self.adapt(AllColumns(used))
         if (moments := self.scales.moments) is not None:
             moments = Moments(moments.rows, used.widen(moments.origin), used.widen(moments.sums))
-        self.scales = Scales.of(self.settings, self.width, moments)
+        self.scales = Scales.of(self.settings, self.width, moments, 0)
 
     # The model file.
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import Any
 
-from novikoff.arrays import Labels, Matrix, Records, read_only
+from novikoff.arrays import Floats, Integers, Labels, Matrix, Records, read_only
 from novikoff.changes import AllColumns
 from novikoff.encoding.encoding import Encoding
 from novikoff.learner import Learner
@@ -21,9 +21,18 @@ class Inputs:
     """What the model knows of the user's columns and classes."""
 
     feature_names: list[str] | None = None  # if it was fitted on a frame of numbers
+    means: Floats | None = None  # of those columns, to fill the gaps of later frames
     encoding: Encoding | None = None  # how raw columns become features
     used: UsedColumns | None = None  # if the learner was spared the others
     classes_are_fixed: bool = False  # the user named them
+
+    @property
+    def word_features(self) -> int:
+        return 0 if self.encoding is None else self.encoding.word_features
+
+    @property
+    def has_words(self) -> bool:
+        return self.word_features > 0
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -73,6 +82,15 @@ class Model:
         if self.inputs.used is not None:
             return OnUsedColumns(self.learner.predictor(), self.inputs.used)
         return self.linear if self.learner.is_linear else self.learner.predictor()
+
+    def names_of(self, features: Integers, short: bool = False) -> list[str]:
+        """`short` leaves out the column's name if there is only one."""
+        if (encoding := self.inputs.encoding) is not None:
+            names = encoding.names_of(features)
+            is_alone = short and len(encoding.columns) == 1
+            return [name.removeprefix(f"{encoding.columns[0].name}: ") for name in names] if is_alone else names
+        given = self.inputs.feature_names
+        return [given[feature] if given else f"feature {feature + 1}" for feature in features.tolist()]
 
     def predict(self, X: Matrix) -> Labels:
         # A stream can start with a single class, hence the clipping.

@@ -49,6 +49,7 @@ class Outcome:
     reason: str = ""  # why separability is undecided
     fell_back: bool = False  # these are the facts of the textbook's run, and the model is the averaged one's
     saved_message: str = ""  # model files of format 1 hold words, not facts
+    for_words: bool = False  # the textbook's rule was not tried
 
     @property
     def status(self) -> Status:
@@ -64,6 +65,8 @@ class Outcome:
         if self.saved_message:
             return [self.saved_message]
         fallback = [" This model is the averaged perceptron's."] if self.fell_back else []
+        if self.for_words:
+            fallback = [" A table with words has no textbook answer, so the run averaged straight away."]
         return [*self._sentence(asked, lines), *fallback]
 
     def _sentence(self, asked: Settings, lines: Integers | None) -> Message:
@@ -72,7 +75,7 @@ class Outcome:
         unconverged = f", after {work}, without converging."
         match self.ending:
             case Ending.CONVERGED:
-                return [f"Converged after {work}."]
+                return [f"Converged after {work}", ", on the rows not set aside." if asked.early_stopping else "."]
             case Ending.PASS_LIMIT:
                 return ["Stopped at ", Option("max_iter", self.limit), unconverged]
             case Ending.UPDATE_LIMIT:
@@ -86,7 +89,7 @@ class Outcome:
                 wait = text.count(asked.n_iter_no_change, "pass")
                 return [f"Stopped early, as the {watched} had not improved for {wait}", unconverged]
             case Ending.PLAN_DONE:
-                return [f"Took the {self.blend} of {passes}."]
+                return [f"Took the {self.blend} of {passes}." if self.blend else f"Made {passes}."]
             case Ending.NOT_SEPARABLE:
                 return [f"The classes are not separable: {self._conflict(lines)}."]
             case Ending.UNDECIDED:

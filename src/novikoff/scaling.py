@@ -14,6 +14,7 @@ from novikoff.settings import Settings
 
 # Centring by algebra loses (mean/deviation)² in precision. Past this ratio a column is shifted in a copy.
 _FAR_FROM_ZERO = 1e3
+_WORDS_MARGIN = 4.0  # words are many and each is rare, so they overfit without a wider margin
 PARTS = ("shift", "stretch", "mean", "gain")
 
 
@@ -27,19 +28,25 @@ class Scaling:
     gain: Floats | None = None
 
     @classmethod
-    def standard(cls, moments: Moments, centred: bool, penalised: bool) -> "Scaling":
+    def standard(cls, moments: Moments, centred: bool, penalised: bool, word_features: int = 0) -> "Scaling":
+        """The last `word_features` columns keep their zeros, and share one scale."""
+        columns = len(moments.mean) - word_features
+        if not columns:
+            return UNSCALED
         gain = np.ones(len(moments.mean))
-        np.divide(1.0, moments.variance, out=gain, where=moments.variance > 0)
+        np.divide(1.0, moments.squared_unit, out=gain, where=moments.variance > 0)
+        mean = moments.mean.copy()
+        mean[columns:] = 0
+        gain[columns:] = max(1.0, _standard_variances(moments)[:columns].sum())  # as much as all the others
         if penalised:  # a penalty acts on each weight itself, so the rows must really be scaled
-            shift = moments.mean * moments.mostly_filled if centred else None
-            return cls(shift, stretch=np.sqrt(gain))
+            return cls(mean * moments.mostly_filled if centred else None, stretch=np.sqrt(gain))
         if not centred:
             return cls(gain=gain)
-        is_far = np.abs(moments.mean) * np.sqrt(gain) > _FAR_FROM_ZERO
+        is_far = np.abs(mean) * np.sqrt(gain) > _FAR_FROM_ZERO
         if not is_far.any():
-            return cls(mean=moments.mean, gain=gain)
-        shift = moments.mean * is_far
-        return cls(shift, mean=moments.mean - shift, gain=gain)
+            return cls(mean=mean, gain=gain)
+        shift = mean * is_far
+        return cls(shift, mean=mean - shift, gain=gain)
 
     @classmethod
     def near_zero(cls, moments: Moments) -> "Scaling":
@@ -130,6 +137,13 @@ class Scaling:
         return Plane(weights, bias, plane.step_sum.copy())
 
 
+def _standard_variances(moments: Moments) -> Floats:
+    """Of each column once it is standardised: 1, or less if it is mostly zero."""
+    return np.divide(
+        moments.variance, moments.squared_unit, out=np.zeros(len(moments.mean)), where=moments.variance > 0
+    )
+
+
 def _dots(weights: Floats, vector: Floats) -> Floats:
     """Summed in one order for any layout, which a matrix product would not be."""
     return np.multiply(weights, vector, order="C").sum(axis=1)
@@ -146,25 +160,39 @@ class Scales:
     margin: float
     gamma: float
     moments: Moments | None  # of the rows so far; with none, the scales stay as they are
+    word_features: int = 0  # how many of the last columns stand for free text
 
     @classmethod
-    def of(cls, settings: Settings, width: int, moments: Moments | None) -> "Scales":
+    def of(cls, settings: Settings, width: int, moments: Moments | None, word_features: int) -> "Scales":
+        margin = 0.0 if isinstance(settings.margin, str) else float(settings.margin or 0)
+        if moments is None:
+            return cls(UNSCALED, margin, _gamma(settings, width, 1.0), None, word_features)
+        words = width if not word_features and _looks_like_words(moments) else word_features
+        columns = width - words
         scaling = UNSCALED
-        varying = 0  # standardised columns, each of which adds η to a typical row's own score in an update
-        spread = 1.0
-        if moments is not None and settings.standardize:
-            scaling = Scaling.standard(moments, settings.fit_intercept, settings.penalty is not None)
-            varying = int(np.count_nonzero(moments.variance))
-            spread = varying / width
-        elif moments is not None:
-            scaling = Scaling.near_zero(moments) if settings.kernel == "rbf" else UNSCALED
-            spread = float(moments.variance.mean() + moments.mean.var())
-        margin = settings.eta0 * varying if settings.margin == "auto" else settings.margin
-        return cls(scaling, float(margin), _gamma(settings, width, spread), moments)
+        squares = moments.variance + moments.mean**2  # each column's share of a row's squared length
+        spread = float(moments.variance.mean() + moments.mean.var())
+        if settings.standardize:
+            scaling = Scaling.standard(moments, settings.fit_intercept, settings.penalty is not None, words)
+            squares[:columns] = _standard_variances(moments)[:columns]
+            squares[columns:] *= max(1.0, squares[:columns].sum())
+            spread = float(squares.mean())
+        elif settings.kernel == "rbf":
+            scaling = Scaling.near_zero(moments)
+        if settings.has_auto_margin:
+            margin = float(settings.eta0 * (squares[:columns].sum() + _WORDS_MARGIN * squares[columns:].sum()))
+        return cls(scaling, margin, _gamma(settings, width, spread), moments, word_features)
+
+
+def _looks_like_words(moments: Moments) -> bool:
+    """Mostly zeros, in rows of length 1: a vectoriser has chosen these scales already."""
+    filled = moments.sums[0].sum() / moments.rows
+    squared_length = (moments.variance + moments.mean**2).sum()
+    return bool(1.5 < filled < 0.1 * len(moments.mean) and 0.9 < squared_length < 1.001)
 
 
 def needs_moments(settings: Settings) -> bool:
-    return settings.standardize or settings.kernel in ("rbf", "poly")
+    return settings.standardize or settings.has_auto_margin or settings.kernel in ("rbf", "poly")
 
 
 def _gamma(settings: Settings, width: int, spread: float) -> float:

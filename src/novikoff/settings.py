@@ -16,7 +16,7 @@ PenaltyName = Literal["l1", "l2", "elasticnet"]
 KernelName = Literal["linear", "rbf", "poly", "precomputed"]
 KernelChoice = KernelName | Callable[..., object]
 Gamma = float | Literal["scale", "auto"]
-Margin = float | Literal["auto"]
+Margin = float | Literal["auto"] | None
 MaxIter = int | Literal["auto"] | None
 ClassWeight = Mapping[Any, float] | Literal["balanced"] | None
 
@@ -84,6 +84,11 @@ class Settings:
         return {name: value for name, value in vars(self).items() if value != getattr(other, name)}
 
     @property
+    def has_auto_margin(self) -> bool:
+        """None means "auto", except for the plain rule: in order, on the columns as they are."""
+        return self.margin == "auto" or (self.margin is None and (self.shuffle or self.standardize))
+
+    @property
     def is_penalised(self) -> bool:
         return self.penalty is not None and self.alpha > 0
 
@@ -149,7 +154,7 @@ _ALLOWED = {
     "shuffle": _FLAG,
     "pick": _one_of(*get_args(Pick)),
     "zero": _one_of(*get_args(Zero)),
-    "margin": _Allowed("a number from 0, or 'auto'", _is_zero_or_more, ("auto",)),
+    "margin": _Allowed("a number from 0, 'auto' or None", _is_zero_or_more, ("auto", None)),
     "standardize": _FLAG,
     "trace": _FLAG,
     "random_state": _Allowed("a whole number from 0, a RandomState or None", _is_seed, (None,)),

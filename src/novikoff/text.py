@@ -36,6 +36,17 @@ def listing(items: Iterable[Any], most: int = 8) -> str:
     return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
 
 
+def shortened(value: Any, width: int) -> str:
+    """Cut to this many columns of a terminal."""
+    shown = printable(value)
+    if _columns_taken(shown[: width + 1]) <= width:
+        return shown
+    shown = shown[: width - 1]
+    while _columns_taken(shown) >= width:
+        shown = shown[:-1]
+    return shown + "…"
+
+
 def printable(value: Any) -> str:
     """Spell out the control characters that a terminal would obey."""
     return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], str(value))

@@ -1,6 +1,7 @@
 """The command line. Each command's module loads only when it runs, so that small jobs start at once."""
 
 import gc
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -9,19 +10,21 @@ from importlib import import_module
 
 from novikoff.cli.flags import in_flags
 from novikoff.errors import InputError, MissingExtra
-from novikoff.text import printable
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    from novikoff.cli import console
     from novikoff.cli.parser import parse
+    from novikoff.loops.running import while_compiling
 
     try:
         args = parse(sys.argv[1:] if arguments is None else arguments)
-        import_module(f"novikoff.cli.{args.command}").run(args)
+        with while_compiling(console.compiling_notice(args)):
+            import_module(f"novikoff.cli.{args.command}").run(args)
         sys.stdout.flush()
         return 0
     except BrokenPipeError:  # the reader, such as `head`, has all that it wants
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        console.discard(sys.stdout)
         return 0
     except InputError as error:
         message = in_flags(error.message)
@@ -31,14 +34,18 @@ def main(arguments: Sequence[str] | None = None) -> int:
         message = f"{error.filename}: {error.strerror}." if error.filename else str(error)
     except MemoryError:
         message = "There is not enough memory for this job. For training, try --stream."
-    print(f"novikoff: error: {printable(message)}", file=sys.stderr)
+    console.say(f"novikoff: error: {message}")
     return 2
 
 
 def program() -> None:
     """`main` as a process of its own."""
     for stream in (sys.stdout, sys.stderr):
-        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="backslashreplace")
+    # A notebook's shell names a backend of the notebook's own. Only a window needs one at all.
+    if "--show" not in sys.argv or "inline" in os.environ.get("MPLBACKEND", ""):
+        os.environ.pop("MPLBACKEND", None)
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "16")  # idle BLAS threads would spin on the parser's cores
     gc.set_threshold(100_000)  # imports make many objects and little garbage
     # Ctrl-C can land in a callback of the compiler, where Python would only report it.
@@ -52,5 +59,6 @@ def program() -> None:
 
 
 def _stop() -> None:
-    print("novikoff: interrupted.", file=sys.stderr, flush=True)
+    with suppress(OSError):
+        print("novikoff: interrupted.", file=sys.stderr, flush=True)
     os._exit(130)  # a solver's thread may still be at work

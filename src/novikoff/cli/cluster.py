@@ -15,16 +15,17 @@ from distributed import Client, LocalCluster
 from novikoff.arrays import Matrix
 from novikoff.encoding.encoding import Encoding
 from novikoff.errors import InputError
-from novikoff.reading.source import Options
-from novikoff.reading.stack import Stack
-from novikoff.reading.table import Table
+from novikoff.reading.holding import Rows
+from novikoff.reading.options import Options
+from novikoff.reading.survey import Survey
+from novikoff.reading.table import Table, features_of
 from novikoff.settings import Settings
 from novikoff.training.sources.cluster import Cluster
 
 
-def source(args: Namespace, settings: Settings, table: Table, stack: ExitStack) -> Cluster:
-    cluster = Cluster(settings, _partitions(args, table, _client(args, stack)))
-    if not np.array_equal(cluster.class_sizes, table.class_sizes()):
+def source(args: Namespace, settings: Settings, surveyed: Survey, stack: ExitStack) -> Cluster:
+    cluster = Cluster(settings, _partitions(args, surveyed.table, _client(args, stack)))
+    if not np.array_equal(cluster.class_sizes, surveyed.class_sizes[surveyed.class_sizes > 0]):
         raise InputError("The workers found other rows in the files than this machine did.")
     return cluster
 
@@ -53,8 +54,9 @@ def _partitions(args: Namespace, table: Table, client: Any) -> list[Any]:
     """Each thread of the cluster reads its share of the batches, so a lost worker's rows can be read again."""
     if not (count := sum(client.nthreads().values())):
         raise InputError(f"The Dask scheduler at {args.scheduler} has no workers.")
-    paths, options = [os.path.abspath(path) for path in args.data], table.readers[0].options
-    size = min(options.batch_bytes, 1 + sum(map(os.path.getsize, paths)) // (8 * count))
+    paths = [os.path.abspath(path) for path in args.data]
+    options = replace(table.readers[0].options, known=None, missing=())
+    size = min(options.batch_bytes, 1 + sum(reader.size for reader in table.readers) // (8 * count))
     shares = (replace(options, batch_bytes=size, share=(number, count)) for number in range(count))
     read = partial(_read_share, paths, table.encoding, table.classes)
     return [dask.delayed(partial(read, share))() for share in shares]
@@ -63,11 +65,11 @@ def _partitions(args: Namespace, table: Table, client: Any) -> list[Any]:
 def _read_share(
     paths: list[str], encoding: Encoding, classes: np.ndarray, options: Options
 ) -> tuple[Matrix, np.ndarray]:
-    table = Table.like(paths, options, encoding, needs_labels=True)
-    table.classes, rows = classes, Stack()
+    table = Table.like(paths, options, encoding, classes, needs_labels=True)
+    rows = Rows()
     for batch in table.batches():
         rows.add(batch)
-    if not rows.stubs:
+    if not rows.batches:
         return np.zeros((0, encoding.width)), classes[:0]
-    X, labels = table.encoded(rows, encoding)
-    return X, classes[labels]
+    labels = table.labels(rows.batches)
+    return features_of(rows, encoding), table.classes[labels]

@@ -8,18 +8,36 @@ import time
 from argparse import Namespace
 from collections.abc import Callable, Iterable
 from dataclasses import fields
-from pathlib import Path
-from typing import Any
+from functools import cache
+from typing import Any, Self, TextIO
 
 from novikoff import text
-from novikoff.errors import InputError
+from novikoff.cli.flags import in_flags
+from novikoff.errors import InputError, Message
 from novikoff.learner import Learner
-from novikoff.reading.source import Options
+from novikoff.reading.options import Options
+from novikoff.storage.atomic import destination
 
 
-def note(args: Namespace, *sentences: str) -> None:
-    for sentence in () if args.quiet else sentences:
-        print(text.printable(sentence), file=sys.stderr)
+def note(args: Namespace, *messages: str | Message) -> None:
+    for message in () if args.quiet else messages:
+        say(message if isinstance(message, str) else in_flags(message))
+
+
+def say(sentence: str) -> None:
+    """On standard error. If nobody reads that any more, the job still goes on."""
+    try:
+        print(text.printable(sentence), file=sys.stderr, flush=True)
+    except BrokenPipeError:
+        discard(sys.stderr)
+
+
+def discard(stream: TextIO) -> None:
+    os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+
+
+def width() -> int:
+    return max(shutil.get_terminal_size((100, 24)).columns, 40)
 
 
 def print_json(facts: dict[str, Any]) -> None:
@@ -27,11 +45,10 @@ def print_json(facts: dict[str, Any]) -> None:
     import orjson
 
     def listed(array: Any) -> Any:
-        is_plain = array.dtype.kind == "f" and array.ndim and not array.flags.c_contiguous
-        return array.copy() if is_plain else array.tolist()
+        is_scattered = array.dtype.kind == "f" and array.ndim and not array.flags.c_contiguous
+        return array.copy() if is_scattered else array.tolist()
 
-    line = orjson.dumps(facts, default=listed, option=orjson.OPT_SERIALIZE_NUMPY).decode()
-    print(text.json_safe(line))
+    print(text.json_safe(orjson.dumps(facts, default=listed, option=orjson.OPT_SERIALIZE_NUMPY).decode()))
 
 
 def reading_options(args: Namespace) -> Options:
@@ -40,10 +57,18 @@ def reading_options(args: Namespace) -> Options:
     return Options(**values)
 
 
-def same_file(one: str, other: str) -> bool:
+def _same_file(one: str, other: str) -> bool:
     if os.path.exists(one) and os.path.exists(other):
         return os.path.isfile(one) and os.path.samefile(one, other)
     return os.path.realpath(one) == os.path.realpath(other)
+
+
+def _is_part_of(path: str, source: str) -> bool:
+    return (
+        os.path.isdir(source)
+        and os.path.exists(path)
+        and os.path.realpath(path).startswith(os.path.realpath(source) + os.sep)
+    )
 
 
 def check_outputs(outputs: Iterable[str | None], inputs: Iterable[str | None]) -> None:
@@ -51,15 +76,26 @@ def check_outputs(outputs: Iterable[str | None], inputs: Iterable[str | None]) -
     written: list[str] = []
     sources = ["/dev/stdin" if path == "-" else path for path in inputs if path]
     for path in filter(None, outputs):
-        if any(same_file(path, source) for source in sources):
+        target = destination(path)
+        if any(_same_file(path, source) or _is_part_of(path, source) for source in sources):
             raise InputError(f"{path} is an input of this command, and will not be overwritten. Choose another name.")
-        if any(same_file(path, other) for other in written):
+        if isinstance(target, int):
+            continue
+        if any(_same_file(path, other) for other in written):
             raise InputError(f"{path} is named for two outputs. Choose another name for one.")
-        if os.path.isdir(path) or not Path(path).parent.is_dir():
-            raise InputError(
-                f"Cannot write {path}: {'it is a folder' if os.path.isdir(path) else 'its folder does not exist'}."
-            )
+        if target.is_dir():
+            raise InputError(f"Cannot write {path}: it is a folder.")
+        if not target.parent.is_dir():
+            raise InputError(f"Cannot write {path}: its folder does not exist.")
         written.append(path)
+
+
+def compiling_notice(args: Namespace) -> Callable[[], None]:
+    @cache  # once is enough
+    def notice() -> None:
+        note(args, "Compiling this job's loops, which takes a second or two. Later runs will use the result.")
+
+    return notice
 
 
 class Bar:
@@ -79,9 +115,13 @@ class Bar:
             self.close()
             columns, lines = shutil.get_terminal_size()  # tqdm draws nothing on a terminal of unknown size
             style = {"leave": False, "miniters": 0, "ncols": columns - 1, "nrows": lines}
-            self._bar, self._title = tqdm(None, title, total, initial=done, unit=f" {unit}", **style), title
+            self._bar = tqdm(None, title, total, initial=done, unit=f" {unit}", **style)
+            self._title = title
         self._bar.set_postfix_str(detail, refresh=False)
         self._bar.update(done - self._bar.n)
+
+    def for_rows(self, title: str) -> Callable[[int], None]:
+        return lambda rows: self.show(title, rows, None, "rows")
 
     def for_passes(self, title: str, total: int | None) -> Callable[[Learner], None]:
         def show(learner: Learner) -> None:
@@ -94,8 +134,8 @@ class Bar:
             self._bar.close()
         self._title = ""
 
-    def __enter__(self) -> "Bar":
+    def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *_: Any) -> None:
+    def __exit__(self, *_: object) -> None:
         self.close()

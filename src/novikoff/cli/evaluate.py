@@ -46,10 +46,14 @@ def _print_text(confusion: Confusion, classes: list[object]) -> None:
         "error rate": f"{text.percent(confusion.errors / confusion.rows)} ({text.count(confusion.errors, 'error')})",
     }
     print(text.fields(facts.items()), end="\n\n")
-    if len(classes) <= _WIDEST_MATRIX:
-        body = [[name, *row] for name, row in zip(classes, confusion.counts, strict=True)]
-        print(text.table(["true \\ predicted", *classes], body), end="\n\n")
-    columns = classes, map(_share, confusion.precision), map(_share, confusion.recall), confusion.class_sizes
+    names = [text.shortened(name, console.width() - 30) for name in classes]
+    if len(names) <= _WIDEST_MATRIX:
+        body = [[name, *row] for name, row in zip(names, confusion.counts, strict=True)]
+        room = max(console.width() // (len(names) + 1) - 2, 4)
+        matrix = text.table(["true \\ predicted", *(text.shortened(name, room) for name in names)], body)
+        if len(matrix.partition("\n")[0]) <= console.width():
+            print(matrix, end="\n\n")
+    columns = names, map(_share, confusion.precision), map(_share, confusion.recall), confusion.class_sizes
     print(text.table(["class", "precision", "recall", "rows"], zip(*columns, strict=True)))
 
 
@@ -60,15 +64,13 @@ def _share(share: float | None) -> str:
 def confusion_on(args: Namespace, table: Table, model: Model) -> Confusion:
     confusion = Confusion(np.zeros((0, 0), np.int64))
     with console.Bar(args) as bar:
-        table.watcher = lambda rows: bar.show("testing", rows, None, "rows")
-        for batch in table.batches():
-            table.take_classes(table.classes, [batch])
-            samples = Samples.of(table.encoding.encode(batch, table.events), table.labels(batch))
+        for batch in table.batches(bar.for_rows("testing")):
+            samples = Samples.of(table.features(batch), table.labels([batch]))
             confusion += trials.confusion_on(model, samples, table.classes)
-    name = table.readers[0].name
-    strangers = text.listing(table.classes[len(model.classes) :])
+    name = table.name
+    strangers = text.listing(table.coder.strangers)
     if not confusion.rows:
-        raise InputError(f"{name} has no labelled rows of data.")
+        raise table.no_rows()
     if not confusion.class_sizes[: len(model.classes)].any():
         raise InputError(
             f"{name} has the labels {strangers}, but the model's classes are {text.listing(model.classes)}."

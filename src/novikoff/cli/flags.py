@@ -1,6 +1,6 @@
 """The command line's words for the options that messages mention."""
 
-from novikoff.errors import Message, Option, worded
+from novikoff.errors import ANY, Message, Option, worded
 
 _OTHER_NAMES = {
     "eta0": "eta",
@@ -15,7 +15,7 @@ _OTHER_NAMES = {
 
 def flag_of(option: Option) -> str:
     name = _OTHER_NAMES.get(option.name, option.name).replace("_", "-")
-    if option.value is ... or option.value is True:
+    if option.value is ... or option.value is ANY or option.value is True:
         return f"--{name}"
     if option.value is False:
         return f"--no-{name}"

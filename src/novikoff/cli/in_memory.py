@@ -12,9 +12,8 @@ from novikoff.cli.console import Bar
 from novikoff.cli.report import Report
 from novikoff.errors import InputError
 from novikoff.model import Inputs, Model
-from novikoff.reading.holding import Holder
-from novikoff.reading.stack import Stack
-from novikoff.reading.table import Table
+from novikoff.reading.holding import Holder, Rows
+from novikoff.reading.table import Table, features_of
 from novikoff.settings import Settings
 from novikoff.training.fitting import Start
 from novikoff.validation import splits, trials
@@ -28,7 +27,7 @@ def train(args: Namespace, settings: Settings, table: Table, holder: Holder, sav
     _check(args, settings, table, saved, count)
     lines = holder.rows.lines() if len(args.data) == 1 else None
     rows = _labelled_rows(table, holder.rows, saved, may_split=bool(args.holdout or args.folds))
-    holder.rows = Stack()  # free them
+    holder.rows = Rows()  # free them
     chosen = splits.all_but_the_last(count, args.holdout) if args.holdout else None
     if chosen is not None and len(np.unique(rows.labels[chosen])) < 2 <= len(rows.classes):
         raise InputError(f"--holdout {args.holdout} leaves one class to train on. --folds mixes the classes.")
@@ -59,24 +58,24 @@ def train(args: Namespace, settings: Settings, table: Table, holder: Holder, sav
     return report
 
 
-def _labelled_rows(table: Table, held: Stack, saved: Model | None, may_split: bool) -> LabelledRows:
-    X, labels = table.encoded(held, table.encoding)
-    inputs = saved.inputs if saved else Inputs(encoding=table.encoding)
-    rows = LabelledRows(X, inputs, labels, table.classes, table.row_weights(held))
+def _labelled_rows(table: Table, held: Rows, saved: Model | None, may_split: bool) -> LabelledRows:
+    X = features_of(held, table.encoding, table.events)
+    are_named = bool(table.readers[0].options.classes)
+    inputs = saved.inputs if saved else Inputs(encoding=table.encoding, classes_are_fixed=are_named)
+    rows = LabelledRows(X, inputs, table.labels(held.batches), table.classes, table.row_weights(held))
 
     def encode_from(chosen: Flags) -> tuple[Matrix, Inputs]:
-        encoding = table.refitted(held.only(chosen))
-        return table.encoded(held, encoding, counted=False)[0], Inputs(encoding=encoding)
+        batches = held.only(chosen)
+        encoding = table.encoding.relearned(lambda: batches)
+        return features_of(held, encoding), replace(inputs, encoding=encoding)
 
-    if may_split and not saved and (table.events["filled"] or table.encoding.text_columns):
+    if may_split and not saved and (table.events.filled or table.encoding.text_columns):
         rows.encode_from = encode_from
     return rows
 
 
 def _check(args: Namespace, settings: Settings, table: Table, saved: Model | None, count: int) -> None:
-    if not count:
-        raise InputError(f"{table.readers[0].name} has no labelled rows of data.")
-    if saved and len(new := table.classes[len(saved.classes) :]):
+    if saved and len(new := table.coder.strangers):
         raise InputError(f"--warm-start cannot add the class {text.listing(new)} to the model.")
     if saved and args.init:
         raise InputError("--init cannot work with --warm-start.")

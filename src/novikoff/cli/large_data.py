@@ -7,8 +7,6 @@ from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import replace
 
-import numpy as np
-
 from novikoff.cli import console
 from novikoff.cli.report import Report
 from novikoff.data import Samples
@@ -16,8 +14,8 @@ from novikoff.errors import InputError, require_extra
 from novikoff.learner import Learner
 from novikoff.model import Inputs, Model
 from novikoff.reading.holding import Holder
-from novikoff.reading.stack import Stack
-from novikoff.reading.table import Table
+from novikoff.reading.survey import Survey
+from novikoff.reading.table import Table, features_of
 from novikoff.settings import Settings
 from novikoff.storage import checkpoints, model_file
 from novikoff.training import fitting, sources
@@ -42,7 +40,10 @@ def check(args: Namespace, settings: Settings, where: str = "with --stream") -> 
 
         if args.workers and args.scheduler:
             raise InputError("--workers starts a cluster and --scheduler joins one; give only one of them.")
-        if any(path == "-" or (os.path.exists(path) and not os.path.isfile(path)) for path in args.data):
+        if any(
+            path == "-" or (os.path.exists(path) and not os.path.isfile(path) and not os.path.isdir(path))
+            for path in args.data
+        ):
             raise InputError("Workers read the files themselves, so they cannot take standard input or a pipe.")
         where = "on a cluster"
         cluster.check_settings(settings)
@@ -53,37 +54,40 @@ def check(args: Namespace, settings: Settings, where: str = "with --stream") -> 
 
 
 def train(
-    args: Namespace, settings: Settings, table: Table, holder: Holder, checkpoint: str | None, bar: console.Bar
+    args: Namespace,
+    settings: Settings,
+    surveyed: Survey,
+    holder: Holder,
+    checkpoint: str | None,
+    resumed: Model | None,
+    bar: console.Bar,
 ) -> Report:
     notes = []
     on_cluster = args.workers or args.scheduler
     if not (args.stream or checkpoint or on_cluster):
         check(args, settings, "on data too large for memory")
         notes.append("Streamed the rows, as they do not fit in memory.")
+    table = surveyed.table
     rows = holder.seen
-    sample_rows = np.concatenate(holder.numbers)
-    sample = Samples.of(*table.encoded(holder.rows, table.encoding))
+    sample = Samples.of(features_of(holder.rows, table.encoding, table.events), table.labels(holder.rows.batches))
     title = "reading"
 
     def batches() -> Iterator[Samples]:
-        if len(sample_rows) == rows:
+        if holder.holds_all:
             yield sample
             return
         done = 0
-        table.events["filled"] = 0
-        spill = holder.spill
-        for part in spill if spill and spill.whole else map(Stack.of, table.batches()):
-            batch = Samples.of(*table.encoded(part, table.encoding))
-            done += len(batch.labels)
+        table.events.filled = 0
+        for batch in holder.read_again(table.batches):
+            done += len(batch)
             bar.show(title, done, rows, "rows")
-            yield batch
+            yield Samples.of(table.features(batch), table.labels([batch]))
 
-    table.watcher = lambda rows: None
     digest = checkpoints.digest_of(batches()) if checkpoint else ""
-    resumed = None
     if args.resume is not None:
-        path = args.resume or checkpoint
-        resumed, note = _resumed(path, settings, table, checkpoints.Rows(digest, rows, sample))
+        resumed, note = _to_resume(
+            args.resume or checkpoint, resumed, settings, table, checkpoints.Rows(digest, rows, sample)
+        )
         notes.append(note)
 
     def save(model: Model) -> None:
@@ -100,12 +104,12 @@ def train(
         if on_cluster:
             from novikoff.cli import cluster
 
-            source = cluster.source(args, settings, table, stack)
+            source = cluster.source(args, settings, surveyed, stack)
             notes.append("Weights mixed over partitions are not those of a sequential run.")
-        elif len(sample_rows) == rows:
+        elif holder.holds_all:
             source = InMemory.weighted_by_class(settings, sample, table.classes)
         else:
-            source = Stream(settings, batches, table.classes, table.class_sizes(), sample, sample_rows)
+            source = Stream(settings, batches, table.classes, surveyed.class_sizes, sample, holder.row_numbers)
             progress = next_title
         started = time.perf_counter()
         try:
@@ -116,16 +120,16 @@ def train(
             raise
     if checkpoint:
         save(model)
-    lines = holder.rows.lines() if len(sample_rows) == rows and len(args.data) == 1 and not on_cluster else None
+    lines = holder.rows.lines() if holder.holds_all and len(args.data) == 1 and not on_cluster else None
     return Report(replace(model, digest=digest), sample, rows, time.perf_counter() - started, notes, lines)
 
 
-def _resumed(path: str | None, settings: Settings, table: Table, rows: checkpoints.Rows) -> tuple[Model | None, str]:
-    if not path or not os.path.exists(path):
+def _to_resume(
+    path: str | None, model: Model | None, settings: Settings, table: Table, rows: checkpoints.Rows
+) -> tuple[Model | None, str]:
+    if model is None:
         return None, "There was no checkpoint yet, so the run began afresh."
-    model = model_file.read(path)
-    is_same_table = model.inputs.encoding == table.encoding and model.classes.tolist() == table.classes.tolist()
-    if not (is_same_table and rows.match(model.digest)):
+    if len(table.coder.strangers) or not rows.match(model.digest):
         raise InputError(f"{path} is the checkpoint of a run on other data.")
     if not checkpoints.can_go_on(model, settings):
         return None, "The checkpoint's run had stopped in the middle of a pass, so this one began afresh."

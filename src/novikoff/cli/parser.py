@@ -23,7 +23,7 @@ _EXAMPLES = {
     "export": ["export model.json -o model.onnx"],
     "completion": ["completion bash > ~/.local/share/bash-completion/completions/novikoff"],
 }
-_MAY_START_WITH_A_DASH = ("--init", "--class-weight", "--positive", "--missing", "--coef0")
+_MAY_START_WITH_A_DASH = ("--init", "--class-weight", "--positive", "--missing", "--coef0", "--classes")
 
 
 class _Parser(argparse.ArgumentParser):
@@ -52,6 +52,7 @@ def build() -> argparse.ArgumentParser:
     description = "The perceptron: exact, fast, and always ending with an answer."
     parser = _Parser("novikoff", description=description, **style([lines[0] for lines in _EXAMPLES.values()][:4]))
     parser.add_argument("--version", action="version", version=f"novikoff {__version__}")
+    parser.set_defaults(quiet=False)
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
     def command(name: str, purpose: str, *operands: str) -> Any:
@@ -71,7 +72,7 @@ def build() -> argparse.ArgumentParser:
                 "data",
                 metavar="DATA",
                 nargs="+",
-                help="delimited text, LIBSVM, xlsx or Parquet files; - is standard input",
+                help="delimited text, LIBSVM, ARFF, xlsx or Parquet files; - is standard input",
             )
             sub.add_argument("-q", "--quiet", action="store_true", help="print no notes and no progress")
         if name in ("train", "evaluate", "separable"):
@@ -208,6 +209,9 @@ def _add_reading(parser: Any, settles_columns: bool) -> None:
     if settles_columns:
         add("--keep", **columns, help="keep columns that look like ids")
         add("--text", **columns, help="treat these columns as categories")
+        add("--words", **columns, help="treat these columns as free text")
+        add("--classes", type=values.listed(str), metavar="A,B", help="name classes that the rows do not show")
+        add("--day-first", action=argparse.BooleanOptionalAction, help="whether 01/02/2024 is in February")
         add("--exact-text", action="store_true", help="keep Yes and yes apart, and take NA and ? as text")
     add("--missing", action="append", metavar="TEXT", help="one more way to write a missing value")
     add("--separator", type=values.separator, metavar="C", help="a character, tab or space")

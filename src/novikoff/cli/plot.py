@@ -16,8 +16,8 @@ def run(args: Namespace) -> None:
         raise InputError(f"{output} exists already. Name the picture with -o, or open a window with --show.")
     console.check_outputs([output], [args.model, *args.data])
     options, model = console.reading_options(args), model_file.read(args.model)
-    rows = labelled_rows(Table.for_model(args.data, options, model, needs_labels=True), model.classes)
-    console.note(args, *rows.notes)
+    rows = labelled_rows(Table.for_model(args.data, options, model, needs_labels=True))
+    console.note(args, *rows.messages)
     deliver((plot.history if args.history else plot.boundary)(model, rows.X, rows.y), output, args.show)
     if output != args.output:
         console.note(args, f"Saved {output}.")

@@ -1,14 +1,13 @@
 """What `novikoff train` found, for people and as JSON."""
 
 from argparse import Namespace
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from novikoff import text
 from novikoff.arrays import Integers, Labels, Matrix, stack
-from novikoff.cli import console
+from novikoff.cli import console, weights
 from novikoff.cli.flags import in_flags
 from novikoff.data import Samples
 from novikoff.model import Model
@@ -17,7 +16,6 @@ from novikoff.training.verdict import novikoff_bound
 from novikoff.validation.metrics import Confusion
 from novikoff.validation.trials import confusion_on
 
-_MOST_WEIGHTS = 12
 _MOST_PASSES = 200
 _LARGEST_GRAM = 10
 
@@ -92,7 +90,7 @@ def print_text(args: Namespace, report: Report) -> None:
         print(repr(model.trace), end="\n\n")
     if args.verbose:
         print(_passes_table(model), end="\n\n")
-    print(text.printable(report.verdict()), *_weights_lines(model), sep="\n", end="\n\n")
+    print(text.printable(report.verdict()), *weights.lines(model), sep="\n", end="\n\n")
     print(text.fields(_facts(args, report).items()))
 
 
@@ -108,11 +106,9 @@ def _facts(args: Namespace, report: Report) -> dict[str, str]:
     work = f"{text.count(updates, 'update')}, {text.count(model.learner.passes, 'pass')}"
     facts = {
         "algorithm": f"{model.settings.algorithm}, {work}",
-        "classes": text.listing(model.classes),
+        "classes": _classes(model),
         "training": _score(report.training()),
     }
-    if len(model.classes) == 2:
-        facts["classes"] = "{} (y = -1), {} (y = +1)".format(*model.classes)
     if len(report.samples.labels) < report.rows:
         facts["training"] += f" (a sample of the {report.rows:,})"
     if report.test:
@@ -128,39 +124,13 @@ def _facts(args: Namespace, report: Report) -> dict[str, str]:
     return facts | {"time": f"{seconds * 1000:.3g} ms" if seconds < 0.999 else f"{seconds:,.2f} s"}
 
 
-def _weights_lines(model: Model) -> Iterator[str]:
-    learner = model.learner
-    if isinstance(learner, Dual) and learner.support.seen <= _MOST_WEIGHTS:
-        yield f"α = {text.vector(learner.alpha)}"
-    elif isinstance(learner, Dual):
-        yield f"α is above 0 on {text.count(len(learner.support.index), 'support row')}"
-    if model.settings.kernel != "linear":
-        return
-    if not learner.is_linear:
-        yield f"Predictions come from the {learner.blend}. The last weights:"
-    planes = model.linear.weights[:_MOST_WEIGHTS]
-    bias = model.linear.bias[:_MOST_WEIGHTS]
-    classes = model.classes[:_MOST_WEIGHTS]
-    names = (
-        model.inputs.encoding.feature_names()
-        if model.inputs.encoding is not None and model.inputs.encoding.has_header
-        else None
-    )
-    if names and (len(planes) > 1 or model.width > 4):
-        names.append("b")
-        body = [
-            [names[j], *(text.number(value, 7) for value in (bias if j < 0 else planes[:, j]))]
-            for j in [*range(model.width)[:_MOST_WEIGHTS], -1]
-        ]
-        if model.width > _MOST_WEIGHTS:
-            body.insert(-1, [f"... {model.width:,} in all", *[""] * len(planes)])
-        yield "\n" + text.table(["feature", *(classes if len(planes) > 1 else ["w"])], body)
-        return
-    if names:
-        yield text.printable(f"x = ({', '.join(names)})")
-    for name, weights, offset in zip(classes, planes, bias, strict=False):
-        owner = f"{text.printable(name)}: " if len(planes) > 1 else ""
-        yield f"{owner}w = {text.vector(weights, 7)}, b = {text.number(offset, 7)}"
+def _classes(model: Model) -> str:
+    room = console.width() - 12
+    names = [text.shortened(name, room // 2 - 12) for name in model.classes]
+    if len(names) == 2:
+        return f"{names[0]} (y = -1), {names[1]} (y = +1)"
+    listings = (text.listing(names, most) for most in range(8, 0, -1))
+    return next((listing for listing in listings if len(listing) <= room), f"{len(names):,}")
 
 
 def _gram_table(model: Model, samples: Samples) -> str:

@@ -1,4 +1,5 @@
 from argparse import Namespace
+from dataclasses import replace
 
 import numpy as np
 
@@ -9,8 +10,7 @@ from novikoff.reading.dataset import read_all
 
 def run(args: Namespace) -> None:
     console.check_outputs([args.plot], args.data)
-    dataset = read_all(args.data, console.reading_options(args))
-    console.note(args, *dataset.notes)
+    dataset = read_all(args.data, replace(console.reading_options(args), may_have_one_class=True))
     X, y = dataset.X, dataset.y
     if args.positive is not None:
         from novikoff.encoding.spellings import class_called
@@ -21,6 +21,15 @@ def run(args: Namespace) -> None:
     if args.positive is not None:
         proof = proof.with_class_names(np.array(["the rest", positive], dtype=object))
     lines = dataset.lines if len(args.data) == 1 else None
+    drawing = None
+    if args.plot or args.show:
+        from novikoff import plot
+
+        names = dataset.feature_names if dataset.encoding.has_header and X.shape[1] <= 3 else None
+        drawing = plot.separability(proof, X, y, feature_names=names)
+        if args.plot:  # before anything is printed, which could fail
+            drawing.save(args.plot)
+    console.note(args, *dataset.messages)
     if args.json:
         figures = {
             name: getattr(proof, name)
@@ -38,9 +47,5 @@ def run(args: Namespace) -> None:
         )
     else:
         print(proof.report(lines))
-    if args.plot or args.show:
-        from novikoff import plot
-        from novikoff.cli.plot import deliver
-
-        names = dataset.feature_names if dataset.encoding.has_header and X.shape[1] <= 3 else None
-        deliver(plot.separability(proof, X, y, feature_names=names), args.plot, args.show)
+    if drawing is not None and args.show:
+        drawing.show()

@@ -1,91 +1,124 @@
 import os
 from argparse import Namespace
 from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import numpy as np
 
 from novikoff.cli import console, in_memory, large_data, options, report
 from novikoff.cli.evaluate import confusion_on
+from novikoff.cli.report import Report
+from novikoff.encoding.notes import giveaways
 from novikoff.errors import InputError
+from novikoff.model import Model
 from novikoff.reading.holding import Holder
 from novikoff.reading.spill import Spill
+from novikoff.reading.survey import Survey, survey
 from novikoff.reading.table import Table
-from novikoff.storage import model_file
+from novikoff.storage import checkpoints, model_file
 from novikoff.storage.atomic import replacing
+
+if TYPE_CHECKING:
+    from novikoff.plot import Drawing
 
 
 def run(args: Namespace) -> None:
     checkpoint = _checkpoint_path(args)
-    outputs = [args.trace_file, args.plot, args.history, args.animate]
-    console.check_outputs([*outputs, *{args.output, checkpoint}], [*args.data, args.test])
-    console.check_outputs(outputs, [args.start_from])
+    pictures = [args.plot, args.history, args.animate]
+    console.check_outputs([args.trace_file, *pictures, *{args.output, checkpoint}], [*args.data, args.test])
+    console.check_outputs([args.trace_file, *pictures], [args.start_from])
     saved = model_file.read(args.start_from) if args.start_from else None
-    settings, reading = options.settings_from(args, saved.asked if saved else None), console.reading_options(args)
-    large = bool(args.stream or checkpoint or args.workers or args.scheduler)
-    if large:
+    settings = options.settings_from(args, saved.asked if saved else None)
+    on_cluster = args.workers or args.scheduler
+    is_large = bool(args.stream or checkpoint or on_cluster)
+    if is_large:
         large_data.check(args, settings)
+    resume_from = None if args.resume is None else args.resume or checkpoint
+    resumed = model_file.read(resume_from) if resume_from and os.path.exists(resume_from) else None
 
     with console.Bar(args) as bar:
-        holder = Holder(large, None if args.workers or args.scheduler else Spill())
-        table = (
-            Table.for_model(args.data, reading, saved, needs_labels=True)
-            if saved
-            else Table.for_training(args.data, reading)
-        )
-        table.watcher = lambda rows: bar.show("reading", rows, None, "rows")
-        if saved:
-            table.take_classes(saved.classes, holder.watch(table.batches()))
-        else:
-            table.survey(holder)
+        weighs_text = resumed is None or not checkpoints.covers_a_sample(resumed)
+        holder = Holder(is_large, None if on_cluster else Spill(), weighs_text)
+        surveyed = _read(args, holder, saved or resumed, bar)
+        table = surveyed.table
         settings = options.with_classes(settings, table.classes)
-        test = (
-            Table.like([args.test], replace(reading, weights=None), table.encoding, needs_labels=True)
-            if args.test
-            else None
-        )
+        test = _test_table(args, table)  # before the work, so that a bad file is found at once
         if holder.sample_only:
-            result = large_data.train(args, settings, table, holder, checkpoint, bar)
+            result = large_data.train(args, settings, surveyed, holder, checkpoint, resumed, bar)
         else:
             result = in_memory.train(args, settings, table, holder, saved, bar)
     model = result.model
-    console.note(args, *table.notes(), *result.notes)
-    if model.fell_back and model.trace is not None:
-        console.note(
-            args,
-            "The textbook's rule did not converge, so this traces the averaged run that took over, which is "
-            "shuffled and standardised. To watch the textbook's rule itself, give --max-iter N.",
-        )
     if args.output:
         model_file.write(model, args.output)
+    _write_files(args, result)  # before anything is printed, which could fail
+
+    console.note(args, *table.notes(), *surveyed.notes, *result.notes)
+    if model.inputs.encoding is not None:
+        console.note(args, *giveaways(model.inputs.encoding, result.samples.X, result.samples.labels))
     if test is not None:
-        test.classes = model.classes
-        result.test = confusion_on(args, test, model)
-    if args.trace_file and model.trace is not None:
-        with replacing(args.trace_file) as draft:
-            model.trace.to_csv(draft)
-    (report.print_json if args.json else report.print_text)(args, result)
-    if args.plot or args.show or args.history or args.animate:
-        _draw(args, result)
+        encoding = model.inputs.encoding or test.encoding
+        result.test = confusion_on(args, Table(test.readers, encoding, model.classes, needs_labels=True), model)
+    if args.json:
+        report.print_json(args, result)
+    else:
+        report.print_text(args, result)
+    if args.show:
+        _boundary(result).show()
 
 
 def _checkpoint_path(args: Namespace) -> str | None:
     if args.checkpoint is None and args.resume is None:
         return None
-    if not (path := args.checkpoint or args.resume or args.output):
+    path = args.checkpoint or args.resume or args.output
+    if not path:
         raise InputError("--checkpoint and --resume need a file: name one, or give -o.")
     if os.path.exists(path) and path != args.output:
         model_file.read(path)  # the option may have taken a data file for its own; that must not be replaced
     return path
 
 
-def _draw(args: Namespace, result: report.Report) -> None:
-    from novikoff import plot
-    from novikoff.cli.plot import deliver
+def _read(args: Namespace, holder: Holder, model: Model | None, bar: console.Bar) -> Survey:
+    """A model that training goes on from has settled the columns and classes already."""
+    reading = console.reading_options(args)
+    if model is None:
+        return survey(args.data, reading, holder, bar.for_rows("reading"))
+    table = Table.for_model(args.data, reading, model, needs_labels=True)
+    sizes = np.zeros(len(model.classes), np.int64)
+    for batch in holder.watch(table.batches(bar.for_rows("reading"))):
+        sizes += np.bincount(table.labels([batch]), minlength=len(sizes))[: len(sizes)]
+    if not holder.seen:
+        raise table.no_rows()
+    return Survey(table, sizes, [])
 
-    model, samples = result.model, result.samples
+
+def _test_table(args: Namespace, table: Table) -> Table | None:
+    if not args.test:
+        return None
+    reading = replace(console.reading_options(args), weights=None, missing=())
+    return Table.like([args.test], reading, table.encoding, table.classes, needs_labels=True)
+
+
+def _write_files(args: Namespace, result: Report) -> None:
+    model = result.model
+    if args.trace_file and model.trace is not None:
+        with replacing(args.trace_file) as draft:
+            model.trace.to_csv(draft)
+    if not (args.plot or args.history or args.animate):
+        return
+    from novikoff import plot
+
     if args.history:
-        whole = (samples.X, samples.labels) if result.rows == len(samples.labels) else ()
-        plot.history(model, *whole).save(args.history)
-    if args.animate:
-        console.note(args, *filter(None, [plot.animate(model, args.animate).notice]))
-    if args.plot or args.show:
-        X, y, held_out = result.all_rows()
-        deliver(plot.boundary(model, X, y, held_out=held_out), args.plot, args.show)
+        samples = result.samples
+        every_row = (samples.X, samples.labels) if result.rows == len(samples.labels) else ()
+        plot.history(model, *every_row).save(args.history)
+    if args.animate and (notice := plot.animate(model, args.animate).notice):
+        result.notes.append(notice)
+    if args.plot:
+        _boundary(result).save(args.plot)
+
+
+def _boundary(result: Report) -> "Drawing":
+    from novikoff import plot
+
+    X, y, held_out = result.all_rows()
+    return plot.boundary(result.model, X, y, held_out=held_out)

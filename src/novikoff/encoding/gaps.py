@@ -2,8 +2,15 @@
 
 from collections.abc import Iterable
 
-MISSING = ("", "?", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "<NA>")
+MISSING = frozenset(("", "?", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NaT", "NULL", "null", "<NA>"))
 
 
-def missing_marks(more: Iterable[str], exact_text: bool) -> tuple[str, ...]:
-    return *(MISSING[:1] if exact_text else MISSING), *more
+def missing_marks(more: Iterable[str], exact_text: bool) -> frozenset[str]:
+    return frozenset(("", *more)) if exact_text else MISSING.union(more)
+
+
+def na_is_a_code(values: Iterable[str]) -> bool:
+    """Among codes such as EU and AS, NA is North America or Namibia."""
+    others = set(values) - MISSING
+    codes = {value for value in others if len(value) == 2 and value.isascii() and value.isalpha() and value.isupper()}
+    return bool(codes) and 2 * len(codes) >= len(others) and "YES" not in others

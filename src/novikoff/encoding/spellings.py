@@ -7,36 +7,39 @@ from collections.abc import Iterable
 from decimal import Decimal
 from typing import Any
 
-import numpy as np
-import polars as pl
-
+from novikoff.arrays import Labels
 from novikoff.errors import InputError
 from novikoff.text import listing
 
-_MIDNIGHT = re.compile(r"(\d{4}-\d\d-\d\d)[ T]00:00:00(\.0+)?")
-_PLAIN_NUMBER = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]{1,2})?")
+UNKNOWN = -1
+_MOMENT = re.compile(r"(\d{4}-\d\d-\d\d)[ T](\d\d:\d\d:\d\d)(?:\.0+)?")
+_NUMBER = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]{1,2})?")
+_LEADING_ZERO = re.compile(r"[+-]?0[0-9]")
 
 
 def spelling(value: Any, decimal: str = ".") -> str:
-    """One spelling for each label or category: 1, 1.0 and +1 are the same."""
+    """One spelling for each label or category. 1, 1.0 and +1 are the same, but 01 is a code, and 1.10 is not 1.1."""
     text = unicodedata.normalize("NFC", str(value).strip())
-    if date := _MIDNIGHT.fullmatch(text):  # as a spreadsheet or a frame writes a plain date
-        return date[1]
+    if text in ("TRUE", "true", "FALSE", "false"):
+        return text.capitalize()
+    if moment := _MOMENT.fullmatch(text):  # a spreadsheet or a frame writes a plain date as its midnight
+        return moment[1] if moment[2] == "00:00:00" else f"{moment[1]} {moment[2]}"
     written = text.replace(decimal, ".").replace("−", "-")
-    if not _PLAIN_NUMBER.fullmatch(written) or len(written) > 100:
+    if not is_number(written) or _LEADING_ZERO.match(written):
         return text
     exact = Decimal(written)
-    return str(int(exact)) if exact == exact.to_integral_value() else repr(float(exact))
-
-
-def class_called(name: Any, classes: np.ndarray) -> Any:
-    if (number := Vocabulary(classes.tolist()).number(spelling(name))) < 0:
-        raise InputError(f"There is no class {name!r}. The classes are {listing(classes, 20)}.")
-    return classes.tolist()[number]
+    return str(int(exact)) if exact == exact.to_integral_value() else written
 
 
 def is_number(spelled: str) -> bool:
-    return _PLAIN_NUMBER.fullmatch(spelled) is not None
+    return len(spelled) <= 100 and _NUMBER.fullmatch(spelled) is not None
+
+
+def class_called(name: Any, classes: Labels) -> Any:
+    number = Vocabulary(classes.tolist()).number(str(name))
+    if number == UNKNOWN:
+        raise InputError(f"There is no class {name!r}. The classes are {listing(classes, 20)}.")
+    return classes.tolist()[number]
 
 
 def _gist(spelled: str) -> str:
@@ -48,24 +51,32 @@ def _gist(spelled: str) -> str:
 def merge_variants(counts: Counter[str]) -> dict[str, str]:
     """Count Yes and yes as the commoner of them. Returns each spelling that was merged, and into what."""
     usual: dict[str, str] = {}
-    ranked = sorted(counts, key=lambda name: (-counts[name], len(name), name.swapcase()))
-    merged = {name: kept for name in ranked if (kept := usual.setdefault(_gist(name), name)) != name}
-    for name, kept in merged.items():
-        counts[kept] += counts.pop(name)
+    merged = {}
+    for name in sorted(counts, key=lambda name: (-counts[name], len(name), name.swapcase())):
+        kept = usual.setdefault(_gist(name), name)
+        if kept != name:
+            merged[name] = kept
+            counts[kept] += counts.pop(name)
     return merged
 
 
 class Vocabulary:
+    """Finds a cell among known names: by its spelling, or failing that by its gist or its value as a number."""
+
     def __init__(self, names: Iterable[Any]) -> None:
-        self._numbers = {spelling(name): number for number, name in enumerate(names)}
-        self._by_gist = {_gist(name): number for name, number in self._numbers.items()}
+        self._by_spelling = {spelling(name): number for number, name in enumerate(names)}
+        self._by_likeness: dict[str | Decimal, int] = {}
+        for name, number in self._by_spelling.items():
+            likeness = _likeness(name)
+            is_shared = likeness in self._by_likeness and is_number(name)
+            self._by_likeness[likeness] = UNKNOWN if is_shared else number
 
-    def number(self, spelled: str) -> int:
-        return self._numbers[spelled] if spelled in self._numbers else self._by_gist.get(_gist(spelled), -1)
+    def number(self, cell: str, decimal: str = ".") -> int:
+        if cell in self._by_spelling:
+            return self._by_spelling[cell]
+        spelled = spelling(cell, decimal)
+        return self._by_spelling.get(spelled, self._by_likeness.get(_likeness(spelled), UNKNOWN))
 
-    def codes(self, cells: pl.Series, decimal: str) -> np.ndarray:
-        """Each cell's number: -1 if it is unknown and -2 if it is missing."""
-        cells = cells.cast(pl.String)
-        distinct = cells.unique().drop_nulls()
-        codes = np.array([*(self.number(spelling(value, decimal)) for value in distinct), -2], np.int32)
-        return codes[cells.cast(pl.Enum(distinct)).to_physical().cast(pl.Int32).fill_null(-1).to_numpy()]
+
+def _likeness(spelled: str) -> str | Decimal:
+    return Decimal(spelled) if is_number(spelled) else _gist(spelled)

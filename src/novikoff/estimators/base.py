@@ -12,7 +12,8 @@ from sklearn.exceptions import ConvergenceWarning, NotFittedError
 from novikoff import text, threads
 from novikoff.arrays import Floats, Labels, Matrix, cells, read_only
 from novikoff.data import row_weights, samples_from
-from novikoff.errors import worded
+from novikoff.encoding.notes import giveaways
+from novikoff.errors import DataWarning, worded
 from novikoff.estimators import docstrings, inputs
 from novikoff.labels import as_labels
 from novikoff.learner import Learner
@@ -97,10 +98,15 @@ class BasePerceptron(ClassifierMixin, BaseEstimator):
 
     @model_.setter
     def model_(self, model: Model) -> None:
-        self.__dict__.update(_model=model, n_features_in_=model.width)
+        self.__dict__.update(_model=model, _notes=[], n_features_in_=model.width)
         self.__dict__.pop("feature_names_in_", None)
-        if model.inputs.feature_names is not None:
-            self.feature_names_in_ = read_only(np.array(model.inputs.feature_names, dtype=object))
+        names = model.inputs.feature_names
+        encoding = model.inputs.encoding
+        if encoding is not None and encoding.label is None:  # it was fitted on a raw frame
+            self.n_features_in_ = len(encoding.names)
+            names = encoding.names if encoding.has_header else None
+        if names is not None:
+            self.feature_names_in_ = read_only(np.array(names, dtype=object))
 
     def fit(
         self,
@@ -133,11 +139,17 @@ class BasePerceptron(ClassifierMixin, BaseEstimator):
             start = Start(model=previous)
             rows = self.features(X)
             known = previous.inputs
+            notes = self.notes_
         else:
-            rows, known = inputs.first_rows(X)
+            rows, known, notes = inputs.first_rows(X)
         samples, classes = samples_from(rows, inputs.labels(y), settings.class_weight, sample_weight, classes)
         progress = _PassPrinter() if self.verbose else None
         self.model_ = fit_in_memory(settings, samples, classes, known, start, order, progress)
+        self._notes = notes
+        if known.encoding is not None:
+            for sentence in giveaways(known.encoding, samples.X, samples.labels):
+                self._notes = [*notes, sentence]
+                warnings.warn(text.printable(sentence), DataWarning, stacklevel=2)
         self.warn_if_short()
         return self
 
@@ -154,10 +166,11 @@ class BasePerceptron(ClassifierMixin, BaseEstimator):
             own["_batch_settings"] = settings
         settings = own["_batch_settings"]
         if (model := own.get("_model")) is None:
-            rows, known = inputs.first_rows(X)
+            rows, known, notes = inputs.first_rows(X)
             y = as_labels(inputs.labels(y), rows.shape[0])
             with threads.limited_to(settings.n_jobs):
                 self.model_ = instalments.first_batch(settings, rows, y, classes, sample_weight, known)
+            self._notes = notes
             return self
         rows = self.features(X)
         y = as_labels(inputs.labels(y), rows.shape[0])
@@ -212,6 +225,16 @@ class BasePerceptron(ClassifierMixin, BaseEstimator):
     def classes_(self) -> Labels:
         """The labels, sorted."""
         return self.model_.classes
+
+    @property
+    def encoded_names_(self) -> list[str]:
+        """The name of each weight in `coef_`."""
+        return self.model_.names_of(np.arange(self.model_.width))
+
+    @property
+    def notes_(self) -> list[str]:
+        """What was decided about the columns of a raw data frame."""
+        return list(self._notes) if self.model_ else []
 
     @property
     def n_iter_(self) -> int:

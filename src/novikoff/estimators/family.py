@@ -38,7 +38,7 @@ class AveragedPerceptron(_Penalised):
 
     shuffle: bool = True
     standardize: bool = True
-    margin: Margin = "auto"
+    margin: Margin = None
     variant = averaged.Averaged
 
 

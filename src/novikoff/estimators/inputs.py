@@ -1,44 +1,114 @@
 """X and y as scikit-learn's users pass them, with its checks and messages."""
 
-from typing import Any
+import warnings
+from itertools import islice
+from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_array, column_or_1d, validate_data
 
-from novikoff.arrays import Labels, Matrix, is_sparse
+from novikoff import text
+from novikoff.arrays import Floats, Labels, Matrix, is_sparse
 from novikoff.data import FLOATS, as_matrix
-from novikoff.errors import InputError
+from novikoff.encoding import frames
+from novikoff.encoding.columns import Events
+from novikoff.encoding.encoding import Encoding
+from novikoff.encoding.notes import mostly_unseen, notes_on
+from novikoff.errors import DataWarning, InputError, worded
 from novikoff.labels import as_labels
 from novikoff.model import Inputs, Model
 
 
-def first_rows(X: Any) -> tuple[Matrix, Inputs]:
-    matrix = _matrix(X)
-    if type(X) is np.ndarray:
-        return matrix, Inputs()
-    scratch = BaseEstimator()
-    validate_data(scratch, X, skip_check_array=True)
-    names = getattr(scratch, "feature_names_in_", None)
-    return matrix, Inputs(None if names is None else list(names))
+class FirstRows(NamedTuple):
+    X: Matrix
+    inputs: Inputs
+    notes: list[str]
+
+
+def first_rows(X: Any) -> FirstRows:
+    """The features of a training set, and what a model must know to make them again."""
+    if type(X) is np.ndarray and X.ndim == 2:
+        return FirstRows(_matrix(X), Inputs(), [])
+    X = _texts_as_frame(X)
+    if not frames.is_frame(X):
+        return FirstRows(_matrix(X), Inputs(), [])
+    if frames.holds_only_numbers(X):
+        matrix = _matrix(X)
+        with np.errstate(all="ignore"):
+            means = np.ravel(matrix.mean(axis=0, dtype=np.float64))
+        if is_sparse(matrix) or np.isfinite(means).all() or not np.isnan(matrix).any():
+            scratch = BaseEstimator()
+            validate_data(scratch, X, skip_check_array=True)
+            names = getattr(scratch, "feature_names_in_", None)
+            return FirstRows(matrix, Inputs(None if names is None else list(names), np.nan_to_num(means)), [])
+    encoding, batch, notes = frames.learn_frame(X)
+    events = Events()
+    matrix = as_matrix(encoding.encode(batch, events))
+    return FirstRows(matrix, Inputs(encoding=encoding), [worded(note) for note in notes + notes_on(events)])
 
 
 def later_rows(X: Any, model: Model, estimator: BaseEstimator) -> Matrix:
-    if type(X) is np.ndarray and X.ndim == 2 and X.shape[1] == model.width and model.inputs.feature_names is None:
+    known = model.inputs
+    if type(X) is np.ndarray and X.ndim == 2 and X.shape[1] == model.width and known.feature_names is None:
         return X if X.dtype in FLOATS and X.flags.c_contiguous and len(X) else _matrix(X)
-    if (encoding := model.inputs.encoding) is not None and not is_sparse(X):
-        if hasattr(X, "columns"):
-            return encoding.encode_frame(X)
-        if hasattr(X[0] if isinstance(X, list) and X else X, "keys"):
-            raise InputError("Raw columns must come as a pandas or polars data frame, even for one row.")
+    if known.encoding is not None:
+        return _encoded(X, known.encoding)
     matrix = _matrix(X)
     validate_data(estimator, X, reset=False, skip_check_array=True)
+    if known.means is not None and frames.is_frame(X) and isinstance(matrix, np.ndarray):
+        return _filled(matrix, known.means)
     return matrix
+
+
+def _encoded(X: Any, encoding: Encoding) -> Matrix:
+    X = _texts_as_frame(X, encoding)
+    if frames.is_frame(X):
+        events = Events()
+        matrix = frames.encode_frame(encoding, X, events)
+        for sentence in mostly_unseen(events):
+            warnings.warn(text.printable(sentence), DataWarning, stacklevel=5)
+        return matrix
+    try:
+        matrix = _matrix(X)
+    except (TypeError, ValueError) as error:
+        raise InputError(
+            f"Raw columns must come as a pandas or polars data frame, even for one row ({error})."
+        ) from None
+    if matrix.shape[1] != encoding.width:
+        raise InputError(
+            f"X has {matrix.shape[1]} features, but the model is expecting {encoding.width}, "
+            "or a data frame of its raw columns."
+        )
+    return matrix
+
+
+def _texts_as_frame(X: Any, encoding: Encoding | None = None) -> Any:
+    """A plain list or series of texts is a table of one column."""
+    is_a_column = isinstance(X, list | tuple) or getattr(X, "ndim", 1 if hasattr(X, "to_frame") else 0) == 1
+    if not is_a_column or is_sparse(X) or not any(isinstance(cell, str) for cell in islice(X, 20)):
+        return X
+    import polars as pl
+
+    name = encoding.columns[0].name if encoding and encoding.columns else str(getattr(X, "name", None) or "text")
+    return pl.DataFrame([pl.Series(name, [cell if isinstance(cell, str) else None for cell in X], pl.String)])
+
+
+@np.errstate(all="ignore")
+def _filled(matrix: Floats, means: Floats) -> Floats:
+    values = matrix.ravel(order="K")
+    if not np.isnan(values @ values):
+        return matrix
+    return np.where(np.isnan(matrix), means, matrix)
 
 
 def _matrix(X: Any) -> Matrix:
     if is_sparse(X) and X.ndim == 2:
         return as_matrix(X)
+    if hasattr(X, "iloc") and X.ndim == 2 and not all(isinstance(kind, np.dtype) for kind in X.dtypes):
+        if all(hasattr(kind, "fill_value") for kind in X.dtypes):  # pandas' sparse columns
+            return as_matrix(check_array(X, accept_sparse=True, ensure_all_finite=False))
+        X = X.to_numpy(np.float64, na_value=np.nan)
     if isinstance(X, list | tuple) or hasattr(X, "columns"):
         array = np.asarray(X)
         X = array if array.dtype.kind in "biufmM" and array.ndim == 2 else X

@@ -9,9 +9,9 @@ import os
 import platform
 import time
 from collections.abc import Callable, Hashable, Iterator
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -31,10 +31,17 @@ _CELLS_PER_THREAD = 500_000
 _CELLS_PER_CALL = 100_000_000  # so that Ctrl-C is seen within a moment
 _FOLDER = Path(__file__).parent
 
-# A shell can tell its user what the wait is for.
-while_compiling: ContextVar[Callable[[], AbstractContextManager[object]]] = ContextVar(
-    "while_compiling", default=nullcontext
-)
+_notice: ContextVar[Callable[[], None]] = ContextVar("notice", default=lambda: None)
+
+
+@contextmanager
+def while_compiling(notice: Callable[[], None]) -> Iterator[None]:
+    """Lets a shell tell its user what a wait is for."""
+    token = _notice.set(notice)
+    try:
+        yield
+    finally:
+        _notice.reset(token)
 
 
 class Loop:
@@ -108,8 +115,9 @@ class Form:
     def prepare(self, work_ahead: float, arguments: tuple[Any, ...]) -> bool:
         """Compile if that now pays, and say whether the loop is compiled."""
         if self.compiled is None and self._pays_to_compile(work_ahead):
-            with nullcontext() if self._in_cache() else while_compiling.get()():
-                self.compiled = self._compile(arguments)
+            if not self._in_cache():
+                _notice.get()()
+            self.compiled = self._compile(arguments)
             Loop.has_started_numba = True
         return self.compiled is not None
 
@@ -158,13 +166,14 @@ class Form:
     def _compile(self, arguments: tuple[Any, ...]) -> Callable[..., Any]:
         from novikoff.loops.compiling import compile_loop
 
-        try:
-            return compile_loop(self._loop.function, arguments, self._name, cache=True)
-        except Exception:  # the cache cannot be written, or is damaged; any other error will come again
-            for path in list(self._cache_files()):
-                if os.access(path.parent, os.W_OK):
-                    path.unlink(missing_ok=True)
-            return compile_loop(self._loop.function, arguments, self._name, cache=False)
+        compile_it = partial(compile_loop, self._loop.function, arguments, self._name)
+        with suppress(Exception):  # any error but the cache's will come again
+            return compile_it(cache=True)
+        with suppress(OSError, RuntimeError):  # nowhere to write
+            for damaged in list(self._cache_files()):
+                damaged.unlink(missing_ok=True)
+            return compile_it(cache=True)
+        return compile_it(cache=False)
 
 
 @cache

@@ -1,28 +1,36 @@
 """The reader, for use from Python."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from os import PathLike
 from typing import Any
 
 import numpy as np
 
-from novikoff.arrays import Matrix
+from novikoff.arrays import Integers, Labels, Matrix
 from novikoff.encoding.encoding import Encoding
-from novikoff.errors import InputError
+from novikoff.errors import InputError, Message, worded
 from novikoff.reading.holding import Holder
-from novikoff.reading.source import Options
-from novikoff.reading.table import Paths, Table
+from novikoff.reading.options import Options
+from novikoff.reading.survey import survey
+from novikoff.reading.table import Paths, Table, features_of
+
+_LISTS = ("classes", "ignore", "keep", "text", "words", "missing")
 
 
 @dataclass
 class Dataset:
-    """A data file as arrays. `X` is sparse for LIBSVM files and for tables with many categories."""
+    """A data file as arrays. `X` is sparse for LIBSVM files, free text and tables with many categories."""
 
     X: Matrix
-    y: np.ndarray
-    lines: np.ndarray = field(repr=False)
-    notes: list[str]
+    y: Labels
+    lines: Integers = field(repr=False)
+    messages: list[Message] = field(repr=False)
     encoding: Encoding = field(repr=False)
+
+    @property
+    def notes(self) -> list[str]:
+        """How the file was read, and all that was skipped, filled in or left out."""
+        return [worded(message) for message in self.messages]
 
     @property
     def feature_names(self) -> list[str]:
@@ -30,45 +38,55 @@ class Dataset:
 
 
 def read(path: str | PathLike[str], *, like: Any = None, **options: Any) -> Dataset:
-    """Read a delimited, LIBSVM, xlsx or Parquet file as `novikoff train` does.
+    """Read a delimited, LIBSVM, ARFF, xlsx or Parquet file as `novikoff train` does.
 
     Parameters
     ----------
     like : Dataset or fitted estimator, optional
         Encode the columns as they were in this training set, or as this model reads them.
     **options
-        The command line's reading options: `label`, `ignore`, `keep`, `text`, `missing`, `exact_text`, `separator`,
-        `decimal`, `header`, `skip_lines`, `skip_bad_lines`, `encoding` and `sheet`.
+        The command line's reading options: `label`, `classes`, `ignore`, `keep`, `text`, `words`, `missing`,
+        `exact_text`, `day_first`, `separator`, `decimal`, `header`, `skip_lines`, `skip_bad_lines`, `encoding`,
+        `sheet` and `first_index`.
     """
-    for name in ("ignore", "keep", "text", "missing"):
-        given = options.get(name, ())
+    for name in options.keys() - {option.name for option in fields(Options)}:
+        raise TypeError(f"read() has no option {name!r}")
+    for name in options.keys() & _LISTS:
+        given = options[name]
         options[name] = (given,) if isinstance(given, str | int) else tuple(given)
+    chosen = Options(**options)
     if like is None:
-        return read_all([path], Options(**options))
-    if not isinstance(like, Dataset):
-        return labelled_rows(Table.for_model([path], Options(**options), like.model_, True), like.classes_)
-    return labelled_rows(Table.like([path], Options(**options), like.encoding, needs_labels=True), np.unique(like.y))
+        return read_all([path], chosen)
+    if isinstance(like, Dataset):
+        return labelled_rows(Table.like([path], chosen, like.encoding, np.unique(like.y), needs_labels=True))
+    return labelled_rows(Table.for_model([path], chosen, like.model_, needs_labels=True))
 
 
 def read_all(paths: Paths, options: Options) -> Dataset:
-    table, holder = Table.for_training(paths, options), Holder()
-    table.survey(holder)
-    return _dataset(table, holder)
-
-
-def labelled_rows(table: Table, classes: np.ndarray) -> Dataset:
-    """The rows of a table whose encoding is settled."""
     holder = Holder()
-    table.take_classes(classes, holder.watch(table.batches()))
-    if not holder.numbers:
-        raise InputError(f"{table.readers[0].name} has no labelled rows of data.")
-    return _dataset(table, holder)
+    table, _, notes = survey(paths, options, holder)
+    return _dataset(table, holder, notes)
 
 
-def _dataset(table: Table, holder: Holder) -> Dataset:
+def labelled_rows(table: Table) -> Dataset:
+    """The rows of a table whose encoding is settled."""
+    return _dataset(table, hold_all(table), [])
+
+
+def hold_all(table: Table) -> Holder:
+    holder = Holder()
+    if not sum(map(len, holder.watch(table.batches()))):
+        raise table.no_rows()
+    return holder
+
+
+def require_all(table: Table, holder: Holder) -> None:
     if holder.sample_only:
-        raise InputError(
-            f"{table.readers[0].name} does not fit in memory. Only train, predict and evaluate can stream."
-        )
-    X, labels = table.encoded(holder.rows, table.encoding)
-    return Dataset(X, table.classes[labels], holder.rows.lines(), table.notes(), table.encoding)
+        raise InputError(f"{table.name} does not fit in memory. Only train, predict and evaluate can stream.")
+
+
+def _dataset(table: Table, holder: Holder, notes: list[Message]) -> Dataset:
+    require_all(table, holder)
+    labels = table.labels(holder.rows.batches)
+    X = features_of(holder.rows, table.encoding, table.events)
+    return Dataset(X, table.classes[labels], holder.rows.lines(), table.notes() + notes, table.encoding)

@@ -9,8 +9,7 @@ from functools import partial
 from typing import IO
 
 from novikoff.encoding.cells import Batch
-from novikoff.reading.base import ahead
-from novikoff.reading.stack import Stack
+from novikoff.reading.reader import ahead
 
 
 class Spill:
@@ -21,13 +20,16 @@ class Spill:
 
     def __init__(self) -> None:
         self._file: IO[bytes] | None = None
-        self._count, self._room, self.whole = 0, 0, True
+        self._count = 0
+        self._room = 0
+        self.whole = True
 
     def clear(self) -> None:
         if self._file:
             with suppress(OSError):  # it may fail to write out what it is about to discard
                 self._file.close()
-        self._file, self._count = None, 0
+        self._file = None
+        self._count = 0
 
     def add(self, batches: Iterable[Batch]) -> None:
         try:
@@ -35,7 +37,7 @@ class Spill:
                 if self._file is None:
                     self._file = tempfile.TemporaryFile()  # noqa: SIM115
                     self._room = shutil.disk_usage(tempfile.gettempdir()).free // 2
-                pickle.dump(Stack.of(batch), self._file, pickle.HIGHEST_PROTOCOL)
+                pickle.dump(batch, self._file, pickle.HIGHEST_PROTOCOL)
                 self._file.flush()
                 self._count += 1
                 if self._file.tell() > self._room:
@@ -44,7 +46,7 @@ class Spill:
             self.clear()
             self.whole = False
 
-    def __iter__(self) -> Iterator[Stack]:
+    def __iter__(self) -> Iterator[Batch]:
         if self._file:
             self._file.seek(0)
             yield from ahead([partial(pickle.load, self._file)] * self._count, threads=1)

@@ -32,6 +32,10 @@ def digest_of(batches: Iterable[Samples]) -> str:
     return hashlib.sha256(b"".join(part.digest() for part in hashes)).hexdigest()
 
 
+def covers_a_sample(checkpoint: Model) -> bool:
+    return checkpoint.digest.startswith(SAMPLE_DIGEST)
+
+
 class Rows(NamedTuple):
     digest: str
     total: int

@@ -1,36 +1,45 @@
 """A model's encoding of raw columns, in its file."""
 
-from dataclasses import asdict
 from typing import Any
 
-from novikoff.encoding.encoding import Column, Encoding
-from novikoff.storage.arrays import Parts, require
+from novikoff.encoding.columns import KINDS, Words
+from novikoff.encoding.encoding import Encoding
+from novikoff.storage.arrays import Parts, pack, require
+
+_KINDS = {kind.kind: kind for kind in KINDS}
 
 
 def encoding_entry(encoding: Encoding) -> dict[str, Any]:
-    return asdict(encoding)
+    columns = [
+        {"name": column.name, "kind": column.kind} | {name: pack(part) for name, part in column.saved_parts().items()}
+        for column in encoding.columns
+    ]
+    return {
+        "names": encoding.names,
+        "has_header": encoding.has_header,
+        "label": encoding.label,
+        "columns": columns,
+        "first_index": encoding.first_index,
+        "index_count": encoding.index_count,
+        "missing": encoding.missing,
+        "exact_text": encoding.exact_text,
+    }
 
 
 def saved_encoding(saved: Parts, width: int) -> Encoding:
-    columns = [
-        Column(part.text("name"), part.text("fill"), part.texts("categories"))
-        if part.has("categories")
-        else Column(part.text("name"), part.number("fill"))
-        for part in saved.parts("columns")
-    ]
     encoding = Encoding(
         saved.texts("names"),
         saved.flag("has_header"),
-        saved.text("label"),
-        columns,
+        saved.text("label") if saved.has("label") else None,
+        [_KINDS[part.text("kind")].restore(part.text("name"), part) for part in saved.parts("columns")],
         saved.whole_number("first_index", below=2) if saved.has("first_index") else None,
         saved.whole_number("index_count"),
         saved.texts("missing"),
         saved.flag("exact_text"),
     )
-    require(encoding.label in encoding.names and encoding.width == width, "list of columns")
-    unused = set(encoding.names) - {encoding.label}
-    for column in columns:
-        require(column.name in unused and (column.categories is None or column.fill in column.categories), "column")
-        unused.remove(column.name)
+    names = [column.name for column in encoding.columns]
+    is_free_text = [isinstance(column, Words) for column in encoding.columns]
+    require(encoding.label in (None, *encoding.names) and encoding.width == width, "list of columns")
+    require(len(set(names)) == len(names) and set(names) <= set(encoding.names) - {encoding.label}, "list of columns")
+    require(is_free_text == sorted(is_free_text), "list of columns")
     return encoding

@@ -30,15 +30,28 @@ def from_format_1(old: Document) -> Document:
         visits = 2**53
     scaling = {name: None if part["shape"] == [0] else part for name, part in old["scaling"].items()}
     return old | {
+        "columns": old["columns"] and _columns(old["columns"]),
+        "asked": _settings(old["asked"]),
+        "settings": _settings(old["settings"]),
         "classes_are_fixed": old["classes_fixed"],
         "outcome": _outcome(old, passes),
         "digest": old["digest"] and SAMPLE_DIGEST + old["digest"],
-        "scales": {"margin": old["margin"], "gamma": old["gamma"], **scaling},
+        "scales": {"margin": old["margin"], "gamma": old["gamma"], "word_features": 0, **scaling},
         "passes": passes,
         "clean_visits": 0,
         "counters": {new: tally[name] for new, name in _COUNTERS.items()} | {"visits": pack(np.array([visits]))},
         "variant": _variant(old, scaling),
     }
+
+
+def _settings(old: Document) -> Document:
+    is_the_default_margin = old["algorithm"] == "averaged" and old["margin"] == "auto"
+    return old | {"margin": None} if is_the_default_margin else old
+
+
+def _columns(old: Document) -> Document:
+    columns = [column | {"kind": "number" if column["categories"] is None else "category"} for column in old["columns"]]
+    return old | {"columns": columns}
 
 
 def _outcome(old: Document, passes: int) -> Document:

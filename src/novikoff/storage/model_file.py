@@ -82,6 +82,7 @@ def _document(model: Model) -> Document:
         "classes_are_fixed": inputs.classes_are_fixed,
         "features": model.width,
         "feature_names": inputs.feature_names,
+        "feature_means": pack(inputs.means),
         "used_features": inputs.used and pack(inputs.used.columns),
         "columns": inputs.encoding and encoding_entry(inputs.encoding),
         "asked": _settings_entry(model.asked, learner.seed),
@@ -109,12 +110,13 @@ def _model(document: Document) -> Model:
         require(len(used.columns) and (np.diff(used.columns) > 0).all(), "list of used features")
     names = saved.texts("feature_names") if saved.has("feature_names") else None
     require(names is None or len(names) == width, "list of feature names")
+    means = saved.floats("feature_means", width) if saved.has("feature_means") else None
     encoding = saved_encoding(saved.part("columns"), width) if saved.has("columns") else None
     return Model(
         _learner(document, width if used is None else len(used.columns)),
         _settings(document["asked"]),
         _outcome(saved.part("outcome"), document["outcome"]["conflict_rows"]),
-        Inputs(names, encoding, used, saved.flag("classes_are_fixed")),
+        Inputs(names, means, encoding, used, saved.flag("classes_are_fixed")),
         digest=saved.text("digest"),
     )
 
@@ -167,7 +169,13 @@ def _settings(entry: Document) -> Settings:
 def _scales_entry(scales: Scales) -> Document:
     moments = scales.moments and {name: pack(getattr(scales.moments, name)) for name in ("rows", "origin", "sums")}
     scaling = {name: pack(getattr(scales.scaling, name)) for name in PARTS}
-    return {"margin": scales.margin, "gamma": scales.gamma, **scaling, "moments": moments}
+    return {
+        "margin": scales.margin,
+        "gamma": scales.gamma,
+        "word_features": scales.word_features,
+        **scaling,
+        "moments": moments,
+    }
 
 
 def _scales(saved: Parts, width: int) -> Scales:
@@ -179,7 +187,9 @@ def _scales(saved: Parts, width: int) -> Scales:
         moments = Moments(
             part.whole_number("rows", ENDLESS), part.floats("origin", width), part.floats("sums", 4, width)
         )
-    return Scales(scaling, saved.number("margin"), saved.number("gamma"), moments)
+    return Scales(
+        scaling, saved.number("margin"), saved.number("gamma"), moments, saved.whole_number("word_features", width + 1)
+    )
 
 
 def _outcome(saved: Parts, conflict_rows: list[int]) -> Outcome:
@@ -195,4 +205,5 @@ def _outcome(saved: Parts, conflict_rows: list[int]) -> Outcome:
         saved.text("reason"),
         saved.flag("fell_back"),
         saved.text("saved_message"),
+        saved.flag("for_words"),
     )

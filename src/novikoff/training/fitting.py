@@ -54,7 +54,7 @@ def fit_in_memory(
     progress: Progress | None = None,
 ) -> Model:
     require_two_classes(classes)
-    used = _columns_worth_keeping(settings, samples) if start.is_zero else None
+    used = _columns_worth_keeping(settings, samples) if start.is_zero and not inputs.has_words else None
     if used is not None:
         samples = samples.with_rows(used.narrow(samples.X))
     if used is not inputs.used:
@@ -65,8 +65,8 @@ def fit_in_memory(
     if settings.early_stopping:
         source.hold_out(settings.validation_fraction, seed_of(settings))
     with threads.limited_to(settings.n_jobs):
-        learner = _first_learner(settings, source, start)
-        model = _Fit(settings, source, inputs, progress).run(learner, not start.is_zero)
+        job = _Fit(settings, source, inputs, progress)
+        model = job.run(_first_learner(job, source, start), not start.is_zero)
     if used is None or model.proof is None:
         return model
     return replace(model, proof=proofs.widened(model.proof, used))
@@ -84,12 +84,13 @@ def fit(
     job = _Fit(settings, source, inputs, progress, save)
     with threads.limited_to(settings.n_jobs):
         if resume is None:
-            return job.run(_new_learner(settings, source))
+            return job.run(job.new_learner())
         learner = resume.learner
         learner.clean_visits = 0
-        if resume.fell_back:
+        if resume.outcome.fell_back:
             return job.fall_back(learner, resume.outcome, None, is_resumed=True)
-        learner.settings = settings
+        if not resume.fell_back:
+            learner.settings = settings
         return job.run(learner, is_resumed=True)
 
 
@@ -101,15 +102,33 @@ class _Fit:
     progress: Progress | None
     save: Callable[[Model], None] | None = None
 
+    @property
+    def _averages_for_words(self) -> bool:
+        """Words nearly always separate the rows, and the first weights that do are poor ones."""
+        return self.inputs.has_words and not self.asked.has_stopping_rule and self.source.order is None
+
+    def new_learner(self) -> Learner:
+        settings = self.asked
+        if self._averages_for_words:
+            settings = VARIANTS[settings.algorithm].fallback_settings(settings) or settings
+        return _new_learner(settings, self.source, self.inputs)
+
     def run(self, learner: Learner, has_a_start: bool = False, is_resumed: bool = False) -> Model:
         may_fall_back = not self.asked.has_stopping_rule and not learner.blend and self.source.order is None
         origin = copy.deepcopy(learner) if has_a_start and may_fall_back else None
         stopping = Stopping(learner, self.source, self._watch(None), is_resumed)
         outcome = stopping.run()
-        fallback = learner.fallback_settings() if may_fall_back else None
+        if (
+            self._averages_for_words
+            and learner.blend
+            and not VARIANTS[self.asked.algorithm].blend
+            and not self.asked.average
+        ):
+            outcome = replace(outcome, for_words=True)
+        fallback = learner.fallback_settings(learner.settings) if may_fall_back else None
         if fallback is None or outcome.ending not in (Ending.NOT_SEPARABLE, Ending.SLOW, Ending.UNDECIDED):
             return self._model(learner, outcome, stopping.proof)
-        stand_in = _new_learner(fallback, self.source)
+        stand_in = _new_learner(fallback, self.source, self.inputs)
         if origin is not None:
             stand_in.take_over_from(origin)
         return self.fall_back(stand_in, replace(outcome, fell_back=True), stopping.proof)
@@ -148,12 +167,15 @@ def _columns_worth_keeping(settings: Settings, samples: Samples) -> UsedColumns 
     return UsedColumns.of(X) if X.shape[1] > max(_VERY_WIDE, 16 * X.nnz) else None
 
 
-def _new_learner(settings: Settings, source: Source) -> Learner:
+def _new_learner(settings: Settings, source: Source, inputs: Inputs) -> Learner:
     moments = source.moments() if needs_moments(settings) else None
-    return VARIANTS[settings.algorithm](settings, source.classes, source.width, moments, source.is_sparse)
+    return VARIANTS[settings.algorithm](
+        settings, source.classes, source.width, moments, source.is_sparse, inputs.word_features
+    )
 
 
-def _first_learner(settings: Settings, source: InMemory, start: Start) -> Learner:
+def _first_learner(job: _Fit, source: InMemory, start: Start) -> Learner:
+    settings = job.asked
     if start.model is not None:
         if not np.array_equal(source.classes, start.model.classes):
             raise InputError(Option("warm_start"), " needs the same classes as before; partial_fit can add new ones.")
@@ -163,7 +185,7 @@ def _first_learner(settings: Settings, source: InMemory, start: Start) -> Learne
             learner.follow(source.samples)
             return learner
         start = Start(start.model.linear.weights, start.model.linear.bias * settings.fit_intercept)
-    learner = _new_learner(settings, source)
+    learner = job.new_learner()
     if not start.is_zero:
         weights = _shaped(start.coef, (learner.vectors, learner.width), "coef_init")
         bias = _shaped(start.intercept, (learner.vectors,), "intercept_init")

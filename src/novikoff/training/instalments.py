@@ -7,7 +7,7 @@ import numpy as np
 
 from novikoff import text
 from novikoff.arrays import Floats, Integers, Labels, Matrix, is_sparse
-from novikoff.data import Samples, row_weights
+from novikoff.data import Samples, overflow, row_weights
 from novikoff.errors import InputError, Option
 from novikoff.labels import (
     find_classes,
@@ -58,17 +58,17 @@ def _adopt(learner: Learner, changed: dict[str, Any]) -> None:
     """Let the settings that the caller has changed since the last run take effect."""
     for name in sorted(changed.keys() & _FIXED):
         raise InputError(Option(name), " cannot change", _BEGUN)
-    if changed.get("margin") == "auto" and learner.scales.moments is None:
-        raise InputError(Option("margin"), " cannot change to 'auto'", _BEGUN)
     settings = replace(learner.settings, **changed)
+    if settings.has_auto_margin and "margin" in changed and learner.scales.moments is None:
+        raise InputError(Option("margin"), " cannot change to 'auto'", _BEGUN)
     if settings.is_penalised != learner.settings.is_penalised:
         raise InputError(Option("alpha"), " cannot change to or from 0", _BEGUN)
     learner.settings = settings
     learner.check_size()
     if "random_state" in changed:
         learner.seed = seed_of(settings)
-    if not isinstance(settings.margin, str):
-        learner.scales = replace(learner.scales, margin=float(settings.margin))
+    if not settings.has_auto_margin:
+        learner.scales = replace(learner.scales, margin=float(settings.margin or 0))
     if not settings.trace:
         learner.recorder = None
     learner.rule = learner.make_rule()
@@ -96,7 +96,7 @@ def first_batch(settings: Settings, X: Matrix, y: Labels, classes: Any, sample_w
     if not len(samples.active):
         raise InputError("Every row's weight is zero, so there is nothing to start from.")
     moments = Moments.of(X, samples.active) if needs_moments(settings) else None
-    learner = VARIANTS[settings.algorithm](settings, known, X.shape[1], moments, is_sparse(X))
+    learner = VARIANTS[settings.algorithm](settings, known, X.shape[1], moments, is_sparse(X), inputs.word_features)
     return Model(learner, settings, _one_pass(learner, samples), inputs)
 
 
@@ -132,10 +132,19 @@ def _one_pass(learner: Learner, samples: Samples) -> Outcome:
     history = learner.history
     learner.open(samples).advance(history.passes + 1, stop_update)
     if history.last["updates"]:
+        _refuse_overflow(learner, samples.X)
         return _BATCH
     if learner.predicts_as_it_trains or is_right_on(samples, learner.predictor()):
         return _CLEAN_BATCH
     return _BATCH
+
+
+def _refuse_overflow(learner: Learner, X: Matrix) -> None:
+    """The last update has no later score to show it."""
+    columns = slice(None) if isinstance(X, np.ndarray) or learner.rule.dual else X.indices
+    for plane in filter(None, (learner.state.live, learner.state.timed_changes)):
+        if not (np.isfinite(plane.weights[:, columns]).all() and np.isfinite(plane.bias).all()):
+            raise overflow("weights")
 
 
 def _name_classes(learner: Learner, named: Labels, were_fixed: bool) -> None:

@@ -183,7 +183,9 @@ class Stopping:
         if learner.blend and self._settings.is_penalised:  # they move the weights, so they must be made
             while self._passes_made < passes and not self._is_out_of_updates:
                 self._make_passes(passes)
-            return self._last_pass_was_clean
+            if self._last_pass_was_clean and self._source.is_all_right(learner.predictor()):
+                return True
+            return self._rule_has_converged()
         converged = self._advance(passes)
         if converged:
             self._count_clean_passes(passes)

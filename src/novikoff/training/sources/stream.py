@@ -51,7 +51,7 @@ class Stream(Source):
     def _batches(self) -> Iterator[Samples]:
         sizes = np.zeros(len(self.classes), np.int64)
         for batch in self._read_batches():
-            if batch.labels.min() < 0:
+            if batch.labels.max() >= len(sizes):
                 raise InputError(_CHANGED)
             sizes += np.bincount(batch.labels, minlength=len(sizes))
             batch = weighted(batch, self._class_weights)

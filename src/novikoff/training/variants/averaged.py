@@ -16,7 +16,7 @@ from novikoff.settings import PENALTY_OPTIONS
 
 class Averaged(Learner):
     name = "averaged"
-    defaults = MappingProxyType({"shuffle": True, "standardize": True, "margin": "auto"})
+    defaults = MappingProxyType({"shuffle": True, "standardize": True, "margin": None})
     extra_options = PENALTY_OPTIONS
     can_stream = True
     blend = "average"

@@ -16,5 +16,6 @@ class Classic(Learner):
     def predicts_as_it_trains(self) -> bool:
         return not self.settings.standardize and not self.settings.is_penalised
 
-    def fallback_settings(self) -> Settings:
-        return replace(self.settings, algorithm=Averaged.name, pick="next", **Averaged.defaults)
+    @classmethod
+    def fallback_settings(cls, settings: Settings) -> Settings:
+        return replace(settings, algorithm=Averaged.name, pick="next", **Averaged.defaults)

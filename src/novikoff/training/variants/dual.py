@@ -69,9 +69,10 @@ class Dual(Learner):
             return Plan()
         return Plan(passes=min(blending_passes(rows), max(int(TEXTBOOK_WORK / pass_work), 5)))
 
-    def fallback_settings(self) -> Settings:
-        settings = replace(self.settings, average=True, shuffle=True, pick="next")
-        return replace(settings, standardize=True, margin="auto") if self.is_linear else settings
+    @classmethod
+    def fallback_settings(cls, settings: Settings) -> Settings:
+        settings = replace(settings, average=True, shuffle=True, pick="next")
+        return replace(settings, standardize=True, margin="auto") if settings.kernel == "linear" else settings
 
     def pass_work(self, rows: int, cells_each: float) -> float:
         return float(rows) ** 2 * self.vectors

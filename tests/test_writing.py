@@ -1,0 +1,82 @@
+"""No output is lost, whatever the shell does with the streams."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs a POSIX shell")
+
+
+@pytest.fixture
+def shell(cli, write):
+    write("x,y\n1,猫\n2,狗\n")
+    cli("train", "data.csv", "-o", "m.json")
+
+    def run(line, **environment):
+        command = line.replace("novikoff", f"{sys.executable} -m novikoff")
+        return subprocess.run(command, shell=True, env=os.environ | environment, capture_output=True, encoding="utf-8")
+
+    return run
+
+
+def test_a_stream_named_as_a_file_is_appended_to(shell):
+    Path("all.csv").write_text("before\n")
+    Path("link").symlink_to("/dev/fd/1")
+    shell("(novikoff predict m.json data.csv -o /dev/stdout; novikoff train data.csv --trace-file link) >> all.csv")
+    lines = Path("all.csv").read_text(encoding="utf-8").splitlines()
+    assert lines[:4] == ["before", "猫", "狗", "update,row,loss_before,w1,b"]
+    assert lines[-1].startswith("time")
+
+
+def test_files_are_written_though_nobody_reads_the_report(shell):
+    shell(
+        "novikoff train data.csv -o new.json --plot p.png --trace-file /dev/stdout 2>&1 | true",
+        MPLBACKEND="module://matplotlib_inline.nowhere",
+    )
+    assert Path("new.json").exists()
+    assert Path("p.png").stat().st_size > 3000
+
+
+def test_output_that_is_no_terminal_is_utf_8(shell):
+    assert shell("novikoff predict m.json data.csv", PYTHONIOENCODING="cp1252").stdout == "猫\n狗\n"
+
+
+def test_a_damaged_cache_is_compiled_again(shell, tmp_path):
+    def predict():
+        done = shell(
+            "novikoff predict m.json data.csv --scores", NUMBA_CACHE_DIR=str(tmp_path), NOVIKOFF_COMPILE="always"
+        )
+        assert done.stdout.startswith("猫,")
+        return done.stderr
+
+    assert "Compiling" in predict()
+    for path in tmp_path.glob("*/*.nbc"):
+        path.write_bytes(b"")
+    predict()
+    assert "Compiling" not in predict()
+
+
+def test_a_loop_of_links(cli, write):
+    Path("a").symlink_to("b")
+    Path("b").symlink_to("a")
+    assert cli("train", write("1,0\n2,1\n"), "-o", "a").refuses("a: ")
+
+
+@pytest.mark.parametrize("classes", [2, 3, 30])
+def test_the_report_fits_the_terminal_and_shows_the_strongest_weights(cli, write, monkeypatch, classes):
+    monkeypatch.setenv("COLUMNS", "80")
+    random = np.random.default_rng(0)
+    y = np.arange(300) % classes
+    X = random.normal(size=(300, 20))
+    X[:, -1] = y + 0.1 * X[:, -1]
+    header = ",".join(f"{n} {'long name ' * 20}" for n in [*range(19), "strong", "y"])
+    path = write(
+        header + "\n" + "".join(f"{','.join(map(str, x))},{c} {'class ' * 30}\n" for x, c in zip(X, y, strict=True))
+    )
+    trained = cli("train", path, "--algorithm", "averaged", "-o", "m.json").out
+    assert max(map(len, (trained + cli("evaluate", "m.json", path).out).splitlines())) <= 80
+    assert "strong long" in trained
