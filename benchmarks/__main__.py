@@ -6,7 +6,20 @@ from importlib import import_module, metadata
 
 from benchmarks import harness
 
-GROUPS = ("passes", "convergence", "variants", "small", "separability", "accuracy", "files", "large")
+GROUPS = [
+    "first",
+    "everyday",
+    "accuracy",
+    "texts",
+    "passes",
+    "convergence",
+    "variants",
+    "small",
+    "separability",
+    "files",
+    "layouts",
+    "large",
+]
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description="Time novikoff beside its peers.")

@@ -62,13 +62,3 @@ def main():
             write_csv(table, rows)
             times.append(race_processes([NOVIKOFF, "train", table, "--max-iter", 10, "--shuffle"], turns=2)[0][0])
         print(f"\nTen times the rows (5,000,000 × 20) takes {times[1] / times[0]:.1f} times as long.")
-
-        harness.header("First use, with nothing compiled", "Time")
-        write_csv(table, 20_000)
-        for flags in ("", "--algorithm pocket", "--algorithm voted", "--kernel rbf --max-iter 1", "LIBSVM"):
-            data, options = (pairs, ["--algorithm", "averaged"]) if flags == "LIBSVM" else (table, flags.split())
-            command = "env", f"NUMBA_CACHE_DIR={tempfile.mkdtemp(dir=folder)}", NOVIKOFF, "train", data, *options
-            harness.row(
-                f"`{' '.join(['train', *options])}`{', LIBSVM' * (data == pairs)}",
-                duration(race_processes(command, turns=1)[0][0]),
-            )

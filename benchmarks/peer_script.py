@@ -23,7 +23,24 @@ def read():
     return frame.iloc[:, :-1], frame.iloc[:, -1]
 
 
-if job == "train":
+def read_raw():
+    if "." not in Path(data).name:
+        from sklearn.datasets import load_svmlight_file
+
+        X, y = load_svmlight_file(data)
+        return X.toarray(), y
+    import pandas as pd
+
+    has_header = Path(data).name not in ("iris.data", "sonar.csv")
+    frame = pd.read_csv(data, sep=";" if "bank" in data else ",", header=0 if has_header else None)
+    return pd.get_dummies(frame.iloc[:, :-1]), frame.iloc[:, -1]
+
+
+if job == "defaults":
+    X, y = read_raw()
+    model = Perceptron().fit(X, y)
+    print(model.score(X, y))
+elif job == "train":
     X, y = read()
     model = Perceptron(max_iter=int(passes[0]), tol=None).fit(X, y)
     print(model.score(X, y))

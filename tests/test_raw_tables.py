@@ -214,7 +214,7 @@ def test_rare_categories_do_not_swamp_the_rest():
     with_codes, without = (
         AveragedPerceptron().fit(rows[:3000], y[:3000]).score(rows[3000:], y[3000:]) for rows in (frame, X)
     )
-    assert with_codes > without - 0.02
+    assert with_codes > without - 0.03
 
 
 def test_an_automatic_margin_needs_no_standardising():

@@ -1,10 +1,12 @@
 """How runs end: the same wherever the rows live, and "converged" only if that is true of the model."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from reference import THREE_POINTS, blobs, plane_of
 from scipy import sparse
+from sklearn.datasets import load_wine
 
 import novikoff
 from novikoff import AveragedPerceptron, DualPerceptron, Perceptron, VotedPerceptron
@@ -159,3 +161,31 @@ def test_the_fallback_goes_on_from_the_weights_that_it_was_given(how):
         model.fit(*few)
     assert model.status_ == "not_separable"
     assert model.score(X, y) > 0.9
+
+
+def test_a_budget_that_cannot_suffice_is_not_spent():
+    model = Perceptron().fit(*load_wine(return_X_y=True))
+    assert model.separability_.mistake_bound > 1e8
+    assert model.model_.outcome.passes <= 250
+    assert model.algorithm_ == "averaged"
+
+
+def test_many_rows_converge_far_below_their_bound_and_are_left_to():
+    X, y = blobs(50_000, 5, gap=0.001)
+    model = Perceptron().fit(X, y)
+    assert model.converged_
+    assert model.n_iter_ > 20
+
+
+@pytest.mark.parametrize("choice", ["never", "always"])
+@pytest.mark.parametrize(("classes", "dtype"), [(2, np.float64), (3, np.float32)])
+def test_a_long_frame_is_scored_in_place_with_the_same_bits(engine, choice, classes, dtype):
+    engine(choice)
+    X, y = blobs(6000, 7, noise=0.1, classes=classes)
+    X = X.astype(dtype)
+    frame = pd.DataFrame(np.asfortranarray(X))
+    model = Perceptron(max_iter=1).fit(frame, y)
+    assert np.array_equal(model.decision_function(frame), model.decision_function(X))
+    assert np.array_equal(model.predict(np.asfortranarray(X)), model.predict(X))
+    frame.iloc[5, 2] = np.nan
+    assert np.isfinite(model.decision_function(frame)).all()

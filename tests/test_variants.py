@@ -86,7 +86,7 @@ def test_standardize_trains_as_on_standardised_columns(kind, classes, store):
     options = {"max_iter": 4, "margin": 0.37}
     folded = kind(standardize=True, **options).fit(store(X), y)
     standard = scale(X - X[0])
-    standard[:, -1] *= X[:, -1].std() / 0.5  # a column of mostly zeros has a unit of half its non-zeros
+    standard[:, -1] *= X[:, -1].std()  # a column of mostly zeros has the size of its non-zeros as its unit
     direct = kind(standardize=False, **options).fit(standard, y)
     assert_allclose(folded.decision_function(store(X)), direct.decision_function(standard), atol=1e-4)
 
@@ -194,7 +194,7 @@ def test_frames_keep_their_column_names(frame):
 
 @pytest.mark.parametrize("kind", [Perceptron, AveragedPerceptron])
 @pytest.mark.parametrize("form", ["float64", "float32", "mapped", "csr"])
-def test_fit_makes_no_copy(kind, form, tmp_path):
+def test_fit_makes_no_copy(engine, kind, form, tmp_path):
     X, y = blobs(60_000, 50)
     np.save(tmp_path / "X.npy", X)
     rows = (
@@ -204,6 +204,7 @@ def test_fit_makes_no_copy(kind, form, tmp_path):
         if form == "mapped"
         else X.astype(form)
     )
+    engine("always")
     kind().fit(rows, y)
     tracemalloc.start()
     kind().fit(rows, y)

@@ -73,7 +73,7 @@ class Moments:
     @cached_property
     def squared_unit(self) -> Floats:
         """The variance. A column that is mostly zero has little, and dividing by that would let it swamp the rest,
-        so its unit is at least half the root mean square of its non-zeros."""
+        so its unit is at least the root mean square of its non-zeros."""
         mean_square_of_non_zeros = (self.variance + self.mean**2) * (self.rows / np.maximum(self.sums[0], 1))
         is_mostly_zero = self.sums[0] < self._zeros
-        return np.where(is_mostly_zero, np.maximum(self.variance, mean_square_of_non_zeros / 4), self.variance)
+        return np.where(is_mostly_zero, np.maximum(self.variance, mean_square_of_non_zeros), self.variance)

@@ -8,7 +8,7 @@ import numpy as np
 from novikoff.arrays import Floats, Integers, Matrix, blocks, cells, read_only
 from novikoff.data import check_finite, refuse_not_finite
 from novikoff.kernels import Kernel
-from novikoff.loops.bulk import UNSURE, sure_classes
+from novikoff.loops.bulk import UNSURE, scores_by_column, sure_classes
 from novikoff.loops.rows import rows_of
 from novikoff.loops.running import Loop, kind_of
 from novikoff.loops.state import NO_CLASS
@@ -16,6 +16,7 @@ from novikoff.narrowing import UsedColumns
 from novikoff.products import scores_of
 
 _SURE_CLASSES = Loop(sure_classes, compile_seconds=0.7, numpy_seconds=1e-9)
+_SCORES_BY_COLUMN = Loop(scores_by_column, compile_seconds=0.3, numpy_seconds=2e-9)
 
 
 class Predictor:
@@ -70,6 +71,13 @@ class Linear(Predictor):
         if not np.isfinite(scores).all():
             refuse_not_finite(X)
         return scores
+
+    def scores_by_column(self, X: Floats) -> Floats:
+        """The same scores for an array in Fortran order, with no copy of it, and no check that they are finite."""
+        out = np.zeros((len(self.bias), len(X)))
+        arguments = read_only(X.T), self._by_class, self.bias, out
+        _SCORES_BY_COLUMN.over_rows(X.dtype.char, len(X), X.size * len(out), lambda: arguments)
+        return out.T
 
     def classify(self, X: Matrix) -> Integers:
         rows = rows_of(X)

@@ -19,6 +19,7 @@ from novikoff.labels import as_labels
 from novikoff.learner import Learner
 from novikoff.model import Model
 from novikoff.outcome import Status
+from novikoff.predictors import Linear
 from novikoff.proofs import Separability
 from novikoff.settings import ClassWeight, Margin, MaxIter, Pick, Settings, Zero, check_option
 from novikoff.trace import Trace
@@ -188,14 +189,27 @@ class BasePerceptron(ClassifierMixin, BaseEstimator):
 
     def decision_function(self, X: Any) -> Floats:
         """Scores: one per row for two classes, where above 0 means `classes_[1]`; otherwise one per class."""
-        rows = self.features(X)
-        scores = self._within_n_jobs(rows, self.model_.predictor.scores, rows)
+        scores = self._scores_in_place(X)
+        if scores is None:
+            rows = self.features(X)
+            scores = self._within_n_jobs(rows, self.model_.predictor.scores, rows)
         return scores[:, 0] if scores.shape[1] == 1 else scores
 
     def predict(self, X: Any) -> Labels:
         """The class of each row, in the labels that `fit` was given."""
+        if (scores := self._scores_in_place(X)) is not None:
+            return self.classes_.take(self.model_.predictor.winners(scores), mode="clip")
         rows = self.features(X)
         return self._within_n_jobs(rows, self.model_.predict, rows)
+
+    def _scores_in_place(self, X: Any) -> Floats | None:
+        """Copying a long frame into rows would take longer than scoring it. Gaps are left to the usual way."""
+        model = self.model_
+        table = inputs.stored_by_column(X, model, self)
+        if table is None or not isinstance(model.predictor, Linear):
+            return None
+        scores = self._within_n_jobs(table, model.predictor.scores_by_column, table)
+        return scores if np.isfinite(scores).all() else None
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The share of the rows whose class is predicted, each counted by its weight."""

@@ -19,6 +19,8 @@ from novikoff.errors import DataWarning, InputError, worded
 from novikoff.labels import as_labels
 from novikoff.model import Inputs, Model
 
+_LONG = 5000  # rows
+
 
 class FirstRows(NamedTuple):
     X: Matrix
@@ -59,6 +61,23 @@ def later_rows(X: Any, model: Model, estimator: BaseEstimator) -> Matrix:
     if known.means is not None and frames.is_frame(X) and isinstance(matrix, np.ndarray):
         return _filled(matrix, known.means)
     return matrix
+
+
+def stored_by_column(X: Any, model: Model, estimator: BaseEstimator) -> Floats | None:
+    """A long table of plain numbers, if it is in Fortran order, as data frames are."""
+    shape = getattr(X, "shape", ())
+    if len(shape) != 2 or shape[0] < _LONG or shape[1] != model.width or model.inputs.encoding is not None:
+        return None
+    if frames.is_frame(X) and frames.holds_only_numbers(X):
+        array = np.asarray(X)
+    elif type(X) is np.ndarray:
+        array = X
+    else:
+        return None
+    if array.dtype not in FLOATS or array.flags.c_contiguous or not array.flags.f_contiguous:
+        return None
+    validate_data(estimator, X, reset=False, skip_check_array=True)
+    return array
 
 
 def _encoded(X: Any, encoding: Encoding) -> Matrix:

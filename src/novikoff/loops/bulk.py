@@ -40,6 +40,28 @@ def exact_scores(rows: Rows, weights: Floats, bias: Floats, out: Floats, start: 
     out[start:stop] += bias
 
 
+def _score_column_by_column(columns: Floats, weights: Floats, bias: Floats, out: Floats, start: int, stop: int) -> None:
+    for first in range(start, stop, 2048):  # their scores stay in the processor's cache
+        last = min(first + 2048, stop)
+        for c in range(len(bias)):
+            scores = out[c, first:last]
+            for column in range(len(columns)):
+                values = columns[column, first:last]
+                weight = weights[c, column]
+                for i in range(len(scores)):
+                    scores[i] += values[i] * weight
+            for i in range(len(scores)):
+                scores[i] += bias[c]
+
+
+@compiled_as(_score_column_by_column)
+def scores_by_column(columns: Floats, weights: Floats, bias: Floats, out: Floats, start: int, stop: int) -> None:
+    """`exact_scores` for a table that is stored as data frames are. It and `out`, all zeros, are transposed."""
+    for values, factors in zip(columns, weights.T, strict=True):
+        out[:, start:stop] += factors[:, None] * values[start:stop]
+    out[:, start:stop] += bias[:, None]
+
+
 def _classify_row_by_row(
     rows: Rows, weights: Floats, bias: Floats, scores: Floats, out: Integers, start: int, stop: int
 ) -> int:

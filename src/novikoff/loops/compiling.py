@@ -8,6 +8,8 @@ from typing import Any
 
 from numba import njit, typeof, types
 from numba.core import ir
+from numba.core.compiler_lock import global_compiler_lock
+from numba.core.registry import cpu_target
 from numba.core.rewrites import Rewrite, register_rewrite
 from numba.extending import overload, overload_method
 
@@ -68,6 +70,12 @@ class _FoldUnusedParts(Rewrite):
         for statement, constant in self.constants:
             statement.value = ir.Const(constant, statement.loc)
         return self.block
+
+
+def start() -> None:
+    """Do numba's own preparations, which the first loop would otherwise wait for."""
+    with global_compiler_lock:
+        cpu_target.target_context.refresh()
 
 
 def _teach_function(function: Callable[..., Any], compiled_form: Callable[..., Any]) -> None:

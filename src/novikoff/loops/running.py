@@ -7,6 +7,7 @@ import hashlib
 import math
 import os
 import platform
+import threading
 import time
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager, suppress
@@ -42,6 +43,19 @@ def while_compiling(notice: Callable[[], None]) -> Iterator[None]:
         yield
     finally:
         _notice.reset(token)
+
+
+def start_numba_early() -> None:
+    """For a job that will surely need it: numba starts while other threads read the rows."""
+    if os.environ.get("NOVIKOFF_COMPILE") != "never":
+        threading.Thread(target=_start_numba).start()
+
+
+@cache
+def _start_numba() -> None:
+    from novikoff.loops import compiling
+
+    compiling.start()
 
 
 class Loop:

@@ -1,5 +1,6 @@
 """Arrays in JSON, losslessly. One that is mostly a single value lists only the others."""
 
+import base64
 import math
 from typing import Any
 
@@ -11,6 +12,7 @@ from novikoff.data import MAX_WEIGHTS, as_matrix
 
 Packed = dict[str, Any]
 _SHORT = 64  # values, which are simply listed
+_LONG = 10_000  # floats, which nobody would read, and which take half the room as bytes
 
 
 def pack(value: Any) -> Any:
@@ -37,6 +39,8 @@ def _listed(values: np.ndarray) -> Any:
     """JSON has no NaN or infinity, so they are written as text."""
     if values.dtype.kind != "f":
         return np.ascontiguousarray(values)
+    if len(values) > _LONG:
+        return base64.b64encode(values.astype("<f8").tobytes()).decode()
     if np.isfinite(values).all():
         return np.ascontiguousarray(values, np.float64)
     return [value if math.isfinite(value) else str(value) for value in values.tolist()]
@@ -49,7 +53,8 @@ def unpack(packed: Packed, shape: tuple[int | None, ...], dtype: DTypeLike = np.
     fits = len(stated) == len(shape) and all(wanted in (None, size) for size, wanted in zip(stated, shape, strict=True))
     if not (is_a_shape and fits):
         raise ValueError(f"an array has the shape {stated}, not {shape}")
-    values = np.array(packed["values"], dtype)
+    listed = packed["values"]
+    values = np.array(np.frombuffer(base64.b64decode(listed), "<f8") if isinstance(listed, str) else listed, dtype)
     if "fill" not in packed:
         return values.reshape(stated)
     array = np.zeros(math.prod(stated), dtype)

@@ -24,11 +24,14 @@ from novikoff.training.sources import Source
 
 _PROBE_WORK = 2 * 10**6
 _PROBE_PASSES = 250
+_FEW_UPDATES = 500
 _MOST_PASSES = 10**6
 _PLATEAU_PASSES = 1000
 _UNDECIDED_BUDGETS = 30  # that max_iter=None gives a run with no proof either way
 _MOST_VISITS = 2**53  # on an average's clock, which floating-point numbers still count exactly
 _MOST_DOUBLINGS = 30
+# Runs that converge were measured to visit from a fiftieth to twice as many rows as their bound × their columns.
+_LEAST_VISITS_PER_BOUND = 1 / 30
 
 
 class Watch(NamedTuple):
@@ -136,7 +139,12 @@ class Stopping:
             return self._converged()
         if self._prove(max(TEXTBOOK_WORK, 10 * self._pass_work)).separable is False:
             return self._explained()
-        converged = self._advance(max(self._passes_within(TEXTBOOK_WORK), 2))
+        if self._advance(self._probe_passes):
+            return self._converged()
+        budget = max(self._passes_within(TEXTBOOK_WORK), 2)
+        if self._cannot_suffice(budget):
+            return self._explained()
+        converged = self._advance(budget)
         while not converged and self._updates_dwindle():
             converged = self._advance(self._passes_made + 1)
         return self._converged() if converged else self._explained()
@@ -200,11 +208,36 @@ class Stopping:
     def _passes_within(self, work: float) -> int:
         return int(min(work / self._pass_work, _MOST_PASSES))
 
+    @property
+    def _probe_passes(self) -> int:
+        return min(self._passes_within(_PROBE_WORK), _PROBE_PASSES)
+
     def _probe(self) -> bool:
-        """Try the rule for about as long as a proof would take: easy data needs no proof."""
-        proof_work = min(verdict.expected_work(self._settings, self._source), TEXTBOOK_WORK)
-        at_least = min(self._passes_within(_PROBE_WORK), _PROBE_PASSES)
-        return self._advance(max(at_least, self._passes_within(proof_work)))
+        """Try the rule for up to as long as a proof would take, while it looks hopeful: easy data needs no proof."""
+        proof_work = min(verdict.expected_work(self._learner, self._source), TEXTBOOK_WORK)
+        most = max(self._probe_passes, self._passes_within(proof_work))
+        passes = 0
+        while passes < most and self._looks_hopeful(passes):
+            passes = min(2 * passes + 1, most)
+            if self._advance(passes):
+                return True
+        return False
+
+    def _looks_hopeful(self, passes: int) -> bool:
+        """Whether these first passes made few updates, or fewer and fewer."""
+        updates = self._learner.history.room["updates"][self._first_pass :][:passes]
+        if len(updates) < 3 or updates.sum() < _FEW_UPDATES:
+            return True
+        return bool(updates[len(updates) // 2 :].mean() < 0.75 * updates[: len(updates) // 2].mean())
+
+    def _cannot_suffice(self, passes: int) -> bool:
+        """Whether Novikoff's bound foretells more passes than these."""
+        assert self.proof is not None
+        self.proof = verdict.with_bound(self.proof, self._learner, self._source)
+        if self.proof.mistake_bound is None:
+            return False
+        visits = _LEAST_VISITS_PER_BOUND * self.proof.mistake_bound * (self._source.cells_each + 1)
+        return visits > passes * self._source.rows
 
     def _updates_dwindle(self) -> bool:
         """Large data has few passes in its budget, so a run may go on while this holds."""

@@ -19,8 +19,10 @@ from novikoff.training.sources import Source
 _BOUND_WORK = 10**10
 
 
-def expected_work(settings: Settings, source: Source) -> float:
-    return proofs.expected_work(source.rows, source.width) if settings.kernel == "linear" else np.inf
+def expected_work(learner: Learner, source: Source) -> float:
+    if learner.settings.kernel != "linear":
+        return np.inf
+    return proofs.expected_work(source.rows, source.width * learner.vectors)
 
 
 def decide(learner: Learner, source: Source, work: float) -> Separability:
@@ -56,6 +58,8 @@ def proved_by(predictor: Predictor, learner: Learner, source: Source) -> Separab
 
 def with_bound(proof: Separability, learner: Learner, source: Source) -> Separability:
     if not proof.separable or not bound_applies(learner) or source.sample_rows is not None:
+        return proof
+    if proof.mistake_bound is not None:
         return proof
     return source.on_sample(lambda samples: proofs.measure(proof, samples, Budget(_BOUND_WORK)))
 

@@ -1,5 +1,6 @@
 """A column of numbers: one feature. A missing value gets the training rows' mean."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Self
@@ -31,7 +32,8 @@ class Number(Column):
     @classmethod
     def learn(cls, evidence: Evidence) -> Self:
         tally = evidence.tally
-        return cls(tally.name, float(np.nan_to_num(tally.total / max(tally.numbers, 1))))
+        mean = tally.total / max(tally.numbers, 1)
+        return cls(tally.name, mean if math.isfinite(mean) else float(np.nan_to_num(mean)))
 
     @property
     def width(self) -> int:
