@@ -6,20 +6,9 @@ from importlib import import_module, metadata
 
 from benchmarks import harness
 
-GROUPS = [
-    "first",
-    "everyday",
-    "accuracy",
-    "texts",
-    "passes",
-    "convergence",
-    "variants",
-    "small",
-    "separability",
-    "files",
-    "layouts",
-    "large",
-]
+WHOLE_PROCESSES = "first", "files", "large"
+WARM = "everyday", "accuracy", "texts", "passes", "convergence", "variants", "small", "separability", "layouts"
+GROUPS = *WHOLE_PROCESSES, *WARM
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description="Time novikoff beside its peers.")
@@ -35,4 +24,5 @@ if __name__ == "__main__":
     print(f"{platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}, {versions}")
     for group in arguments.groups or GROUPS:
         print(f"\n## {group}")
+        os.environ["NOVIKOFF_COMPILE"] = "always" if group in WARM else "auto"
         import_module(f"benchmarks.{group}").main()

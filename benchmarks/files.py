@@ -31,9 +31,9 @@ def vowpal_time(X, y, folder):
     return race_processes(command, turns=2)[0][0]
 
 
-def compare(name, ours, theirs, target, vowpal=None, turns=5):
+def compare(name, ours, theirs, vowpal=None, turns=5):
     (our_time, our_peak), (their_time, their_peak) = race_processes([NOVIKOFF, *ours], [*PEER, *theirs], turns=turns)
-    cells = ratio(their_time, our_time, target), ratio(vowpal, our_time) if vowpal else ""
+    cells = ratio(their_time, our_time), ratio(vowpal, our_time) if vowpal else ""
     harness.row(name, duration(our_time), *cells, f"{our_peak:.0f} / {their_peak:.0f}")
 
 
@@ -43,19 +43,19 @@ def main():
         folder = Path(name)
         ours, theirs = folder / "model.json", folder / "model.pickle"
         points = harness.ROOT / "examples" / "hundred_points.txt"
-        compare("`train`, the hundred points", ["train", points, "-o", ours], ["train", points, theirs, 5], 3, turns=9)
+        compare("`train`, the hundred points", ["train", points, "-o", ours], ["train", points, theirs, 5], turns=9)
 
         table, pairs = folder / "rows.csv", folder / "rows.svm"
         X, y = harness.noisy_sparse(85_000, 2**18, 40)
         X.data = X.data.round(4)
         dump_svmlight_file(X, y, str(pairs))
-        jobs = [("1,000,000 × 20 CSV", table, write_csv(table, 10**6), 2.5)]
-        jobs.append((f"{pairs.stat().st_size / 1e6:.0f} MB LIBSVM", pairs, (X, y), 3))
-        for title, path, (X, y), target in jobs:
+        jobs = [("1,000,000 × 20 CSV", table, write_csv(table, 10**6))]
+        jobs.append((f"{pairs.stat().st_size / 1e6:.0f} MB LIBSVM", pairs, (X, y)))
+        for title, path, (X, y) in jobs:
             train = ["train", path, "--max-iter", 10, "--shuffle", "-o", ours]
             vowpal = vowpal_time(X.round(5) if isinstance(X, np.ndarray) else X, y, folder)
-            compare(f"`train`, ten shuffled passes, {title}", train, ["train", path, theirs, 10], target, vowpal)
-            compare(f"`predict`, {title}", ["predict", ours, path], ["predict", path, theirs], 2)
+            compare(f"`train`, ten shuffled passes, {title}", train, ["train", path, theirs, 10], vowpal)
+            compare(f"`predict`, {title}", ["predict", ours, path], ["predict", path, theirs])
 
         times = []
         for rows in (500_000, 5_000_000):

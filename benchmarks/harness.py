@@ -71,12 +71,12 @@ def row(*cells):
     print("| " + " | ".join(map(str, cells)) + " |", flush=True)
 
 
-def ratio(peer, ours, target=None):
+def ratio(peer, ours):
     return f"{peer / ours:.1f}x"
 
 
-def mean_ratio(ratios, target=None):
-    print(f"\nGeometric mean: {ratio(statistics.geometric_mean(ratios), 1, target)}.")
+def mean_ratio(ratios):
+    print(f"\nGeometric mean: {ratio(statistics.geometric_mean(ratios), 1)}.")
 
 
 def noisy(rows, columns, dtype=np.float64, noise=0.05, classes=2):

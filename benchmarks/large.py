@@ -34,7 +34,7 @@ def streaming():
         for passes in (1, 3):
             ours = ["train", path, "--stream", "--max-iter", passes, "-o", model]
             name = f"`train --stream --max-iter {passes}`, {path.stat().st_size / 1e9:.1f} GB CSV"
-            files.compare(name, ours, ["stream", path, model, passes], 2, turns=1)
+            files.compare(name, ours, ["stream", path, model, passes], turns=1)
 
 
 def cluster():
@@ -59,7 +59,7 @@ def cluster():
             scores.append(theirs.estimator_.score(X[test], y[test]))
             name = f"Averaged, five passes, 2,000,000 × 50{', standardising too' * standardize}"
             shown = " / ".join(f"{score:.3f}" for score in scores)
-            harness.row(name, duration(our_time), ratio(their_time, our_time, None if standardize else 2), shown)
+            harness.row(name, duration(our_time), ratio(their_time, our_time), shown)
 
 
 def main():

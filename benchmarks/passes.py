@@ -12,7 +12,7 @@ from benchmarks.harness import duration, race, ratio
 from novikoff import Perceptron
 
 
-def compare(name, X, y, shuffle, target, n_jobs=None):
+def compare(name, X, y, shuffle, n_jobs=None):
     ours = Perceptron(max_iter=10, shuffle=shuffle)
     theirs = linear_model.Perceptron(max_iter=10, tol=None, shuffle=shuffle, n_jobs=n_jobs)
     weights = ours.fit(X, y).coef_.T.squeeze().astype(X.dtype)
@@ -25,8 +25,8 @@ def compare(name, X, y, shuffle, target, n_jobs=None):
     harness.row(
         f"{name}, {'shuffled' if shuffle else 'in order'}",
         duration(our_time),
-        ratio(their_time, our_time, target),
-        ratio(mlpack_time, our_time, target) if mlpack_time < np.inf else "",
+        ratio(their_time, our_time),
+        ratio(mlpack_time, our_time) if mlpack_time < np.inf else "",
         duration(10 * product_time),
         f"{ours.score(X, y):.3f} / {theirs.score(X, y):.3f}",
         f"{harness.added_memory(partial(ours.fit, X, y)) / size:.0%}",
@@ -38,8 +38,8 @@ def dense(shapes):
     ratios = []
     for (rows, columns), dtype in product(shapes, (np.float64, np.float32)):
         X, y = harness.noisy(rows, columns, dtype)
-        ratios += [compare(f"{rows:,} × {columns:,} {X.dtype}", X, y, shuffle, 2.5) for shuffle in (False, True)]
-    harness.mean_ratio(ratios, 4)
+        ratios += [compare(f"{rows:,} × {columns:,} {X.dtype}", X, y, shuffle) for shuffle in (False, True)]
+    harness.mean_ratio(ratios)
 
 
 def main():
@@ -50,10 +50,10 @@ def main():
     dense([(600_000, 7), (70_000, 333)])
     harness.header(*columns)
     X, y = harness.noisy_sparse(300_000, 2**18, 40)
-    compare("CSR 300,000 × 2¹⁸", X, y, False, 1.5)
-    compare("CSR 300,000 × 2¹⁸", X, y, True, 2.5)
+    compare("CSR 300,000 × 2¹⁸", X, y, False)
+    compare("CSR 300,000 × 2¹⁸", X, y, True)
     for dtype in (np.float64, np.float32):
         X, y = harness.noisy(30_000, 784, dtype, classes=10)
-        compare(f"Ten classes, 30,000 × 784 {X.dtype}", X, y, False, 5, n_jobs=2)
+        compare(f"Ten classes, 30,000 × 784 {X.dtype}", X, y, False, n_jobs=2)
     small, large = race(*(partial(Perceptron(max_iter=10).fit, *harness.noisy(n, 50)) for n in (200_000, 2_000_000)))
     print(f"\nTen times the rows (2,000,000 × 50) takes {large / small:.1f} times as long.")

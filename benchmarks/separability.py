@@ -26,8 +26,8 @@ def main():
     ratios = []
     for name, data in jobs.items():
         our_time, their_time = race(partial(novikoff.separability, *data), partial(highs, *data))
-        harness.row(name, novikoff.separability(*data).separable, duration(our_time), ratio(their_time, our_time, 5))
+        harness.row(name, novikoff.separability(*data).separable, duration(our_time), ratio(their_time, our_time))
         ratios.append(their_time / our_time)
-    harness.mean_ratio(ratios, 20)
+    harness.mean_ratio(ratios)
     wide = harness.noisy_sparse(5000, 100_000, 50)
     print(f"CSR 5,000 × 100,000 takes {duration(*race(partial(novikoff.separability, *wide)))}.")

@@ -25,9 +25,9 @@ def main():
         harness.row(
             f"`{method}` on one row of 20",
             duration(our_time),
-            ratio(their_time, our_time, 20),
+            ratio(their_time, our_time),
             ratio(river_time, our_time),
         )
     models = novikoff.Perceptron(max_iter=10), linear_model.Perceptron(max_iter=10, tol=None, shuffle=False)
     our_time, their_time = race(*(partial(model.fit, *harness.noisy(100, 4)) for model in models), calls=200)
-    harness.row("`fit` on 100 × 4, ten passes", duration(our_time), ratio(their_time, our_time, 3), "")
+    harness.row("`fit` on 100 × 4, ten passes", duration(our_time), ratio(their_time, our_time), "")

@@ -22,16 +22,16 @@ def numpy_pocket(X, y, updates):
     return 1 - best[0] / len(y)
 
 
-def compare(name, peer_name, ours, theirs, target, accuracy=lambda: ""):
+def compare(name, peer_name, ours, theirs, accuracy=lambda: ""):
     our_time, their_time = race(ours, theirs)
-    harness.row(name, peer_name, duration(our_time), ratio(their_time, our_time, target), accuracy())
+    harness.row(name, peer_name, duration(our_time), ratio(their_time, our_time), accuracy())
 
 
-def compare_fits(name, peer_name, ours, theirs, target, X, y, *test):
+def compare_fits(name, peer_name, ours, theirs, X, y, *test):
     def accuracy():
         return " / ".join(f"{model.score(*(test or (X, y))):.3f}" for model in (ours, theirs))
 
-    compare(name, peer_name, partial(ours.fit, X, y), partial(theirs.fit, X, y), target, accuracy)
+    compare(name, peer_name, partial(ours.fit, X, y), partial(theirs.fit, X, y), accuracy)
 
 
 def main():
@@ -50,17 +50,17 @@ def main():
     compare_fits("Defaults, 200,000 × 100 noisy", "`Perceptron()`", ours, theirs, 2, *dense)
     for method in ("predict", "decision_function"):
         calls = (partial(getattr(model, method), dense[0]) for model in (ours, theirs))
-        compare(f"`{method}`, 200,000 × 100", "scikit-learn", *calls, 2)
+        compare(f"`{method}`, 200,000 × 100", "scikit-learn", *calls)
 
     X, y = harness.noisy(100_000, 20)
     pocket = novikoff.PocketPerceptron(max_updates=1000)
     jobs = partial(pocket.fit, X, y), partial(numpy_pocket, X, y, 1000)
     name = "Pocket, 1,000 updates, 100,000 × 20"
-    compare(name, "NumPy loop", *jobs, 3, lambda: f"{pocket.score(X, y):.3f} / {jobs[1]():.3f}")
+    compare(name, "NumPy loop", *jobs, lambda: f"{pocket.score(X, y):.3f} / {jobs[1]():.3f}")
 
     if harness.has_public_data():
         digits = harness.mnist()
         for gamma in (0.025, "scale"):
             ours, theirs = (novikoff.DualPerceptron(kernel="rbf", gamma=gamma, average=True), svm.SVC(gamma=gamma))
             compare_fits(f"RBF `fit`, 8,000 digits, `gamma={gamma!r}`", "`SVC`", ours, theirs, 3, *digits)
-        compare("RBF `predict`, 2,000 digits", "`SVC`", *(partial(m.predict, digits[2]) for m in (ours, theirs)), 10)
+        compare("RBF `predict`, 2,000 digits", "`SVC`", *(partial(m.predict, digits[2]) for m in (ours, theirs)))

@@ -204,17 +204,14 @@ def test_a_frame_of_dates_means_the_same_in_any_unit():
     assert model.predict(days.astype("datetime64[ns]")).tolist() == (np.arange(30) > 11).tolist()
 
 
-def test_rare_categories_do_not_swamp_the_rest():
-    X, y = blobs(4000, 5, noise=0.1)
-    frame = (
-        pd.DataFrame(X)
-        .add_prefix("x")
-        .assign(code=[f"P{n}" for n in np.random.default_rng(0).integers(900, size=4000)])
-    )
+def test_rare_categories_do_not_swamp_the_rest(public):
+    frame = pd.read_csv(public / "telco.csv", na_values=" ")
+    y = frame.pop("Churn")
+    noisy = frame.assign(code=[f"P{n}" for n in np.random.default_rng(0).integers(1600, size=len(y))])
     with_codes, without = (
-        AveragedPerceptron().fit(rows[:3000], y[:3000]).score(rows[3000:], y[3000:]) for rows in (frame, X)
+        AveragedPerceptron().fit(rows[:5000], y[:5000]).score(rows[5000:], y[5000:]) for rows in (noisy, frame)
     )
-    assert with_codes > without - 0.03
+    assert with_codes > without - 0.02
 
 
 def test_an_automatic_margin_needs_no_standardising():

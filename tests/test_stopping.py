@@ -171,7 +171,7 @@ def test_a_budget_that_cannot_suffice_is_not_spent():
 
 
 def test_many_rows_converge_far_below_their_bound_and_are_left_to():
-    X, y = blobs(50_000, 5, gap=0.001)
+    X, y = blobs(50_000, 5, noise=0, gap=0.001)
     model = Perceptron().fit(X, y)
     assert model.converged_
     assert model.n_iter_ > 20

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
 from itertools import count
@@ -25,7 +26,7 @@ class Tokens:
         if joined.count(_END) >= max(len(texts), 1):
             joined = _END.join(text.replace(_END, " ") for text in texts)
         found = _WORD.findall(unicodedata.normalize("NFKC", joined).lower())
-        number_of = dict(zip(dict.fromkeys([_END, *found]), count(-1)))
+        number_of: dict[str, int] = defaultdict(count().__next__, {_END: -1})
         numbers = np.fromiter(map(number_of.__getitem__, found), np.int32, len(found))
         is_word = numbers >= 0
         self.texts = len(texts)

@@ -65,7 +65,7 @@ def later_rows(X: Any, model: Model, estimator: BaseEstimator) -> Matrix:
 
 def stored_by_column(X: Any, model: Model, estimator: BaseEstimator) -> Floats | None:
     """A long table of plain numbers, if it is in Fortran order, as data frames are."""
-    shape = getattr(X, "shape", ())
+    shape: Any = getattr(X, "shape", ())
     if len(shape) != 2 or shape[0] < _LONG or shape[1] != model.width or model.inputs.encoding is not None:
         return None
     if frames.is_frame(X) and frames.holds_only_numbers(X):

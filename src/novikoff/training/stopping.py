@@ -30,8 +30,9 @@ _PLATEAU_PASSES = 1000
 _UNDECIDED_BUDGETS = 30  # that max_iter=None gives a run with no proof either way
 _MOST_VISITS = 2**53  # on an average's clock, which floating-point numbers still count exactly
 _MOST_DOUBLINGS = 30
-# Runs that converge were measured to visit from a fiftieth to twice as many rows as their bound × their columns.
-_LEAST_VISITS_PER_BOUND = 1 / 30
+# A run that converges typically visits this share of its bound × its columns. We measured from 0.02 to 2.
+_VISITS_PER_BOUND = 0.1
+_PATIENCE = 2000  # passes
 
 
 class Watch(NamedTuple):
@@ -142,7 +143,7 @@ class Stopping:
         if self._advance(self._probe_passes):
             return self._converged()
         budget = max(self._passes_within(TEXTBOOK_WORK), 2)
-        if self._cannot_suffice(budget):
+        if self._foretold_passes() > min(budget, max(budget / 10, _PATIENCE)):
             return self._explained()
         converged = self._advance(budget)
         while not converged and self._updates_dwindle():
@@ -230,14 +231,12 @@ class Stopping:
             return True
         return bool(updates[len(updates) // 2 :].mean() < 0.75 * updates[: len(updates) // 2].mean())
 
-    def _cannot_suffice(self, passes: int) -> bool:
-        """Whether Novikoff's bound foretells more passes than these."""
+    def _foretold_passes(self) -> float:
+        """By Novikoff's bound, or 0 if there is none. A run may take ten times as many."""
         assert self.proof is not None
         self.proof = verdict.with_bound(self.proof, self._learner, self._source)
-        if self.proof.mistake_bound is None:
-            return False
-        visits = _LEAST_VISITS_PER_BOUND * self.proof.mistake_bound * (self._source.cells_each + 1)
-        return visits > passes * self._source.rows
+        bound = self.proof.mistake_bound or 0.0
+        return _VISITS_PER_BOUND * bound * (self._source.cells_each + 1) / self._source.rows
 
     def _updates_dwindle(self) -> bool:
         """Large data has few passes in its budget, so a run may go on while this holds."""

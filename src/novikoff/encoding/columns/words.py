@@ -26,7 +26,7 @@ _MOST_COUNTED = 2**22  # of one sort at a time; past this, the rarest are forgot
 _FEW_ROWS = 1000  # from here on, a pair or piece needs two rows to be kept
 _BLOCK_CHARACTERS = 2**21
 _PIECE_WEIGHT = 0.5  # a word has several pieces, which say much the same
-_EXAMPLES = 1000
+_EXAMPLES = 200
 _UNSPACED = re.compile(f"[{terms.UNSPACED}]")
 _LETTERS = re.compile(r"[^\W\d_]{2}")
 

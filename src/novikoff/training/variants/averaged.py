@@ -13,6 +13,9 @@ from novikoff.predictors import Linear
 from novikoff.runs.run import zero_plane
 from novikoff.settings import PENALTY_OPTIONS
 
+_MOST_PASSES = 20
+_MOST_WITH_WORDS = 10  # by then nearly all rows are right, and more passes only fit the odd ones
+
 
 class Averaged(Learner):
     name = "averaged"
@@ -25,7 +28,8 @@ class Averaged(Learner):
         return super().zero_state(sparse)._replace(timed_changes=zero_plane(self.vectors, self.width, sparse))
 
     def plan(self, rows: int, pass_work: float) -> Plan:
-        return Plan(passes=blending_passes(rows))
+        most = _MOST_WITH_WORDS if self.scales.word_features else _MOST_PASSES
+        return Plan(passes=min(blending_passes(rows), most))
 
     def linear(self) -> Linear:
         return self.in_user_units(mean_plane(self))
@@ -39,7 +43,7 @@ class Averaged(Learner):
 
 
 def blending_passes(rows: int) -> int:
-    return min(max(round(500_000 / rows), 3), 20)
+    return min(max(round(500_000 / rows), 3), _MOST_PASSES)
 
 
 def mean_plane(learner: Learner) -> Plane:
