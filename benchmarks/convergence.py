@@ -17,9 +17,7 @@ def compare(name, X, y, timed_passes):
     our_time, their_time = race(partial(ours.fit, X, y), partial(theirs.fit, X, y))
     assert ours.converged_
     their_time *= ours.n_iter_ / timed_passes
-    harness.row(
-        name, f"{ours.n_iter_:,}", f"{ours.n_updates_:,}", duration(our_time), ratio(their_time, our_time)
-    )
+    harness.row(name, f"{ours.n_iter_:,}", f"{ours.n_updates_:,}", duration(our_time), ratio(their_time, our_time))
     return their_time / our_time
 
 

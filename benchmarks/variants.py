@@ -42,12 +42,12 @@ def main():
     )
     for name, data in (("200,000 × 100", dense), ("CSR 300,000 × 2¹⁸", harness.noisy_sparse(300_000, 2**18, 40))):
         ours = novikoff.AveragedPerceptron(max_iter=10, standardize=False)
-        compare_fits(f"Averaged, ten passes, {name}", "`SGDClassifier`", ours, sgd, 3, *data)
+        compare_fits(f"Averaged, ten passes, {name}", "`SGDClassifier`", ours, sgd, *data)
         ours = novikoff.AveragedPerceptron(max_iter=10)
-        compare_fits("The same, and standardising too", "`SGDClassifier`", ours, sgd, None, *data)
+        compare_fits("The same, and standardising too", "`SGDClassifier`", ours, sgd, *data)
 
     ours, theirs = novikoff.Perceptron(), linear_model.Perceptron()
-    compare_fits("Defaults, 200,000 × 100 noisy", "`Perceptron()`", ours, theirs, 2, *dense)
+    compare_fits("Defaults, 200,000 × 100 noisy", "`Perceptron()`", ours, theirs, *dense)
     for method in ("predict", "decision_function"):
         calls = (partial(getattr(model, method), dense[0]) for model in (ours, theirs))
         compare(f"`{method}`, 200,000 × 100", "scikit-learn", *calls)
@@ -62,5 +62,5 @@ def main():
         digits = harness.mnist()
         for gamma in (0.025, "scale"):
             ours, theirs = (novikoff.DualPerceptron(kernel="rbf", gamma=gamma, average=True), svm.SVC(gamma=gamma))
-            compare_fits(f"RBF `fit`, 8,000 digits, `gamma={gamma!r}`", "`SVC`", ours, theirs, 3, *digits)
+            compare_fits(f"RBF `fit`, 8,000 digits, `gamma={gamma!r}`", "`SVC`", ours, theirs, *digits)
         compare("RBF `predict`, 2,000 digits", "`SVC`", *(partial(m.predict, digits[2]) for m in (ours, theirs)))

@@ -275,3 +275,10 @@ def test_classes_that_a_file_does_not_show(cli, write):
     assert cli("train", path, "--ignore", 2).refuses("one class", "--classes")
     assert cli("train", path, "--classes", "-1,1", "--json").json["weights"] == [1, 2]
     assert cli("separable", path, "--json").json["separable"] is True
+
+
+@pytest.mark.parametrize("units", [",kg,cm,", ",-,-,", "-,kg,kg,-"])
+def test_a_row_of_units_is_not_the_header(write, units):
+    rows = "".join(f"{'ab'[n % 2]},{n}.5,{n * n}.1,{'xy'[n > 5]}\n" for n in range(12))
+    read = novikoff.read(write(f"kind,weight,height,label\n{units}\n{rows}"))
+    assert (read.feature_names, len(read.y)) == (["kind=a", "kind=b", "weight", "height"], 12)

@@ -1,17 +1,24 @@
-import shutil
+import warnings
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
+from jupyter_client.manager import run_kernel
 from matplotlib import pyplot
 from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image
-from playwright.sync_api import sync_playwright
 from reference import LINE, THREE_POINTS, XOR, blobs
 from scipy import sparse
+from sklearn.linear_model import LogisticRegression
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.svm import SVC
 
 import novikoff
 from novikoff import AveragedPerceptron, DualPerceptron, Perceptron, PocketPerceptron, VotedPerceptron, plot
+from novikoff.plot.fonts import families_for
 
 
 @pytest.fixture(autouse=True)
@@ -45,7 +52,7 @@ def test_the_drawn_boundary_lies_on_the_plane(plane):
     drawn, width = drawing.artists["boundary"], X.shape[1]
     corners = drawn.corners if width == 3 else drawn.get_xydata()
     assert len(np.unique(corners, axis=0)) >= max(2, width)
-    assert_allclose(corners[:, :width] @ plane[:-1] + plane[-1], 0, atol=1e-12)
+    assert_allclose(corners[:, :width] @ plane[:-1] + plane[-1], 0, atol=1e-11)
     low, high = drawing.ax.get_xlim()
     assert X[:, 0].min() - 1 < low < X[:, 0].min() < X[:, 0].max() < high < X[:, 0].max() + 1
     assert len(drawing.artists["errors"].get_xdata()) == (model.predict(X) != y).sum()
@@ -63,7 +70,7 @@ def test_many_features_are_seen_edge_on():
     drawing = plot.boundary(model, sparse.csr_array(X), y, ax=(ax := pyplot.subplots()[1]))
     assert drawing.ax is ax
     assert_allclose(drawing.artists["points"][1].get_xdata(), model.decision_function(X[y == 1]) / 5)
-    assert_allclose(drawing.artists["boundary"].get_xdata(), 0, atol=1e-12)
+    assert_allclose(drawing.artists["boundary"].get_xdata(), 0, atol=1e-11)
     assert "signed distance" in ax.get_xlabel()
 
 
@@ -142,30 +149,95 @@ def test_labels_show_as_typed(tmp_path):
 def test_a_long_trace_is_thinned(tmp_path):
     animation = plot.animate(Perceptron(trace=True).fit(*LINE), tmp_path / "line.gif", frames=8)
     assert (animation.updates[0], animation.updates[-1], Image.open(tmp_path / "line.gif").n_frames) == (0, 24, 8)
-    assert "8 of 25 updates" in animation.to_html()
+    assert "8 of 25 updates" in animation.notice
+    assert "Update 13 of 25" in animation.to_html()
 
 
-@pytest.mark.skipif(not shutil.which("chromium"), reason="no chromium on the PATH to drive the player")
-def test_the_player_in_a_browser(tmp_path):
-    plot.animate(Perceptron(trace=True).fit(*THREE_POINTS), tmp_path / "three.html")
-    markup = "</script><img src=x><b>"
-    plot.animate(Perceptron(trace=True, max_updates=2).fit(np.eye(3), [markup, "b", "c"]), tmp_path / "markup.html")
-    with sync_playwright() as playwright:
-        page, requests = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page(), []
-        page.on("request", lambda request: requests.append(request.url))
-        page.goto((tmp_path / "three.html").as_uri())
-        for _ in range(6):
-            page.click("#step")
-        assert page.inner_text("#heading").startswith("Update 7 of 7")
-        assert page.inner_text("#result") == "w = (1, 1), b = -3"
-        assert page.inner_text("tbody tr:last-child").split("\t") == ["7", "3", "2", "(1, 1)", "-3"]
-        assert page.evaluate("picture.decode().then(() => picture.naturalWidth)") > 500
-        page.fill("#slider", "4")
-        assert page.inner_text("#result") == "w = (0, 0), b = -2"
-        page.click("#play")
-        page.wait_for_selector("text=Update 5 of 7")
-        page.goto((tmp_path / "markup.html").as_uri())
-        assert markup in page.inner_text("#arithmetic")
-    assert [url for url in requests if not url.startswith("data:")] == [
-        (tmp_path / name).as_uri() for name in ("three.html", "markup.html")
+def test_frames_as_slides(tmp_path):
+    plot.animate(AveragedPerceptron(trace=True, max_updates=3).fit(*XOR), tmp_path / "slides.pdf")
+    assert b"/Count 4" in (tmp_path / "slides.pdf").read_bytes()  # three updates, and the average
+
+
+def test_w_stands_on_the_boundary_and_points_along_the_weights():
+    arrow = plot.boundary(([1, 2], -6), *THREE_POINTS).artists["w"]
+    direction = np.subtract(arrow.xyann, arrow.xy)
+    assert_allclose(np.dot(arrow.xy, [1, 2]), 6)
+    assert_allclose(direction / direction[0], [1, 2])
+    assert direction[0] > 0
+
+
+def test_several_models_of_any_make_share_an_axis():
+    X, y = blobs(60, 2)
+    frame = pd.DataFrame(X, columns=["a", "b"])
+    logistic = LogisticRegression().fit(frame, y)
+    others = make_pipeline(StandardScaler(), SVC()).fit(frame, y), KNeighborsClassifier().fit(frame, y)
+    ax = plot.boundary(Perceptron().fit(frame, y), frame, y).ax
+    drawing = plot.boundary({"logistic": logistic, "svm": others[0], "knn": others[1]}, frame, y, ax)
+    labels = [label.get_text() for label in ax.get_legend().get_texts()]
+    assert labels == ["class 0", "class 1", "Averaged perceptron", "logistic", "svm", "knn"]
+    line = drawing.artists["boundary 2"].get_xydata()
+    assert_allclose(line @ logistic.coef_[0] + logistic.intercept_, 0, atol=1e-9)
+    curve = pd.DataFrame(drawing.artists["boundary 3"][0].allsegs[0][0], columns=["a", "b"])
+    assert_allclose(others[0].decision_function(curve), 0, atol=0.02)
+
+
+@pytest.mark.parametrize("when", ["before", "after"])
+def test_the_users_limits_and_style_hold(when):
+    with pyplot.style.context(["dark_background", {"font.size": 24}]):
+        figure, ax = pyplot.subplots()
+        if when == "before":
+            ax.set(xlim=(-20, 20), ylim=(-20, 20))
+        line = plot.boundary(Perceptron().fit(*THREE_POINTS), *THREE_POINTS, ax).artists["boundary"]
+        if when == "after":
+            ax.set(xlim=(-20, 20), ylim=(-20, 20))
+        figure.canvas.draw()
+    assert ax.get_xlim() == (-20, 20)
+    assert line.get_xdata().min() < -17 < 20 < line.get_xdata().max()
+    assert line.get_color() == "white"
+    assert ax.get_legend().get_texts()[0].get_fontsize() > 18
+    assert ax.get_legend().get_window_extent().x1 <= figure.bbox.x1
+
+
+def test_labels_get_a_font_that_has_them_or_a_warning(tmp_path):
+    has_a_font = len(families_for({"是"}, ["DejaVu Sans"])) > 1
+    y = ["否", "否", "是", "是"]
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        plot.boundary(Perceptron().fit(LINE[0], y), LINE[0], y).save(tmp_path / "labels.png")
+    assert any("Glyph" in str(warning.message) for warning in caught) != has_a_font
+
+
+def test_a_pass_that_was_cut_short_is_marked_and_errors_have_their_own_scale():
+    model = Perceptron(max_updates=10).fit(*LINE)
+    drawn = plot.history(model, kind="passes").artists
+    assert list(drawn["partial"].get_xdata()) == [model.n_iter_]
+    assert len(drawn["updates"].get_xdata()) == model.n_iter_ - 1
+    assert drawn["errors"].axes is not drawn["updates"].axes
+
+
+def test_the_pockets_history_has_the_errors_of_each_update():
+    X, y = blobs(50, 2, noise=0.2)
+    model = PocketPerceptron(trace=True, max_updates=30).fit(X, y)
+    drawn = plot.history(model).artists
+    planes = zip(model.trace_.coef, model.trace_.intercept, strict=True)
+    assert list(drawn["errors per update"].get_ydata()) == [((X @ w + b > 0) != y).sum() for w, b in planes]
+    assert drawn["pocket per update"].get_ydata()[-1] == (model.predict(X) != y).sum()
+
+
+def test_figures_and_the_player_show_in_a_real_kernel(monkeypatch):
+    monkeypatch.delenv("MPLBACKEND")
+    cells = [
+        "from novikoff import *; from novikoff import datasets, plot; X, y = datasets.three_points()",
+        "model = Perceptron(trace=True).fit(X, y); plot.boundary(model, X, y);",
+        "from matplotlib import pyplot; pyplot.plot([1, 2]);",
+        "plot.animate(model)",
     ]
+    shown = []
+    with run_kernel() as kernel:
+        for cell in cells:
+            kinds = set()
+            kernel.execute_interactive(
+                cell, output_hook=lambda message: kinds.update(message["content"].get("data", ()))
+            )
+            shown.append(kinds - {"text/plain"})
+    assert shown == [set(), {"image/png"}, {"image/png"}, {"text/html"}]

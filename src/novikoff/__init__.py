@@ -32,7 +32,7 @@ __all__ = [
 
 def __getattr__(name: str) -> Any:
     # Names load on first use: scikit-learn's import alone takes longer than a small job.
-    if name in ("plot", "distributed"):
+    if name in ("datasets", "distributed", "plot"):
         return import_module(f"novikoff.{name}")
     if name not in __all__:
         raise AttributeError(f"module 'novikoff' has no attribute {name!r}")
@@ -42,4 +42,4 @@ def __getattr__(name: str) -> Any:
 
 
 def __dir__() -> list[str]:
-    return [*__all__, "distributed", "plot"]
+    return [*__all__, "datasets", "distributed", "plot"]

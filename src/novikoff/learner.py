@@ -9,12 +9,13 @@ import numpy as np
 from novikoff.arrays import Floats, Integers, Labels, Matrix
 from novikoff.changes import AllColumns, Change, NewClasses, NewScaling
 from novikoff.data import MAX_WEIGHTS, Samples, overflow
+from novikoff.decimals import grid_for
 from novikoff.errors import InputError, Option
 from novikoff.kernels import Kernel
 from novikoff.loops.state import NO_CLASS, Penalty, Plane, Rule, Shuffle, TrainingState, switch
 from novikoff.moments import Moments
 from novikoff.narrowing import UsedColumns
-from novikoff.predictors import Linear, Predictor
+from novikoff.predictors import DecimalLinear, Linear, Predictor
 from novikoff.runs.history import History
 from novikoff.runs.run import Observer, Passes, Run, pass_work, zero_counters, zero_plane
 from novikoff.saved import SavedParts
@@ -175,16 +176,26 @@ class Learner:
         return pass_work(rows, cells_each, self.vectors)
 
     def observers(self, samples: Samples) -> list[Observer]:
+        """Those that follow a run's updates on these rows, if the variant needs any."""
+        return []
+
+    def recordings(self, samples: Samples, order: Integers | None) -> list[Observer]:
         if not self.settings.trace:
             return []
         if self.recorder is None:
             self.recorder = Recorder(Plane(*(part.copy() for part in self.state.live)))
-        return [Recording(self.recorder, samples)]
+        return [Recording(self.recorder, samples, order, self.shuffle, self.state.counters)]
+
+    def prepare_for(self, samples: Samples) -> None:
+        if samples.weights is not None:
+            self.textbook_steps = False
+        if self.settings.exact:
+            start = self.in_user_units(self.state.live)
+            self.rule = self.rule._replace(grid=grid_for(samples, self.rule, start.weights, start.bias))
 
     def open(self, samples: Samples, order: Integers | None = None, history: History | None = None) -> Passes:
         """Get ready to train on these rows. A batch that is only part of a pass brings its own `history`."""
-        if samples.weights is not None:
-            self.textbook_steps = False
+        self.prepare_for(samples)
         scaling = self.scales.scaling
         run = Run(
             samples if scaling is UNSCALED else samples.with_rows(scaling.apply(samples.X)),
@@ -194,8 +205,9 @@ class Learner:
             scaling,
             self.shuffle,
             order,
-            self.observers(samples),
+            [*self.observers(samples), *self.recordings(samples, order)],
             counts_errors=self.counts_errors if history is None else False,
+            steps_on_all=self.settings.pick == "all",
         )
         self.state = run.state
         return run
@@ -221,7 +233,11 @@ class Learner:
         weights, bias = self.scales.scaling.to_user(plane)
         if not (np.isfinite(weights).all() and np.isfinite(bias).all()):
             raise overflow("weights")
-        return Linear(weights, bias, self.rule.class_at_zero)
+        return self.plane_for_users(weights, bias)
+
+    def plane_for_users(self, weights: Floats, bias: Floats) -> Linear:
+        kind = DecimalLinear if self.settings.exact else Linear
+        return kind(weights, bias, self.rule.class_at_zero)
 
     def last_weights(self) -> Predictor:
         return self.in_user_units(self.last_plane())
@@ -236,9 +252,15 @@ class Learner:
     def trace(self) -> Trace | None:
         if self.recorder is None or not self.recorder.logs:
             return None
-        is_dual = self.support is not None
-        batches = tuple(self.recorder.batches)
-        return Trace(self.kernel, is_dual, self.rule.bias_rate, self._trace_start(), batches, tuple(self.recorder.logs))
+        return Trace(
+            self.kernel,
+            self.rule,
+            self._trace_start(),
+            tuple(self.recorder.batches),
+            tuple(self.recorder.logs),
+            tuple(self.recorder.routes),
+            steps_on_all=self.settings.pick == "all",
+        )
 
     def _trace_start(self) -> Floats:
         assert self.recorder is not None

@@ -42,6 +42,7 @@ class Model:
     outcome: Outcome
     inputs: Inputs
     proof: Separability | None = None  # if training looked for one
+    textbook_trace: Trace | None = None  # of the run that did not converge, if this model is its fallback
     digest: str = ""  # of the rows that a checkpoint belongs to
 
     def __getstate__(self) -> dict[str, Any]:
@@ -69,7 +70,7 @@ class Model:
 
     @cached_property
     def trace(self) -> Trace | None:
-        return self.learner.trace()
+        return self.textbook_trace or self.learner.trace()
 
     @cached_property
     def linear(self) -> Linear:

@@ -7,6 +7,7 @@ import numpy as np
 
 from novikoff.arrays import Floats, Integers, Matrix, blocks, cells, read_only
 from novikoff.data import check_finite, refuse_not_finite
+from novikoff.decimals import tidied
 from novikoff.kernels import Kernel
 from novikoff.loops.bulk import UNSURE, scores_by_column, sure_classes
 from novikoff.loops.rows import rows_of
@@ -47,7 +48,7 @@ class Linear(Predictor):
         self.class_at_zero = class_at_zero
 
     def __reduce__(self) -> tuple[object, ...]:
-        return Linear, (self.weights, self.bias, self.class_at_zero)
+        return type(self), (self.weights, self.bias, self.class_at_zero)
 
     @classmethod
     def of(cls, table: Floats, class_at_zero: int = NO_CLASS) -> "Linear":
@@ -98,6 +99,18 @@ class Linear(Predictor):
                     refuse_not_finite(X)
                 out[unsure[block]] = self.winners(scores)
         return out
+
+
+class DecimalLinear(Linear):
+    """Its weights and scores are those of a calculation by hand, so a row on the boundary scores exactly 0."""
+
+    def __init__(self, weights: Floats, bias: Floats, class_at_zero: int = NO_CLASS) -> None:
+        super().__init__(tidied(weights), tidied(bias), class_at_zero)
+
+    def scores(self, X: Matrix) -> Floats:
+        return tidied(super().scores(X))
+
+    classify = Predictor.classify
 
 
 @dataclass

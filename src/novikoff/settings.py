@@ -10,7 +10,7 @@ import numpy as np
 
 from novikoff.errors import InputError, Option
 
-Pick = Literal["next", "random"]
+Pick = Literal["next", "random", "all"]
 Zero = Literal["mistake", "positive", "negative"]
 PenaltyName = Literal["l1", "l2", "elasticnet"]
 KernelName = Literal["linear", "rbf", "poly", "precomputed"]
@@ -39,6 +39,8 @@ class Settings:
     margin: Margin = 0.0
     standardize: bool = False
     trace: bool = False
+    exact: bool = False
+    probability: bool = False
     random_state: "int | np.random.RandomState | None" = 0
     fit_intercept: bool = True
     class_weight: ClassWeight = None
@@ -65,8 +67,19 @@ class Settings:
                 check_option(name, value)
         if self.penalty is not None:
             self._check_penalty()
+        if self.exact:
+            self._require_for(Option("exact", True), standardize=False, penalty=None, kernel="linear")
+            if self.has_auto_margin:
+                raise InputError(Option("exact", True), " needs a number for ", Option("margin"), ", such as 0.")
+        if self.pick == "all":
+            self._require_for(Option("pick", "all"), algorithm="classic", shuffle=False, penalty=None)
         if self.standardize and self.kernel not in ("linear", "rbf", "poly"):
             raise InputError(Option("standardize"), " cannot work with a precomputed or callable kernel.")
+
+    def _require_for(self, option: Option, **wanted: object) -> None:
+        for name, value in wanted.items():
+            if getattr(self, name) != value:
+                raise InputError(option, " cannot work with ", Option(name, getattr(self, name)), ".")
 
     def _check_penalty(self) -> None:
         if self.trace:
@@ -157,6 +170,8 @@ _ALLOWED = {
     "margin": _Allowed("a number from 0, 'auto' or None", _is_zero_or_more, ("auto", None)),
     "standardize": _FLAG,
     "trace": _FLAG,
+    "exact": _FLAG,
+    "probability": _FLAG,
     "random_state": _Allowed("a whole number from 0, a RandomState or None", _is_seed, (None,)),
     "fit_intercept": _FLAG,
     "class_weight": _Allowed("None, 'balanced' or a dict of weights from 0", _are_class_weights, (None, "balanced")),

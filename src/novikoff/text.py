@@ -89,6 +89,12 @@ def html_table(header: Sequence[Any], body: Iterable[Sequence[Any]]) -> str:
     )
 
 
+def markdown_table(header: Sequence[Any], body: Iterable[Sequence[Any]]) -> str:
+    """For figures and fixed names, which need no escaping."""
+    rows = header, ["---:"] * len(header), *body
+    return "".join(f"| {' | '.join(map(str, row))} |\n" for row in rows)
+
+
 def fields(pairs: Iterable[Sequence[Any]]) -> str:
     """Names and values, one pair a line."""
     rows = [(printable(name), printable(value)) for name, value in pairs]

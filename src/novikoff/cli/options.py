@@ -28,6 +28,11 @@ def settings_from(args: Namespace, saved: Settings | None = None) -> Settings:
     chosen = {field.name: getattr(args, field.name) for field in fields(Settings) if field.name in args}
     algorithm = chosen.pop("algorithm", None) or _implied_algorithm(args, saved)
     chosen["trace"] = bool(args.trace or args.trace_file or args.animate)
+    if chosen["trace"] and chosen.get("penalty"):
+        asked = next(flag for flag in ("trace", "trace_file", "animate") if getattr(args, flag))
+        raise InputError(Option(asked), " cannot work with a penalty, which also moves the weights between updates.")
+    if args.visits and not (args.trace or args.trace_file):
+        raise InputError("--visits does nothing without --trace or --trace-file.")
     chosen["verbose"] = int(args.verbose)
     variant = VARIANTS[algorithm]
     kept = {name: getattr(saved, name) for name in variant.options() if saved and name != "warm_start"}

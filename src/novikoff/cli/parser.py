@@ -20,6 +20,7 @@ _EXAMPLES = {
     "evaluate": ["evaluate model.json test.csv"],
     "separable": ["separable examples/xor.txt --plot conflict.png", "separable iris.csv --positive setosa"],
     "plot": ["plot model.json examples/hundred_points.txt -o boundary.svg"],
+    "play": ["play", "play xor", "play examples/eight_points.txt"],
     "export": ["export model.json -o model.onnx"],
     "completion": ["completion bash > ~/.local/share/bash-completion/completions/novikoff"],
 }
@@ -106,14 +107,18 @@ def build() -> argparse.ArgumentParser:
     )
     plot.add_argument("--show", action="store_true", help="open a window")
     plot.add_argument("--history", action="store_true", help="draw the run's history instead")
+    play = command("play", "move points in a browser, and watch the run change", "[DATA]")
+    play.add_argument("data", metavar="DATA", nargs="?", default="random", help="a file, or a set such as xor")
+    play.add_argument("--port", type=values.port, default=0, metavar="N", help="default: any free one")
+    play.add_argument("--no-browser", dest="browser", action="store_false", help="only print the address")
     export = command("export", "write a linear model as ONNX", "MODEL", "-o FILE")
     export.add_argument("-o", "--output", metavar="FILE", required=True)
     export.add_argument("--float32", action="store_true", help="take float32 input instead of float64")
     command("completion", "print a completion script for a shell", "SHELL").add_argument(
         "shell", choices=("bash", "zsh", "tcsh")
     )
-    for sub in (train, predict, evaluate, separable, plot):
-        _add_reading(sub, settles_columns=sub in (train, separable))
+    for sub in (train, predict, evaluate, separable, plot, play):
+        _add_reading(sub, settles_columns=sub in (train, separable, play))
     return parser
 
 
@@ -130,6 +135,7 @@ def _add_training(parser: Any) -> None:
     add("--shuffle", action=switch, help="a new row order on each pass")
     add("--pick", choices=get_args(Pick), help="which mistake to fix")
     add("--zero", choices=get_args(Zero), help="what a score of exactly 0 counts as")
+    add("--exact", action="store_true", help="take decimals as typed, as a calculation by hand does")
     add("--margin", type=values.number_or("auto"), metavar="X", help="update while y(w·x + b) ≤ X")
     add("--standardize", action=switch, help="train as on standardised columns")
     add("--no-intercept", dest="fit_intercept", action="store_false", help="keep b at 0")
@@ -174,16 +180,18 @@ def _add_training(parser: Any) -> None:
 
     add = parser.add_argument_group("watching").add_argument
     add("--trace", action="store_true", help="print the table of updates")
-    add("--trace-file", metavar="FILE", help="save every update as CSV")
+    add("--trace-file", metavar="FILE", help="save every update, as .md, .tex or CSV")
+    add("--visits", action="store_true", help="in either, list the rows that needed no update too")
+    add("--digits", type=values.at_least(1), default=8, metavar="N", help="significant digits in those (default 8)")
     add("--verbose", action="store_true", help="print the table of passes")
     add("--bound", action="store_true", help="print Novikoff's bound beside the updates made")
     add("--plot", type=values.picture, metavar="FILE", help="draw the rows and the boundary")
     add("--history", type=values.picture, metavar="FILE", help="draw the run's history")
     add(
         "--animate",
-        type=values.ending_in(".gif", ".html"),
+        type=values.ending_in(".html", ".gif", ".pdf"),
         metavar="FILE",
-        help="animate the updates, as .gif or .html",
+        help="a player (.html), a film (.gif) or slides (.pdf)",
     )
     add("--show", action="store_true", help="show the boundary in a window")
 

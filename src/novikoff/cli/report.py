@@ -78,7 +78,7 @@ def print_json(args: Namespace, report: Report) -> None:
     if model.outcome.fell_short:
         console.note(args, report.verdict())
     if args.trace:
-        console.note(args, *repr(model.trace).splitlines())
+        console.note(args, *_trace_text(args, model).splitlines())
     console.print_json(facts)
 
 
@@ -87,11 +87,22 @@ def print_text(args: Namespace, report: Report) -> None:
     if args.trace:
         if isinstance(model.learner, Dual) and report.rows <= _LARGEST_GRAM:
             print(_gram_table(model, report.samples), end="\n\n")
-        print(repr(model.trace), end="\n\n")
+        print(_trace_text(args, model), end="\n\n")
     if args.verbose:
         print(_passes_table(model), end="\n\n")
     print(text.printable(report.verdict()), *weights.lines(model), sep="\n", end="\n\n")
     print(text.fields(_facts(args, report).items()))
+
+
+def _trace_text(args: Namespace, model: Model) -> str:
+    trace = model.trace
+    if trace is None:
+        return "The run made no pass."
+    table = trace.handout(args.digits, visits=True) if args.visits else trace.abridged(args.digits)
+    remarks = [trace.cycle_sentence()]
+    if tie := trace.broken_tie():
+        remarks.append(f"{tie} --exact takes the numbers as typed.")
+    return "\n\n".join([text.table(*table), *filter(None, remarks)])
 
 
 def _score(confusion: Confusion) -> str:

@@ -1,12 +1,15 @@
 import os
 from argparse import Namespace
 from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 
+from novikoff import text
 from novikoff.cli import console, in_memory, large_data, options, report
 from novikoff.cli.evaluate import confusion_on
+from novikoff.cli.flags import in_flags
 from novikoff.cli.report import Report
 from novikoff.encoding.notes import giveaways
 from novikoff.errors import InputError
@@ -18,6 +21,7 @@ from novikoff.reading.survey import Survey, survey
 from novikoff.reading.table import Table
 from novikoff.storage import checkpoints, model_file
 from novikoff.storage.atomic import replacing
+from novikoff.trace import Trace
 
 if TYPE_CHECKING:
     from novikoff.plot import Drawing
@@ -106,20 +110,49 @@ def _test_table(args: Namespace, table: Table) -> Table | None:
 def _write_files(args: Namespace, result: Report) -> None:
     model = result.model
     if args.trace_file and model.trace is not None:
-        with replacing(args.trace_file) as draft:
-            model.trace.to_csv(draft)
-    if not (args.plot or args.history or args.animate):
-        return
-    from novikoff import plot
-
+        _write_trace(args, model.trace)
+    if args.animate:
+        _animate(args, result)
     if args.history:
+        from novikoff import plot
+
         samples = result.samples
         every_row = (samples.X, samples.labels) if result.rows == len(samples.labels) else ()
         plot.history(model, *every_row).save(args.history)
-    if args.animate and (notice := plot.animate(model, args.animate).notice):
-        result.notes.append(notice)
     if args.plot:
         _boundary(result).save(args.plot)
+
+
+def _write_trace(args: Namespace, trace: Trace) -> None:
+    kind = Path(args.trace_file).suffix.lower()
+    with replacing(args.trace_file) as draft:
+        if kind == ".md":
+            trace.to_markdown(draft, digits=args.digits, visits=args.visits)
+        elif kind == ".tex":
+            trace.to_latex(draft, digits=args.digits, visits=args.visits)
+        else:
+            trace.to_csv(draft, visits=args.visits)
+
+
+def _animate(args: Namespace, result: Report) -> None:
+    from novikoff.player.film import Film
+    from novikoff.player.page import page_of
+    from novikoff.player.story import Story
+
+    story = Story(result.model, in_flags)
+    if args.animate.lower().endswith(".html"):  # it needs no matplotlib, whose import would take longer
+        film = Film(story, text.listing(Path(path).name for path in args.data))
+        with replacing(args.animate) as draft:
+            draft.write_text(page_of(film.as_json()), encoding="utf-8")
+        notice = film.notice
+    else:
+        from novikoff.plot import Animation
+
+        animation = Animation(story)
+        animation.save(args.animate)
+        notice = animation.notice
+    if notice:
+        result.notes.append(notice)
 
 
 def _boundary(result: Report) -> "Drawing":

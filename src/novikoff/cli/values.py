@@ -49,6 +49,7 @@ rows_or_share = _expecting(
     "a number of rows, or a share below 1", _rows_or_share, lambda n: n > 0 and (n < 1 or isinstance(n, int))
 )
 picture = ending_in(".png", ".svg", ".pdf", ".jpg")
+port = _expecting("a port from 0 to 65535", int, lambda value: 0 <= value < 2**16)
 positive = _expecting("a number above 0", float, lambda value: value > 0)
 class_weights = _expecting("balanced, or pairs such as yes=3,no=1", _class_weights)
 passes = _expecting(

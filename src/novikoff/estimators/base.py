@@ -41,6 +41,8 @@ class BasePerceptron(ClassifierMixin, BaseEstimator):
     margin: Margin = 0.0
     standardize: bool = False
     trace: bool = False
+    exact: bool = False
+    probability: bool = False
     random_state: int | np.random.RandomState | None = 0
     fit_intercept: bool = True
     class_weight: ClassWeight = None
@@ -206,7 +208,7 @@ class BasePerceptron(ClassifierMixin, BaseEstimator):
         """Copying a long frame into rows would take longer than scoring it. Gaps are left to the usual way."""
         model = self.model_
         table = inputs.stored_by_column(X, model, self)
-        if table is None or not isinstance(model.predictor, Linear):
+        if table is None or type(model.predictor) is not Linear:
             return None
         scores = self._within_n_jobs(table, model.predictor.scores_by_column, table)
         return scores if np.isfinite(scores).all() else None

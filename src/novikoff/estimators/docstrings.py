@@ -14,7 +14,10 @@ _PARAMETERS = {
     ),
     "max_updates": ("int or None", "Stop after this many updates."),
     "shuffle": ("bool", "Take the rows in a new order on each pass."),
-    "pick": ('{"next", "random"}', "Fix the next mistake in order, or one drawn uniformly from all current mistakes."),
+    "pick": (
+        '{"next", "random", "all"}',
+        "Fix the next mistake in order, one drawn uniformly from all current mistakes, or all of them in one step.",
+    ),
     "zero": ('{"mistake", "positive", "negative"}', "What a score of exactly 0 counts as."),
     "margin": (
         'float, "auto" or None',
@@ -23,6 +26,8 @@ _PARAMETERS = {
     ),
     "standardize": ("bool", "Train as on standardised columns. `coef_` stays in the units of X."),
     "trace": ("bool", "Record every update in `trace_`."),
+    "exact": ("bool", "Take decimal inputs as typed, as a calculation by hand does, so that rounding breaks no tie."),
+    "probability": ("bool", "Calibrate `predict_proba`, on scores from cross-validation."),
     "random_state": ("int, RandomState or None", "The seed of the row orders."),
     "fit_intercept": ("bool", "Learn the bias b. If False, the boundary passes through the origin."),
     "class_weight": (

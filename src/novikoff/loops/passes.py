@@ -6,7 +6,8 @@ from novikoff.loops.rows import Rows, index
 from novikoff.loops.rule import sweep
 from novikoff.loops.scoring import Search, find
 from novikoff.loops.shuffling import draw_order
-from novikoff.loops.state import Halt, Rule, Task, TrainingState, Walk
+from novikoff.loops.state import Halt, Plane, Rule, Task, TrainingState, Walk
+from novikoff.loops.twins import compiled_as
 from novikoff.loops.walk import allow_for
 
 
@@ -18,6 +19,8 @@ def run_passes(rows: Rows, task: Task, rule: Rule, state: TrainingState, walk: W
     longest_weights = 0.0
     for c in range(len(walk.scores)):
         longest_weights = max(longest_weights, rows.rounding_length(state.live.weights, c))
+        if walk.judge is not None:
+            longest_weights = max(longest_weights, rows.rounding_length(walk.judge.weights, c))
     allow_for(rows, rule, walk.cursor, 4 * longest_weights)
 
     while cursor["passes"] < cursor["stop_pass"] and cursor["visits_left"] > 0:
@@ -25,6 +28,8 @@ def run_passes(rows: Rows, task: Task, rule: Rule, state: TrainingState, walk: W
             if walk.shuffle is not None:
                 draw_order(task.active, walk.order, walk.shuffle.seed, counters["shuffles"])
                 counters["shuffles"] += 1
+            if walk.judge is not None:
+                _copy(state.live, walk.judge)
             cursor["end"] = len(walk.order)
 
         start = cursor["position"]
@@ -37,6 +42,9 @@ def run_passes(rows: Rows, task: Task, rule: Rule, state: TrainingState, walk: W
         if cursor["position"] < cursor["end"] or cursor["halt"] != Halt.AT_A_LIMIT.value:
             return
 
+        if walk.judge is not None and cursor["pass_updates"]:
+            cursor["pass_updates"] = 1
+            counters["updates"] += 1
         record = walk.history[min(cursor["passes"], len(walk.history) - 1)]
         record["updates"] = cursor["pass_updates"]
         record["loss"] = cursor["pass_loss"]
@@ -54,6 +62,20 @@ def run_passes(rows: Rows, task: Task, rule: Rule, state: TrainingState, walk: W
         if record["updates"] == 0:
             cursor["halt"] = Halt.CLEAN_PASS.value
             return
+
+
+def _copy_weight_by_weight(source: Plane, target: Plane) -> None:
+    for c in range(len(source.bias)):
+        for column in range(source.weights.shape[1]):
+            target.weights[c, column] = source.weights[c, column]
+        target.bias[c] = source.bias[c]
+        target.step_sum[c] = source.step_sum[c]
+
+
+@compiled_as(_copy_weight_by_weight)
+def _copy(source: Plane, target: Plane) -> None:
+    for values, room in zip(source, target, strict=True):
+        room[...] = values
 
 
 def count_errors(rows: Rows, task: Task, rule: Rule, state: TrainingState, walk: Walk) -> float:

@@ -5,7 +5,7 @@ are they summed again left to right. So each decision is the plain loop's, on an
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -49,10 +49,18 @@ def find(rows: Rows, task: Task, rule: Rule, plane: Plane, search: Search) -> Fo
     own = index(task.labels[unsigned(i)])
     if rule.two_classes:
         score = search.scale * dot(rows, i, plane.weights) + _offset(task, plane, index(0), i)
+        score = _on_grid(rule, score)
         return Found(found.position, 1 - own, (2.0 * own - 1.0) * score, True)
     dots(rows, i, plane.weights, search.scores)
-    rival, lead, _, _ = _rank(task, plane, search.scale, search.scores, i, own)
-    return Found(found.position, rival, lead, True)
+    rival, lead, _, _ = _rank(task, rule, plane, search.scale, search.scores, i, own)
+    return Found(found.position, rival, _on_grid(rule, lead), True)
+
+
+def _on_grid(rule: Rule, score: Any) -> Any:
+    """With decimal inputs, the score that a calculation by hand gives."""
+    if rule.grid is None:
+        return score
+    return np.rint(score * rule.grid) / rule.grid
 
 
 def _offset(task: Task, plane: Plane, c: int, i: int) -> float:
@@ -62,7 +70,7 @@ def _offset(task: Task, plane: Plane, c: int, i: int) -> float:
     return plane.bias[c] - plane.step_sum[c] * task.centring.row_dot_mean[i]
 
 
-def _rank_by_class(task: Task, plane: Plane, scale: float, products: Floats, i: int, own: int) -> Ranking:
+def _rank_by_class(task: Task, rule: Rule, plane: Plane, scale: float, products: Floats, i: int, own: int) -> Ranking:
     rival = index(0)
     own_score = 0.0
     best = -np.inf
@@ -70,6 +78,7 @@ def _rank_by_class(task: Task, plane: Plane, scale: float, products: Floats, i: 
     size = 0.0
     for c in range(len(products)):
         score = scale * products[unsigned(c)] + _offset(task, plane, unsigned(c), unsigned(i))
+        score = _on_grid(rule, score)
         size += abs(score)
         if c == own:
             own_score = score
@@ -85,9 +94,10 @@ def _rank_by_class(task: Task, plane: Plane, scale: float, products: Floats, i: 
 
 
 @compiled_as(_rank_by_class)
-def _rank(task: Task, plane: Plane, scale: float, products: Floats, i: int, own: int) -> Ranking:
+def _rank(task: Task, rule: Rule, plane: Plane, scale: float, products: Floats, i: int, own: int) -> Ranking:
     """A tie goes to the earlier class. NumPy ranks only exact sums, which need neither of the last two figures."""
     scores = scale * products + _offset(task, plane, ..., i)  # type: ignore[arg-type]
+    scores = _on_grid(rule, scores)
     if not math.isfinite(np.add.reduce(np.abs(scores))):
         return 0, np.nan, 0.0, 0.0
     own_score = scores[own]
@@ -124,7 +134,7 @@ def _skip_row_by_row(rows: Rows, task: Task, rule: Rule, plane: Plane, search: S
             rounding = search.rounding
         else:
             rows.quick_dots(i, plane.weights, ahead, search.scores)
-            rival, lead, rivals_lead, rounding = _rank(task, plane, search.scale, search.scores, i, own)
+            rival, lead, rivals_lead, rounding = _rank(task, rule, plane, search.scale, search.scores, i, own)
             rounding += search.rounding
         if search.longest_row < np.inf and rows.rounding_length(rows.values, i) > search.longest_row:
             return Found(position, rival, lead, False)

@@ -28,6 +28,7 @@ class Rule(NamedTuple):
     two_classes: Switch
     dual: Switch  # the rows are those of a Gram matrix, and the weights are α·y
     penalty: Penalty | None
+    grid: float | None = None  # with decimal inputs, each true score × this is a whole number
 
 
 NO_CLASS = -1
@@ -100,6 +101,7 @@ class Walk(NamedTuple):
     cone: Floats | None  # see `cone`
     scores: Floats  # room for one row's scores
     counts_errors: Switch
+    judge: Plane | None  # for one step on all of a pass's mistakes: the weights as they were when it began
 
 
 class Visit(NamedTuple):

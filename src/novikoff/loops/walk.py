@@ -17,7 +17,8 @@ def next_visit(rows: Rows, task: Task, rule: Rule, state: TrainingState, walk: W
     search = Search(
         walk.order, cursor["position"], cursor["stop"], rule.margin, cursor["rounding"], longest_row, scale, walk.scores
     )
-    position, rival, lead, _ = find(rows, task, rule, state.live, search)
+    plane = state.live if walk.judge is None else walk.judge
+    position, rival, lead, _ = find(rows, task, rule, plane, search)
     if position == search.stop:
         cursor["position"] = position
         return _NO_VISIT
@@ -39,6 +40,8 @@ def allow_for(rows: Rows, rule: Rule, cursors: np.ndarray, longest_weights: floa
     cursor = cursors[0]
     cursor["longest_weights"] = longest_weights
     cursor["rounding"] = rounding_bound(rows, cursor["longest_row"], longest_weights) + 4 * EPSILON * rule.margin
+    if rule.grid is not None:
+        cursor["rounding"] += 0.5 / rule.grid
 
 
 def count_update(
@@ -46,7 +49,8 @@ def count_update(
 ) -> None:
     cursor = walk.cursor[0]
     counters = state.counters[0]
-    counters["updates"] += 1
+    if walk.judge is None:  # or the whole pass is one update
+        counters["updates"] += 1
     cursor["pass_updates"] += 1
     if visit.lead < 0:
         cursor["pass_loss"] -= visit.lead

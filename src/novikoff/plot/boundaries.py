@@ -1,54 +1,89 @@
-"""The rows by class, and the model's boundary among them."""
+"""The rows by class, and a model's boundary among them."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
 from novikoff import text
-from novikoff.arrays import Matrix
-from novikoff.data import as_matrix, check_finite
+from novikoff.arrays import Flags, Integers
+from novikoff.data import check_finite
 from novikoff.errors import InputError
 from novikoff.labels import as_labels
 from novikoff.model import Model
 from novikoff.plot.geometry import unit
+from novikoff.plot.models import Drawable, drawable
 from novikoff.plot.scene import Scene, is_plane
-from novikoff.plot.style import ALERT, GREY, Drawing, core_of, plain_text
+from novikoff.plot.style import ALERT, GREY, Drawing, caption, plain_text
 from novikoff.predictors import Linear
 from novikoff.products import row_keys
 
 
 def boundary(
-    model: Any, X: Any, y: Any, ax: Any = None, *, held_out: Any = None, feature_names: list[str] | None = None
+    model: Any,
+    X: Any,
+    y: Any,
+    ax: Any = None,
+    *,
+    held_out: Any = None,
+    feature_names: list[str] | None = None,
+    label: str | None = None,
 ) -> Drawing:
-    """Draw the rows and the boundary, with errors, support rows and the margin band marked.
+    """Draw the rows and the boundary, with w, the errors, support rows and the margin band marked.
+
+    `model` is one of novikoff's, a pair (w, b), or a fitted scikit-learn classifier or pipeline. To compare
+    several, give a list or a dict of them by name, or draw each on the same `ax` with a `label`.
 
     One to three features are drawn as they are. Past that, each row's signed distance from the boundary is
     drawn against the main remaining direction. `held_out` gives the rows that training did not see, as a mask
     or as row numbers.
     """
-    core = core_of(model)
-    X = as_matrix(X) if model is core else model.features(X)
-    check_finite(X)
-    labels, classes = class_numbers(core.classes, as_labels(y, X.shape[0]))
+    named = list(model.items()) if isinstance(model, Mapping) else [(label, model)]
+    if isinstance(model, list):
+        named = [(None, each) for each in model]
+    if not named:
+        raise InputError("There is no model to draw.")
+    y = as_labels(y)
+    models = [(name, drawable(each, X, y)) for name, each in named]
+    first_name, first = models[0]
+    check_finite(first.X)
+    labels, classes = class_numbers(first.classes, as_labels(y, first.X.shape[0]))
+    names = feature_names or first.feature_names
+    with plain_text([*classes, *(names or ()), *(name for name, _ in named)]):
+        scene = Scene.on(ax, first.X, labels)
+        if scene is None:
+            scene = Scene(ax, first.X, labels, classes, names, first.predictor)
+            scene.look_along(first.predictor)
+            scene.model_name = caption(first_name or first.name)
+            if len(models) == 1:
+                _draw_alone(scene, first, labels, held_out, first_name)
+                return Drawing([scene.ax], scene.artists)
+        for name, each in models:
+            scene.compare_with(each.predictor, caption(name or each.name))
+        scene.finish("")
+    return Drawing([scene.ax], scene.artists)
+
+
+def _draw_alone(scene: Scene, model: Drawable, labels: Integers, held_out: Any, name: str | None) -> None:
+    predictor = model.predictor
+    core = model.core
     unseen = np.zeros(len(labels), bool)
     unseen[[] if held_out is None else np.asarray(held_out)] = True
-    predictor = core.linear if core.learner.is_linear else core.predictor
-    with plain_text():
-        scene = Scene(ax, X, labels, classes, feature_names or names_of(core), predictor)
-        scene.draw_boundary(predictor)
-        scene.look_along(predictor)
-        # Kernels and votes are slow on many rows, so they are judged on those drawn.
-        wrong = (
-            predictor.classify(X) != labels if core.learner.is_linear else predictor.classify(scene.X) != scene.labels
-        )
-        if isinstance(predictor, Linear) and is_plane(predictor):
-            _draw_margin(scene, predictor, X, labels, ~unseen, core)
-        scene.mark("held out", unseen[scene.rows], "held out", "s", GREY, 1.45)
-        if core.learner.support is not None and core.settings.kernel != "precomputed":
-            scene.mark("support", _among(scene, core), "support row", "o", grow=2.1)
-        scene.mark("errors", wrong[scene.rows] if core.learner.is_linear else wrong, "error", "x", ALERT, 1.4)
-        scene.finish(_title(core, int(wrong.sum()), len(wrong)))
-    return Drawing([scene.ax], scene.artists)
+    scene.draw_boundary(predictor, label=caption(name or "boundary"))
+    if isinstance(predictor, Linear):
+        wrong = predictor.classify(model.X) != labels
+        drawn_wrong = wrong[scene.rows]
+    else:  # kernels and votes are slow on many rows, so they are judged on those drawn
+        wrong = predictor.classify(scene.X) != scene.labels
+        drawn_wrong = wrong
+    if isinstance(predictor, Linear) and is_plane(predictor):
+        scene.draw_weights(predictor)
+        _draw_margin(scene, model, predictor, labels, ~unseen)
+    scene.mark("held out", unseen[scene.rows], "held out", "s", GREY, 1.45)
+    if core is not None and core.learner.support is not None and core.settings.kernel != "precomputed":
+        scene.mark("support", _among_support(scene, core), "support row", "o", grow=2.1)
+    scene.mark("errors", drawn_wrong, "error", "x", ALERT, 1.4)
+    scene.finish(_title(model, int(wrong.sum()), len(wrong)))
 
 
 def class_numbers(classes: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -61,25 +96,19 @@ def class_numbers(classes: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.nd
     return numbers[inverse], np.array(list(known), dtype=object)
 
 
-def names_of(core: Model) -> list[str] | None:
-    if core.width <= 3 and core.inputs.encoding is not None and core.inputs.encoding.has_header:
-        return core.inputs.encoding.feature_names()
-    return core.inputs.feature_names and core.inputs.feature_names[:3]
-
-
-def _draw_margin(scene: Scene, linear: Linear, X: Matrix, labels: np.ndarray, trained: np.ndarray, core: Model) -> None:
+def _draw_margin(scene: Scene, model: Drawable, linear: Linear, labels: Integers, trained: Flags) -> None:
     """The empty band around a separator, or else the band within which the rule updates."""
-    leads = np.where(labels == 1, 1, -1) * linear.scores(X)[:, 0]
+    leads = np.where(labels == 1, 1, -1) * linear.scores(model.X)[:, 0]
     nearest = leads[trained].min() if trained.any() else 0
-    if nearest > 0 and (length := unit(linear.weights[0]) @ linear.weights[0]):
+    length = unit(linear.weights[0]) @ linear.weights[0]
+    update_margin = model.core.learner.rule.margin if model.core else 0.0
+    if nearest > 0 and length:
         scene.draw_band(linear, nearest, f"margin {text.number(nearest / length, 3)}")
-    elif (
-        core.learner.rule.margin and (leads > core.learner.rule.margin).mean() > 0.1
-    ):  # or it would only grey the whole picture
-        scene.draw_band(linear, core.learner.rule.margin, "update margin")
+    elif update_margin and (leads > update_margin).mean() > 0.1:  # or it would only grey the whole picture
+        scene.draw_band(linear, update_margin, "update margin")
 
 
-def _among(scene: Scene, core: Model) -> np.ndarray:
+def _among_support(scene: Scene, core: Model) -> Flags:
     """Support rows are known by their values, as X need not be the training set."""
     assert core.learner.support is not None
     if not len(core.learner.support.index):
@@ -88,12 +117,10 @@ def _among(scene: Scene, core: Model) -> np.ndarray:
     return np.isin(row_keys(scene.X if used is None else used.narrow(scene.X)), row_keys(core.learner.support.rows))
 
 
-def _title(core: Model, errors: int, rows: int) -> str:
-    settings = core.settings
-    name = f"{settings.algorithm.capitalize()} perceptron"
-    if settings.kernel in ("rbf", "poly"):
-        name += f", {settings.kernel} kernel"
-    title = f"{name}: {text.count(errors, 'error') if errors else 'no error'} in {text.count(rows, 'row')}"
-    if core.learner.is_linear and len(core.classes) == 2 and core.width <= 3:
-        title += f"\nw = {text.vector(core.linear.weights[0], 4)}, b = {text.number(core.linear.bias[0], 4)}"
+def _title(model: Drawable, errors: int, rows: int) -> str:
+    title = f"{model.name}: {text.count(errors, 'error') if errors else 'no error'} in {text.count(rows, 'row')}"
+    linear = model.predictor
+    if isinstance(linear, Linear) and is_plane(linear) and model.X.shape[1] <= 3:
+        size = np.abs(linear.table).max()
+        title += f"\nw = {text.vector(linear.weights[0], 4, beside=size)}, b = {text.number(linear.bias[0], 4, size)}"
     return title

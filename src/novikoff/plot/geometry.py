@@ -9,7 +9,8 @@ from novikoff.arrays import Matrix, dense, is_sparse
 
 def box_around(points: np.ndarray) -> np.ndarray:
     """Each axis's low and high limit."""
-    low, high = points.min(axis=0), points.max(axis=0)
+    low = points.min(axis=0)
+    high = points.max(axis=0)
     room = np.where(high > low, 0.12 * (high - low), np.maximum(np.abs(high) * 1e-3, 1.0))
     return np.column_stack([low - room, high + room])
 
@@ -19,13 +20,12 @@ def cut(weights: np.ndarray, bias: float, box: np.ndarray, positive_side: bool =
     picks = np.array(list(product((0, 1), repeat=len(box))))
     corners = box[np.arange(len(box)), picks]
     scores = corners @ weights + bias
-    found = [corners[scores >= 0 if positive_side else (scores == 0) & weights.any()]]
-    for a, b in zip(
-        *np.nonzero((np.abs(picks[:, None] - picks).sum(axis=2) == 1) & (scores[:, None] < 0) & (scores > 0)),
-        strict=True,
-    ):
-        found.append(corners[[a]] + (corners[b] - corners[a]) * (scores[a] / (scores[a] - scores[b])))
-    points = np.concatenate(found)
+    is_kept = scores >= 0 if positive_side else (scores == 0) & weights.any()
+    is_an_edge = np.abs(picks[:, None] - picks).sum(axis=2) == 1
+    below, above = np.nonzero(is_an_edge & (scores[:, None] < 0) & (scores > 0))
+    shares = scores[below] / (scores[below] - scores[above])
+    crossings = corners[below] + (corners[above] - corners[below]) * shares[:, None]
+    points = np.concatenate([corners[is_kept], crossings])
     if len(points) < 3:
         return points
     spread = (points - points.mean(axis=0)) / np.ptp(box, axis=1)
@@ -46,7 +46,9 @@ def hull(points: np.ndarray) -> np.ndarray:
 def main_direction(X: Matrix, besides: np.ndarray | None = None) -> np.ndarray:
     """The unit vector along which the rows spread most, at right angles to `besides`, by power iteration."""
     mean = np.ravel(X.mean(axis=0))
-    X, mean = (X, mean) if is_sparse(X) else (dense(X) - mean, 0 * mean)
+    if not is_sparse(X):
+        X = dense(X) - mean
+        mean = np.zeros_like(mean)
     direction: np.ndarray = np.random.RandomState(0).standard_normal((X.shape[1],))
     for _ in range(30):
         direction = dense((X @ direction - mean @ direction) @ X)

@@ -1,5 +1,7 @@
 """How a run went, pass by pass and update by update."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,6 +11,7 @@ from novikoff import text
 from novikoff.data import samples_from
 from novikoff.errors import InputError
 from novikoff.model import Model
+from novikoff.outcome import Ending
 from novikoff.plot.style import GREY, Drawing, colour, core_of, marker, new_axes, plain_text
 from novikoff.training.verdict import novikoff_bound
 
@@ -18,47 +21,51 @@ _MOST_POINTS = 2000
 def history(model: Any, X: Any = None, y: Any = None, ax: Any = None, *, kind: str | None = None) -> Drawing:
     """Draw a run's history. With no `kind` and no `ax`, each kind that is available gets a panel.
 
-    kind : {"passes", "loss", "bound"}
-        Updates, training errors and the pocket's best, per pass; the loss per update, which needs
+    kind : {"passes", "errors", "loss", "bound"}
+        Updates, training errors and the pocket's best, per pass; the errors or the loss per update, which need
         `trace=True`; or the updates so far beside Novikoff's bound, which needs a trace or the training X and y.
     """
     core = core_of(model)
-    if kind not in (None, "passes", "loss", "bound"):
-        raise InputError(f"kind must be 'passes', 'loss' or 'bound', not {kind!r}.")
-    if kind == "loss" and not core.trace:
-        raise InputError("The loss per update needs a model that made updates with trace=True.")
+    if kind not in (None, *_PANELS, "bound"):
+        raise InputError(f"kind must be 'passes', 'errors', 'loss' or 'bound', not {kind!r}.")
+    trace = core.learner.trace()
+    if kind in ("errors", "loss") and not trace:
+        raise InputError(f"The {kind} per update need a model that made updates with trace=True.")
     kinds = [kind or "passes"]
-    everything = kind is None and ax is None
-    if everything and core.trace:
-        kinds.append("loss")
-    bound, reason = None, "it needs a model trained with trace=True, or the training X and y"
-    if (everything or kind == "bound") and (X is not None or core.trace is not None):
-        samples = core.trace.samples if X is None and core.trace is not None else samples_from(X, y)[0]
-        proof, reason = novikoff_bound(core, samples)
-        bound = proof and proof.mistake_bound
-    if kind == "bound" and bound is None:
-        raise InputError(f"There is no bound to draw: {reason}.")
-    if everything and bound is not None:
-        kinds.append("bound")
+    wants_all = kind is None and ax is None
+    if wants_all and trace:
+        kinds.append("errors" if core.settings.algorithm == "pocket" else "loss")
+    panels = dict(_PANELS)
+    if wants_all or kind == "bound":
+        bound, reason = _bound_of(core, X, y)
+        if bound is None and kind == "bound":
+            raise InputError(f"There is no bound to draw: {reason}.")
+        panels["bound"] = partial(_bound, bound=bound)
+        if wants_all and bound is not None:
+            kinds.append("bound")
 
+    if len(kinds) == 1:
+        axes = [new_axes(ax)]
+    else:
+        axes = list(pyplot.subplots(1, len(kinds), figsize=(4.5 * len(kinds), 3.8), layout="constrained")[1])
+    drawing = Drawing(axes)
     with plain_text():
-        axes = (
-            [new_axes(ax)]
-            if len(kinds) == 1
-            else pyplot.subplots(1, len(kinds), figsize=(4.3 * len(kinds), 3.8), layout="constrained")[1]
-        )
-        drawing = Drawing(list(axes))
         for panel, name in zip(axes, kinds, strict=True):
-            drawing.artists |= (
-                _bound(panel, core, bound)
-                if name == "bound"
-                else _loss(panel, core)
-                if name == "loss"
-                else _passes(panel, core)
-            )
+            drawing.artists |= panels[name](panel, core)
             panel.xaxis.set_major_locator(ticker.MaxNLocator(5, integer=True, min_n_ticks=1))
             panel.spines[["top", "right"]].set_visible(False)
     return drawing
+
+
+def _bound_of(core: Model, X: Any, y: Any) -> tuple[float | None, str]:
+    if X is not None:
+        samples = samples_from(X, y)[0]
+    elif core.trace is not None:
+        samples = core.trace.samples
+    else:
+        return None, "it needs a model trained with trace=True, or the training X and y"
+    proof, reason = novikoff_bound(core, samples)
+    return proof.mistake_bound if proof else None, reason
 
 
 def _thinned(count: int) -> np.ndarray:
@@ -84,42 +91,63 @@ def _axis_name(name: str, shown: int, count: int) -> str:
 
 
 def _passes(ax: Any, core: Model) -> dict[str, Any]:
-    records, lines = core.history, {}
+    """Updates and errors can differ a hundredfold, so each has its own scale."""
+    records = core.history
     shown = _thinned(len(records))
-    labels = {
-        "updates": "updates during the pass",
-        "errors": "training errors after it",
-        "pocket_errors": "the pocket's best so far",
-    }
-    for number, (name, label) in enumerate(labels.items()):
-        if not np.isnan(records[name][: max(1, len(records) - 1)]).all():
-            lines[name] = _line(ax, shown, records[name][shown], number, label)
-    ax.set(
-        xlabel=_axis_name("pass", len(shown), len(records)),
-        ylabel="rows",
-        ylim=(0, ax.get_ylim()[1] * 1.25),
-        title="Each pass",
-    )
+    is_cut_short = core.outcome.ending is Ending.UPDATE_LIMIT or core.settings.algorithm == "pocket"
+    is_cut_short = is_cut_short and len(records) > 0 and records["updates"][-1] > 0
+    whole = shown[:-1] if is_cut_short else shown
+    lines = {"updates": _line(ax, whole, records["updates"][whole], 0, "updates during the pass")}
+    if is_cut_short:
+        style = {"marker": "o", "fillstyle": "none", "linestyle": "", "color": colour(0), "clip_on": False}
+        (lines["partial"],) = ax.plot(len(records), records["updates"][-1], label="a partial pass", **style)
+    _from_zero(ax, "updates")
+    ax.set(xlabel=_axis_name("pass", len(shown), len(records)), title="Each pass")
+
+    labels = {"errors": "training errors after it", "pocket_errors": "the pocket's best so far"}
+    counted = [name for name in labels if not np.isnan(records[name][: max(1, len(records) - 1)]).all()]
+    top = ax.twinx() if counted else ax
+    for number, name in enumerate(counted, 1):
+        lines[name] = _line(top, shown, records[name][shown], number, labels[name])
+    if counted:
+        _from_zero(top, "errors")
+        top.spines["top"].set_visible(False)
+    top.legend(handles=lines.values(), frameon=False, fontsize="small", loc="upper right")
+    return lines
+
+
+def _from_zero(ax: Any, name: str) -> None:
+    ax.set(ylabel=name, ylim=(0, max(ax.get_ylim()[1], 1) * 1.4))  # with room for the legend
     ax.yaxis.set_major_locator(ticker.MaxNLocator(6, integer=True))
-    ax.legend(frameon=False, fontsize=9, loc="upper right")
+
+
+def _errors(ax: Any, core: Model) -> dict[str, Any]:
+    trace = core.learner.trace()
+    assert trace is not None
+    shown = _thinned(len(trace))
+    lines = {"errors per update": _line(ax, shown, trace.errors[shown], 1, "the rule's weights")}
+    if core.settings.algorithm == "pocket":
+        best = np.minimum.accumulate(trace.errors).clip(max=trace.errors_at(np.array([0]))[0])
+        lines["pocket per update"] = _line(ax, shown, best[shown], 2, "the pocket")
+        ax.legend(frameon=False, fontsize="small", loc="upper right")
+    _from_zero(ax, "training errors after the update")
+    ax.set(xlabel=_axis_name("update", len(shown), len(trace)), title="Each update")
     return lines
 
 
 def _loss(ax: Any, core: Model) -> dict[str, Any]:
-    assert core.trace is not None
-    shown = _thinned(len(core.trace))
-    line = _line(ax, shown, core.trace.loss_at(shown), 0, "loss")
-    ax.set(
-        xlabel=_axis_name("update", len(shown), len(core.trace)),
-        ylabel="loss before the update",
-        ylim=(0, None),
-        title="Each update",
-    )
+    trace = core.learner.trace()
+    assert trace is not None
+    shown = _thinned(len(trace))
+    line = _line(ax, shown, trace.loss_at(shown), 0, "loss")
+    xlabel = _axis_name("update", len(shown), len(trace))
+    ax.set(xlabel=xlabel, ylabel="loss before the update", ylim=(0, None), title="Each update")
     return {"loss": line}
 
 
 def _bound(ax: Any, core: Model, bound: Any) -> dict[str, Any]:
-    made, shown = core.history["updates"].cumsum(), _thinned(len(core.history))
+    made = core.history["updates"].cumsum()
+    shown = _thinned(len(core.history))
     lines = {
         "bound": ax.axhline(bound, color=GREY, linestyle="--", label=f"bound (R/γ)² = {text.number(bound, 6)}"),
         "made": _line(ax, shown, made[shown], 0, f"updates so far: {made[-1]:,}"),
@@ -131,5 +159,8 @@ def _bound(ax: Any, core: Model, bound: Any) -> dict[str, Any]:
     else:
         ax.set_ylim(0, bound * 1.08)
     ax.set(xlabel="pass", ylabel="updates", title="Novikoff's bound")
-    ax.legend(frameon=False, fontsize=9, loc="center right")
+    ax.legend(frameon=False, fontsize="small", loc="center right")
     return lines
+
+
+_PANELS: dict[str, Callable[[Any, Model], dict[str, Any]]] = {"passes": _passes, "errors": _errors, "loss": _loss}

@@ -9,12 +9,12 @@ from novikoff import text
 from novikoff.data import samples_from
 from novikoff.plot.geometry import hull, unit
 from novikoff.plot.scene import Scene, is_plane
-from novikoff.plot.style import ALERT, INK, Drawing, colour, plain_text, wrapped
+from novikoff.plot.style import ALERT, Drawing, colour, ink, plain_text, wrapped
 from novikoff.predictors import Linear
 from novikoff.proofs import Separability
 
 _MOST_NUMBERED = 12
-_BACKING = {"boxstyle": "round,pad=0.1", "facecolor": "white", "alpha": 0.85, "linewidth": 0}
+_BACKING = {"boxstyle": "round,pad=0.1", "alpha": 0.85, "linewidth": 0}
 
 
 def separability(
@@ -24,7 +24,7 @@ def separability(
     samples, classes = samples_from(X, y)
     separator = Linear(*proof.separator) if proof.separable else None
     conflict = proof.conflict.rows if proof.separable is False else np.zeros(0, np.intp)
-    with plain_text():
+    with plain_text([*proof.classes, *(feature_names or ())]):
         scene = Scene(ax, samples.X, samples.labels, proof.classes, feature_names, separator, conflict)
         if not scene.is_solid:
             scene.add("hulls", [_draw_hull(scene, number) for number in range(len(classes))])
@@ -59,9 +59,11 @@ def _draw_conflict(scene: Scene, proof: Separability) -> None:
             away = place - points[np.linalg.norm(points - place, axis=1) < 0.1].mean(axis=0)  # from its neighbours
             offset = unit(away) * (22, 16) if away.any() else (16, 10)
             style = {"textcoords": "offset points", "ha": "center", "va": "center", "color": ALERT, "zorder": 5}
-            scene.ax.annotate(str(row + 1), point, xytext=offset, bbox=_BACKING, **style)
+            scene.ax.annotate(
+                str(row + 1), point, xytext=offset, bbox={**_BACKING, "facecolor": scene.ax.get_facecolor()}, **style
+            )
     first = scene.labels[places] == scene.labels[places[0]]
     if len(np.unique(scene.labels[places])) == 2 and proof.fit_intercept:
         meeting = proof.conflict.weights[first] @ scene.points[places[first]]
-        (star,) = scene.ax.plot(*meeting[:, None], linestyle="", marker="*", markersize=13, color=INK, zorder=5)
+        (star,) = scene.ax.plot(*meeting[:, None], linestyle="", marker="*", markersize=13, color=ink(), zorder=5)
         scene.add("meeting", star, "in both hulls")

@@ -1,30 +1,31 @@
 """Colours, fonts and figures."""
 
 import textwrap
-import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import cache
 from os import PathLike
 from typing import Any
 
 import matplotlib
-from matplotlib import font_manager, pyplot
+from matplotlib import pyplot
 
 from novikoff import text
 from novikoff.errors import InputError
 from novikoff.model import Model
+from novikoff.plot.fonts import families_for
 from novikoff.storage.atomic import replacing
 
 # Okabe and Ito's palette. Shapes repeat on a different cycle, so each of 56 classes looks unlike the others.
 _COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#8C7F00")
 _MARKERS = ("o", "^", "s", "D", "v", "P", "*", "<")
-INK, GREY, ALERT = "#1a1a1a", "#777777", "#B2182B"
-_CHINESE_FONTS = (
-    *("Noto Sans CJK SC", "Noto Sans CJK JP", "Noto Sans SC", "Source Han Sans SC", "PingFang SC"),
-    *("Microsoft YaHei", "SimHei", "Hiragino Sans GB", "WenQuanYi Micro Hei", "WenQuanYi Zen Hei", "Arial Unicode MS"),
-)
+GREY = "#808080"
+ALERT = "#D62F3F"  # both show on white and on black
+
+
+def ink() -> str:
+    """The colour of text in the user's style."""
+    return matplotlib.rcParams["text.color"]
 
 
 def colour(number: int) -> str:
@@ -44,20 +45,20 @@ def wrapped(sentence: str, width: int = 75) -> str:
     return textwrap.fill(text.printable(sentence), width)
 
 
-@cache
-def _chinese_font() -> list[str]:
-    installed = set(font_manager.get_font_names())
-    return [name for name in _CHINESE_FONTS if name in installed][:1]
-
-
 @contextmanager
-def plain_text() -> Iterator[None]:
-    """Text made in here shows as typed, in whichever font has its characters."""
-    family = [*matplotlib.rcParams["font.family"], *_chinese_font()]
-    with matplotlib.rc_context(
-        {"text.parse_math": False, "text.usetex": False, "axes.formatter.use_mathtext": False, "font.family": family}
-    ):
+def plain_text(labels: Iterable[Any] = ()) -> Iterator[None]:
+    """Text made in here shows as typed, in fonts that have the characters of these labels."""
+    settings: Any = matplotlib.rcParams
+    family = families_for(set("".join(map(str, labels))), settings["font.family"])
+    wanted = {"text.parse_math": False, "text.usetex": False, "axes.formatter.use_mathtext": False}
+    wanted["font.family"] = family  # type: ignore[assignment]
+    # `rc_context` would restore all settings, and so undo those that a notebook makes for its first figure.
+    before = {name: settings[name] for name in wanted}
+    settings.update(wanted)
+    try:
         yield
+    finally:
+        settings.update(before)
 
 
 def new_axes(ax: Any, solid: bool = False) -> Any:
@@ -69,7 +70,7 @@ def new_axes(ax: Any, solid: bool = False) -> Any:
 
 def core_of(model: Any) -> Model:
     if not isinstance(model, Model) and not hasattr(type(model), "model_"):
-        raise InputError(f"Plots take one of novikoff's estimators, not a {type(model).__name__}.")
+        raise InputError(f"This plot takes one of novikoff's estimators, not a {type(model).__name__}.")
     return model if isinstance(model, Model) else model.model_
 
 
@@ -90,9 +91,8 @@ class Drawing:
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the figure in the format that the name ends in, such as PNG, SVG or PDF."""
-        with replacing(path) as draft, warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "Glyph .* missing")  # the system has no font for it
-            self.figure.savefig(draft, dpi=130, format=draft.suffix[1:] or "png")
+        with replacing(path) as draft:
+            self.figure.savefig(draft, dpi=130, format=draft.suffix[1:] or "png", bbox_inches="tight")
 
     def show(self) -> None:
         if self.figure.canvas.required_interactive_framework is None and "inline" not in matplotlib.get_backend():

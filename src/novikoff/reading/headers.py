@@ -97,8 +97,16 @@ def header_of(shape: Shape, rows: list[Row], start: int, options: Options, place
         )
     if not is_header:
         return None, start
+    if start and _are_units_below(shape, rows[start - 1], first):
+        first = rows[start - 1]
     names = [first[0].removeprefix("#"), *first[1:], *[""] * shape.width]
     return names[: max(shape.width, used_cells(first))], start
+
+
+def _are_units_below(shape: Shape, above: Row, row: Row) -> bool:
+    """Does the row above name each column, where this one has gaps or repeats?"""
+    names_each = len(set(above[: shape.width]) - {""}) == used_cells(above) == shape.width
+    return names_each and not is_comment(above) and len(set(row) - {""}) < shape.width - (not row[0] and all(row[1:]))
 
 
 def _names_all_but_row_names(shape: Shape, above: Row, rows: list[Row]) -> bool:

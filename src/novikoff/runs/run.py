@@ -83,6 +83,7 @@ class Run:
         order: Integers | None = None,
         observers: Sequence[Observer] = (),
         counts_errors: bool | None = False,
+        steps_on_all: bool = False,
     ) -> None:
         """With `counts_errors=None`, they are counted for as long as that costs next to nothing."""
         X = self.X = samples.X
@@ -105,7 +106,7 @@ class Run:
             counted_passes = ENDLESS * counts_errors
         self.cursor["count_errors_until"] = counted_passes
 
-        goes_in_order = order is None and shuffle is None
+        goes_in_order = order is None and shuffle is None and not steps_on_all
         is_screened = goes_in_order and count >= LEAST_ROWS and Screen.applies(self.rows, self.task, rule, state)
         if order is not None:
             shuffle = None
@@ -122,6 +123,7 @@ class Run:
             np.zeros((1, X.shape[1] + 2)) if is_screened else None,
             np.empty(vectors),
             switch(counted_passes > 0),
+            Plane(*map(np.copy, self.state.live)) if steps_on_all else None,
         )
         self._screen = Screen(X, self.task, rule, self.state, self.walk) if is_screened else None
 
@@ -194,6 +196,8 @@ class Run:
         """Returns the log of its updates, if one is kept."""
         cursor = self.cursor
         visits = int(_SLICE_WORK / self._row_work) + 1 if self._form.compiled else _NUMPY_SLICE_VISITS
+        if walk.judge is not None and walk.log is not None:  # one update may log every visit
+            visits = min(visits, len(walk.log))
         cursor["visits_left"] = visits
         (self._form.compiled or self._form.run)(rows, task, self.rule, self.state, walk)
         if self._form.compiled is None:

@@ -65,7 +65,7 @@ class Screen:
     def applies(rows: Rows, task: Task, rule: Rule, state: TrainingState) -> bool:
         if len(task.active) < LEAST_ROWS or not isinstance(rows, Dense) or not rule.two_classes or rule.margin:
             return False
-        return all(part is None for part in (rule.dual, rule.penalty, task.gain, state.timed_changes))
+        return all(part is None for part in (rule.dual, rule.penalty, rule.grid, task.gain, state.timed_changes))
 
     def run_slice(self, history: History, walk: Walk, call_loop: Callable[[Rows, Task, Walk], Records]) -> Records:
         """Call the loop on the rows that may be mistakes. The log and the clock are as if none had been left out."""

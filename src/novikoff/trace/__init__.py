@@ -5,6 +5,6 @@ worked out when asked for, so a run of millions of updates stays small.
 """
 
 from novikoff.trace.recorder import Recorder
-from novikoff.trace.trace import Trace
+from novikoff.trace.tables import Trace
 
 __all__ = ["Recorder", "Trace"]

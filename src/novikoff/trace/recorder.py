@@ -4,9 +4,10 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from novikoff.arrays import Records
+from novikoff.arrays import Integers, Records
 from novikoff.data import Samples
-from novikoff.loops.state import UPDATE, Plane
+from novikoff.loops.state import UPDATE, Plane, Shuffle
+from novikoff.trace.routes import Route
 
 
 @dataclass
@@ -14,25 +15,34 @@ class Recorder:
     start: Plane  # the live weights before the first update
     batches: list[Samples] = field(default_factory=list)
     logs: list[tuple[int, Records]] = field(default_factory=list)  # each with the number of its batch
+    routes: list[Route] = field(default_factory=list)
 
 
 class Recording:
     """An observer of one run."""
 
-    def __init__(self, recorder: Recorder, samples: Samples) -> None:
+    def __init__(
+        self, recorder: Recorder, samples: Samples, order: Integers | None, shuffle: Shuffle | None, counters: Records
+    ) -> None:
         self._recorder = recorder
         self._samples = samples
+        self._counters = counters[0]
         self._logs = [np.zeros(0, UPDATE)]
-        self._batch: int | None = None
+        clock = int(self._counters["visits"])
+        self._route = Route(0, order, shuffle, int(self._counters["shuffles"]), clock, clock)
+        self._has_paused = False
 
     def see(self, log: Records) -> None:
         self._logs.append(log)
 
     def pause(self) -> None:
         batches = self._recorder.batches
-        if self._batch is None:
-            if not batches or batches[-1].fingerprint() != self._samples.fingerprint():
-                batches.append(self._samples.with_rows(self._samples.X.copy()))
-            self._batch = len(batches) - 1
-        self._recorder.logs.append((self._batch, np.concatenate(self._logs)))
+        routes = self._recorder.routes
+        if self._has_paused:
+            routes.pop()
+        elif not batches or batches[-1].fingerprint() != self._samples.fingerprint():
+            batches.append(self._samples.with_rows(self._samples.X.copy()))
+        self._has_paused = True
+        routes.append(self._route._replace(batch=len(batches) - 1, last_clock=int(self._counters["visits"])))
+        self._recorder.logs.append((len(batches) - 1, np.concatenate(self._logs)))
         del self._logs[1:]

@@ -51,8 +51,9 @@ class RunningSum:
         return np.asarray(self[:], dtype)
 
     def before(self, updates: Integers) -> Floats:
-        values = self[np.maximum(updates - 1, 0)]
+        values = np.empty((len(updates), *self.shape[1:]))
         values[updates == 0] = self._checkpoints[0]
+        values[updates > 0] = self[updates[updates > 0] - 1]
         return values
 
     def handy(self) -> Any:

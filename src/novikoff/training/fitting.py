@@ -131,7 +131,9 @@ class _Fit:
         stand_in = _new_learner(fallback, self.source, self.inputs)
         if origin is not None:
             stand_in.take_over_from(origin)
-        return self.fall_back(stand_in, replace(outcome, fell_back=True), stopping.proof)
+        model = self.fall_back(stand_in, replace(outcome, fell_back=True), stopping.proof)
+        trace = learner.trace()
+        return model if trace is None else replace(model, textbook_trace=trace.twice_round_its_cycle())
 
     def fall_back(
         self, stand_in: Learner, outcome: Outcome, proof: Separability | None, is_resumed: bool = False

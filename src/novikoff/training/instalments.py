@@ -28,7 +28,18 @@ from novikoff.training.sources import is_right_on
 from novikoff.training.variants import VARIANTS
 
 # The state was built under these, so they cannot change once training has begun.
-_FIXED = {"algorithm", "standardize", "fit_intercept", "penalty", "kernel", "gamma", "degree", "coef0", "average"}
+_FIXED = {
+    "algorithm",
+    "standardize",
+    "fit_intercept",
+    "penalty",
+    "kernel",
+    "gamma",
+    "degree",
+    "coef0",
+    "average",
+    "exact",
+}
 _BEGUN = " once training has begun. Start a new fit."
 _CLEAN_BATCH = Outcome(Ending.CLEAN_BATCH)
 _BATCH = Outcome(Ending.BATCH)
@@ -69,7 +80,7 @@ def _adopt(learner: Learner, changed: dict[str, Any]) -> None:
         learner.seed = seed_of(settings)
     if not settings.has_auto_margin:
         learner.scales = replace(learner.scales, margin=float(settings.margin or 0))
-    if not settings.trace:
+    if not settings.trace or "pick" in changed:
         learner.recorder = None
     learner.rule = learner.make_rule()
 

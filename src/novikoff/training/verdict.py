@@ -76,7 +76,7 @@ def outcome_of(proof: Separability, passes: int, updates: int) -> Outcome:
 def bound_applies(learner: Learner) -> bool:
     """Whether Novikoff's bound on the caller's rows covers this run."""
     settings = learner.settings
-    is_plain = not (settings.standardize or settings.penalty or learner.rule.margin)
+    is_plain = not (settings.standardize or settings.penalty or learner.rule.margin or settings.pick == "all")
     return settings.kernel == "linear" and learner.textbook_steps and is_plain
 
 

@@ -18,4 +18,4 @@ class Classic(Learner):
 
     @classmethod
     def fallback_settings(cls, settings: Settings) -> Settings:
-        return replace(settings, algorithm=Averaged.name, pick="next", **Averaged.defaults)
+        return replace(settings, algorithm=Averaged.name, pick="next", exact=False, **Averaged.defaults)

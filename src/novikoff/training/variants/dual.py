@@ -71,7 +71,7 @@ class Dual(Learner):
 
     @classmethod
     def fallback_settings(cls, settings: Settings) -> Settings:
-        settings = replace(settings, average=True, shuffle=True, pick="next")
+        settings = replace(settings, average=True, shuffle=True, pick="next", exact=False)
         return replace(settings, standardize=True, margin="auto") if settings.kernel == "linear" else settings
 
     def pass_work(self, rows: int, cells_each: float) -> float:
@@ -85,8 +85,7 @@ class Dual(Learner):
         return super().observers(samples)
 
     def open(self, samples: Samples, order: Integers | None = None, history: History | None = None) -> Passes:
-        if samples.weights is not None:
-            self.textbook_steps = False
+        self.prepare_for(samples)
         return _DualPasses(self, samples, order)
 
     @property
@@ -185,7 +184,7 @@ class _DualPasses:
             gram.Job(samples.with_rows(X), learner.kernel, learner.rule, learner.shuffle, order, learner.history),
             gram.with_weights(learner.state, for_each_row),
             learner.kernel.weighted_sum(X, *earlier),
-            learner.observers(samples),
+            [*learner.observers(samples), *learner.recordings(samples, order)],
             learner.counts_errors,
         )
 

@@ -43,7 +43,7 @@ class Pocket(Learner):
         return [*super().observers(samples), _Judge(self, samples)]
 
     def linear(self) -> Linear:
-        return Linear(self.best.weights, self.best.bias, self.rule.class_at_zero)
+        return self.plane_for_users(self.best.weights, self.best.bias)
 
     def adapt(self, change: Change) -> None:
         super().adapt(change)
@@ -84,7 +84,7 @@ class _Judge:
 
     def _count_errors(self, table: Floats) -> float:
         with only_one():  # the matrix library's threads still have the cores
-            predicted = Linear.of(table, self._learner.rule.class_at_zero).classify(self._X)
+            predicted = self._learner.plane_for_users(table[:, :-1].copy(), table[:, -1].copy()).classify(self._X)
         return float((self._row_weights * (predicted != self._labels)).sum(dtype=np.float64))
 
     def see(self, log: Records) -> None:

@@ -1,0 +1,38 @@
+import os
+import webbrowser
+from argparse import Namespace
+from contextlib import suppress
+from dataclasses import replace
+
+from novikoff import text
+from novikoff.arrays import dense
+from novikoff.cli import console
+from novikoff.errors import InputError
+from novikoff.player import playground
+from novikoff.player.server import Server
+from novikoff.player.views import Json
+
+
+def run(args: Namespace) -> None:
+    with Server(_first_points(args), args.port) as server, suppress(KeyboardInterrupt):
+        print(server.url, flush=True)
+        console.note(args, "The playground is at that address. Ctrl-C stops it.")
+        if args.browser:
+            webbrowser.open(server.url)
+        server.serve_forever()
+
+
+def _first_points(args: Namespace) -> Json:
+    sets = playground.ready_made()
+    if args.data == "-" or os.path.exists(args.data):
+        from novikoff.reading.dataset import read_all
+
+        rows = read_all([args.data], replace(console.reading_options(args), may_have_one_class=True))
+        console.note(args, *rows.messages)
+        names = rows.feature_names if rows.encoding.has_header else None
+        X = dense(rows.X[: playground.MOST_POINTS + 1])
+        return playground.point_set(os.path.basename(args.data), X, rows.y[: len(X)], names)
+    name = args.data.replace("_", " ").replace("-", " ").lower()
+    if name not in sets:
+        raise InputError(f"{args.data} is neither a file nor a ready-made set: {text.listing(sets)}.")
+    return playground.point_set(name, sets[name].X.round(3), sets[name].y)

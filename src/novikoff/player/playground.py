@@ -1,0 +1,114 @@
+"""What the playground asks of the library: a run on a few points, within a fixed amount of work."""
+
+import csv
+import io
+from typing import Any
+
+import numpy as np
+
+from novikoff import datasets, proofs, text
+from novikoff.arrays import Floats, Labels
+from novikoff.data import samples_from
+from novikoff.errors import InputError, worded
+from novikoff.model import Inputs
+from novikoff.player.film import Film
+from novikoff.player.page import page_of
+from novikoff.player.story import Story
+from novikoff.player.views import Json, box_around
+from novikoff.training.fitting import fit_in_memory
+from novikoff.training.variants import VARIANTS
+
+MOST_POINTS = 500
+MOST_CLASSES = 7
+_MOST_UPDATES = 300
+_BLENDED_PASSES = 50
+_PROOF_WORK = 1e8
+
+
+def ready_made() -> dict[str, datasets.Points]:
+    three_classes = datasets.random_target(24, random_state=3).X
+    angles = np.arctan2(three_classes[:, 1], three_classes[:, 0])
+    return {
+        "three points": datasets.three_points(),
+        "and": datasets.gate("and"),
+        "xor": datasets.gate("xor"),
+        "random": datasets.random_target(20, margin=0.1, random_state=1),
+        "noisy": datasets.random_target(40, noise=0.1, random_state=1),
+        "semicircles": datasets.semicircles(60, separation=-4),
+        "three classes": datasets.Points(three_classes, np.digitize(angles, [-1, 1]) + 1),
+    }
+
+
+def point_set(title: str, X: Floats, y: Labels, names: list[str] | None = None, label: str = "label") -> Json:
+    """As the page holds it."""
+    classes, labels = np.unique(y, return_inverse=True)
+    if X.shape[1] != 2:
+        raise InputError(f"The playground needs two features, not {X.shape[1]:,}. --ignore leaves columns out.")
+    if len(X) > MOST_POINTS or len(classes) > MOST_CLASSES:
+        raise InputError(f"The playground takes up to {MOST_POINTS} points in {MOST_CLASSES} classes.")
+    return {
+        "title": title,
+        "axes": [*(names or ["x₁", "x₂"]), label],
+        "box": box_around(X).tolist(),
+        "classes": [str(name) for name in classes],
+        "points": [[*point, number] for point, number in zip(X.tolist(), labels.tolist(), strict=True)],
+    }
+
+
+def playground_page(first: Json) -> str:
+    sets = [point_set(name, points.X.round(3), points.y) for name, points in ready_made().items()]
+    sets = [first, *(each for each in sets if each["title"] != first["title"])]
+    return page_of(None, {"sets": sets, "mostPoints": MOST_POINTS, "mostClasses": MOST_CLASSES})
+
+
+def film_for(request: Json) -> Json:
+    X, labels, classes = _points_of(request)
+    if len(np.unique(labels)) < 2:
+        raise InputError("Add points of two classes to start the run.")
+    numbers = np.unique(labels)
+    samples, _ = samples_from(X, labels)
+    kernel = request["kernel"]
+    variant = VARIANTS["dual" if kernel != "linear" else request["algorithm"]]
+    options: dict[str, Any] = {"eta0": request["eta"], "trace": True, "max_updates": _MOST_UPDATES}
+    options |= {"shuffle": False, "standardize": False, "margin": 0.0}
+    if variant.blend:
+        options["max_iter"] = _BLENDED_PASSES
+    if kernel != "linear":
+        options |= {"kernel": kernel, "degree": 2, "coef0": 1.0}
+    names = np.array(classes, dtype=object)[numbers]
+    model = fit_in_memory(variant.settings_with(**options), samples, names, Inputs(_texts(request["axes"])[:2]))
+    proof = None
+    if kernel == "linear":
+        proof = proofs.separability(X, samples.labels, budget=_PROOF_WORK).with_class_names(names)
+    film = Film(Story(model, _without_options), str(request["title"]), np.array(request["box"], float).reshape(2, 2))
+    return film.as_json(proof) | {"band": None if proof is None else film.band_of(proof), "colours": numbers.tolist()}
+
+
+def csv_for(request: Json) -> str:
+    X, labels, classes = _points_of(request)
+    writer = csv.writer(content := io.StringIO(), lineterminator="\n")
+    writer.writerow(map(text.inert, _texts(request["axes"])))
+    writer.writerows([*point, text.inert(classes[number])] for point, number in zip(X.tolist(), labels, strict=True))
+    return content.getvalue()
+
+
+def player_for(request: Json) -> str:
+    return page_of(film_for(request))
+
+
+def _points_of(request: Json) -> tuple[Floats, np.ndarray, list[str]]:
+    classes = _texts(request["classes"])
+    table = np.array(request["points"], np.float64).reshape(-1, 3)
+    if len(table) > MOST_POINTS or not np.isin(table[:, 2], np.arange(len(classes))).all():
+        raise InputError(f"The playground takes up to {MOST_POINTS} points, each in one of its classes.")
+    return table[:, :2], table[:, 2].astype(np.intp), classes
+
+
+def _texts(values: list[Any]) -> list[str]:
+    return [str(value) for value in values[:MOST_CLASSES]]
+
+
+def _without_options(message: Any) -> str:
+    """The playground has no options for its limits."""
+    limits = {"max_updates": "the playground's limit on updates", "max_iter": "the limit on passes"}
+    return worded(message, lambda option: limits.get(option.name, option.name))

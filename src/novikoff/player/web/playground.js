@@ -1,0 +1,173 @@
+// Editing points. Each change asks the library for a new run; nothing is trained here.
+
+const editor = { set: null, chosen: null, isDragging: false, isWaiting: false, isStale: false };
+const scene = byId("scene");
+
+const placeOf = (point) => editor.set.box.map(([low, high], axis) => (2 * (point[axis] - low)) / (high - low) - 1);
+
+/** To a few decimals, so that the arithmetic stays readable. */
+function pointAt(place) {
+  return editor.set.box.map(([low, high], axis) => {
+    const decimals = Math.max(0, 2 - Math.floor(Math.log10(high - low)));
+    const within = Math.max(-0.98, Math.min(place[axis], 0.98));
+    return Number((low + ((within + 1) * (high - low)) / 2).toFixed(Math.min(decimals, 100)));
+  });
+}
+
+function placeUnder(event) {
+  const { x, y } = new DOMPoint(event.clientX, event.clientY).matrixTransform(scene.getScreenCTM().inverse());
+  return [(2 * (x - FRAME.left)) / FRAME.side - 1, 1 - (2 * (y - FRAME.top)) / FRAME.side];
+}
+
+async function ask(name) {
+  const options = { algorithm: byId("variant").value, kernel: byId("kernel").value, eta: Number(byId("eta").value) };
+  const answer = await fetch(name, { method: "POST", body: JSON.stringify({ ...editor.set, ...options }) }).catch(() => {
+    throw new Error("The playground has stopped. Run `novikoff play` again.");
+  });
+  if (!answer.ok) throw new Error(await answer.text());
+  return answer;
+}
+
+/** The points alone, with the reason that there is no run. */
+function filmWithout(reason) {
+  const { title, classes, box, axes } = editor.set;
+  const view = { kind: "flat", box, axes: axes.slice(0, 2) };
+  const slides = [{ heading: reason, lines: [], result: "", errors: 0 }];
+  return { title, classes, view: withPoints(view), slides, updates: 0, algorithm: "", notice: "" };
+}
+
+function withPoints(view) {
+  const { points } = editor.set;
+  const rows = points.map((_, row) => row + 1);
+  return { ...view, points: points.map(placeOf), labels: points.map((point) => point[2]), rows };
+}
+
+/** One request at a time. Changes that come meanwhile share the next one. */
+async function train() {
+  editor.isStale = editor.isWaiting;
+  if (editor.isWaiting) return;
+  editor.isWaiting = true;
+  scene.setAttribute("aria-busy", "true");
+  const film = await ask("run").then((answer) => answer.json(), (error) => filmWithout(error.message));
+  editor.isWaiting = false;
+  const proof = film.slides.find((slide) => slide.conflict);
+  if (proof) Object.assign(film.slides.at(-1), { conflict: proof.conflict, wrong: [], lines: [proof.result, ...film.slides.at(-1).lines] });
+  load(film, Infinity);
+  if (editor.isStale) train();
+  else scene.setAttribute("aria-busy", "false");
+}
+
+function choose(point) {
+  editor.chosen = point;
+  byId("relabel").disabled = point === null;
+  byId("delete").disabled = point === null;
+  drawChosen();
+}
+
+function drawChosen() {
+  scene.querySelector(".chosen")?.remove();
+  if (editor.chosen === null) return;
+  const [cx, cy] = onScreen(placeOf(editor.set.points[editor.chosen]));
+  add(scene, "circle", { cx, cy, r: 23, class: "chosen" });
+}
+
+function listClasses(selected) {
+  const { classes } = editor.set;
+  const names = classes.length < data.playground.mostClasses ? [...classes, "a new class"] : classes;
+  byId("brush").replaceChildren(...names.map((name, number) => new Option(name, number)));
+  byId("brush").value = selected;
+}
+
+function newClass() {
+  const { classes } = editor.set;
+  classes.push([..."ABCDEFGH"].find((name) => !classes.includes(name)));
+  listClasses(classes.length - 1);
+}
+
+function startFrom(set) {
+  editor.set = structuredClone(set);
+  if (editor.set.classes.length < 2) newClass();
+  listClasses(0);
+  choose(null);
+  train();
+}
+
+function addPoint(place) {
+  const { points } = editor.set;
+  if (points.length >= data.playground.mostPoints) return;
+  points.push([...pointAt(place), Number(byId("brush").value)]);
+  choose(points.length - 1);
+  train();
+}
+
+function moveChosen(place) {
+  editor.set.points[editor.chosen].splice(0, 2, ...pointAt(place));
+  drawChosen();
+  train();
+}
+
+function relabel() {
+  const point = editor.set.points[editor.chosen];
+  point[2] = (point[2] + 1) % editor.set.classes.length;
+  train();
+}
+
+function remove() {
+  editor.set.points.splice(editor.chosen, 1);
+  choose(null);
+  train();
+}
+
+async function save(name, fileName) {
+  try {
+    const address = URL.createObjectURL(await (await ask(name)).blob());
+    Object.assign(document.createElement("a"), { href: address, download: fileName }).click();
+  } catch (error) {
+    byId("notice").textContent = error.message;
+  }
+}
+
+scene.classList.add("held");
+scene.addEventListener("drawn", drawChosen);
+scene.onpointerdown = (event) => {
+  const place = placeUnder(event);
+  if (place.some((x) => Math.abs(x) > 1)) return;
+  const distances = editor.set.points.map((point) => Math.hypot(...minus(placeOf(point), place)));
+  const least = Math.min(...distances);
+  if (least < (event.pointerType === "touch" ? 0.12 : 0.05)) choose(distances.indexOf(least));
+  else addPoint(place);
+  editor.isDragging = editor.chosen !== null;
+  document.activeElement.blur();
+  scene.setPointerCapture(event.pointerId);
+};
+scene.onpointermove = (event) => editor.isDragging && moveChosen(placeUnder(event));
+scene.onlostpointercapture = () => (editor.isDragging = false);
+
+addEventListener("keydown", (event) => {
+  if (isForAField(event)) return;
+  const { points } = editor.set;
+  if (event.key === "n" && points.length) choose(((editor.chosen ?? -1) + 1) % points.length);
+  if (editor.chosen === null) return;
+  if (event.key === "r") relabel();
+  else if (event.key === "Delete" || event.key === "Backspace") remove();
+  else if (event.shiftKey && event.key in ARROWS) {
+    moveChosen(minus(placeOf(points[editor.chosen]), times(ARROWS[event.key], -0.04)));
+  }
+});
+
+byId("set").append(...data.playground.sets.map((set, number) => new Option(set.title, number)));
+byId("set").onchange = (event) => startFrom(data.playground.sets[event.target.value]);
+byId("brush").onchange = (event) => Number(event.target.value) === editor.set.classes.length && newClass();
+byId("variant").onchange = train;
+byId("eta").onchange = train;
+byId("kernel").onchange = (event) => {
+  byId("variant").disabled = event.target.value !== "linear";
+  if (byId("variant").disabled) byId("variant").value = "dual";
+  train();
+};
+byId("add").onclick = () => addPoint([0, 0]);
+byId("relabel").onclick = relabel;
+byId("delete").onclick = remove;
+byId("save-points").onclick = () => save("points", "points.csv");
+byId("save-player").onclick = () => save("player", "player.html");
+startFrom(data.playground.sets[0]);
