@@ -7,7 +7,19 @@ from importlib import import_module, metadata
 from benchmarks import harness
 
 WHOLE_PROCESSES = "first", "files", "large"
-WARM = "everyday", "accuracy", "texts", "passes", "convergence", "variants", "small", "separability", "layouts"
+WARM = (
+    "everyday",
+    "accuracy",
+    "texts",
+    "passes",
+    "convergence",
+    "variants",
+    "small",
+    "separability",
+    "layouts",
+    "answers",
+    "streams",
+)
 GROUPS = *WHOLE_PROCESSES, *WARM
 
 if __name__ == "__main__":

@@ -235,9 +235,7 @@ def test_figures_and_the_player_show_in_a_real_kernel(monkeypatch):
     shown = []
     with run_kernel() as kernel:
         for cell in cells:
-            kinds = set()
-            kernel.execute_interactive(
-                cell, output_hook=lambda message: kinds.update(message["content"].get("data", ()))
-            )
-            shown.append(kinds - {"text/plain"})
+            messages = []
+            kernel.execute_interactive(cell, output_hook=messages.append)
+            shown.append({kind for message in messages for kind in message["content"].get("data", ())} - {"text/plain"})
     assert shown == [set(), {"image/png"}, {"image/png"}, {"text/html"}]

@@ -13,21 +13,33 @@ if TYPE_CHECKING:
         load,
         save,
     )
-    from novikoff.proofs import separability
+    from novikoff.estimators.explaining import explain
+    from novikoff.online.perceptron import OnlinePerceptron
+    from novikoff.questions import separability, suspects
     from novikoff.reading.dataset import read
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "AveragedPerceptron",
     "DualPerceptron",
+    "OnlinePerceptron",
     "Perceptron",
     "PocketPerceptron",
     "VotedPerceptron",
+    "explain",
     "load",
     "read",
     "save",
     "separability",
+    "suspects",
 ]
+_HOMES = {
+    "OnlinePerceptron": "online.perceptron",
+    "explain": "estimators.explaining",
+    "read": "reading.dataset",
+    "separability": "questions",
+    "suspects": "questions",
+}
 
 
 def __getattr__(name: str) -> Any:
@@ -36,7 +48,7 @@ def __getattr__(name: str) -> Any:
         return import_module(f"novikoff.{name}")
     if name not in __all__:
         raise AttributeError(f"module 'novikoff' has no attribute {name!r}")
-    home = {"read": "reading.dataset", "separability": "proofs"}.get(name, "estimators")
+    home = _HOMES.get(name, "estimators")
     globals()[name] = getattr(import_module(f"novikoff.{home}"), name)
     return globals()[name]
 

@@ -7,10 +7,12 @@ from typing import Any
 from novikoff.arrays import Floats, Integers, Labels, Matrix, Records, read_only
 from novikoff.changes import AllColumns
 from novikoff.encoding.encoding import Encoding
+from novikoff.errors import InputError, Option
 from novikoff.learner import Learner
 from novikoff.narrowing import UsedColumns
 from novikoff.outcome import Outcome
 from novikoff.predictors import Linear, OnUsedColumns, Predictor
+from novikoff.probabilities import Calibration
 from novikoff.proofs import Separability
 from novikoff.settings import Settings
 from novikoff.trace import Trace
@@ -42,6 +44,7 @@ class Model:
     outcome: Outcome
     inputs: Inputs
     proof: Separability | None = None  # if training looked for one
+    calibration: Calibration | None = None
     textbook_trace: Trace | None = None  # of the run that did not converge, if this model is its fallback
     digest: str = ""  # of the rows that a checkpoint belongs to
 
@@ -92,6 +95,11 @@ class Model:
             return [name.removeprefix(f"{encoding.columns[0].name}: ") for name in names] if is_alone else names
         given = self.inputs.feature_names
         return [given[feature] if given else f"feature {feature + 1}" for feature in features.tolist()]
+
+    def probabilities(self, scores: Floats) -> Floats:
+        if self.calibration is None:
+            raise InputError("The model has no probabilities. Train it with ", Option("probability", True), ".")
+        return self.calibration.probabilities(scores)
 
     def predict(self, X: Matrix) -> Labels:
         # A stream can start with a single class, hence the clipping.

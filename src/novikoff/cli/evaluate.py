@@ -3,7 +3,7 @@ from argparse import Namespace
 import numpy as np
 
 from novikoff import text
-from novikoff.cli import console
+from novikoff.cli import console, figures
 from novikoff.data import Samples
 from novikoff.errors import InputError
 from novikoff.model import Model
@@ -20,6 +20,7 @@ def run(args: Namespace) -> None:
     table = Table.for_model(args.data, console.reading_options(args), model, needs_labels=True)
     confusion = confusion_on(args, table, model)
     classes = table.classes.tolist()
+    console.note(args, *figures.no_better_than_baseline(model, confusion))
     if args.json:
         _print_json(confusion, classes)
     else:
@@ -29,7 +30,7 @@ def run(args: Namespace) -> None:
 def _print_json(confusion: Confusion, classes: list[object]) -> None:
     facts = {
         "rows": confusion.rows,
-        "accuracy": confusion.accuracy,
+        **confusion.figures(),
         "error_rate": confusion.errors / confusion.rows,
         "precision": confusion.precision,
         "recall": confusion.recall,
@@ -44,6 +45,7 @@ def _print_text(confusion: Confusion, classes: list[object]) -> None:
         "rows": f"{confusion.rows:,}",
         "accuracy": text.percent(confusion.accuracy),
         "error rate": f"{text.percent(confusion.errors / confusion.rows)} ({text.count(confusion.errors, 'error')})",
+        "beside it": figures.beside_accuracy(confusion.figures()),
     }
     print(text.fields(facts.items()), end="\n\n")
     names = [text.shortened(name, console.width() - 30) for name in classes]

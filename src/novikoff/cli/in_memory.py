@@ -49,7 +49,7 @@ def train(args: Namespace, settings: Settings, table: Table, holder: Holder, sav
                 "the file may be sorted. --folds gives a fairer test."
             )
     if args.folds:
-        quiet = replace(settings, trace=False, verbose=0)
+        quiet = replace(settings, trace=False, verbose=0, probability=False)
         for number, outside in enumerate(splits.stratified_folds(rows.labels, args.folds, trial.model.learner.seed), 1):
             progress = bar.for_passes(f"fold {number} of {args.folds}", total)
             model, _, inside = trials.train(quiet, rows, outside, start, progress=progress)

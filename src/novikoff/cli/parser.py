@@ -1,29 +1,14 @@
-"""The commands and their options."""
+"""The commands and their options. Each command's help leads with its common ones."""
 
 import argparse
-from collections.abc import Sequence
-from typing import Any, NoReturn, get_args
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple, NoReturn
 
 from novikoff import __version__
 from novikoff.cli import values
+from novikoff.cli.option_groups import add_reading, add_training
 from novikoff.errors import InputError
-from novikoff.settings import KernelName, PenaltyName, Pick, Zero
-from novikoff.training.variants import VARIANTS
 
-_EXAMPLES = {
-    "train": [
-        "train examples/three_points.txt --trace",
-        "train examples/hundred_points.txt --holdout 20 --plot boundary.png -o model.json",
-        "train customers.csv --label churned --algorithm averaged --folds 5",
-    ],
-    "predict": ["predict model.json new_rows.csv -o labels.csv"],
-    "evaluate": ["evaluate model.json test.csv"],
-    "separable": ["separable examples/xor.txt --plot conflict.png", "separable iris.csv --positive setosa"],
-    "plot": ["plot model.json examples/hundred_points.txt -o boundary.svg"],
-    "play": ["play", "play xor", "play examples/eight_points.txt"],
-    "export": ["export model.json -o model.onnx"],
-    "completion": ["completion bash > ~/.local/share/bash-completion/completions/novikoff"],
-}
 _MAY_START_WITH_A_DASH = ("--init", "--class-weight", "--positive", "--missing", "--coef0", "--classes")
 
 
@@ -46,188 +31,167 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
 
 
 def build() -> argparse.ArgumentParser:
-    def style(examples: list[str]) -> dict[str, Any]:
-        epilog = "examples:\n" + "\n".join(f"  novikoff {example}" for example in examples)
-        return {"epilog": epilog, "formatter_class": argparse.RawDescriptionHelpFormatter, "allow_abbrev": False}
-
+    examples = [_COMMANDS[name].examples[0] for name in ("train", "predict", "separable", "play")]
     description = "The perceptron: exact, fast, and always ending with an answer."
-    parser = _Parser("novikoff", description=description, **style([lines[0] for lines in _EXAMPLES.values()][:4]))
+    parser = _Parser("novikoff", description=description, **_style(examples))
     parser.add_argument("--version", action="version", version=f"novikoff {__version__}")
     parser.set_defaults(quiet=False)
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
-
-    def command(name: str, purpose: str, *operands: str) -> Any:
-        usage = f"novikoff {name} {' '.join(operands)} [options]"
+    for name, command in _COMMANDS.items():
         sub = commands.add_parser(
             name,
             prog=f"novikoff {name}",
-            help=purpose,
-            description=f"{purpose.capitalize()}.",
-            usage=usage,
-            **style(_EXAMPLES[name]),
+            help=command.purpose,
+            description=f"{command.purpose[0].upper()}{command.purpose[1:]}.",
+            usage=f"novikoff {name} {command.operands} [options]",
+            **_style(command.examples),
         )
-        if "MODEL" in operands:
+        if "MODEL" in command.operands:
             sub.add_argument("model", metavar="MODEL", help="a model file")
-        if "DATA..." in operands:
-            sub.add_argument(
-                "data",
-                metavar="DATA",
-                nargs="+",
-                help="delimited text, LIBSVM, ARFF, xlsx or Parquet files; - is standard input",
-            )
-            sub.add_argument("-q", "--quiet", action="store_true", help="print no notes and no progress")
-        if name in ("train", "evaluate", "separable"):
+        if "DATA..." in command.operands:
+            formats = "CSV or other delimited text, LIBSVM, ARFF, xlsx or Parquet; - is standard input"
+            sub.add_argument("data", metavar="DATA", nargs="+", help=formats)
+        if "DATA" in command.operands and "MODEL" not in command.operands:
+            label = "the column of labels (default: the last)"
+            sub.add_argument("--label", metavar="COL", default=argparse.SUPPRESS, help=label)
+        command.add_options(sub)
+        if name in ("train", "evaluate", "explain", "suspects", "separable", "online"):
             sub.add_argument("--json", action="store_true", help="print one JSON object and nothing else")
-        return sub
-
-    train = command("train", "train a perceptron", "DATA...")
-    _add_training(train)
-    predict = command("predict", "print one label for each row", "MODEL", "DATA...")
-    predict.add_argument("--scores", action="store_true", help="follow each label with its scores")
-    predict.add_argument(
-        "--copy", type=values.listed(str), default=(), metavar="COL,..", help="put these columns first, under a header"
-    )
-    predict.add_argument("-o", "--output", metavar="FILE", help="write CSV to this file instead")
-    evaluate = command("evaluate", "measure a model on labelled rows", "MODEL", "DATA...")
-    separable = command("separable", "prove whether a hyperplane separates the classes", "DATA...")
-    separable.add_argument("--positive", metavar="CLASS", help="ask about this class against the rest")
-    separable.add_argument(
-        "--no-intercept", dest="fit_intercept", action="store_false", help="only planes through the origin"
-    )
-    separable.add_argument(
-        "--budget", type=values.positive, metavar="WORK", help="operations to spend before giving up (default 2e11)"
-    )
-    separable.add_argument(
-        "--plot", type=values.picture, metavar="FILE", help="draw the hulls, and the separator or the conflict"
-    )
-    separable.add_argument("--show", action="store_true", help="show that picture in a window")
-    plot = command("plot", "draw a model's boundary among the rows", "MODEL", "DATA...")
-    plot.add_argument(
-        "-o", "--output", type=values.picture, metavar="FILE", help="PNG, SVG or PDF (default: MODEL's name as .png)"
-    )
-    plot.add_argument("--show", action="store_true", help="open a window")
-    plot.add_argument("--history", action="store_true", help="draw the run's history instead")
-    play = command("play", "move points in a browser, and watch the run change", "[DATA]")
-    play.add_argument("data", metavar="DATA", nargs="?", default="random", help="a file, or a set such as xor")
-    play.add_argument("--port", type=values.port, default=0, metavar="N", help="default: any free one")
-    play.add_argument("--no-browser", dest="browser", action="store_false", help="only print the address")
-    export = command("export", "write a linear model as ONNX", "MODEL", "-o FILE")
-    export.add_argument("-o", "--output", metavar="FILE", required=True)
-    export.add_argument("--float32", action="store_true", help="take float32 input instead of float64")
-    command("completion", "print a completion script for a shell", "SHELL").add_argument(
-        "shell", choices=("bash", "zsh", "tcsh")
-    )
-    for sub in (train, predict, evaluate, separable, plot, play):
-        _add_reading(sub, settles_columns=sub in (train, separable, play))
+        if "DATA" in command.operands:
+            sub.add_argument("-q", "--quiet", action="store_true", help="print no notes and no progress")
+            add_reading(sub, has_a_model="MODEL" in command.operands, surveys=name != "online")
     return parser
 
 
-def _add_training(parser: Any) -> None:
-    parser.add_argument("-o", "--output", metavar="MODEL", help="save the model")
-    parser.add_argument("--algorithm", choices=list(VARIANTS), help="default: classic, or dual if --kernel is given")
-
-    # These go by the names of the estimators' parameters, and are absent unless given.
-    def group(title: str) -> Any:
-        return parser.add_argument_group(title, argument_default=argparse.SUPPRESS).add_argument
-
-    add, switch = group("the rule"), argparse.BooleanOptionalAction
-    add("--eta", dest="eta0", type=float, metavar="X", help="step size (default 1)")
-    add("--shuffle", action=switch, help="a new row order on each pass")
-    add("--pick", choices=get_args(Pick), help="which mistake to fix")
-    add("--zero", choices=get_args(Zero), help="what a score of exactly 0 counts as")
-    add("--exact", action="store_true", help="take decimals as typed, as a calculation by hand does")
-    add("--margin", type=values.number_or("auto"), metavar="X", help="update while y(w·x + b) ≤ X")
-    add("--standardize", action=switch, help="train as on standardised columns")
-    add("--no-intercept", dest="fit_intercept", action="store_false", help="keep b at 0")
-    add("--class-weight", type=values.class_weights, metavar="balanced|CLASS=W,..", help="multiply each class's steps")
-    add("--penalty", choices=get_args(PenaltyName), help="shrink the weights")
-    add("--alpha", type=float, metavar="X", help="the penalty's strength (default 0.0001)")
-    add("--l1-ratio", type=float, metavar="X", help="elasticnet's share of L1 (default 0.15)")
-    add("--seed", dest="random_state", type=int, metavar="N", help="default 0")
-    add("--jobs", dest="n_jobs", type=int, metavar="N", help="threads; the result does not depend on it")
-    add("--init", type=values.listed(float), default=None, metavar="W1,..,B", help="starting weights, then the bias")
-    add("--warm-start", dest="start_from", default=None, metavar="MODEL", help="go on training a saved model")
-    add("--weights", default=None, metavar="COL", help="a column of row weights")
-
-    add = group("stopping (with none of these, a run that does not converge gives the averaged model)")
-    add(
-        "--max-iter",
-        type=values.passes,
-        metavar="N|none",
-        help="passes; none runs until converged or proven not separable",
-    )
-    add("--max-updates", type=int, metavar="N", help="updates")
-    add(
-        "--order", type=values.listed(int), default=None, metavar="ROW,..", help="visit just these rows, counted from 1"
-    )
-    add("--tol", type=float, metavar="X", help="stop when the mean loss stops falling by X")
-    add("--early-stopping", action="store_true", help="stop when the error on a validation share stops falling")
-    add("--validation-fraction", type=float, metavar="X", help="that share (default 0.1)")
-    add("--n-iter-no-change", type=int, metavar="N", help="passes to wait for either (default 5)")
-
-    add = group("kernels")
-    add("--kernel", choices=get_args(KernelName), help="for the dual form")
-    add("--gamma", type=values.number_or("scale", "auto"), metavar="X", help="width of rbf and poly (default scale)")
-    add("--degree", type=int, metavar="N", help="of poly (default 3)")
-    add("--coef0", type=float, metavar="X", help="poly's constant (default 0)")
-    add("--cache-size", type=float, metavar="MB", help="memory for kernel values (default 200)")
-    add("--average", action="store_true", help="predict with α averaged over the run")
-
-    add = parser.add_argument_group("testing").add_mutually_exclusive_group().add_argument
-    add("--test", metavar="FILE", help="test on another file")
-    add("--holdout", type=values.rows_or_share, metavar="N", help="test on the last N rows, or a share such as 0.2")
-    add("--folds", type=values.at_least(2), metavar="K", help="stratified cross-validation")
-
-    add = parser.add_argument_group("watching").add_argument
-    add("--trace", action="store_true", help="print the table of updates")
-    add("--trace-file", metavar="FILE", help="save every update, as .md, .tex or CSV")
-    add("--visits", action="store_true", help="in either, list the rows that needed no update too")
-    add("--digits", type=values.at_least(1), default=8, metavar="N", help="significant digits in those (default 8)")
-    add("--verbose", action="store_true", help="print the table of passes")
-    add("--bound", action="store_true", help="print Novikoff's bound beside the updates made")
-    add("--plot", type=values.picture, metavar="FILE", help="draw the rows and the boundary")
-    add("--history", type=values.picture, metavar="FILE", help="draw the run's history")
-    add(
-        "--animate",
-        type=values.ending_in(".html", ".gif", ".pdf"),
-        metavar="FILE",
-        help="a player (.html), a film (.gif) or slides (.pdf)",
-    )
-    add("--show", action="store_true", help="show the boundary in a window")
-
-    add = parser.add_argument_group("large data").add_argument
-    add(
-        "--stream",
-        action="store_true",
-        help="read the files again for each pass; automatic if they do not fit in memory",
-    )
-    add("--checkpoint", nargs="?", const="", metavar="FILE", help="stream, and save after each pass (default: to -o)")
-    add("--resume", nargs="?", const="", metavar="FILE", help="go on from the checkpoint, if there is one")
-    add("--workers", type=values.at_least(1), metavar="N", help="mix the passes of N local Dask workers")
-    add("--scheduler", metavar="ADDRESS", help="the same on a Dask cluster whose workers see the files")
+def _style(examples: Sequence[str]) -> dict[str, Any]:
+    epilog = "examples:\n" + "\n".join(f"  novikoff {example}" for example in examples)
+    return {"epilog": epilog, "formatter_class": argparse.RawDescriptionHelpFormatter, "allow_abbrev": False}
 
 
-def _add_reading(parser: Any, settles_columns: bool) -> None:
-    add = parser.add_argument_group(
-        "reading (COL is a name or a number from 1)", argument_default=argparse.SUPPRESS
-    ).add_argument
-    columns = {"type": values.listed(str), "action": "extend", "metavar": "COL,.."}
-    add("--label", metavar="COL", help="default: the last column")
-    add("--ignore", **columns, help="leave these columns out")
-    if settles_columns:
-        add("--keep", **columns, help="keep columns that look like ids")
-        add("--text", **columns, help="treat these columns as categories")
-        add("--words", **columns, help="treat these columns as free text")
-        add("--classes", type=values.listed(str), metavar="A,B", help="name classes that the rows do not show")
-        add("--day-first", action=argparse.BooleanOptionalAction, help="whether 01/02/2024 is in February")
-        add("--exact-text", action="store_true", help="keep Yes and yes apart, and take NA and ? as text")
-    add("--missing", action="append", metavar="TEXT", help="one more way to write a missing value")
-    add("--separator", type=values.separator, metavar="C", help="a character, tab or space")
-    add("--decimal", choices=(".", ","), metavar=".|,", help="the decimal mark")
-    add("--header", action=argparse.BooleanOptionalAction, help="whether the table starts with column names")
-    add("--skip-lines", type=values.at_least(0), metavar="N", help="pass over the first N lines")
-    add("--skip-bad-lines", action="store_true", help="skip and count ragged or stray lines")
-    add("--encoding", metavar="NAME", help="such as utf-8 or latin-1")
-    add("--sheet", metavar="NAME", help="of an xlsx file")
-    add("--first-index", type=int, choices=(0, 1), help="of a LIBSVM file, for a model that was fitted in Python")
-    add("--batch-bytes", type=values.at_least(1), metavar="N", help="how much to read at a time (default 8 MiB)")
+def _predict(parser: Any) -> None:
+    add = parser.add_argument
+    add("-o", "--output", metavar="FILE", help="write CSV to this file instead")
+    add("--probabilities", action="store_true", help="follow each label with each class's probability")
+    add("--threshold", type=values.share, metavar="P", help="of two classes, name the second from this probability")
+    add("--scores", action="store_true", help="follow each label with its scores")
+    add("--copy", type=values.listed(str), default=(), metavar="COL,..", help="put these columns first, with a header")
+
+
+def _explain(parser: Any) -> None:
+    add = parser.add_argument
+    add("--rows", type=values.listed(int), default=(), metavar="N,..", help="split these rows' scores into parts")
+    add("--plot", type=values.picture, metavar="FILE", help="draw a bar chart; with --rows, of the first")
+
+
+def _suspects(parser: Any) -> None:
+    add = parser.add_argument
+    add("--top", type=values.at_least(1), metavar="N", help="rows to list (default 20, or all with --json)")
+    add("--seed", type=values.at_least(0), default=0, metavar="N", help="of the folds (default 0)")
+
+
+def _separable(parser: Any) -> None:
+    add = parser.add_argument
+    add("--remove", action="store_true", help="find the fewest rows whose removal makes the classes separable")
+    add("--positive", metavar="CLASS", help="ask about this class against the rest")
+    add("--plot", type=values.picture, metavar="FILE", help="draw the hulls, and the separator or the conflict")
+    add("--show", action="store_true", help="show that picture in a window")
+    add("--no-intercept", dest="fit_intercept", action="store_false", help="only planes through the origin")
+    add("--budget", type=values.positive, metavar="WORK", help="operations to spend (default 2e11; --remove 2e10)")
+
+
+def _online(parser: Any) -> None:
+    add = parser.add_argument
+    unless_given = {"default": argparse.SUPPRESS, "metavar": "N"}
+    add("-o", "--output", metavar="MODEL", help="save the model: at intervals, at the end, and when stopped")
+    add("--warm-start", dest="start_from", metavar="MODEL", help="go on with a saved online model")
+    add("--save-every", type=values.positive, default=60, metavar="SECONDS", help="while rows come (default 60)")
+    add("--half-life", type=values.positive, **unless_given, help="rows, of the fading average (default 1000)")
+    add("--max-features", type=values.at_least(1), **unless_given, help="that the model keeps (default 1048576)")
+
+
+def _play(parser: Any) -> None:
+    add = parser.add_argument
+    add("data", metavar="DATA", nargs="?", default="random", help="a file with two features, or a set such as xor")
+    add("--port", type=values.port, default=0, metavar="N", help="default: any free one")
+    add("--no-browser", dest="browser", action="store_false", help="only print the address")
+
+
+def _plot(parser: Any) -> None:
+    add = parser.add_argument
+    add("-o", "--output", type=values.picture, metavar="FILE", help="PNG, SVG or PDF (default: MODEL's name as .png)")
+    add("--show", action="store_true", help="open a window")
+    add("--history", action="store_true", help="draw the run's history instead")
+
+
+def _export(parser: Any) -> None:
+    parser.add_argument("-o", "--output", metavar="FILE", required=True)
+    parser.add_argument("--float32", action="store_true", help="take float32 input instead of float64")
+
+
+def _completion(parser: Any) -> None:
+    parser.add_argument("shell", choices=("bash", "zsh", "tcsh"))
+
+
+class _Command(NamedTuple):
+    purpose: str
+    operands: str
+    add_options: Callable[[Any], None]
+    examples: list[str]
+
+
+_COMMANDS = {
+    "train": _Command(
+        "train a perceptron",
+        "DATA...",
+        add_training,
+        [
+            "train examples/three_points.txt --trace --animate player.html",
+            "train examples/hundred_points.txt --holdout 20 --plot boundary.png -o model.json",
+            "train customers.csv --label churned --folds 5 --probability -o model.json",
+        ],
+    ),
+    "predict": _Command(
+        "print one label for each row", "MODEL DATA...", _predict, ["predict model.json new_rows.csv -o labels.csv"]
+    ),
+    "evaluate": _Command(
+        "measure a model on labelled rows", "MODEL DATA...", lambda parser: None, ["evaluate model.json test.csv"]
+    ),
+    "explain": _Command(
+        "tell which columns and words a model goes by",
+        "MODEL DATA...",
+        _explain,
+        ["explain model.json customers.csv --plot columns.png", "explain model.json customers.csv --rows 7"],
+    ),
+    "suspects": _Command("list the rows whose labels may be wrong", "DATA...", _suspects, ["suspects customers.csv"]),
+    "separable": _Command(
+        "prove whether a hyperplane separates the classes",
+        "DATA...",
+        _separable,
+        ["separable examples/xor.txt --remove --plot conflict.png", "separable iris.csv --positive setosa"],
+    ),
+    "online": _Command(
+        "predict each row of a stream, and then learn from it",
+        "DATA...",
+        _online,
+        ["online - -o live.json < events.csv", "online more.csv --warm-start live.json -o live.json"],
+    ),
+    "play": _Command(
+        "move points in a browser, and watch the run change",
+        "[DATA]",
+        _play,
+        ["play xor", "play examples/eight_points.txt"],
+    ),
+    "plot": _Command(
+        "draw a model's boundary among the rows",
+        "MODEL DATA...",
+        _plot,
+        ["plot model.json examples/hundred_points.txt -o boundary.svg"],
+    ),
+    "export": _Command("write a linear model as ONNX", "MODEL -o FILE", _export, ["export model.json -o model.onnx"]),
+    "completion": _Command(
+        "print a completion script for a shell",
+        "SHELL",
+        _completion,
+        ["completion bash > ~/.local/share/bash-completion/completions/novikoff"],
+    ),
+}

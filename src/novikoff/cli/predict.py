@@ -1,36 +1,76 @@
-import sys
 from argparse import Namespace
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from novikoff import text
+from novikoff.arrays import Floats, Integers, Matrix
 from novikoff.cli import console
 from novikoff.encoding.cells import Batch
 from novikoff.errors import InputError
 from novikoff.model import Model
+from novikoff.reading.live import open_as_it_comes
 from novikoff.reading.table import COPIED, Table
-from novikoff.storage import model_file
+from novikoff.storage import documents, model_file
 from novikoff.storage.atomic import replacing
 
 
 def run(args: Namespace) -> None:
     output = None if args.output == "-" else args.output
     console.check_outputs([output], [args.model, *args.data])
-    model = model_file.read(args.model)
-    table = Table.for_model(args.data, console.reading_options(args), model, needs_labels=False)
+    document = documents.read(args.model)
+    if documents.is_online(document):
+        _predict_online(args, document, output)
+        return
+    model = model_file.of_document(document, args.model)
+    if args.probabilities or args.threshold is not None:
+        model.probabilities(np.zeros((1, model.learner.vectors)))  # refuses a model that has none
+    if args.threshold is not None and len(model.classes) != 2:
+        raise InputError(f"--threshold needs two classes, and the model has {len(model.classes)}.")
+    table = _table(args, model)
     if args.copy and table.readers[0].is_libsvm:
         raise InputError("A LIBSVM file has no columns for --copy.")
     lines = _Lines(args, model, table, for_a_spreadsheet=output is not None)
     with _writer(output) as write, console.Bar(args) as bar:
         if args.copy:
             write(lines.header())
-        for batch in table.batches(bar.for_rows("predicting")):
+        for batch in table.batches(None if table.readers[0].is_live else bar.for_rows("predicting")):
             write(lines.of(batch))
     console.note(args, *table.notes())
+
+
+def _table(args: Namespace, model: Model) -> Table:
+    options = console.reading_options(args)
+    if len(args.data) > 1:
+        return Table.for_model(args.data, options, model, needs_labels=False)
+    return open_as_it_comes(args.data[0], lambda source: Table.for_model([source], options, model, needs_labels=False))
+
+
+def _predict_online(args: Namespace, document: documents.Document, output: str | None) -> None:
+    from novikoff.online import files
+    from novikoff.reading.records import Records
+
+    if args.scores or args.probabilities or args.threshold is not None or args.copy:
+        raise InputError("An online model gives labels alone: no --scores, --probabilities, --threshold or --copy.")
+    model = files.of_document(document, args.model)
+    shown = {name: _spelled(name, output is not None, output is not None) for name in model.classes_} | {None: "?"}
+    with _writer(output) as write:
+        for path in args.data:
+            records = Records(path, console.reading_options(args), has_labels=False)
+            for batch in records.batches():
+                write("".join(f"{shown[model.predict_one(record.row)]}\n" for record in batch))
+            console.note(args, *records.reader.notes())
+
+
+def _spelled(cell: Any, for_a_spreadsheet: bool, is_csv: bool) -> str:
+    shown = text.inert(cell) if for_a_spreadsheet else text.printable(cell)
+    if is_csv and set(shown) & set(',;"'):  # spreadsheets split on semicolons too
+        return '"' + shown.replace('"', '""') + '"'
+    return shown
 
 
 class _Lines:
@@ -38,42 +78,50 @@ class _Lines:
         self._args = args
         self._model = model
         self._table = table
-        self._for_a_spreadsheet = for_a_spreadsheet
-        self._is_csv = for_a_spreadsheet or args.scores or args.copy
+        is_csv = bool(for_a_spreadsheet or args.scores or args.probabilities or args.copy)
+        self._spelled = partial(_spelled, for_a_spreadsheet=for_a_spreadsheet, is_csv=is_csv)
         self._labels = pl.Series("label", map(self._spelled, model.classes.tolist()))
-
-    def _spelled(self, cell: Any) -> str:
-        shown = text.inert(cell) if self._for_a_spreadsheet else text.printable(cell)
-        if self._is_csv and set(shown) & set(',;"'):  # spreadsheets split on semicolons too
-            return '"' + shown.replace('"', '""') + '"'
-        return shown
 
     def header(self) -> str:
         classes = self._model.classes
         names = [*map(self._table.readers[0].column, self._args.copy), self._table.encoding.label or "label"]
         if self._args.scores:
             names += [f"score {name}" for name in classes] if len(classes) > 2 else ["score"]
+        if self._args.probabilities:
+            names += [f"probability {name}" for name in classes]
         return ",".join(map(self._spelled, names)) + "\n"
 
     def of(self, batch: Batch) -> str:
-        predictor = self._model.predictor
-        X = self._table.features(batch)
-        figures = predictor.scores(X) if self._args.scores else np.zeros((len(batch), 0))
-        chosen = predictor.winners(figures) if self._args.scores else predictor.classify(X)
+        chosen, figures = self._decide(self._table.features(batch))
         columns = []
         for name in self._args.copy:
             cells = batch.texts[f"{COPIED}{name}"]
             columns.append(pl.Series([*map(self._spelled, cells.values), ""]).gather(cells.codes))
         columns.append(self._labels.gather(chosen.clip(max=len(self._labels) - 1)))
-        columns += map(pl.Series, figures.T)
+        columns += [pl.Series(column) for table in figures for column in table.T]
         frame = pl.DataFrame([column.alias(str(place)) for place, column in enumerate(columns)])
         return frame.write_csv(include_header=False, quote_style="never")
 
+    def _decide(self, X: Matrix) -> tuple[Integers, list[Floats]]:
+        """The class of each row, and the tables of figures to print after it."""
+        args = self._args
+        predictor = self._model.predictor
+        if not (args.scores or args.probabilities or args.threshold is not None):
+            return predictor.classify(X), []
+        scores = predictor.scores(X)
+        chosen = predictor.winners(scores)
+        figures = [scores] if args.scores else []
+        if args.probabilities:
+            figures.append(self._model.probabilities(scores))
+        if args.threshold is not None:
+            chosen = (self._model.probabilities(scores)[:, 1] >= args.threshold).astype(np.intp)
+        return chosen, figures
+
 
 @contextmanager
-def _writer(path: str | None) -> Iterator[Callable[[str], int]]:
+def _writer(path: str | None) -> Iterator[Callable[[str], object]]:
     if path is None:
-        yield sys.stdout.write
+        yield partial(print, end="", flush=True)
     else:
         with replacing(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
             yield file.write

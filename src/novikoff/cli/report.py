@@ -2,22 +2,26 @@
 
 from argparse import Namespace
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
 from novikoff import text
 from novikoff.arrays import Integers, Labels, Matrix, stack
-from novikoff.cli import console, weights
+from novikoff.cli import console, figures, weights
 from novikoff.cli.flags import in_flags
-from novikoff.data import Samples
+from novikoff.data import Samples, as_matrix
+from novikoff.errors import InputError
+from novikoff.explanations import Explanation
 from novikoff.model import Model
 from novikoff.training.variants.dual import Dual
 from novikoff.training.verdict import novikoff_bound
-from novikoff.validation.metrics import Confusion
+from novikoff.validation.metrics import Confusion, mean_figures
 from novikoff.validation.trials import confusion_on
 
 _MOST_PASSES = 200
 _LARGEST_GRAM = 10
+_ROWS_TO_EXPLAIN = 10_000
 
 
 @dataclass
@@ -32,8 +36,13 @@ class Report:
     test: Confusion | None = None
     folds: list[Confusion] = field(default_factory=list)
 
+    @cached_property
     def training(self) -> Confusion:
-        return confusion_on(self.model, self.samples, self.model.classes)
+        return confusion_on(self.model, self.samples, self.model.classes, with_auc=False)
+
+    @property
+    def fairest_test(self) -> Confusion:
+        return self.test or (sum(self.folds[1:], self.folds[0]) if self.folds else self.training)
 
     def all_rows(self) -> tuple[Matrix, Labels, Integers | None]:
         """The training rows, then any that were held out, and the numbers of those."""
@@ -61,11 +70,15 @@ def print_json(args: Namespace, report: Report) -> None:
         "updates": model.learner.updates,
         "weights": None,
         "bias": None,
-        "train_accuracy": report.training().accuracy,
-        "test_accuracy": report.test and report.test.accuracy,
-        "cv_accuracy": float(np.mean([fold.accuracy for fold in report.folds])) if report.folds else None,
+        "train_accuracy": report.training.accuracy,
+        "train_baseline": report.training.baseline,
         "seconds": report.seconds,
     }
+    for prefix, found in (
+        ("test", report.test and report.test.figures()),
+        ("cv", report.folds and mean_figures(report.folds)),
+    ):
+        facts |= {f"{prefix}_{name}": found[name] if found else None for name in ("accuracy", "auc", "f1", "baseline")}
     if model.settings.kernel == "linear":
         vectors = 0 if model.learner.vectors == 1 else slice(None)
         facts["weights"] = model.linear.weights[vectors]
@@ -118,21 +131,41 @@ def _facts(args: Namespace, report: Report) -> dict[str, str]:
     facts = {
         "algorithm": f"{model.settings.algorithm}, {work}",
         "classes": _classes(model),
-        "training": _score(report.training()),
+        "training": _score(report.training),
     }
     if len(report.samples.labels) < report.rows:
         facts["training"] += f" (a sample of the {report.rows:,})"
     if report.test:
         facts["test"] = _score(report.test)
+        facts[""] = figures.beside_accuracy(report.test.figures())
+    elif report.training.errors and not report.folds:
+        facts[""] = f"F1 {report.training.f1:.3f}, commonest class {text.percent(report.training.baseline)}"
     if folds := [fold.accuracy for fold in report.folds]:
         mean, least, most = (text.percent(pick(folds)) for pick in (np.mean, min, max))
         facts[f"{len(folds)} folds"] = f"accuracy {mean}, from {least} to {most}"
+        facts[""] = figures.beside_accuracy(mean_figures(report.folds))
+    if columns := _strongest_columns(report):
+        facts["strongest"] = text.shortened(", ".join(columns), console.width() - 12)
     if args.bound:
         proof, reason = novikoff_bound(model, report.samples)
         facts["bound"] = f"none: {reason}"
         if proof:
             facts["bound"] = f"{updates:,} ≤ (R/γ)² = ({proof.radius:g} / {proof.gamma:g})² = {proof.mistake_bound:g}"
     return facts | {"time": f"{seconds * 1000:.3g} ms" if seconds < 0.999 else f"{seconds:,.2f} s"}
+
+
+def _strongest_columns(report: Report) -> list[str]:
+    model = report.model
+    encoding = model.inputs.encoding
+    if not model.learner.is_linear or encoding is None or len(encoding.columns) < 3:
+        return []
+    X = report.samples.X
+    rows = X[:: X.shape[0] // _ROWS_TO_EXPLAIN + 1]
+    try:
+        explained = Explanation(model, as_matrix(rows))
+    except InputError:  # values too large to square
+        return []
+    return [entry["column"] for entry in explained.importance[:5]]
 
 
 def _classes(model: Model) -> str:

@@ -1,26 +1,31 @@
 from argparse import Namespace
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
-from novikoff import proofs
+from novikoff import proofs, text
+from novikoff.arrays import Integers
 from novikoff.cli import console
+from novikoff.encoding.spellings import class_called
+from novikoff.proofs import Separability
+from novikoff.proofs.findings import Removal
 from novikoff.reading.dataset import read_all
 
 
 def run(args: Namespace) -> None:
     console.check_outputs([args.plot], args.data)
     dataset = read_all(args.data, replace(console.reading_options(args), may_have_one_class=True))
-    X, y = dataset.X, dataset.y
+    X = dataset.X
+    y = dataset.y
     if args.positive is not None:
-        from novikoff.encoding.spellings import class_called
-
         positive = class_called(args.positive, np.unique(y))
         y = y == positive
-    proof = proofs.separability(X, y, fit_intercept=args.fit_intercept, budget=args.budget or proofs.BUDGET)
+    columns = proofs.Columns(dataset.encoding.feature_names)
+    proof = proofs.separability(X, y, args.fit_intercept, budget=args.budget or proofs.BUDGET, columns=columns)
     if args.positive is not None:
         proof = proof.with_class_names(np.array(["the rest", positive], dtype=object))
-    lines = dataset.lines if len(args.data) == 1 else None
+    removal = proof.fewest_to_remove(args.budget) if args.remove else None
     drawing = None
     if args.plot or args.show:
         from novikoff import plot
@@ -29,23 +34,45 @@ def run(args: Namespace) -> None:
         drawing = plot.separability(proof, X, y, feature_names=names)
         if args.plot:  # before anything is printed, which could fail
             drawing.save(args.plot)
+
     console.note(args, *dataset.messages)
+    lines = dataset.lines if len(args.data) == 1 else None
     if args.json:
-        figures = {
-            name: getattr(proof, name)
-            for name in ("separable", "margin", "radius", "gamma", "mistake_bound", "conflict_weights", "reason")
-        }
-        rows = proof.conflict_rows
-        console.print_json(
-            figures
-            | {
-                "conflict_rows": None if rows is None else rows + 1,
-                "conflict_lines": None if rows is None else dataset.lines[rows],
-            }
-            | {"weights": proof.coef, "bias": proof.intercept, "classes": proof.classes}
-            | {"against_rest": {str(name): each.separable for name, each in proof.against_rest.items()}}
-        )
+        console.print_json(_verdict(proof, dataset.lines) | _certainty(proof) | _removal(removal, dataset.lines))
     else:
         print(proof.report(lines))
+        if removal is not None:
+            print("\n" + text.fields(removal.facts(1, lines)))
+        elif proof.separable is False:
+            console.note(args, "--remove finds the fewest rows whose removal makes the classes separable.")
     if drawing is not None and args.show:
         drawing.show()
+
+
+def _verdict(proof: Separability, lines: Integers) -> dict[str, Any]:
+    names = "separable", "margin", "radius", "gamma", "mistake_bound", "conflict_weights", "reason", "classes"
+    rows = proof.conflict_rows
+    return {name: getattr(proof, name) for name in names} | {
+        "conflict_rows": None if rows is None else rows + 1,
+        "conflict_lines": None if rows is None else lines[rows],
+        "weights": proof.coef,
+        "bias": proof.intercept,
+        "against_rest": {str(name): each.separable for name, each in proof.against_rest.items()},
+    }
+
+
+def _certainty(proof: Separability) -> dict[str, Any]:
+    rows = proof.certain_rows
+    return {
+        "certain_rows": None if rows is None else rows + 1,
+        "certain_columns": proof.certain_columns,
+        "certain_weights": proof.certain_coef,
+        "certain_bias": proof.certain_intercept,
+    }
+
+
+def _removal(removal: Removal | None, lines: Integers) -> dict[str, Any]:
+    if removal is None:
+        return {"remove": None}
+    facts = {"rows": removal.rows + 1, "lines": lines[removal.rows], "proved": removal.proved}
+    return {"remove": facts | {"lower_bound": removal.lower_bound, "weights": removal.coef, "bias": removal.intercept}}

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from novikoff import text
-from novikoff.cli import console, in_memory, large_data, options, report
+from novikoff.cli import console, figures, in_memory, large_data, options, report
 from novikoff.cli.evaluate import confusion_on
 from novikoff.cli.flags import in_flags
 from novikoff.cli.report import Report
@@ -67,6 +67,7 @@ def run(args: Namespace) -> None:
     if test is not None:
         encoding = model.inputs.encoding or test.encoding
         result.test = confusion_on(args, Table(test.readers, encoding, model.classes, needs_labels=True), model)
+    console.note(args, *figures.no_better_than_baseline(model, result.fairest_test))
     if args.json:
         report.print_json(args, result)
     else:

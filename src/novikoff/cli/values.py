@@ -50,6 +50,8 @@ rows_or_share = _expecting(
 )
 picture = ending_in(".png", ".svg", ".pdf", ".jpg")
 port = _expecting("a port from 0 to 65535", int, lambda value: 0 <= value < 2**16)
+share = _expecting("a number from 0 to 1", float, lambda value: 0 <= value <= 1)
+digits = _expecting("a number of digits from 1 to 17", int, lambda value: 1 <= value <= 17)
 positive = _expecting("a number above 0", float, lambda value: value > 0)
 class_weights = _expecting("balanced, or pairs such as yes=3,no=1", _class_weights)
 passes = _expecting(

@@ -18,6 +18,10 @@ _END = "\0"  # of a text; a file that holds it is refused as binary
 PIECE_LETTERS = 4
 
 
+def words_of(text: str) -> list[str]:
+    return _WORD.findall(unicodedata.normalize("NFKC", text).lower())
+
+
 class Tokens:
     """Some texts, cut into words."""
 
@@ -25,7 +29,7 @@ class Tokens:
         joined = _END.join(texts)
         if joined.count(_END) >= max(len(texts), 1):
             joined = _END.join(text.replace(_END, " ") for text in texts)
-        found = _WORD.findall(unicodedata.normalize("NFKC", joined).lower())
+        found = words_of(joined)
         number_of: dict[str, int] = defaultdict(count().__next__, {_END: -1})
         numbers = np.fromiter(map(number_of.__getitem__, found), np.int32, len(found))
         is_word = numbers >= 0

@@ -8,6 +8,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import ConvergenceWarning, NotFittedError
+from sklearn.utils.metaestimators import available_if
 
 from novikoff import text, threads
 from novikoff.arrays import Floats, Labels, Matrix, cells, read_only
@@ -25,6 +26,7 @@ from novikoff.settings import ClassWeight, Margin, MaxIter, Pick, Settings, Zero
 from novikoff.trace import Trace
 from novikoff.training import instalments
 from novikoff.training.fitting import Start, fit_in_memory
+from novikoff.validation import calibration
 
 FAMILY: dict[str, type["BasePerceptron"]] = {}  # each variant's estimator
 _ONE_THREAD_CELLS = 10**4  # no library starts a thread for fewer, so the limit need not be set
@@ -147,7 +149,11 @@ class BasePerceptron(ClassifierMixin, BaseEstimator):
             rows, known, notes = inputs.first_rows(X)
         samples, classes = samples_from(rows, inputs.labels(y), settings.class_weight, sample_weight, classes)
         progress = _PassPrinter() if self.verbose else None
-        self.model_ = fit_in_memory(settings, samples, classes, known, start, order, progress)
+        calibration.check_fit(settings, start.model is not None, order is not None)
+        model = fit_in_memory(settings, samples, classes, known, start, order, progress)
+        if settings.probability:
+            model = calibration.calibrated(model, samples, row_weights(classes, samples.labels, None, sample_weight))
+        self.model_ = model
         self._notes = notes
         if known.encoding is not None:
             for sentence in giveaways(known.encoding, samples.X, samples.labels):
@@ -203,6 +209,17 @@ class BasePerceptron(ClassifierMixin, BaseEstimator):
             return self.classes_.take(self.model_.predictor.winners(scores), mode="clip")
         rows = self.features(X)
         return self._within_n_jobs(rows, self.model_.predict, rows)
+
+    def _has_probabilities(self) -> bool:
+        if not self.probability:
+            raise AttributeError("predict_proba needs probability=True.")
+        return True
+
+    @available_if(_has_probabilities)
+    def predict_proba(self, X: Any) -> Floats:
+        """Each class's probability, in the order of `classes_`. `predict` goes by the scores, not by these."""
+        scores = self.decision_function(X)
+        return self.model_.probabilities(scores.reshape(len(scores), -1))
 
     def _scores_in_place(self, X: Any) -> Floats | None:
         """Copying a long frame into rows would take longer than scoring it. Gaps are left to the usual way."""

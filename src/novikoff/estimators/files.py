@@ -2,18 +2,24 @@
 
 from dataclasses import replace
 from os import PathLike
+from typing import Any
 
 from novikoff.encoding.encoding import Encoding
 from novikoff.errors import InputError
 from novikoff.estimators.base import FAMILY, BasePerceptron
-from novikoff.storage import model_file
+from novikoff.online import files as online_files
+from novikoff.online.perceptron import OnlinePerceptron
+from novikoff.storage import documents, model_file
 
 
-def save(model: BasePerceptron, path: str | PathLike[str], encoding: Encoding | None = None) -> None:
+def save(model: BasePerceptron | OnlinePerceptron, path: str | PathLike[str], encoding: Encoding | None = None) -> None:
     """Write a fitted estimator as JSON, atomically. It keeps all but `trace_` and `separability_`.
 
     Given the `encoding` of the `novikoff.read` result that it was trained on, the model will read raw files too.
     """
+    if isinstance(model, OnlinePerceptron):
+        online_files.write(model, path)
+        return
     if not isinstance(model, BasePerceptron):
         raise InputError(f"save takes one of novikoff's estimators, not a {type(model).__name__}.")
     core = model.model_
@@ -22,9 +28,12 @@ def save(model: BasePerceptron, path: str | PathLike[str], encoding: Encoding | 
     model_file.write(replace(core, inputs=replace(core.inputs, encoding=encoding or core.inputs.encoding)), path)
 
 
-def load(path: str | PathLike[str]) -> BasePerceptron:
+def load(path: str | PathLike[str]) -> Any:
     """Read a model file as a fitted estimator that can predict or train on. Loading runs no code from the file."""
-    model = model_file.read(path)
+    document = documents.read(path)
+    if documents.is_online(document):
+        return online_files.of_document(document, path)
+    model = model_file.of_document(document, path)
     kind = FAMILY[model.asked.algorithm]
     estimator = kind(**{name: getattr(model.asked, name) for name in kind.variant.options()})
     estimator.model_ = model

@@ -1,7 +1,6 @@
 """X and y as scikit-learn's users pass them, with its checks and messages."""
 
 import warnings
-from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,6 +14,7 @@ from novikoff.encoding import frames
 from novikoff.encoding.columns import Events
 from novikoff.encoding.encoding import Encoding
 from novikoff.encoding.notes import mostly_unseen, notes_on
+from novikoff.encoding.tables import texts_as_frame
 from novikoff.errors import DataWarning, InputError, worded
 from novikoff.labels import as_labels
 from novikoff.model import Inputs, Model
@@ -32,7 +32,7 @@ def first_rows(X: Any) -> FirstRows:
     """The features of a training set, and what a model must know to make them again."""
     if type(X) is np.ndarray and X.ndim == 2:
         return FirstRows(_matrix(X), Inputs(), [])
-    X = _texts_as_frame(X)
+    X = texts_as_frame(X)
     if not frames.is_frame(X):
         return FirstRows(_matrix(X), Inputs(), [])
     if frames.holds_only_numbers(X):
@@ -81,7 +81,7 @@ def stored_by_column(X: Any, model: Model, estimator: BaseEstimator) -> Floats |
 
 
 def _encoded(X: Any, encoding: Encoding) -> Matrix:
-    X = _texts_as_frame(X, encoding)
+    X = texts_as_frame(X, encoding)
     if frames.is_frame(X):
         events = Events()
         matrix = frames.encode_frame(encoding, X, events)
@@ -100,17 +100,6 @@ def _encoded(X: Any, encoding: Encoding) -> Matrix:
             "or a data frame of its raw columns."
         )
     return matrix
-
-
-def _texts_as_frame(X: Any, encoding: Encoding | None = None) -> Any:
-    """A plain list or series of texts is a table of one column."""
-    is_a_column = isinstance(X, list | tuple) or getattr(X, "ndim", 1 if hasattr(X, "to_frame") else 0) == 1
-    if not is_a_column or is_sparse(X) or not any(isinstance(cell, str) for cell in islice(X, 20)):
-        return X
-    import polars as pl
-
-    name = encoding.columns[0].name if encoding and encoding.columns else str(getattr(X, "name", None) or "text")
-    return pl.DataFrame([pl.Series(name, [cell if isinstance(cell, str) else None for cell in X], pl.String)])
 
 
 @np.errstate(all="ignore")

@@ -13,13 +13,13 @@ from numba.core.registry import cpu_target
 from numba.core.rewrites import Rewrite, register_rewrite
 from numba.extending import overload, overload_method
 
-from novikoff.loops import bulk, cone, passes, penalty, rows, rule, scoring, shuffling, simd, votes, walk
+from novikoff.loops import bulk, cone, passes, penalty, rows, rule, scoring, shuffling, simd, stream, votes, walk
 from novikoff.loops.twins import COMPILED_FORMS
 
 # The loops allocate nothing, so they need no reference counts, which would cost more than a short row.
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 _HELPER_OPTIONS = {"jit_options": {**_OPTIONS, "forceinline": True}, "strict": False}
-_MODULES = (bulk, cone, passes, penalty, rows, rule, scoring, shuffling, votes, walk)
+_MODULES = (bulk, cone, passes, penalty, rows, rule, scoring, shuffling, stream, votes, walk)
 
 
 def compile_loop(loop: Any, arguments: Sequence[Any], name: str, cache: bool) -> Callable[..., Any]:

@@ -79,7 +79,7 @@ class Story:
             lines = self._between_two(entry, x, before, after, scores[0])
         if trace.dual:
             alpha = self.alpha_after(update)
-            old = _number(alpha - entry["step"].item(), alpha)
+            old = _number(alpha - entry["step"], alpha)
             lines.append(f"α of row {entry['row'] + 1} ← {old} + {_number(entry['step'])}")
         if trace.cycle is not None and update + 1 == sum(trace.cycle):
             lines.append(trace.cycle_sentence())
@@ -117,8 +117,8 @@ class Story:
         row = f"x = {_vector(x)}" if is_short else f"Its class is {self.classes[entry['own']]}"
         lines = [f"{row}, y = {y:+d}"]
         if trace.is_linear and is_short:
-            from_shown = _shown(w, size) @ _shown(x) + float(b.strip("()"))
-            equals = "=" if _number(from_shown, size) == shown_score else "≈"
+            by_a_reader = float(_shown(w, size) @ _shown(x)) + float(b.strip("()"))
+            equals = "=" if _number(by_a_reader, size) == shown_score else "≈"
             lines.append(f"w·x + b = {_vector(w, size)}·{_vector(x)} + {b} {equals} {shown_score}")
         product = _number(y * score, size)
         lines.append(f"y × score = {_factor(y)} × {_factor(score, size)} = {product} ≤ {_number(trace.rule.margin)}")

@@ -21,7 +21,7 @@ def separability(
     proof: Separability, X: Any, y: Any, ax: Any = None, *, feature_names: list[str] | None = None
 ) -> Drawing:
     """Draw what `novikoff.separability(X, y)` found. Rows are numbered from 1."""
-    samples, classes = samples_from(X, y)
+    samples, classes = samples_from(X if proof.follow_up is None else proof.follow_up.columns.encode(X), y)
     separator = Linear(*proof.separator) if proof.separable else None
     conflict = proof.conflict.rows if proof.separable is False else np.zeros(0, np.intp)
     with plain_text([*proof.classes, *(feature_names or ())]):

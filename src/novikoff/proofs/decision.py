@@ -93,7 +93,7 @@ def _solve(samples: Samples, classes: Labels, fit_intercept: bool, budget: Budge
     used = UsedColumns.of(active.X)
     active = active.with_rows(used.narrow(active.X))
     with np.errstate(all="ignore"):
-        scaling = _even_scaling(active.X, fit_intercept)
+        scaling = even_scaling(active.X, fit_intercept)
     system = System(active.X, active.labels, len(classes), scaling, float(fit_intercept))
     if not system.is_small and (twins := find_twins(samples, classes, fit_intercept)) is not None:
         return twins
@@ -122,7 +122,7 @@ def _solve(samples: Samples, classes: Labels, fit_intercept: bool, budget: Budge
     return Separability(None, reason, classes, fit_intercept)
 
 
-def _even_scaling(X: Matrix, centre: bool) -> Scaling:
+def even_scaling(X: Matrix, centre: bool) -> Scaling:
     """Medians and typical deviations of a sample, which outliers do not upset and which keep zeros zero."""
     count, width = X.shape
     sample = X[:: max(1, count // _SAMPLE_ROWS)]

@@ -1,14 +1,16 @@
 """The whole answer to "can these classes be separated?"."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from novikoff.arrays import Labels
+from novikoff.arrays import Integers, Labels
 from novikoff.data import Samples, check_finite, samples_from
 from novikoff.narrowing import UsedColumns
+from novikoff.proofs import quasi, removal
 from novikoff.proofs.decision import decide
+from novikoff.proofs.findings import Certainty, Columns, Removal
 from novikoff.proofs.margins import measure
 from novikoff.proofs.result import Separability, widened
 from novikoff.proofs.solver import Budget
@@ -20,44 +22,45 @@ _THE_REST_OR_NOT = np.array([False, True])
 def separability(
     X: Any,
     y: Any,
-    *,
     fit_intercept: bool = True,
     sample_weight: Any = None,
     classes: Any = None,
     budget: float = BUDGET,
+    columns: Columns | None = None,
 ) -> Separability:
-    """Decide whether a hyperplane separates the classes, and prove it.
-
-    With three or more classes the question is whether one multiclass perceptron can fit them all, and
-    `against_rest` holds the answer for each class against the others.
-
-    Parameters
-    ----------
-    X : array, data frame or sparse matrix of shape (n_rows, n_features)
-    y : array of shape (n_rows,)
-    fit_intercept : bool, default=True
-        If False, the hyperplane must pass through the origin.
-    sample_weight : array of shape (n_rows,), optional
-        Rows of weight 0 are left out; other weights make no difference.
-    classes : list, optional
-        The classes, if the rows do not show them all. Without it, rows of a single class go on the positive side,
-        unless their label is False, 0 or below 0.
-    budget : float, default=2e11
-        Arithmetic operations to spend, roughly, before answering `separable=None`.
-
-    Examples
-    --------
-    >>> proof = separability([[3, 3], [4, 3], [1, 1]], [1, 1, -1])
-    >>> proof.separable, round(proof.mistake_bound)
-    (True, 117)
-    """
+    """For a table of numbers. `novikoff.separability` documents the arguments."""
     samples, names = samples_from(X, y, None, sample_weight, classes)
     check_finite(samples.X)
     if len(names) == 1:
         names = _with_an_absent_class(names)
         samples = replace(samples, labels=np.full_like(samples.labels, names[0] is None))
     used = UsedColumns.of(samples.X)
-    return widened(_answer_all(samples.with_rows(used.narrow(samples.X)), names, fit_intercept, budget), used)
+    narrow = samples.with_rows(used.narrow(samples.X))
+    proof = widened(_answer_all(narrow, names, fit_intercept, budget), used)
+    return replace(proof, follow_up=_FollowUp(narrow, used, names, fit_intercept, budget, columns or Columns()))
+
+
+@dataclass
+class _FollowUp:
+    samples: Samples  # with the used columns alone
+    used: UsedColumns
+    classes: Labels
+    fit_intercept: bool
+    budget: float
+    columns: Columns
+
+    def rows(self) -> Integers:
+        return self.samples.active.astype(np.intp)
+
+    def certainty(self) -> Certainty:
+        found = quasi.certainty(self.samples, len(self.classes), self.fit_intercept, Budget(self.budget))
+        return found if found.weights is None else found._replace(weights=self.used.widen(found.weights))
+
+    def removal(self, budget: float | None) -> Removal:
+        found = removal.fewest_to_remove(
+            self.samples, self.classes, self.fit_intercept, Budget(budget or removal.BUDGET)
+        )
+        return replace(found, coef=self.used.widen(found.coef))
 
 
 def _with_an_absent_class(classes: Labels) -> Labels:

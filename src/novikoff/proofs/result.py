@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,8 +10,12 @@ import numpy as np
 from novikoff import text
 from novikoff.arrays import Floats, Integers, Labels, Matrix
 from novikoff.data import check_finite, samples_from
+from novikoff.errors import InputError
 from novikoff.narrowing import UsedColumns
 from novikoff.proofs import checks
+from novikoff.proofs.findings import Certainty, FollowUp, Removal
+
+_NO_FOLLOW_UP = "Only the result of separability(X, y) itself keeps the rows that this needs."
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -31,6 +36,10 @@ class Separability:
     conflict_rows, conflict_weights, conflict_rivals
         Rows (from 0) whose weights sum to 1 within each of two classes and give both the same weighted mean.
         A conflict among more classes weights each row's update against its rival class, and these cancel.
+    certain_rows, certain_columns, certain_coef, certain_intercept
+        Rows that some plane gets strictly right while it gets no row wrong, and such a plane on few columns.
+        If the classes are not separable and there are any, that is quasi-complete separation. They are worked out
+        on first use, and are None if that cannot be done; `certain_reason` then says why.
     against_rest : dict
         With three or more classes, the result for each class against all the others.
     """
@@ -53,6 +62,7 @@ class Separability:
     conflict_labels: Labels | None = None
     against_rest: dict[Any, "Separability"] = field(default_factory=dict)
     closest: Integers | None = None  # the solver's last working set, from which the next solve starts
+    follow_up: FollowUp | None = None
 
     tolerance = checks.TOLERANCE
 
@@ -66,8 +76,63 @@ class Separability:
         parts = self.conflict_rows, self.conflict_weights, self.conflict_labels, self.conflict_rivals
         return Conflict(*map(np.asarray, parts))
 
+    @cached_property
+    def _certainty(self) -> Certainty | str:
+        """Or why it is not known."""
+        if self.separable is None or self.follow_up is None:
+            return _NO_FOLLOW_UP if self.separable is not None else "The verdict is undecided."
+        if self.separable:
+            return Certainty(self.follow_up.rows(), *self.separator)
+        try:
+            return self.follow_up.certainty()
+        except InputError as error:
+            return str(error)
+
+    @property
+    def certain_reason(self) -> str:
+        return self._certainty if isinstance(self._certainty, str) else ""
+
+    @property
+    def certain_rows(self) -> Integers | None:
+        return None if isinstance(self._certainty, str) else self._certainty.rows
+
+    @property
+    def certain_coef(self) -> Floats | None:
+        return None if isinstance(self._certainty, str) else _flat(self._certainty.weights)
+
+    @property
+    def certain_intercept(self) -> Floats | float | None:
+        return None if isinstance(self._certainty, str) else _flat(self._certainty.bias)
+
+    @property
+    def certain_columns(self) -> list[Any] | None:
+        """Their names, or for an array their numbers from 0."""
+        if self.certain_rows is None or self.follow_up is None:
+            return None
+        used = (
+            [] if self.certain_coef is None else np.flatnonzero(np.atleast_2d(self.certain_coef).any(axis=0)).tolist()
+        )
+        if self.follow_up.columns.names is None or not used:
+            return used
+        names = self.follow_up.columns.names()
+        return [names[column] for column in used]
+
+    def fewest_to_remove(self, budget: float | None = None) -> Removal:
+        """Rows whose removal leaves the rest separable: the fewest that `budget` operations find (default 2e10)."""
+        if self.separable:
+            return Removal(np.zeros(0, np.intp), 0, *map(_flat, self.separator))
+        if self.separable is None:
+            raise InputError(f"No rows can be named for removal while the verdict is undecided: {self.reason}.")
+        if self.follow_up is None:
+            raise InputError(_NO_FOLLOW_UP)
+        return self.follow_up.removal(budget)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"follow_up": None}  # a pickle must not carry the caller's rows
+
     def verify(self, X: Any, y: Any, sample_weight: Any = None) -> bool:
         """Whether the proof holds for these rows, checked with no solver."""
+        X = X if self.follow_up is None else self.follow_up.columns.encode(X)
         samples, classes = samples_from(X, y, None, sample_weight)
         check_finite(samples.X)
         names = self.classes.tolist()
@@ -121,10 +186,26 @@ class Separability:
         facts = [["separable", {True: "yes", False: "no", None: f"undecided: {self.reason}"}[self.separable]]]
         if self.separable and self.witness is not None:
             facts += self._separator_facts()
+        if self.separable is False and self.follow_up is not None:
+            facts += self._certainty_facts()
         for name, result in self.against_rest.items():
             verdict = {True: "separable", False: "not separable", None: "undecided"}[result.separable]
             facts.append([f"{name} against the rest", verdict])
         return facts
+
+    def _certainty_facts(self) -> list[list[str]]:
+        rows = self.certain_rows
+        if rows is None or not len(rows):
+            return [["certain rows", "none" if rows is not None else f"unknown. {self.certain_reason}"]]
+        facts = [
+            ["certain rows", f"{len(rows):,}: {text.listing(rows + 1, 13)}"],
+            ["by the columns", text.listing(self.certain_columns or ["none: the bias alone"])],
+        ]
+        if len(self.classes) == 2:
+            weights = np.asarray(self.certain_coef)
+            bias = text.number(np.asarray(self.certain_intercept).item(), 5)
+            facts.append(["their direction", f"w = {text.vector(weights[weights != 0], 5, 8)}, b = {bias}"])
+        return [*facts, ["meaning", "quasi-complete separation: logistic regression's weights grow without limit"]]
 
     def _separator_facts(self) -> list[list[str]]:
         weights, bias = self.separator
@@ -182,6 +263,11 @@ class Conflict(NamedTuple):
     @property
     def class_count(self) -> int:
         return len(set(self.labels.tolist()))
+
+
+def _flat(values: Any) -> Any:
+    """Two classes have one weight vector, which is given as such."""
+    return values[0] if values is not None and len(values) == 1 else values
 
 
 def _distances(X: Matrix, labels: Integers, weights: Floats, bias: Floats) -> tuple[float, float]:

@@ -63,6 +63,7 @@ class Reader:
     def __init__(self, file: File) -> None:
         self.name = file.source.name
         self.size = file.source.size
+        self.is_live = file.source.is_live
         self.options = file.options
         self.bad_lines: set[int] = set()
         self.comments: set[int] = set()
@@ -71,7 +72,8 @@ class Reader:
     def batches(self, wanted: list[str], as_text: set[str]) -> Iterator[Batch]:
         """At least the wanted columns, from the start of the file. Those `as_text` keep their spelling."""
         first, step = self.options.share
-        return filter(len, ahead(islice(self.jobs(wanted, as_text), first, None, step)))
+        jobs = islice(self.jobs(wanted, as_text), first, None, step)
+        return filter(len, (job() for job in jobs) if self.is_live else ahead(jobs))  # no answer may wait for more
 
     def first_rows(self, names: list[str]) -> Batch | None:
         """Some rows from the start, whatever the size of a batch. None if the last column holds numbers."""

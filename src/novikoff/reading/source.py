@@ -4,14 +4,12 @@ import io
 import lzma
 import os
 import re
-import shutil
 import sys
 import tempfile
 import zipfile
 import zlib
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
-from functools import cached_property
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager, nullcontext
 from os import PathLike
 from pathlib import Path
 from typing import IO
@@ -32,22 +30,24 @@ def refuse_format(name: str, kind: str) -> InputError:
 class Source:
     """A file that can be read any number of times, or a folder. A pipe is first copied to a temporary file."""
 
-    def __init__(self, path: str | PathLike[str]) -> None:
+    is_live = False
+
+    def __init__(self, path: str | PathLike[str], piped: Iterable[bytes] | None = None) -> None:
+        """`piped` has the content of a pipe that is open already."""
         self.name = "standard input" if str(path) == "-" else str(path)
         self.path = Path(path)
         self.is_folder = str(path) != "-" and self.path.is_dir()
         if str(path) == "-" or not (self.is_folder or self.path.is_file()):
-            self._copy_pipe(path)
+            self._copy_pipe(piped or _chunks_of(path))
         self._stamp = self._size_and_time()
         self.size = self._stamp[0]
         self._member = None if self.is_folder else self._member_of_zip()
 
-    def _copy_pipe(self, path: str | PathLike[str]) -> None:
-        with ExitStack() as stack:
-            pipe = sys.stdin.buffer if str(path) == "-" else stack.enter_context(open(path, "rb"))
-            self._copy = tempfile.TemporaryDirectory()
-            self.path = Path(self._copy.name, "input")
-            shutil.copyfileobj(pipe, stack.enter_context(self.path.open("wb")))
+    def _copy_pipe(self, chunks: Iterable[bytes]) -> None:
+        self._copy = tempfile.TemporaryDirectory()
+        self.path = Path(self._copy.name, "input")
+        with self.path.open("wb") as copy:
+            copy.writelines(chunks)
 
     def _size_and_time(self) -> tuple[int, int]:
         status = self.path.stat()
@@ -91,7 +91,7 @@ class Source:
             nameless = stack.enter_context(open(os.open(self.path, os.O_RDONLY | getattr(os, "O_BINARY", 0)), "rb"))
             yield stack.enter_context(xopen(nameless, "rb", threads=0))
 
-    @cached_property
+    @property
     def start(self) -> bytes:
         if self.is_folder:
             return b""
@@ -100,34 +100,16 @@ class Source:
 
     def detect_encoding(self) -> str:
         with self.open() as file:
-            data = file.read(2**24)
-        if data.isascii() and b"\0" not in data:
-            return "utf-8"
-        import chardet
-
-        found = chardet.detect(_telling_part(data), include_encodings=_ENCODINGS + _ENCODINGS_BEFORE_UNICODE)
-        if found["encoding"] is None and b"\0" in data:
-            raise refuse_format(self.name, "binary data")
-        return "utf-8" if found["encoding"] in (None, "ascii") else str(found["encoding"]).lower()
+            return detect_encoding(file.read(2**24), self.name)
 
     def blocks(self, encoding: str, size: int, skip_lines: int = 0) -> Iterator[str]:
         """Whole lines, each ending in a line feed, and never cut inside a quoted field."""
-        try:
-            with self.open() as file, io.TextIOWrapper(file, encoding) as lines:
-                for _ in range(skip_lines):
-                    if not self._line(lines):
-                        return
-                while block := lines.read(size) + self._line(lines):
-                    block += self._rest_of_quote(block, lines)
-                    if "\0" in block:
-                        raise refuse_format(self.name, "binary data")
-                    block = block.removeprefix("\ufeff")
-                    yield block if block.endswith("\n") else block.removesuffix("\x1a") + "\n"
-        except UnicodeError:
-            advice = "Name its encoding with ", Option("encoding", ANY)
-            raise InputError(f"{self.name} is not all {encoding} text. ", *advice) from None
-        except LookupError:
-            raise InputError(f"There is no text encoding called {encoding!r}.") from None
+        with encoding_errors(self.name, encoding), self.open() as file, io.TextIOWrapper(file, encoding) as lines:
+            for _ in range(skip_lines):
+                if not self._line(lines):
+                    return
+            while block := lines.read(size) + self._line(lines):
+                yield tidy_block(block + self._rest_of_quote(block, lines), self.name)
 
     def _rest_of_quote(self, block: str, lines: IO[str]) -> str:
         quotes = block.count('"') if '"' in block else 0
@@ -142,6 +124,41 @@ class Source:
         if len(line) == MAX_LINE:
             raise InputError(f"{self.name} has a line past the limit of {MAX_LINE:,} characters.")
         return line
+
+
+def _chunks_of(path: str | PathLike[str]) -> Iterator[bytes]:
+    with nullcontext(sys.stdin.buffer) if str(path) == "-" else open(path, "rb") as pipe:
+        while chunk := pipe.read(2**20):
+            yield chunk
+
+
+def detect_encoding(data: bytes, name: str) -> str:
+    if data.isascii() and b"\0" not in data:
+        return "utf-8"
+    import chardet
+
+    found = chardet.detect(_telling_part(data), include_encodings=_ENCODINGS + _ENCODINGS_BEFORE_UNICODE)
+    if found["encoding"] is None and b"\0" in data:
+        raise refuse_format(name, "binary data")
+    return "utf-8" if found["encoding"] in (None, "ascii") else str(found["encoding"]).lower()
+
+
+@contextmanager
+def encoding_errors(name: str, encoding: str) -> Iterator[None]:
+    try:
+        yield
+    except UnicodeError:
+        advice = "Name its encoding with ", Option("encoding", ANY)
+        raise InputError(f"{name} is not all {encoding} text. ", *advice) from None
+    except LookupError:
+        raise InputError(f"There is no text encoding called {encoding!r}.") from None
+
+
+def tidy_block(block: str, name: str) -> str:
+    if "\0" in block:
+        raise refuse_format(name, "binary data")
+    block = block.removeprefix("\ufeff")
+    return block if block.endswith("\n") else block.removesuffix("\x1a") + "\n"
 
 
 def _errors_of_damage() -> tuple[type[Exception], ...]:

@@ -102,13 +102,13 @@ def _blank_encoding(reader: Reader) -> tuple[Encoding, list[Message]]:
         raise InputError(f"{reader.name} has only one column, read as {reader.description}. ", *advice)
     ignored = {reader.column(name) for name in (*options.ignore, options.weights) if name is not None}
     names = [name for name in reader.names if name not in ignored] or reader.names
-    label, notes = (reader.column(options.label), []) if options.label is not None else _likely_label(reader, names)
+    label, notes = (reader.column(options.label), []) if options.label is not None else likely_label(reader, names)
     if label in ignored:
         raise InputError(f"The column {label!r} cannot be both the label and ignored.")
     return replace(blank, label=label, columns=[Number(name) for name in names if name != label]), notes
 
 
-def _likely_label(reader: Reader, names: list[str]) -> tuple[str, list[Message]]:
+def likely_label(reader: Reader, names: list[str]) -> tuple[str, list[Message]]:
     """The last column, unless that is free text and just one other could be the label."""
     way_out = " ", Option("label", ANY), " chooses another."
     sample = reader.first_rows(names)

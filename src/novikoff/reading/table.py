@@ -20,13 +20,14 @@ from novikoff.reading.formats import open_reader
 from novikoff.reading.holding import Rows
 from novikoff.reading.options import Known, Options
 from novikoff.reading.reader import Reader
+from novikoff.reading.source import Source
 
 # No column's name starts with a space.
 LABEL = " label"
 COPIED = " copy "
 _WEIGHTS = " weights"
 
-Paths = Sequence[str | PathLike[str]]
+Paths = Sequence[str | PathLike[str] | Source]
 Progress = Callable[[int], object]
 
 

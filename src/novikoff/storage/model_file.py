@@ -1,14 +1,10 @@
-"""Model files: versioned JSON that holds only data. docs/model-format.md describes it."""
+"""The model files of the batch estimators and of `novikoff train`."""
 
-import codecs
 from collections.abc import Mapping
 from dataclasses import asdict
 from os import PathLike
-from pathlib import Path
-from typing import Any
 
 import numpy as np
-import orjson
 
 from novikoff.arrays import Labels
 from novikoff.data import MAX_WEIGHTS
@@ -20,52 +16,30 @@ from novikoff.model import Inputs, Model
 from novikoff.moments import Moments
 from novikoff.narrowing import UsedColumns
 from novikoff.outcome import Ending, Outcome
+from novikoff.probabilities import Calibration
 from novikoff.runs.history import ENDLESS, MOST_RECORDS, History
 from novikoff.scaling import PARTS, Scales, Scaling
 from novikoff.settings import Settings
-from novikoff.storage import migrations
+from novikoff.storage import documents, migrations
 from novikoff.storage.arrays import Parts, pack, require
-from novikoff.storage.atomic import replacing
 from novikoff.storage.columns import encoding_entry, saved_encoding
+from novikoff.storage.documents import Document
 from novikoff.training.variants import VARIANTS
-
-FORMAT = "novikoff-model"
-VERSION = 2
-Document = dict[str, Any]
 
 
 def write(model: Model, path: str | PathLike[str]) -> None:
-    options = orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_PASSTHROUGH_DATACLASS | orjson.OPT_PASSTHROUGH_DATETIME
-    try:
-        entries = [orjson.dumps({name: value}, option=options)[1:-1] for name, value in _document(model).items()]
-    except TypeError as error:
-        raise InputError(
-            f"A model file holds only data, so it needs a named kernel and plain labels ({error})."
-        ) from None
-    with replacing(path) as file:
-        file.write_bytes(b"{\n" + b",\n".join(entries) + b"\n}\n")
+    documents.write(_document(model), path)
 
 
 def read(path: str | PathLike[str]) -> Model:
-    content = Path(path).read_bytes()
-    try:
-        document = orjson.loads(content.removeprefix(codecs.BOM_UTF8))
-    except ValueError:
-        problem = "is cut short or damaged" if FORMAT.encode() in content[:100] else "is not a novikoff model file"
-        raise InputError(f"{path} {problem}: it is not valid JSON.") from None
-    if not isinstance(document, dict) or document.get("format") != FORMAT:
-        raise InputError(f"{path} is not a novikoff model file.")
-    version = document.get("version")
-    if type(version) is int and version > VERSION:
-        raise InputError(
-            f"{path} has format version {version}, from a newer novikoff; this one reads up to {VERSION}. Upgrade it."
-        )
-    try:
-        require(type(version) is int and version >= 1, "version")
-        return _model(migrations.from_format_1(document) if version == 1 else document)
-    except (AttributeError, LookupError, OverflowError, TypeError, ValueError) as error:
-        problem = f"it lacks {error}" if isinstance(error, KeyError) else str(error)
-        raise InputError(f"{path} is a damaged model file: {problem}") from None
+    return of_document(documents.read(path), path)
+
+
+def of_document(document: Document, path: str | PathLike[str]) -> Model:
+    if documents.is_online(document):
+        raise InputError(f"{path} is an online model, which only `novikoff online` and `novikoff predict` take.")
+    with documents.checking(path):
+        return _model(migrations.from_format_1(document) if document["version"] == 1 else document)
 
 
 def _document(model: Model) -> Document:
@@ -75,8 +49,6 @@ def _document(model: Model) -> Document:
     learner = model.learner
     inputs = model.inputs
     return {
-        "format": FORMAT,
-        "version": VERSION,
         "classes": classes.tolist(),
         "class_type": "str" if classes.dtype.kind == "U" else classes.dtype.name,
         "classes_are_fixed": inputs.classes_are_fixed,
@@ -88,6 +60,7 @@ def _document(model: Model) -> Document:
         "asked": _settings_entry(model.asked, learner.seed),
         "settings": _settings_entry(learner.settings, learner.seed),
         "outcome": asdict(model.outcome) | {"ending": model.outcome.ending.value},
+        "calibration": model.calibration and dict(zip(("slope", "offsets"), map(pack, model.calibration), strict=True)),
         "digest": model.digest,
         "seed": learner.seed,
         "textbook_steps": learner.textbook_steps,
@@ -112,11 +85,17 @@ def _model(document: Document) -> Model:
     require(names is None or len(names) == width, "list of feature names")
     means = saved.floats("feature_means", width) if saved.has("feature_means") else None
     encoding = saved_encoding(saved.part("columns"), width) if saved.has("columns") else None
+    learner = _learner(document, width if used is None else len(used.columns))
+    calibration = None
+    if saved.has("calibration"):
+        part = saved.part("calibration")
+        calibration = Calibration(part.number("slope"), part.floats("offsets", learner.vectors))
     return Model(
-        _learner(document, width if used is None else len(used.columns)),
+        learner,
         _settings(document["asked"]),
         _outcome(saved.part("outcome"), document["outcome"]["conflict_rows"]),
         Inputs(names, means, encoding, used, saved.flag("classes_are_fixed")),
+        calibration=calibration,
         digest=saved.text("digest"),
     )
 

@@ -89,6 +89,8 @@ def check_settings(settings: Settings) -> None:
     if settings.stops_on_plateau:
         rules = Option("early_stopping"), " and ", Option("tol")
         raise InputError(*rules, " cannot work with partial_fit, which makes one pass per call.")
+    if settings.probability:
+        raise InputError(Option("probability", True), " cannot work with partial_fit, which sees part of the data.")
     if isinstance(settings.class_weight, str):
         balanced = Option("class_weight", "balanced")
         raise InputError(balanced, " cannot work with partial_fit, which sees part of the data. Pass a dict.")

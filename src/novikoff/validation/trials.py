@@ -11,7 +11,8 @@ from novikoff.data import Samples, weighted_samples
 from novikoff.model import Inputs, Model
 from novikoff.settings import Settings
 from novikoff.training.fitting import Progress, Start, fit_in_memory
-from novikoff.validation.metrics import Confusion
+from novikoff.validation import calibration
+from novikoff.validation.metrics import MOST_SCORES, Confusion, Scored
 
 
 @dataclass
@@ -54,11 +55,17 @@ def train(
             classes = classes[present]
             part = replace(part, labels=labels.astype(np.int16))
     samples = weighted_samples(part.X, part.labels, classes, settings.class_weight, part.weights)
-    return Trial(fit_in_memory(settings, samples, classes, inputs, start, order, progress), samples, held_out)
+    calibration.check_fit(settings, start.model is not None, order is not None)
+    model = fit_in_memory(settings, samples, classes, inputs, start, order, progress)
+    return Trial(calibration.calibrated(model, samples, part.weights), samples, held_out)
 
 
-def confusion_on(model: Model, samples: Samples, classes: Labels) -> Confusion:
+def confusion_on(model: Model, samples: Samples, classes: Labels, with_auc: bool = True) -> Confusion:
     """The samples' labels count among `classes`, which include the model's."""
     numbers = np.array([classes.tolist().index(name) for name in model.classes.tolist()])
-    predicted = numbers.take(model.predictor.classify(samples.X), mode="clip")
-    return Confusion.of(samples.labels, predicted, len(classes))
+    predictor = model.predictor
+    if not with_auc or len(samples.labels) * len(numbers) > MOST_SCORES or len(numbers) < 2:
+        return Confusion.of(samples.labels, numbers.take(predictor.classify(samples.X), mode="clip"), len(classes))
+    scores = predictor.scores(samples.X)
+    confusion = Confusion.of(samples.labels, numbers[predictor.winners(scores)], len(classes))
+    return replace(confusion, scored=(Scored(samples.labels, scores, numbers),))

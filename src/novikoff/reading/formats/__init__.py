@@ -50,8 +50,8 @@ _IN_TURN = (
 )
 
 
-def open_reader(path: str | PathLike[str], options: Options) -> Reader:
-    file = File(Source(path), options)
+def open_reader(path: str | PathLike[str] | Source, options: Options) -> Reader:
+    file = File(path if isinstance(path, Source) else Source(path), options)
     if options.sheet is not None and not file.source.start.startswith(xlsx.SIGNATURE):
         raise InputError(Option("sheet", ANY), f" is for xlsx files, and {file.source.name} is not one.")
     for open_if_its_own in _IN_TURN:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
-from itertools import chain, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -14,15 +13,20 @@ from novikoff.encoding.cells import Batch, Texts
 from novikoff.encoding.numerals import numbers_in_series
 from novikoff.reading.fields import COMMENT, SHEET_ERROR, WHOLE_LINES, split, squeezed, unquoted
 from novikoff.reading.layout import SEPARATORS, Layout, sniff
+from novikoff.reading.live import LivePipe, TooFewLines
 from novikoff.reading.reader import File, Job, Reader, count_of
 
 _FIRST_CHARACTERS = 2**16
+_MOST_PADDING = 2**25  # characters
 _WIDE = 500  # columns, past which the CSV parser spends more on each column than on its cells
 
 
 def open_text(file: File) -> Reader:
     lines_above, sample = file.sample
     layout = sniff(sample, lines_above, file.source.name, file.options)
+    is_still_coming = isinstance(file.source, LivePipe) and not file.source.has_ended
+    if is_still_coming and not "".join(sample.split("\n")[layout.first_line - lines_above - 1 :]).strip():
+        raise TooFewLines  # only a row of data can show the decimal mark, and which columns hold numbers
     form = f"{file.encoding} text split by {SEPARATORS.get(layout.separator, repr(layout.separator))}"
     if layout.separator == WHOLE_LINES:
         form = f"{file.encoding} text, one cell to a line"
@@ -76,22 +80,24 @@ class DelimitedReader(Reader):
         texts = [place for place in places if not layout.numeric[place] or self.names[place] in as_text]
         request = _Request(sorted(set(places) - set(texts)), texts)
         line = layout.first_line
-        for block, following in pairwise(chain(blocks, [""])):
-            if not following and len(self.names) > 1:
-                block = self._without_padding(block, line)
+        padding = ""
+        for block in blocks:
+            block, padding = self._split_off_padding(padding + block)
             data = block.encode()
             count = count_of("\n", data)
             if block.lstrip("\n "):
                 yield partial(self._parse, data, line, count, request)
             line += count
+        below = enumerate(padding.rstrip("\n ").split("\n"), line)
+        self.padding.update(number for number, cells in below if cells.strip(" "))
 
-    def _without_padding(self, block: str, first_line: int) -> str:
-        """Spreadsheets leave lines of bare separators below a table."""
+    def _split_off_padding(self, block: str) -> tuple[str, str]:
+        """Spreadsheets leave lines of bare separators below a table. They are rows only if a real row follows."""
         used = len(block.rstrip(f"{self._layout.separator} \t\n"))
         end = block.find("\n", used) + 1 if used else 0
-        below = enumerate(block[end:].rstrip("\n ").split("\n"), first_line + block.count("\n", 0, end))
-        self.padding.update(number for number, line in below if line.strip(" "))
-        return block[:end]
+        if len(self.names) == 1 or len(block) - end > _MOST_PADDING or block[end:].count("\n") == len(block) - end:
+            return block, ""
+        return block[:end], block[end:]
 
     def _parse(self, data: bytes, first_line: int, count: int, request: _Request) -> Batch:
         layout = self._layout

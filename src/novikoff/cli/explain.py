@@ -1,0 +1,34 @@
+from argparse import Namespace
+from dataclasses import asdict
+
+from novikoff.cli import console
+from novikoff.errors import InputError
+from novikoff.explanations import Explanation
+from novikoff.reading.dataset import hold_all, require_all
+from novikoff.reading.table import Table, features_of
+from novikoff.storage import model_file
+
+
+def run(args: Namespace) -> None:
+    console.check_outputs([args.plot], [args.model, *args.data])
+    model = model_file.read(args.model)
+    table = Table.for_model(args.data, console.reading_options(args), model, needs_labels=False)
+    holder = hold_all(table)
+    require_all(table, holder)
+    if not all(1 <= row <= holder.seen for row in args.rows):
+        raise InputError(f"--rows takes row numbers from 1 to {holder.seen:,}.")
+    explained = Explanation(model, features_of(holder.rows, table.encoding, table.events))
+    rows = [explained.row(row - 1) for row in args.rows]
+    if args.plot:
+        from novikoff import plot
+
+        plot.explanation(explained, row=rows[0].row if rows else None).save(args.plot)
+    console.note(args, *table.notes())
+    if args.json:
+        strongest = {str(name): terms for name, terms in explained.strongest.items()}
+        parts = [asdict(row) | {"row": row.row + 1} for row in rows]
+        console.print_json({"importance": explained.importance, "strongest": strongest, "rows": parts})
+    elif rows:
+        print(*(f"Row {row.row + 1:,}\n{row!r}" for row in rows), sep="\n\n")
+    else:
+        print(explained.report(console.width()))

@@ -1,0 +1,131 @@
+import signal
+import sys
+import time
+from argparse import Namespace
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from novikoff import text
+from novikoff.cli import console
+from novikoff.encoding.spellings import UNKNOWN, Vocabulary, spelling
+from novikoff.errors import InputError
+from novikoff.online import files
+from novikoff.online.perceptron import OnlinePerceptron
+from novikoff.reading.records import Record, Records
+
+_REPORT_SECONDS = 5
+_NO_PREDICTION = "?"
+
+
+def run(args: Namespace) -> None:
+    console.check_outputs([args.output], args.data)
+    chosen = {name: getattr(args, name) for name in ("half_life", "max_features") if name in args}
+    if args.start_from and chosen:
+        raise InputError("--half-life and --max-features cannot change with --warm-start.")
+    follower = _Follower(args, files.read(args.start_from) if args.start_from else OnlinePerceptron(**chosen))
+    with follower.stopping_between_rows():
+        try:
+            for path in args.data:
+                records = Records(path, console.reading_options(args))
+                console.note(args, *records.notes)
+                for batch in records.batches():
+                    follower.follow(batch)
+                console.note(args, *records.reader.notes()[1:])
+        finally:  # what was learned is kept, however the stream ends
+            follower.finish()
+
+
+class _Follower:
+    def __init__(self, args: Namespace, model: OnlinePerceptron) -> None:
+        self._args = args
+        self._model = model
+        self._known = Vocabulary(model.classes_)
+        self._labels: dict[str, Any] = {}
+        self._rows = 0
+        self._right = 0
+        self._is_busy = False
+        self._signal: int | None = None
+        self._saved_at = time.monotonic()
+        self._reported_at = time.monotonic()
+
+    @contextmanager
+    def stopping_between_rows(self) -> Iterator[None]:
+        """A signal in the middle of an update would leave half of it in the model."""
+
+        def stop(number: int, _: Any) -> None:
+            self._signal = number
+            if not self._is_busy:
+                self._stop()
+
+        before = {number: signal.signal(number, stop) for number in (signal.SIGINT, signal.SIGTERM)}
+        try:
+            yield
+        finally:
+            for number, handler in before.items():
+                signal.signal(number, handler)
+
+    def _stop(self) -> None:
+        self._is_busy = True
+        raise KeyboardInterrupt if self._signal == signal.SIGINT else SystemExit(128 + signal.SIGTERM)
+
+    def follow(self, records: Iterator[Record]) -> None:
+        self._is_busy = True
+        predictions = []
+        try:
+            for record in records:
+                if self._signal is not None:
+                    break
+                predictions.append(self._predict_then_learn(record))
+        finally:
+            if not self._args.json:
+                shown = {name: _NO_PREDICTION if name is None else text.printable(name) for name in set(predictions)}
+                sys.stdout.write("".join(f"{shown[name]}\n" for name in predictions))
+                sys.stdout.flush()
+        now = time.monotonic()
+        if now - self._saved_at >= self._args.save_every:
+            self._save()
+        if now - self._reported_at >= _REPORT_SECONDS:
+            self._report()
+        self._is_busy = False
+        if self._signal is not None:
+            self._stop()
+
+    def _predict_then_learn(self, record: Record) -> Any:
+        try:
+            predicted = self._model.predict_one(record.row)
+            if record.label is not None:
+                label = self._label(record.label)
+                self._model.learn_one(record.row, label)
+                self._rows += 1
+                self._right += predicted == label
+        except InputError as error:
+            raise InputError(f"{record.origin}, line {record.line}: ", *error.message) from None
+        return predicted
+
+    def _label(self, typed: str) -> Any:
+        if typed not in self._labels:
+            number = self._known.number(typed)
+            self._labels[typed] = spelling(typed) if number == UNKNOWN else self._model.classes_[number]
+            self._known = Vocabulary(list(dict.fromkeys([*self._model.classes_, self._labels[typed]])))
+        return self._labels[typed]
+
+    def _save(self) -> None:
+        if self._args.output and self._model.n_rows_:
+            files.write(self._model, self._args.output)
+        self._saved_at = time.monotonic()
+
+    def _report(self) -> None:
+        if self._rows:
+            accuracy = text.percent(self._right / self._rows)
+            console.note(self._args, f"{text.count(self._rows, 'row')}, accuracy {accuracy} before learning each.")
+        self._reported_at = time.monotonic()
+
+    def finish(self) -> None:
+        self._is_busy = True
+        self._save()
+        self._report()
+        if self._args.json and (self._rows or sys.exception() is None):
+            model = self._model
+            facts = {"rows": self._rows, "accuracy": self._right / self._rows if self._rows else None}
+            console.print_json(facts | {"classes": model.classes_, "features": model.n_features_})

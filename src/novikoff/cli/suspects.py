@@ -1,0 +1,22 @@
+from argparse import Namespace
+
+from novikoff import text
+from novikoff.cli import console
+from novikoff.data import samples_from
+from novikoff.model import Inputs
+from novikoff.reading.dataset import read_all
+from novikoff.validation.suspects import SHOWN, find_suspects
+
+
+def run(args: Namespace) -> None:
+    dataset = read_all(args.data, console.reading_options(args))
+    found = find_suspects(*samples_from(dataset.X, dataset.y), Inputs(encoding=dataset.encoding), args.seed)
+    console.note(args, *dataset.messages)
+    if args.json:
+        top = slice(args.top)
+        facts = {"labels": found.labels[top], "likelier": found.likelier[top], "scores": found.scores[top]}
+        console.print_json({"rows": found[top] + 1, "lines": dataset.lines[found[top]], **facts})
+        return
+    doubted = int((found.scores < 0).sum())
+    print(f"Models that did not train on them prefer another class for {doubted:,} of {len(found):,} rows.\n")
+    print(text.table(*found.table(args.top or SHOWN, dataset.lines)))

@@ -1,0 +1,154 @@
+"""One row of a live stream: scale it, predict its class, and learn from it by the rule.
+
+The fading average is the live weights less a share of each past change, and that share shrinks by the same factor
+with each row. So `timed_changes` keeps each change × a clock that grows by that factor, as for the plain average.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from novikoff.arrays import Floats, Integers, Records
+from novikoff.loops.rows import Sparse, dots, index, unsigned
+from novikoff.loops.rule import is_mistake, update
+from novikoff.loops.state import NO_CLASS, Plane, Rule, Task, TrainingState, Visit
+
+NO_LABEL = -1
+REFUSED = -2
+LARGEST = 1e150
+_FARTHEST = 6.0  # in standard deviations: one wild value must not undo all that was learned
+_SCALE_ROWS = 20_000  # that a mean or a variance remembers
+_CONTEST_ROWS = 200.0  # over which the live weights and their average are compared
+_LATEST_CLOCK = 1e100
+
+FEATURE = np.dtype(
+    [("count", "f8"), ("mean", "f8"), ("variance", "f8"), ("first_row", "f8"), ("last_row", "f8")], align=True
+)
+PROGRESS = np.dtype(
+    [
+        ("rows", "f8"),
+        ("updates", "f8"),
+        ("clock", "f8"),
+        ("clock_growth", "f8"),
+        ("live_advantage", "f8"),  # how much more often than the average the live weights have lately been right
+    ],
+    align=True,
+)
+# The rows of `by_class`.
+BIAS, TIMED_BIAS, LIVE_SCORES, AVERAGE_SCORES = range(4)
+
+
+class Stream(NamedTuple):
+    """Few arrays, as each adds to the cost of a call."""
+
+    columns: Integers  # the row's features: numbers first, then terms; and last, where the row begins and ends
+    values: Floats  # its values as given, and then as scaled
+    features: Records  # a FEATURE for each
+    weights: Floats  # features × (each class's live weight, then each class's timed changes)
+    by_class: Floats
+    progress: Records  # one PROGRESS
+
+
+def step(stream: Stream, numbers: int, size: int, label: int) -> int:
+    """Predict the class of the row, and then learn its label if it has one. A refused row changes nothing."""
+    progress = stream.progress[0]
+    classes = stream.by_class.shape[1]
+    scaled = stream.values[1]
+    margin = 0.0
+    for place in range(size):
+        value = stream.values[0, place]
+        if abs(value) > LARGEST:
+            return REFUSED
+        if value != value:
+            scaled[place] = 0.0
+        elif place < numbers:
+            scaled[place] = _standardised(stream.features, stream.columns[place], value, progress["rows"])
+            margin += 2.0
+        else:
+            scaled[place] = value
+            margin += 2.0 * value * value
+
+    stream.columns[-1] = size
+    row = Sparse(scaled, stream.columns, stream.columns[-2:])
+    live = Plane(stream.weights[:, :classes].T, stream.by_class[BIAS], stream.by_class[BIAS])
+    timed = Plane(stream.weights[:, classes:].T, stream.by_class[TIMED_BIAS], stream.by_class[TIMED_BIAS])
+    scores = stream.by_class[LIVE_SCORES]
+    averages = stream.by_class[AVERAGE_SCORES]
+    dots(row, index(0), live.weights, scores)
+    dots(row, index(0), timed.weights, averages)
+    for c in range(classes):
+        scores[c] += live.bias[c]
+        averages[c] = scores[c] - (averages[c] + timed.bias[c]) / progress["clock"]
+    by_live = _best(scores, NO_CLASS)
+    by_average = _best(averages, NO_CLASS)
+    predicted = by_live if progress["live_advantage"] > 0 else by_average
+    if label == NO_LABEL:
+        return predicted
+
+    advantage = int(by_live == label) - int(by_average == label)
+    progress["live_advantage"] += (advantage - progress["live_advantage"]) / _CONTEST_ROWS
+    if classes > 1:
+        rival = _best(scores, label)
+        visit = Visit(index(0), label, rival, 1.0, scores[label] - scores[rival], progress["clock"])
+        rule = Rule(1.0, margin, NO_CLASS, 1.0, None, None, None, None)
+        if is_mistake(visit, rule):
+            task = Task(stream.columns, stream.columns, None, None, None)
+            state = TrainingState(live, timed, None, stream.progress)
+            update(row, task, rule, state, visit, label, 1.0)
+            update(row, task, rule, state, visit, rival, -1.0)
+            progress["updates"] += 1
+    _follow_scales(stream, size)
+    _advance_clock(stream)
+    return predicted
+
+
+def _standardised(features: Records, column: int, value: float, rows: float) -> float:
+    """A feature that most rows lack counts as 0 in them, so it is not centred. Nor is one that has never varied."""
+    feature = features[unsigned(column)]
+    if feature["variance"] > 0 and 2 * feature["count"] > rows - feature["first_row"]:
+        distance = (value - feature["mean"]) / np.sqrt(feature["variance"])
+    else:
+        mean_square = feature["variance"] + feature["mean"] * feature["mean"]
+        size = max(np.sqrt(mean_square), abs(value))
+        distance = value / size if size > 0 else 0.0
+    return min(max(distance, -_FARTHEST), _FARTHEST)
+
+
+def _best(scores: Floats, besides: int) -> int:
+    """A tie goes to the earlier class."""
+    best = index(besides == 0)
+    for c in range(len(scores)):
+        if c != besides and scores[c] > scores[best]:
+            best = index(c)
+    return best
+
+
+def _follow_scales(stream: Stream, size: int) -> None:
+    """Welford's running mean and variance."""
+    rows = stream.progress[0]["rows"]
+    for place in range(size):
+        value = stream.values[0, place]
+        feature = stream.features[stream.columns[place]]
+        if value == value:
+            if feature["count"] == 0:
+                feature["first_row"] = rows
+            feature["last_row"] = rows
+            feature["count"] += 1
+            share = 1 / min(feature["count"], _SCALE_ROWS)
+            gap = value - feature["mean"]
+            feature["mean"] += share * gap
+            feature["variance"] = (1 - share) * (feature["variance"] + share * gap * gap)
+
+
+def _advance_clock(stream: Stream) -> None:
+    progress = stream.progress[0]
+    classes = stream.by_class.shape[1]
+    progress["rows"] += 1
+    progress["clock"] *= progress["clock_growth"]
+    if progress["clock"] > _LATEST_CLOCK:  # set it back before it can overflow
+        for column in range(len(stream.weights)):
+            for c in range(classes):
+                stream.weights[column, classes + c] /= progress["clock"]
+        for c in range(classes):
+            stream.by_class[TIMED_BIAS, c] /= progress["clock"]
+        progress["clock"] = 1.0

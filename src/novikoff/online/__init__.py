@@ -1,0 +1,1 @@
+"""Learning from a live stream, one row at a time."""

@@ -1,0 +1,83 @@
+"""What more can be found out about classes that are not separable."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+
+from novikoff import text
+from novikoff.arrays import Floats, Integers, Matrix
+from novikoff.data import Samples, as_matrix
+from novikoff.proofs.checks import quick_leads
+
+
+class Certainty(NamedTuple):
+    """The certain rows, and a plane that shows it."""
+
+    rows: Integers
+    weights: Floats | None
+    bias: Floats | None
+
+    def holds_for(self, samples: Samples) -> bool:
+        """Whether the plane is strictly right on these rows, and wrong on none by more than rounding."""
+        if self.weights is None or self.bias is None:
+            return not len(self.rows)
+        leads, _ = quick_leads(samples.X, samples.labels, self.weights, self.bias)
+        sizes = abs(samples.X) @ np.abs(self.weights).max(axis=0) + np.abs(self.bias).max()
+        is_never_wrong = (leads >= -1e-9 * sizes)[samples.active].all()
+        return bool(is_never_wrong and (leads > 1e-15 * sizes)[self.rows].all())
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Removal:
+    """Without `rows` (from 0) the rest are separable, by the checked plane `coef` and `intercept`.
+
+    No fewer than `lower_bound` rows will do.
+    """
+
+    rows: Integers
+    lower_bound: int
+    coef: Floats
+    intercept: Floats | float
+
+    @property
+    def proved(self) -> bool:
+        """Whether no fewer rows will do."""
+        return len(self.rows) == self.lower_bound
+
+    def facts(self, first: int = 0, lines: Integers | None = None) -> list[list[str]]:
+        """Rows count from `first`."""
+        verdict = "proved the fewest" if self.proved else f"at least {self.lower_bound:,} must go"
+        facts = [["to remove", f"{text.count(len(self.rows), 'row')}; {verdict}"]]
+        if len(self.rows):
+            facts.append([f"rows, from {first}", text.listing(self.rows + first, 15)])
+        if len(self.rows) and lines is not None:
+            facts.append(["lines", text.listing(lines[self.rows], 15)])
+        return facts
+
+    def __repr__(self) -> str:
+        return text.fields(self.facts())
+
+    def _repr_html_(self) -> str:
+        first, *others = self.facts()
+        return text.html_table(first, others)
+
+
+class Columns(NamedTuple):
+    """How the caller's table became features."""
+
+    names: Callable[[], list[str]] | None = None
+    encode: Callable[[Any], Matrix] = as_matrix
+
+
+class FollowUp(Protocol):
+    """Holds the rows of a verdict, and works out more about them when asked."""
+
+    columns: Columns
+
+    def rows(self) -> Integers: ...
+
+    def certainty(self) -> Certainty: ...
+
+    def removal(self, budget: float | None) -> Removal: ...

@@ -1,0 +1,65 @@
+"""What all model files share: versioned JSON that holds only data. docs/model-format.md describes it."""
+
+import codecs
+from collections.abc import Iterator
+from contextlib import contextmanager
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import orjson
+
+from novikoff.errors import InputError
+from novikoff.storage.arrays import require
+from novikoff.storage.atomic import replacing
+
+FORMAT = "novikoff-model"
+VERSION = 2
+ONLINE = "online"
+Document = dict[str, Any]
+
+
+def write(document: Document, path: str | PathLike[str]) -> None:
+    options = orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_PASSTHROUGH_DATACLASS | orjson.OPT_PASSTHROUGH_DATETIME
+    document = {"format": FORMAT, "version": VERSION, **document}
+    try:
+        entries = [orjson.dumps({name: value}, option=options)[1:-1] for name, value in document.items()]
+    except TypeError as error:
+        raise InputError(
+            f"A model file holds only data, so it needs a named kernel and plain labels ({error})."
+        ) from None
+    with replacing(path) as file:
+        file.write_bytes(b"{\n" + b",\n".join(entries) + b"\n}\n")
+
+
+def read(path: str | PathLike[str]) -> Document:
+    content = Path(path).read_bytes()
+    try:
+        document = orjson.loads(content.removeprefix(codecs.BOM_UTF8))
+    except ValueError:
+        problem = "is cut short or damaged" if FORMAT.encode() in content[:100] else "is not a novikoff model file"
+        raise InputError(f"{path} {problem}: it is not valid JSON.") from None
+    if not isinstance(document, dict) or document.get("format") != FORMAT:
+        raise InputError(f"{path} is not a novikoff model file.")
+    version = document.get("version")
+    if type(version) is int and version > VERSION:
+        raise InputError(
+            f"{path} has format version {version}, from a newer novikoff; this one reads up to {VERSION}. Upgrade it."
+        )
+    with checking(path):
+        require(type(version) is int and version >= 1, "version")
+    return document
+
+
+def is_online(document: Document) -> bool:
+    return document.get("kind") == ONLINE
+
+
+@contextmanager
+def checking(path: str | PathLike[str]) -> Iterator[None]:
+    """While a document becomes a model, whatever does not fit is the file's fault."""
+    try:
+        yield
+    except (AttributeError, LookupError, OverflowError, TypeError, ValueError) as error:
+        problem = f"it lacks {error}" if isinstance(error, KeyError) else str(error)
+        raise InputError(f"{path} is a damaged model file: {problem}") from None

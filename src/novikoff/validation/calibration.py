@@ -1,0 +1,55 @@
+"""Learning a model's probabilities from scores of rows that it did not train on."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from novikoff.arrays import Floats, Integers
+from novikoff.data import Samples
+from novikoff.errors import InputError, Option
+from novikoff.model import Model
+from novikoff.probabilities import Calibration
+from novikoff.settings import Settings
+from novikoff.validation.folds import held_out_scores
+
+
+def check_fit(settings: Settings, goes_on: bool, has_order: bool) -> None:
+    """The folds must be trained as the model was, and these runs cannot be repeated on them."""
+    for name, is_given in ("warm_start", goes_on), ("order", has_order):
+        if settings.probability and is_given:
+            raise InputError(Option("probability", True), " cannot work with ", Option(name), ".")
+
+
+def calibrated(model: Model, samples: Samples, sample_weight: Floats | None = None) -> Model:
+    """Class weights move the boundary but not the true odds, so only `sample_weight` counts here."""
+    if not model.asked.probability:
+        return model
+    scores = held_out_scores(model.settings, samples, model.classes, model.inputs, like=model.predictor)
+    weights = np.ones(len(scores)) if sample_weight is None else sample_weight[samples.active]
+    return replace(model, calibration=_best_fit(scores, samples.labels[samples.active], weights / weights.sum()))
+
+
+def _best_fit(scores: Floats, labels: Integers, weights: Floats) -> Calibration:
+    from scipy.optimize import minimize
+
+    vectors = scores.shape[1]
+    classes = max(vectors, 2)
+    spread = float(scores.std()) or 1.0
+    scores = scores / spread
+    # Platt's targets: n right rows of a class earn (n + 1) / (n + 2), and never certainty.
+    doubt = 1 / (np.bincount(labels, minlength=classes)[labels] + 2) / (classes - 1)
+    targets = np.repeat((doubt / (classes - 1))[:, None], classes, axis=1)
+    targets[np.arange(len(labels)), labels] = 1 - doubt
+    targets *= weights[:, None]
+    restraint = 1 / len(labels) if vectors > 1 else 0.0  # many offsets would fit the noise of few rows
+
+    def log_loss(point: Floats) -> tuple[float, Floats]:
+        offsets = point[1:]
+        probabilities = Calibration(point[0], offsets).probabilities(scores)
+        excess = (probabilities * weights[:, None] - targets)[:, -vectors:]
+        loss = -(targets * np.log(probabilities + 1e-300)).sum() + restraint * (offsets @ offsets) / 2
+        return loss, np.append((excess * scores).sum(), excess.sum(axis=0) + restraint * offsets)
+
+    bounds = [(0, None)] + [(None, None)] * vectors
+    best = minimize(log_loss, np.append(1.0, np.zeros(vectors)), jac=True, method="L-BFGS-B", bounds=bounds).x
+    return Calibration(float(best[0]) / spread, best[1:])

@@ -1,0 +1,43 @@
+"""Scoring each row with a model that did not train on it."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from novikoff.arrays import Floats, Labels, Matrix
+from novikoff.data import Samples
+from novikoff.learner import seed_of
+from novikoff.model import Inputs
+from novikoff.predictors import Predictor
+from novikoff.settings import Settings
+from novikoff.training.fitting import fit_in_memory
+from novikoff.validation.splits import stratified_folds
+
+_FOLDS = 5
+_ROWS_FOR_A_SCALE = 2000
+
+
+def held_out_scores(
+    settings: Settings, samples: Samples, classes: Labels, inputs: Inputs, like: Predictor | None = None
+) -> Floats:
+    """For the active rows. A perceptron's scores have no fixed scale, so each fold's get that of `like`, or 1."""
+    settings = replace(settings, trace=False, verbose=0, probability=False)
+    inputs = replace(inputs, used=None)
+    active = samples.active
+    scores = np.zeros((len(active), len(classes) if len(classes) > 2 else 1))
+    for outside in stratified_folds(samples.labels[active], min(_FOLDS, len(active)), seed_of(settings)):
+        trained = active[outside]
+        predictor = fit_in_memory(settings, replace(samples, active=trained), classes, inputs).predictor
+        some = samples.X[trained[:: len(trained) // _ROWS_FOR_A_SCALE + 1]]
+        scale = 1.0 if like is None else _spread(like, some)
+        scores[~outside] = _centred(predictor.scores(samples.X[active[~outside]])) * scale / _spread(predictor, some)
+    return scores
+
+
+def _centred(scores: Floats) -> Floats:
+    """Among many classes, only the differences count."""
+    return scores if scores.shape[1] == 1 else scores - scores.mean(axis=1, keepdims=True)
+
+
+def _spread(predictor: Predictor, X: Matrix) -> float:
+    return float(np.sqrt(_centred(predictor.scores(X)).var(axis=0).mean())) or 1.0

@@ -1,0 +1,231 @@
+"""Learning from a live stream, and answering a pipe that stays open."""
+
+import gzip
+import pickle
+import signal
+import subprocess
+import sys
+import threading
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from reference import blobs
+
+import novikoff
+from novikoff import OnlinePerceptron
+
+
+def stream(rows=600, width=4, classes=2, noise=0.05):
+    X, y = blobs(rows, width, noise=noise, classes=classes)
+    return [(dict(enumerate(row)), label) for row, label in zip((X * 100 + 1000).tolist(), y.tolist(), strict=True)]
+
+
+def mixed_stream(rows=400):
+    random = np.random.default_rng(0)
+    for number, (row, label) in enumerate(stream(rows, classes=3)):
+        row = {key: value for key, value in row.items() if random.random() < 0.9}
+        if number % 3:
+            row |= {"kind": "abc"[label], "note": f"word{number % 40} and 猫", f"late{number // 50}": None}
+        yield row, label
+
+
+def predictions(model, rows):
+    made = []
+    for row, label in rows:
+        made.append(model.predict_one(row))
+        model.learn_one(row, label)
+    return made
+
+
+def accuracy(rows, start=0):
+    return np.mean(np.equal(predictions(OnlinePerceptron(), rows), [label for _, label in rows])[start:])
+
+
+def plain_loop(rows, classes, half_life):
+    """The recipe with nothing lazy in it, for rows that all have the same numbers."""
+    seen = np.zeros((0, len(rows[0][0])))
+    live = np.zeros((classes, seen.shape[1] + 1))
+    average = live.copy()
+    order = []
+    advantage = 0.0
+    for row, label in rows:
+        x = np.array(list(row.values()))
+        z = np.append(
+            np.clip((x - seen.mean(0)) / seen.std(0), -6, 6) if len(seen) > 1 else x / np.abs([x, *seen]).max(0), 1
+        )
+        yield order[((live if advantage > 0 else average) @ z)[: len(order)].argmax()] if order else None
+        order += [label] * (label not in order)
+        own = order.index(label)
+        scores = (live @ z)[: len(order)]
+        advantage += (int(scores.argmax() == own) - int((average @ z)[: len(order)].argmax() == own) - advantage) / 200
+        rival = max((c for c in range(len(order)) if c != own), key=scores.__getitem__, default=None)
+        if rival is not None and scores[own] - scores[rival] <= 2 * len(x):
+            live[own] += z
+            live[rival] -= z
+        average += (live - average) * (1 - 0.5 ** (1 / half_life))
+        seen = np.vstack([seen, x])
+
+
+@pytest.mark.parametrize("choice", ["never", "always"])
+def test_it_matches_a_plain_loop(engine, choice):
+    engine(choice)
+    rows = stream(1500, classes=3)  # long enough for the clock to be set back
+    assert predictions(OnlinePerceptron(half_life=4), rows) == list(plain_loop(rows, 3, 4))
+
+
+def test_both_ways_of_running_give_the_same_bits(engine, tmp_path):
+    for choice in "never", "always":
+        engine(choice)
+        predictions(model := OnlinePerceptron(), mixed_stream())
+        novikoff.save(model, tmp_path / choice)
+    assert (tmp_path / "never").read_bytes() == (tmp_path / "always").read_bytes()
+
+
+def test_it_follows_a_flip():
+    rows = stream(20_000, noise=0)
+    assert accuracy(rows[:10_000] + [(row, 1 - label) for row, label in rows[10_000:]], 10_000) > 0.9
+
+
+def test_it_learns_from_keys_that_come_and_go():
+    random = np.random.default_rng(0)
+    keys = random.integers(200, size=(4000, 5))
+    assert accuracy([(dict.fromkeys(row, 1), sum(key % 2 for key in row) > 2) for row in keys.tolist()], 2000) > 0.9
+
+
+def test_the_public_streams(public):
+    found = []
+    for name in "elec", "weather", "sea_stream":
+        frame = pd.read_csv(public / f"{name}.csv.gz")
+        found.append(accuracy(list(zip(frame.iloc[:, :-1].to_dict("records"), frame.iloc[:, -1], strict=True))))
+    assert np.mean(found) >= 0.85
+
+
+@pytest.mark.parametrize("max_features", [30, 10_000])
+def test_it_saves_loads_and_goes_on_exactly(tmp_path, max_features):
+    rows = list(mixed_stream())
+    whole = OnlinePerceptron(max_features=max_features)
+    expected = predictions(whole, rows)
+    predictions(first := OnlinePerceptron(max_features=max_features), rows[:170])
+    novikoff.save(first, tmp_path / "half.json")
+    novikoff.save(whole, tmp_path / "whole.json")
+    for model in novikoff.load(tmp_path / "half.json"), pickle.loads(pickle.dumps(first)):
+        assert predictions(model, rows[170:]) == expected[170:]
+        novikoff.save(model, tmp_path / "resumed.json")
+        assert (tmp_path / "resumed.json").read_bytes() == (tmp_path / "whole.json").read_bytes()
+    assert whole.n_features_ <= max_features
+
+
+@pytest.mark.parametrize(
+    ("row", "label"),
+    [
+        ({0: 1, 1: np.inf, 2: 1, 3: 1}, 0),
+        ({"new": 1, 0: 10**400}, "new"),
+        ({"new": 1, 0: [1]}, "new"),
+        ({0: 1j}, 0),
+        ([0, 1, 2, 3], 0),
+        ({"new": 1}, None),
+        ({0: 1}, np.nan),
+        ({0: 1}, [1]),
+    ],
+)
+def test_a_bad_row_changes_nothing(tmp_path, row, label):
+    predictions(model := OnlinePerceptron(), stream(20))
+    novikoff.save(model, tmp_path / "before")
+    with pytest.raises(ValueError, match=r"Column|row|label"):
+        model.learn_one(row, label)
+    model.predict_one({"unseen": "words", 0: 5})
+    novikoff.save(model, tmp_path / "after")
+    assert (tmp_path / "before").read_bytes() == (tmp_path / "after").read_bytes()
+
+
+def test_it_runs_in_river():
+    model = OnlinePerceptron()
+    from river import evaluate, metrics
+
+    score = evaluate.progressive_val_score(stream(), model, metrics.Accuracy()).get()
+    assert score == pytest.approx(accuracy(stream(), 1))
+
+
+@contextmanager
+def running(*arguments):
+    """A process whose input stays open. It is killed if it keeps an answer back."""
+    command = [sys.executable, "-m", "novikoff", *map(str, arguments)]
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    with subprocess.Popen(command, encoding="utf-8", **pipes) as process:
+        watchdog = threading.Timer(60, process.kill)
+        watchdog.start()
+        try:
+            yield process
+        finally:
+            watchdog.cancel()
+            process.kill()
+
+
+def answer(process, text):
+    process.stdin.write(text)
+    process.stdin.flush()
+    return process.stdout.readline().strip()
+
+
+@pytest.mark.parametrize(
+    ("training", "lines"),
+    [
+        ("a,b,y\n1,1,no\n3,3,yes\n4,3,yes\n", ["b,a\n1,1\n", "5,5\n"]),
+        ("a,b,y\n1,1,no\n3,3,yes\n4,3,yes\n", ["a;b\r\n0,5;1,1\r\n", "5;5\r\n"]),
+        ("1 1 no\n3 3 yes\n4 3 yes\n", ["1 1\n", "5 5\n"]),
+        ("no 1:1 2:1\nyes 1:3 2:3\nyes 1:4 2:3\n", ["no 1:1 2:1\n", "no 1:5 2:5\n"]),
+        ("text,y\nvery bad thing,no\na good one,yes\nso good here,yes\n", ["very bad\n", 'a 5" good one\n']),
+    ],
+    ids=["header", "decimal commas", "no header", "libsvm", "text"],
+)
+def test_predict_answers_each_line_of_an_open_pipe(cli, write, training, lines):
+    assert cli("train", write(training), "-o", "m.json").code == 0
+    with running("predict", "m.json", "-") as process:
+        assert [answer(process, text) for text in lines] == ["no", "yes"]
+        assert answer(process, lines[1]) == "yes"
+        assert process.communicate()[0] == ""
+        assert process.returncode == 0
+
+
+def test_a_full_pipe_gives_what_the_file_gives(cli):
+    X, y = blobs(30_000, 3)
+    pd.DataFrame(X).add_prefix("x").assign(kind=np.where(y, 'a\n"b"', "c"), y=y).to_csv("rows.csv", index=False)
+    assert cli("train", "rows.csv", "-o", "m.json").code == 0
+    content = Path("rows.csv").read_bytes()
+    command = sys.executable, "-m", "novikoff", "predict", "m.json", "-"
+    for piped in content, gzip.compress(content, 1):
+        assert (
+            subprocess.check_output(command, input=piped, text=False).decode()
+            == cli("predict", "m.json", "rows.csv").out
+        )
+
+
+@pytest.mark.parametrize(("stop", "status"), [(signal.SIGINT, 130), (signal.SIGTERM, 143)])
+def test_online_answers_an_open_pipe_and_saves_when_stopped(tmp_path, stop, status):
+    with running("online", "-", "-o", tmp_path / "m.json", "--save-every", 1e-6) as process:
+        assert answer(process, "size,colour,label\n1,red,a\n") == "?"
+        assert answer(process, "9,blue,b\n") == "a"
+        assert novikoff.load(tmp_path / "m.json").n_rows_ >= 1
+        assert answer(process, "8,blue,\n") == "b"
+        process.send_signal(stop)
+        assert process.wait() == status
+        assert "2 rows, accuracy 0%" in process.stderr.read()
+    assert novikoff.load(tmp_path / "m.json").n_rows_ == 2
+
+
+def test_the_command_is_the_estimator_and_keeps_what_it_learned(cli):
+    rows = stream(200)
+    frame = pd.DataFrame([row for row, _ in rows]).add_prefix("x").assign(y=[label for _, label in rows])
+    frame[:120].to_csv("first.csv", index=False)
+    frame[120:].to_csv("second.csv", index=False)
+    printed = cli("online", "first.csv", "-o", "m.json").out + cli("online", "second.csv", "--warm-start", "m.json").out
+    assert printed.split() == ["?", *map(str, predictions(OnlinePerceptron(), rows)[1:])]
+    assert cli("online", "first.csv", "second.csv", "--json").json["accuracy"] == accuracy(rows)
+    assert len(cli("predict", "m.json", "second.csv").out.split()) == 80
+    assert cli("evaluate", "m.json", "second.csv").refuses("online model")
+    Path("bad.csv").write_text("x,y\n1,a\n2,b\n1e200,a\n")
+    assert cli("online", "bad.csv", "-o", "kept.json").refuses("line 4")
+    assert novikoff.load("kept.json").n_rows_ == 2
