@@ -49,6 +49,13 @@ def test_probabilities_are_near_the_true_odds(model, classes):
     assert np.abs(probabilities - odds).mean() < (0.07 if isinstance(model, VotedPerceptron) else 0.03)
 
 
+def test_one_wild_value_does_not_flatten_the_probabilities():
+    X, y, odds = with_known_odds(3000, 2)
+    X = np.column_stack([X, np.random.default_rng(1).random(3000)])
+    X[5, -1] = 1e12
+    assert np.abs(Perceptron(probability=True).fit(X, y).predict_proba(X) - odds).mean() < 0.03
+
+
 def test_rows_that_were_learned_by_heart_earn_no_confidence():
     random = np.random.default_rng(0)
     X = random.normal(size=(100, 300))

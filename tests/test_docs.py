@@ -57,7 +57,7 @@ def test_the_tutorial(clone):
     assert Path("kernel.png").exists()
 
 
-@pytest.mark.parametrize("name", ["Perceptron", "DualPerceptron", "separability"])
+@pytest.mark.parametrize("name", ["Perceptron", "DualPerceptron", "OnlinePerceptron", "separability"])
 def test_docstrings(name):
     (example, *_) = doctest.DocTestFinder(recurse=False).find(
         getattr(novikoff, name), globs={name: getattr(novikoff, name)}

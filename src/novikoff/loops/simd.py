@@ -10,8 +10,11 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 _LANES = 8
-_DOUBLE, _INT32, _BYTES = ir.DoubleType(), ir.IntType(32), ir.IntType(8).as_pointer()
-_DOUBLES, _INTEGERS = ir.VectorType(_DOUBLE, _LANES), ir.VectorType(_INT32, _LANES)
+_DOUBLE = ir.DoubleType()
+_INT32 = ir.IntType(32)
+_BYTES = ir.IntType(8).as_pointer()
+_DOUBLES = ir.VectorType(_DOUBLE, _LANES)
+_INTEGERS = ir.VectorType(_INT32, _LANES)
 _ANY_ORDER = ("reassoc", "contract")
 
 
@@ -22,7 +25,9 @@ def _call(builder: Any, name: str, returns: Any, *arguments: Any) -> Any:
 
 def _fetch(builder: Any, base: Any, offset: Any) -> None:
     address = builder.bitcast(builder.gep(base, [offset]), _BYTES)
-    for_reading, keep_close, data_cache = _INT32(0), _INT32(3), _INT32(1)
+    for_reading = _INT32(0)
+    keep_close = _INT32(3)
+    data_cache = _INT32(1)
     _call(builder, "llvm.prefetch.p0", ir.VoidType(), address, for_reading, keep_close, data_cache)
 
 
@@ -84,7 +89,8 @@ def vector_dots(typing: Any, left: Any, i: Any, right: Any, others: Any, ahead: 
             data = context.make_array(kind)(context, builder, value).data
             return builder.gep(data, [builder.mul(index, width)]), context.get_data_type(kind.dtype)
 
-        x, (upcoming, _) = row(left, arguments[0], arguments[1]), row(left, arguments[0], arguments[4])
+        x = row(left, arguments[0], arguments[1])
+        upcoming, _ = row(left, arguments[0], arguments[4])
         vectors = [row(right, arguments[2], index) for index in cgutils.unpack_tuple(builder, arguments[3])]
         sums = [cgutils.alloca_once_value(builder, _DOUBLES(None)) for _ in vectors]
 

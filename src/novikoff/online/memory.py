@@ -1,6 +1,7 @@
 """All that an online perceptron has learned, in arrays that grow with its features and classes."""
 
 from collections.abc import Hashable
+from itertools import count, filterfalse
 from typing import Any
 
 import numpy as np
@@ -24,7 +25,7 @@ class Memory:
         progress = np.zeros(1, PROGRESS)
         progress["clock"] = 1.0
         progress["clock_growth"] = 2 ** (1 / half_life)
-        room = np.zeros(2, np.uint32), np.zeros((2, 0))
+        room = np.zeros(3, np.uint32), np.zeros((2, 1))
         self.stream = Stream(*room, np.zeros(0, FEATURE), np.zeros((0, 0)), np.zeros((4, 0)), progress)
 
     @property
@@ -46,23 +47,23 @@ class Memory:
         size = len(cells.numbers) + len(cells.terms)
         if size > most:
             raise InputError(f"The row has {size:,} features, and the model may keep {most:,}.")
-        new = sum(name not in self.numbers for name in cells.numbers)
-        new += sum(name not in self.terms for name in cells.terms)
-        if self.width + new > most:
+        if self.width + size > most and self.width + sum(map(len, self._new_in(cells))) > most:
             self._keep_the_latest(min(most // 2, most - size))
         self.classes.setdefault(label, len(self.classes))
-        for places, names in (self.numbers, cells.numbers), (self.terms, cells.terms):
-            for name in names:
-                if name not in places:
-                    places[name] = self.width
+        for places, names in zip((self.numbers, self.terms), self._new_in(cells), strict=True):
+            places.update(zip(names, count(self.width)))
         room = len(self.stream.features)
         if self.width > room or classes > self.stream.by_class.shape[1]:
             self._rebuild(np.arange(min(room, self.width)), min(2 * self.width, most))
 
-    def _keep_the_latest(self, count: int) -> None:
+    def _new_in(self, cells: Cells) -> tuple[list[Any], list[Any]]:
+        numbers = [*filterfalse(self.numbers.__contains__, cells.numbers)]
+        return numbers, [*filterfalse(self.terms.__contains__, cells.terms)]
+
+    def _keep_the_latest(self, most: int) -> None:
         """Forget the features that have not come for longest."""
         by_age = np.argsort(-self.stream.features["last_row"][: self.width], kind="stable")
-        kept = np.sort(by_age[:count])
+        kept = np.sort(by_age[:most])
         new_place = dict(zip(kept.tolist(), range(len(kept)), strict=True))
         self.numbers = {name: new_place[place] for name, place in self.numbers.items() if place in new_place}
         self.terms = {name: new_place[place] for name, place in self.terms.items() if place in new_place}

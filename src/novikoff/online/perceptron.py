@@ -140,17 +140,18 @@ class OnlinePerceptron:
     def _put(self, cells: Cells) -> tuple[int, int]:
         """Leaves out unknown features. Gives the count of numbers, and that of all features."""
         memory = self.memory
-        numbers = {memory.numbers[name]: value for name, value in cells.numbers.items() if name in memory.numbers}
-        known = numbers | {memory.terms[name]: value for name, value in cells.terms.items() if name in memory.terms}
-        size = len(known)
+        numbers = [*filter(memory.numbers.__contains__, cells.numbers)]
+        terms = [*filter(memory.terms.__contains__, cells.terms)]
+        size = len(numbers) + len(terms)
         memory.make_room_for_a_row(size)
         if memory.stream is not self._stream:
             self._look_again()
         if size not in self._packers:
             self._packers[size] = Struct(f"{size}I").pack_into, Struct(f"{size}d").pack_into
         self._keys = None
-        self._stream.columns[:size] = list(known)
-        self._stream.values[0, :size] = list(known.values())
+        pack_columns, pack_values = self._packers[size]
+        pack_columns(self._columns, 0, *map(memory.numbers.get, numbers), *map(memory.terms.get, terms))
+        pack_values(self._values, 0, *map(cells.numbers.get, numbers), *map(cells.terms.get, terms))
         return len(numbers), size
 
     def _step_until_compiled(self, *arguments: Any) -> int:
@@ -171,7 +172,8 @@ class OnlinePerceptron:
 
 def _checked(row: Any) -> Cells:
     cells = cells_of(row)
-    for column, value in cells.numbers.items():
-        if abs(value) > LARGEST:
-            raise InputError(f"Column {column!r} holds {value}, and a number must lie within ±{LARGEST}.")
+    if not max(map(abs, cells.numbers.values()), default=0) <= LARGEST:  # or NaN, which hides the rest
+        for column, value in cells.numbers.items():
+            if abs(value) > LARGEST:
+                raise InputError(f"Column {column!r} holds a number beyond ±{LARGEST}.")
     return cells

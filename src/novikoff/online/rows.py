@@ -12,6 +12,7 @@ from novikoff.encoding.terms import words_of
 from novikoff.errors import InputError
 
 MAX_ROW_FEATURES = 100_000
+_PLAIN = {float, int, bool}
 
 
 class Cells(NamedTuple):
@@ -21,6 +22,8 @@ class Cells(NamedTuple):
 
 def cells_of(row: Any) -> Cells:
     """None and NaN are missing. A text's words and word pairs share a length of 1, so a category is just one word."""
+    if type(row) is dict and len(row) <= MAX_ROW_FEATURES and _PLAIN.issuperset(map(type, row.values())):
+        return Cells(row, {})
     if not isinstance(row, Mapping):
         raise InputError(f"A row must be a dict of numbers or text, not a {type(row).__name__}.")
     cells = Cells({}, {})

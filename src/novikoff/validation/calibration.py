@@ -10,7 +10,9 @@ from novikoff.errors import InputError, Option
 from novikoff.model import Model
 from novikoff.probabilities import Calibration
 from novikoff.settings import Settings
-from novikoff.validation.folds import held_out_scores
+from novikoff.validation.folds import held_out_scores, spread_of
+
+_FARTHEST = 10  # spreads; one mistyped value must not flatten all the probabilities
 
 
 def check_fit(settings: Settings, goes_on: bool, has_order: bool) -> None:
@@ -34,8 +36,9 @@ def _best_fit(scores: Floats, labels: Integers, weights: Floats) -> Calibration:
 
     vectors = scores.shape[1]
     classes = max(vectors, 2)
-    spread = float(scores.std()) or 1.0
-    scores = scores / spread
+    spread = spread_of(scores)
+    middle = np.median(scores, axis=0)
+    scores = scores.clip(middle - _FARTHEST * spread, middle + _FARTHEST * spread) / spread
     # Platt's targets: n right rows of a class earn (n + 1) / (n + 2), and never certainty.
     doubt = 1 / (np.bincount(labels, minlength=classes)[labels] + 2) / (classes - 1)
     targets = np.repeat((doubt / (classes - 1))[:, None], classes, axis=1)

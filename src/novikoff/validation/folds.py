@@ -29,8 +29,9 @@ def held_out_scores(
         trained = active[outside]
         predictor = fit_in_memory(settings, replace(samples, active=trained), classes, inputs).predictor
         some = samples.X[trained[:: len(trained) // _ROWS_FOR_A_SCALE + 1]]
-        scale = 1.0 if like is None else _spread(like, some)
-        scores[~outside] = _centred(predictor.scores(samples.X[active[~outside]])) * scale / _spread(predictor, some)
+        scale = 1.0 if like is None else spread_of(_centred(like.scores(some)))
+        scale /= spread_of(_centred(predictor.scores(some)))
+        scores[~outside] = scale * _centred(predictor.scores(samples.X[active[~outside]]))
     return scores
 
 
@@ -39,5 +40,7 @@ def _centred(scores: Floats) -> Floats:
     return scores if scores.shape[1] == 1 else scores - scores.mean(axis=1, keepdims=True)
 
 
-def _spread(predictor: Predictor, X: Matrix) -> float:
-    return float(np.sqrt(_centred(predictor.scores(X)).var(axis=0).mean())) or 1.0
+def spread_of(scores: Floats) -> float:
+    """How far nine in ten scores lie from their class's middle one. A wild row does not move it."""
+    distances = np.abs(scores - np.median(scores, axis=0))
+    return float(np.quantile(distances, 0.9) or distances.max() or 1.0)

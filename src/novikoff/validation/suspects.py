@@ -24,7 +24,7 @@ class Suspects:
     """All row numbers, from 0, with the most doubtful label first. Index, slice or iterate it as those numbers.
 
     In the same order, `labels` holds each row's label, `likelier` the best other class, and `scores` the label's
-    lead over that class, in standard deviations of the scores. Below 0, the other class is the likelier.
+    lead over that class, on a scale where most scores lie within ±1. Below 0, the other class is the likelier.
     """
 
     rows: Integers
