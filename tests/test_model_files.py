@@ -132,3 +132,15 @@ def test_a_format_1_file_loses_nothing_in_format_2(path, tmp_path):
         *saved["tally"]["updates"]["values"],
     )
     assert_array_equal(new.decision_function(rows), old.decision_function(rows))
+
+
+@pytest.mark.parametrize("path", sorted((FIXTURES / "models-2").glob("*.json")), ids=lambda path: path.stem)
+def test_files_of_format_2_predict_as_they_did(cli, path, tmp_path):
+    rows = path.with_name("table.csv" if "table" in path.stem else "numbers.csv")
+    figures = {"online_table": [], "calibrated_table": ["--scores", "--probabilities"]}.get(path.stem, ["--scores"])
+    printed = [line.split(",") for line in cli("predict", path, rows, *figures).out.splitlines()]
+    expected = [line.split(",") for line in path.with_suffix(".out").read_text().splitlines()]
+    assert [line[0] for line in printed] == [line[0] for line in expected]
+    assert np.allclose(*(np.array([line[1:] for line in lines], float) for lines in (printed, expected)), rtol=1e-9)
+    if "calibrated" not in path.stem:
+        assert cli("online" if "online" in path.stem else "train", rows, "--warm-start", path).code == 0
