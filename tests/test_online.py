@@ -1,5 +1,6 @@
 """Learning from a live stream, and answering a pipe that stays open."""
 
+import copy
 import gzip
 import pickle
 import signal
@@ -229,3 +230,26 @@ def test_the_command_is_the_estimator_and_keeps_what_it_learned(cli):
     Path("bad.csv").write_text("x,y\n1,a\n2,b\n1e200,a\n")
     assert cli("online", "bad.csv", "-o", "kept.json").refuses("line 4")
     assert novikoff.load("kept.json").n_rows_ == 2
+
+
+def test_a_saved_model_reads_later_files_as_it_read_the_first(cli, write):
+    rows = [("ab"[n % 2], 100 + n % 2, n) for n in range(40)]
+    first = write("y,zip,id\n" + "".join(f"{y},{code},{n}\n" for y, code, n in rows))
+    assert cli("online", first, "--label", "y", "--text", "zip", "--ignore", "id", "-o", "m.json").code == 0
+    for later in "id,ZIP\n7,100\n8,101\n", "100,7\n101,8\n":
+        assert cli("predict", "m.json", write(later, "later.csv")).out.split() == ["a", "b"]
+    assert cli("online", first, "--warm-start", "m.json", "--json").json["features"] == 2
+    assert cli("predict", "m.json", write("p,q\n1,2\n", "other.csv")).refuses("none of the model's columns")
+
+
+def test_na_among_codes_is_a_class_wherever_the_batches_end(cli, write):
+    path = write("x,region\n" + "1,EU\n2,AS\n3,NA\n" * 5)
+    for size in 1, 1000:
+        assert cli("online", path, "--batch-bytes", size, "--json").json["rows"] == 15
+
+
+def test_a_copy_learns_on_its_own():
+    predictions(model := OnlinePerceptron(), stream(20))
+    twin = copy.copy(model)
+    model.learn_one(dict.fromkeys(range(100), 1.0), "new")
+    assert (twin.n_features_, twin.n_rows_) == (4, 20)

@@ -61,10 +61,11 @@ class Explanation:
             raise InputError(f"explain needs a linear model: a {kind}'s score is no sum over the columns.")
         self._model = model
         self._X = X
-        self._used = UsedColumns.of(X) if model.width > 2**20 else UsedColumns(np.arange(model.width), model.width)
-        self._moments = Moments.of(self._used.narrow(X), np.arange(X.shape[0], dtype=np.int32))
         encoding = model.inputs.encoding
         self._columns = [] if encoding is None else encoding.columns
+        is_mostly_unused = model.width > 2**20 and not self._columns
+        self._used = UsedColumns.of(X) if is_mostly_unused else UsedColumns(np.arange(model.width), model.width)
+        self._moments = Moments.of(self._used.narrow(X), np.arange(X.shape[0], dtype=np.int32))
         self._starts = encoding.starts if encoding and self._columns else np.arange(len(self._used.columns) + 1)
 
     @cached_property
@@ -133,8 +134,9 @@ class Explanation:
         vector = winner if scores.shape[1] > 1 else 0
         weights = self._weights[vector]
         values = dense(self._used.narrow(X))[0]
-        running = np.append(0, (weights * (values - self._moments.mean)).cumsum())
-        parts = np.diff(running[self._starts])
+        columns = len(self._starts) - 1
+        column_of_feature = np.repeat(np.arange(columns), np.diff(self._starts))
+        parts = np.bincount(column_of_feature, weights * (values - self._moments.mean), columns)
         order = np.argsort(-np.abs(parts), kind="stable")
 
         words = np.concatenate([np.zeros(0, np.intp), *self._nameable(Words)])

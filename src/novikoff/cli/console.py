@@ -12,11 +12,11 @@ from functools import cache
 from typing import Any, Self, TextIO
 
 from novikoff import text
+from novikoff.atomic import destination
 from novikoff.cli.flags import in_flags
 from novikoff.errors import InputError, Message
 from novikoff.learner import Learner
 from novikoff.reading.options import Options
-from novikoff.storage.atomic import destination
 
 
 def note(args: Namespace, *messages: str | Message) -> None:

@@ -15,6 +15,7 @@ from novikoff.online.perceptron import OnlinePerceptron
 from novikoff.reading.records import Record, Records
 
 _REPORT_SECONDS = 5
+_MOST_RESPELLED = 200  # labels, among which Yes and yes are taken as one
 _NO_PREDICTION = "?"
 
 
@@ -23,11 +24,13 @@ def run(args: Namespace) -> None:
     chosen = {name: getattr(args, name) for name in ("half_life", "max_features") if name in args}
     if args.start_from and chosen:
         raise InputError("--half-life and --max-features cannot change with --warm-start.")
-    follower = _Follower(args, files.read(args.start_from) if args.start_from else OnlinePerceptron(**chosen))
+    model = files.read(args.start_from) if args.start_from else OnlinePerceptron(**chosen)
+    follower = _Follower(args, model)
     with follower.stopping_between_rows():
         try:
             for path in args.data:
-                records = Records(path, console.reading_options(args))
+                records = Records(path, console.reading_options(args), model.memory.table, model.classes_)
+                model.memory.table = records.table
                 console.note(args, *records.notes)
                 for batch in records.batches():
                     follower.follow(batch)
@@ -78,18 +81,18 @@ class _Follower:
                     break
                 predictions.append(self._predict_then_learn(record))
         finally:
-            if not self._args.json:
+            self._is_busy = False  # the write may have to wait for a slow reader
+            if not self._args.json and self._signal is None:
                 shown = {name: _NO_PREDICTION if name is None else text.printable(name) for name in set(predictions)}
                 sys.stdout.write("".join(f"{shown[name]}\n" for name in predictions))
                 sys.stdout.flush()
+        if self._signal is not None:
+            self._stop()
         now = time.monotonic()
         if now - self._saved_at >= self._args.save_every:
             self._save()
         if now - self._reported_at >= _REPORT_SECONDS:
             self._report()
-        self._is_busy = False
-        if self._signal is not None:
-            self._stop()
 
     def _predict_then_learn(self, record: Record) -> Any:
         try:
@@ -107,7 +110,8 @@ class _Follower:
         if typed not in self._labels:
             number = self._known.number(typed)
             self._labels[typed] = spelling(typed) if number == UNKNOWN else self._model.classes_[number]
-            self._known = Vocabulary(list(dict.fromkeys([*self._model.classes_, self._labels[typed]])))
+            if number == UNKNOWN and len(self._labels) < _MOST_RESPELLED:
+                self._known = Vocabulary(list(dict.fromkeys([*self._model.classes_, self._labels[typed]])))
         return self._labels[typed]
 
     def _save(self) -> None:

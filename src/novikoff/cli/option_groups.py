@@ -19,7 +19,7 @@ def add_training(parser: Any) -> None:
     add = parser.add_argument
     add("-o", "--output", metavar="MODEL", help="save the model")
     add("--algorithm", choices=list(VARIANTS), help="default: classic, or dual if --kernel is given")
-    add("--probability", action="store_true", default=argparse.SUPPRESS, help="let the model give probabilities")
+    add("--probability", action=_SWITCH, default=argparse.SUPPRESS, help="let the model give probabilities")
 
     add = parser.add_argument_group("testing").add_mutually_exclusive_group().add_argument
     add("--folds", type=values.at_least(2), metavar="K", help="stratified cross-validation")

@@ -9,6 +9,7 @@ import polars as pl
 
 from novikoff import text
 from novikoff.arrays import Floats, Integers, Matrix
+from novikoff.atomic import replacing
 from novikoff.cli import console
 from novikoff.encoding.cells import Batch
 from novikoff.errors import InputError
@@ -16,7 +17,6 @@ from novikoff.model import Model
 from novikoff.reading.live import open_as_it_comes
 from novikoff.reading.table import COPIED, Table
 from novikoff.storage import documents, model_file
-from novikoff.storage.atomic import replacing
 
 
 def run(args: Namespace) -> None:
@@ -60,7 +60,10 @@ def _predict_online(args: Namespace, document: documents.Document, output: str |
     shown = {name: _spelled(name, output is not None, output is not None) for name in model.classes_} | {None: "?"}
     with _writer(output) as write:
         for path in args.data:
-            records = Records(path, console.reading_options(args), has_labels=False)
+            records = Records(path, console.reading_options(args), model.memory.table, labels=None)
+            known = {*model.memory.numbers, *(column for column, _ in model.memory.terms)}
+            if records.columns and known.isdisjoint(records.columns):
+                raise InputError(f"{records.reader.name} has none of the model's columns: {text.listing(known)}.")
             for batch in records.batches():
                 write("".join(f"{shown[model.predict_one(record.row)]}\n" for record in batch))
             console.note(args, *records.reader.notes())

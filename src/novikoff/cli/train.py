@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from novikoff import text
+from novikoff.atomic import replacing
 from novikoff.cli import console, figures, in_memory, large_data, options, report
 from novikoff.cli.evaluate import confusion_on
 from novikoff.cli.flags import in_flags
@@ -20,7 +21,6 @@ from novikoff.reading.spill import Spill
 from novikoff.reading.survey import Survey, survey
 from novikoff.reading.table import Table
 from novikoff.storage import checkpoints, model_file
-from novikoff.storage.atomic import replacing
 from novikoff.trace import Trace
 
 if TYPE_CHECKING:
@@ -126,13 +126,12 @@ def _write_files(args: Namespace, result: Report) -> None:
 
 def _write_trace(args: Namespace, trace: Trace) -> None:
     kind = Path(args.trace_file).suffix.lower()
-    with replacing(args.trace_file) as draft:
-        if kind == ".md":
-            trace.to_markdown(draft, digits=args.digits, visits=args.visits)
-        elif kind == ".tex":
-            trace.to_latex(draft, digits=args.digits, visits=args.visits)
-        else:
-            trace.to_csv(draft, visits=args.visits)
+    if kind == ".md":
+        trace.to_markdown(args.trace_file, digits=args.digits, visits=args.visits)
+    elif kind == ".tex":
+        trace.to_latex(args.trace_file, digits=args.digits, visits=args.visits)
+    else:
+        trace.to_csv(args.trace_file, visits=args.visits)
 
 
 def _animate(args: Namespace, result: Report) -> None:

@@ -59,8 +59,11 @@ class Encoding:
     def names_of(self, features: Integers) -> list[str]:
         if self.first_index is not None:
             return [f"feature {self.first_index + index}" for index in features.tolist()]
-        names = self.feature_names()
-        return [names[feature] for feature in features.tolist()]
+        return [self._all_names[feature] for feature in features.tolist()]
+
+    @cached_property
+    def _all_names(self) -> list[str]:
+        return self.feature_names()
 
     def relearned(self, batches: Batches) -> "Encoding":
         """The encoding as some of its rows alone would give it."""

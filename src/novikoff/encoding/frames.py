@@ -16,6 +16,7 @@ from novikoff.encoding.cells import EMPTY, Batch, Texts, distinct_names
 from novikoff.encoding.census import Census
 from novikoff.encoding.columns import Category, Column, Events, Number
 from novikoff.encoding.encoding import Encoding
+from novikoff.encoding.gaps import is_missing
 from novikoff.errors import InputError, Message
 
 if TYPE_CHECKING:
@@ -130,7 +131,7 @@ def _of_values(values: list[Any], name: str, as_text: bool) -> Floats | Texts:
 def _plain(value: Any, name: str) -> str | float | None:
     if isinstance(value, list | tuple | set | dict | bytes | np.ndarray | complex):
         raise _not_cells(name, type(value).__name__)
-    if value is None or type(value).__name__ in ("NAType", "NaTType") or value != value:
+    if is_missing(value):
         return None
     if isinstance(value, timedelta):
         return value / timedelta(seconds=1)

@@ -14,3 +14,8 @@ def na_is_a_code(values: Iterable[str]) -> bool:
     others = set(values) - MISSING
     codes = {value for value in others if len(value) == 2 and value.isascii() and value.isalpha() and value.isupper()}
     return bool(codes) and 2 * len(codes) >= len(others) and "YES" not in others
+
+
+def is_missing(value: object) -> bool:
+    """None, NaN, or pandas' NA or NaT, told without importing pandas."""
+    return value is None or type(value).__name__ in ("NAType", "NaTType") or value != value

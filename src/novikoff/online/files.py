@@ -24,6 +24,7 @@ def write(model: OnlinePerceptron, path: str | PathLike[str]) -> None:
         "classes": [_plain(name) for name in memory.classes],
         "numbers": [[_plain(name), place] for name, place in memory.numbers.items()],
         "terms": [[_plain(column), term, place] for (column, term), place in memory.terms.items()],
+        "table": memory.table,
         "features": pack(stream.features[: memory.width]),
         "weights": pack(stream.weights[: memory.width]),
         "biases": pack(stream.by_class[:2]),
@@ -57,6 +58,10 @@ def _model(document: Document) -> OnlinePerceptron:
     memory.classes = {name: number for number, name in enumerate(document["classes"])}
     memory.numbers = dict(document["numbers"])
     memory.terms = {(column, term): place for column, term, place in document["terms"]}
+    if saved.has("table"):
+        table = saved.part("table")
+        memory.table = {name: table.texts(name) for name in ("names", "used", "texts")}
+        memory.table |= {"label": table.text("label"), "has_header": table.flag("has_header")}
     classes = len(memory.classes)
     places = [*memory.numbers.values(), *memory.terms.values()]
     require(len(document["classes"]) == classes <= MAX_CLASSES and (classes or not places), "list of classes")

@@ -22,6 +22,7 @@ class Memory:
         self.classes: dict[Hashable, int] = {}
         self.numbers: Places = {}  # each feature's row in the arrays
         self.terms: Places = {}
+        self.table: dict[str, Any] | None = None  # how the command line read the columns
         progress = np.zeros(1, PROGRESS)
         progress["clock"] = 1.0
         progress["clock_growth"] = 2 ** (1 / half_life)
@@ -49,12 +50,14 @@ class Memory:
             raise InputError(f"The row has {size:,} features, and the model may keep {most:,}.")
         if self.width + size > most and self.width + sum(map(len, self._new_in(cells))) > most:
             self._keep_the_latest(min(most // 2, most - size))
+        new_numbers, new_terms = self._new_in(cells)
+        width = self.width + len(new_numbers) + len(new_terms)
+        if width > len(self.stream.features) or classes > self.stream.by_class.shape[1]:
+            self._rebuild(np.arange(self.width), min(2 * width, most), classes)
+        # The loop checks no bounds, so a name gets its place only once that place exists.
         self.classes.setdefault(label, len(self.classes))
-        for places, names in zip((self.numbers, self.terms), self._new_in(cells), strict=True):
-            places.update(zip(names, count(self.width)))
-        room = len(self.stream.features)
-        if self.width > room or classes > self.stream.by_class.shape[1]:
-            self._rebuild(np.arange(min(room, self.width)), min(2 * self.width, most))
+        self.numbers.update(zip(new_numbers, count(self.width)))
+        self.terms.update(zip(new_terms, count(self.width)))
 
     def _new_in(self, cells: Cells) -> tuple[list[Any], list[Any]]:
         numbers = [*filterfalse(self.numbers.__contains__, cells.numbers)]
@@ -67,13 +70,12 @@ class Memory:
         new_place = dict(zip(kept.tolist(), range(len(kept)), strict=True))
         self.numbers = {name: new_place[place] for name, place in self.numbers.items() if place in new_place}
         self.terms = {name: new_place[place] for name, place in self.terms.items() if place in new_place}
-        self._rebuild(kept, len(kept))
+        self._rebuild(kept, len(kept), len(self.classes))
 
-    def _rebuild(self, kept: Integers, room: int) -> None:
+    def _rebuild(self, kept: Integers, room: int, classes: int) -> None:
         """With these features first, and zeros for the rest of the room and for any new class."""
         old = self.stream
         known = old.by_class.shape[1]
-        classes = len(self.classes)
         features = np.zeros(room, FEATURE)
         features[: len(kept)] = old.features[kept]
         weights = np.zeros((room, 2, classes))

@@ -1,5 +1,6 @@
 """The perceptron as an online learner, with river's interface."""
 
+import copy
 import sys
 from collections.abc import Callable, Hashable, Mapping
 from numbers import Integral, Real
@@ -7,6 +8,7 @@ from struct import Struct
 from struct import error as PackingError
 from typing import Any
 
+from novikoff.encoding.gaps import is_missing
 from novikoff.errors import InputError, Option
 from novikoff.loops.running import Loop
 from novikoff.loops.stream import LARGEST, NO_LABEL, REFUSED, step
@@ -56,6 +58,9 @@ class OnlinePerceptron:
         self._step: Callable[..., int] = self._step_until_compiled
         self._packers: dict[int, tuple[Any, Any]] = {}
         self._look_again()
+
+    def __copy__(self) -> "OnlinePerceptron":
+        return copy.deepcopy(self)
 
     def _look_again(self) -> None:
         """At the memory, whose arrays may have been replaced."""
@@ -116,7 +121,7 @@ class OnlinePerceptron:
         size = 0 if label is None else self._put_known_numbers(x)
         if size and self._step(self._stream, size, size, label) != REFUSED:
             return
-        if y is None or type(y).__name__ == "NAType" or y != y:
+        if is_missing(y):
             raise InputError("The label is missing, so there is nothing to learn from this row.")
         cells = _checked(x)
         self.memory.take_in(cells, y)
@@ -125,6 +130,8 @@ class OnlinePerceptron:
 
     def _put_known_numbers(self, row: Any) -> int:
         """The quick way, for a row of numbers whose names are all known. Gives its size, or 0 for any other row."""
+        if self.memory.stream is not self._stream:
+            return 0
         try:
             keys = [*row]
             if keys != self._keys:

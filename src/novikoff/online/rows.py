@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from novikoff.encoding.gaps import is_missing
 from novikoff.encoding.terms import words_of
 from novikoff.errors import InputError
 
@@ -35,7 +36,7 @@ def cells_of(row: Any) -> Cells:
             cells.terms.update({(column, term): share for term in terms})
         elif isinstance(value, Number | np.bool_) and not isinstance(value, complex | np.complexfloating):
             cells.numbers[column] = _as_float(value)
-        elif value is not None and type(value).__name__ not in ("NAType", "NaTType"):
+        elif isinstance(value, np.ndarray) or not is_missing(value):
             raise InputError(f"Column {column!r} holds a {type(value).__name__}, not a number or text.")
     if len(cells.numbers) + len(cells.terms) > MAX_ROW_FEATURES:
         raise InputError(f"A row may have up to {MAX_ROW_FEATURES:,} numbers and terms.")

@@ -63,9 +63,9 @@ def playground_page(first: Json) -> str:
 
 def film_for(request: Json) -> Json:
     X, labels, classes = _points_of(request)
-    if len(np.unique(labels)) < 2:
-        raise InputError("Add points of two classes to start the run.")
     numbers = np.unique(labels)
+    if len(numbers) < 2:
+        raise InputError("Add points of two classes to start the run.")
     samples, _ = samples_from(X, labels)
     kernel = request["kernel"]
     variant = VARIANTS["dual" if kernel != "linear" else request["algorithm"]]

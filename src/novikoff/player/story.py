@@ -102,9 +102,12 @@ class Story:
         lines = [text.printable(self._word(model.outcome.message(model.asked)))]
         lines.append(f"The model makes {text.count(errors, 'error') if errors else 'no error'} in {rows:,} rows.")
         weights = self._weights(model.linear.table) if model.learner.is_linear else ""
-        name = {"pocket": "the pocket's", "voted": "the vote"}.get(model.settings.algorithm, "")
-        name = "the average" if model.learner.blend == "average" else name
-        return Words(f"The model that is returned{': ' * bool(name)}{name}", lines, weights)
+        heading = "The model that is returned"
+        if model.learner.blend:
+            heading += f": the {model.learner.blend}"
+        elif model.settings.algorithm == "pocket":
+            heading += ": the pocket's"
+        return Words(heading, lines, weights)
 
     def _between_two(self, entry: np.void, x: Floats, before: Floats, after: Floats, score: float) -> list[str]:
         trace = self.trace

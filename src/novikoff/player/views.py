@@ -80,7 +80,9 @@ class Space:
 def _path(ring: Floats) -> str:
     corners = np.round(ring).astype(int)
     moves = np.diff(corners, axis=0)
-    turns = np.flatnonzero(np.append(True, (np.sign(moves[1:]) != np.sign(moves[:-1])).any(axis=1) | moves[1:].all(1)))
+    changes_heading = (np.sign(moves[1:]) != np.sign(moves[:-1])).any(axis=1)
+    is_slanted = moves[1:].all(axis=1)
+    turns = np.flatnonzero(np.append(True, changes_heading | is_slanted))  # moves along one side become one
     moves = np.add.reduceat(moves, turns)
     return f"M{corners[0, 0]} {corners[0, 1]}l{' '.join(map(str, moves.ravel()))}z".replace(" -", "-")
 

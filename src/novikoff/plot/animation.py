@@ -4,13 +4,13 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+from novikoff.atomic import replacing
 from novikoff.errors import InputError
 from novikoff.player.film import Film
 from novikoff.player.page import in_a_frame, page_of
 from novikoff.player.story import Story
 from novikoff.plot.frames import Frames
 from novikoff.plot.style import core_of
-from novikoff.storage.atomic import replacing
 
 
 class Animation:

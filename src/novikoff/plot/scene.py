@@ -102,7 +102,7 @@ class Scene:
         if self.width == 2 and spans.max() < 1.8 * spans.min() and not has_limits:
             ax.set_aspect("equal")
         self._is_the_users = is_the_users
-        self._users_title = ax.get_title()
+        self._own_title = ""
 
     @property
     def _beyond(self) -> np.ndarray:
@@ -323,4 +323,6 @@ class Scene:
         for handle in legend.legend_handles:
             if hasattr(handle, "set_markersize"):
                 handle.set(markersize=8, markeredgewidth=1, alpha=1)
-        self.ax.set_title(self._users_title or title, fontsize="medium")
+        if self.ax.get_title() in ("", self._own_title):
+            self.ax.set_title(title, fontsize="medium")
+            self._own_title = title

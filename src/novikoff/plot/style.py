@@ -11,10 +11,10 @@ import matplotlib
 from matplotlib import pyplot
 
 from novikoff import text
+from novikoff.atomic import replacing
 from novikoff.errors import InputError
 from novikoff.model import Model
 from novikoff.plot.fonts import families_for
-from novikoff.storage.atomic import replacing
 
 # Okabe and Ito's palette. Shapes repeat on a different cycle, so each of 56 classes looks unlike the others.
 _COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#8C7F00")
@@ -37,8 +37,7 @@ def marker(number: int) -> str:
 
 
 def caption(value: Any, width: int = 40) -> str:
-    shown = text.printable(value)
-    return shown if len(shown) <= width else shown[: width - 1] + "…"
+    return text.shortened(value, width)
 
 
 def wrapped(sentence: str, width: int = 75) -> str:

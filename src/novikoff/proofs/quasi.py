@@ -19,7 +19,7 @@ from novikoff.proofs.system import System
 from novikoff.scaling import UNSCALED
 
 _MOST_WEIGHTS = 1000
-_MOST_CELLS = 10**8
+_MOST_CELLS = 3 * 10**7
 _NOTHING = 1e-9  # of an inequality of length 1
 
 
@@ -111,9 +111,12 @@ def _tidied(rows: Integers, weights: Floats, bias: Floats, peaks: Floats) -> Cer
     unit = np.abs(weights[effects > noise]).max(initial=0) or 1.0
     weights = np.where(effects > noise, weights, 0) / unit
     bias = np.where(np.abs(bias) > noise, bias, 0) / unit
-    return Certainty(
-        rows, *(np.where(abs(part - part.round()) < 1e-12 * abs(part), part.round(), part) for part in (weights, bias))
-    )
+    return Certainty(rows, _whole_if_nearly(weights), _whole_if_nearly(bias))
+
+
+def _whole_if_nearly(values: Floats) -> Floats:
+    is_nearly_whole = np.abs(values - values.round()) < 1e-12 * np.abs(values)
+    return np.where(is_nearly_whole, values.round(), values)
 
 
 def _too_thin() -> InputError:

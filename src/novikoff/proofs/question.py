@@ -58,7 +58,7 @@ class _FollowUp:
 
     def removal(self, budget: float | None) -> Removal:
         found = removal.fewest_to_remove(
-            self.samples, self.classes, self.fit_intercept, Budget(budget or removal.BUDGET)
+            self.samples, self.classes, self.fit_intercept, Budget(removal.BUDGET if budget is None else budget)
         )
         return replace(found, coef=self.used.widen(found.coef))
 

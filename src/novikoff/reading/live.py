@@ -24,7 +24,7 @@ _OPEN_QUOTE = re.compile(r'(?:^|[,;|\t])"(?:[^"]|"")*\Z', re.MULTILINE)
 _NOT_LINES = re.compile(rb"PK\x03\x04|PAR1|\x1f\x8b|BZh\d|\xfd7zXZ|\x28\xb5\x2f\xfd|(?i:(\s*%.*\n)*\s*@relation)")
 
 
-class TooFewLines(Exception):
+class TooFewLines(InputError):
     """The layout cannot be told from what has come."""
 
 
@@ -68,7 +68,8 @@ class LivePipe(Source):
 
     def wait_for_a_line(self) -> None:
         while not self.has_ended and len(self.head) < MAX_LINE:
-            self.head += (more := self._take(_HEAD_BYTES, _PAUSE_SECONDS))
+            more = self._take(_HEAD_BYTES, _PAUSE_SECONDS)
+            self.head += more
             if b"\n" in more or b"\r" in more:
                 return
 
@@ -137,8 +138,8 @@ def open_as_it_comes(path: str, open_it: Callable[[Source], Opened]) -> Opened:
     while True:
         try:
             opened = open_it(pipe)
-        except (InputError, TooFewLines):
-            if pipe.has_ended or pipe.head.count(b"\n") >= _LINES_TO_SETTLE:
+        except InputError:
+            if pipe.has_ended or len(pipe.head) >= MAX_LINE or pipe.head.count(b"\n") >= _LINES_TO_SETTLE:
                 raise
             pipe.wait_for_a_line()
         else:

@@ -9,9 +9,9 @@ from typing import Any
 
 import orjson
 
+from novikoff.atomic import replacing
 from novikoff.errors import InputError
 from novikoff.storage.arrays import require
-from novikoff.storage.atomic import replacing
 
 FORMAT = "novikoff-model"
 VERSION = 2

@@ -6,10 +6,10 @@ from os import PathLike
 import numpy as np
 
 from novikoff.arrays import Labels
+from novikoff.atomic import replacing
 from novikoff.errors import InputError, require_extra
 from novikoff.model import Model
 from novikoff.probabilities import for_each_class
-from novikoff.storage.atomic import replacing
 
 _OPSET = 17
 _IR_VERSION = 8

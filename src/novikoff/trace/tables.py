@@ -3,15 +3,15 @@
 import csv
 import re
 from os import PathLike
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from novikoff import text
 from novikoff.arrays import Floats, Integers, blocks
+from novikoff.atomic import replacing
 from novikoff.errors import InputError
-from novikoff.trace.updates import Updates
+from novikoff.trace.visits import UpdatesAndVisits
 
 if TYPE_CHECKING:
     import polars as pl
@@ -24,7 +24,7 @@ FilePath = str | PathLike[str]
 Table = tuple[list[str], list[list[Any]]]
 
 
-class Trace(Updates):
+class Trace(UpdatesAndVisits):
     """One entry per update in each of `row`, `loss`, `errors`, `coef`, `intercept` and, for the dual form, `alpha`."""
 
     def __repr__(self) -> str:
@@ -61,10 +61,10 @@ class Trace(Updates):
     def to_csv(self, path: FilePath, *, visits: bool = False) -> None:
         """Write every update at full precision, however many there are."""
         if visits:
-            self.to_frame(visits=True).write_csv(Path(path))
+            _delivered(self.to_frame(visits=True).write_csv(), path)
             return
         names = self._number_names()
-        with open(path, "w", newline="") as file:
+        with replacing(path) as draft, draft.open("w", newline="") as file:
             writer = csv.writer(file, lineterminator="\n")
             writer.writerow(["update", "row", "loss_before", *names])
             for block in blocks(len(self), len(names) + 3, 2**20):
@@ -199,5 +199,6 @@ def _in_latex(cell: Any) -> str:
 
 def _delivered(content: str, path: FilePath | None) -> str:
     if path is not None:
-        Path(path).write_text(content, encoding="utf-8")
+        with replacing(path) as draft:
+            draft.write_text(content, encoding="utf-8")
     return content

@@ -4,17 +4,16 @@ State k is the model after k updates, so state 0 is the start.
 """
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, fields
 from functools import cached_property
 from itertools import pairwise
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from novikoff.arrays import Floats, Integers, Records, blocks, dense, read_only, stack
 from novikoff.data import Samples
 from novikoff.decimals import tidied
-from novikoff.errors import InputError
 from novikoff.kernels import Kernel
 from novikoff.loops.state import Rule
 from novikoff.loops.votes import signed_steps
@@ -23,21 +22,10 @@ from novikoff.products import scores_of
 from novikoff.trace.routes import Route
 from novikoff.trace.running import RunningSum, plane_changes
 
-MOST_VISITS = 10**6
-_CYCLE_CELLS = 10**5  # of weights, among which a repeat is looked for
-
 
 class Cycle(NamedTuple):
     first: int  # the state that comes back,
     length: int  # after this many updates
-
-
-class Visits(NamedTuple):
-    passes: Integers  # from 1
-    rows: Integers  # in `samples`
-    before: Integers  # the state that judged the row
-    after: Integers
-    is_mistake: np.ndarray
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -164,12 +152,13 @@ class Updates:
         return read_only(self._as_typed(values)) if isinstance(values, np.ndarray) else values
 
     def _planes(self, columns: Any = slice(None), flat: bool = True) -> RunningSum:
+        wants_the_bias_alone = columns == -1
         vectors = 0 if flat and self.vectors == 1 else slice(None)
 
         def changes(entries: slice) -> Floats:
             rows = self.sample_row[entries]
             units = np.full((len(rows), 1), self.rule.bias_rate)
-            if self.is_linear and (columns != -1 or self.kernel.scaling.moves_bias):
+            if self.is_linear and (not wants_the_bias_alone or self.kernel.scaling.moves_bias):
                 units = self.kernel.scaling.update_by(self.samples.X[rows], self.rule.bias_rate)
             return plane_changes(self.log[entries], units, self.vectors)[:, vectors, columns]
 
@@ -264,68 +253,6 @@ class Updates:
         np.add.at(factors, places, signed_steps(self.log[entries], self.vectors))
         support = self.kernel.scaling.apply(self.samples.X[rows])
         return KernelSum(self.kernel, support, rows, factors.T, table[:, -1], self.rule.class_at_zero)
-
-    # Visits and cycles.
-
-    @property
-    def visit_count(self) -> int:
-        return sum(route.last_clock - route.first_clock for route in self.routes)
-
-    def visits(self) -> Visits:
-        """Every row that the rule looked at, in turn."""
-        if self.visit_count > MOST_VISITS:
-            raise InputError(f"The run made {self.visit_count:,} visits; a table can list {MOST_VISITS:,}.")
-        logged = self.log["visit"]
-        orders = [
-            order + self._offsets[route.batch]
-            for route in self.routes
-            for order in route.passes(self.batches[route.batch].active, logged)
-        ]
-        sizes = np.array([len(order) for order in orders], np.intp)
-        clocks = np.concatenate([np.arange(route.first_clock, route.last_clock) for route in self.routes])
-        made_at = logged[self.first_entries[:-1]]
-        if self.steps_on_all:  # a step takes effect when its pass ends
-            ends = clocks[sizes.cumsum() - 1]
-            made_at = ends[ends.searchsorted(made_at)]
-        return Visits(
-            np.repeat(np.arange(1, len(orders) + 1), sizes),
-            np.concatenate([np.zeros(0, np.intp), *orders]),
-            made_at.searchsorted(clocks),
-            made_at.searchsorted(clocks, "right"),
-            np.isin(clocks, logged),
-        )
-
-    def leads_at(self, visits: Visits) -> Floats:
-        """Each visit's y(w·x + b), or with more classes its own score less the best other."""
-        leads = np.empty(len(visits.rows))
-        for block in self.blocks_of(len(leads)):
-            states, places = np.unique(visits.before[block], return_inverse=True)
-            leads[block] = leads_in(self.scores_at(states), self.samples.labels)[places, visits.rows[block]]
-        return leads
-
-    def twice_round_its_cycle(self) -> Self:
-        """If the same weights come back after the same row, all that follows is a repeat, and is left out."""
-        goes_in_order = len(self.routes) == 1 and self.routes[0].shuffle is None
-        if not self.is_linear or not goes_in_order or not len(self):
-            return self
-        states = np.arange(min(len(self), _CYCLE_CELLS // self.start.size) + 1)
-        last_rows = np.append(self.samples.active[-1], self.row[: len(states) - 1])
-        if self.steps_on_all:
-            last_rows[:] = 0
-        seen: dict[tuple[int, bytes], int] = {}
-        for state, plane in enumerate(tidied(self.planes_at(states))):
-            first = seen.setdefault((last_rows[state], plane.tobytes()), state)
-            if first < state:
-                return self._cut_after(min(2 * state - first, len(self)), Cycle(first, state - first))
-        return self
-
-    def _cut_after(self, updates: int, cycle: Cycle) -> Self:
-        log = self.log[: self.first_entries[updates]].copy()
-        route = self.routes[0]
-        rows = len(self.samples.active)
-        passes = (int(log["visit"][-1]) - route.first_clock) // rows + 1
-        last_clock = route.first_clock + passes * rows if self.steps_on_all else int(log["visit"][-1]) + 1
-        return replace(self, logs=((0, log),), routes=(route._replace(last_clock=last_clock),), cycle=cycle)
 
 
 def leads_in(scores: Floats, labels: Integers) -> Floats:

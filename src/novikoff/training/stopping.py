@@ -5,6 +5,7 @@ history alone, so a run that is resumed from a checkpoint ends as an unbroken on
 """
 
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -172,7 +173,7 @@ class Stopping:
         if checkpoint is not None:  # a million quick passes must not each wait for the disk
             stride = max(1, learner.passes // 100) if self._source.has_quick_passes else 1
             stop_pass = min(stop_pass, learner.passes + stride)
-        self._passes.advance(stop_pass, self._stop_update, progress and (lambda: progress(learner)))
+        self._passes.advance(stop_pass, self._stop_update, None if progress is None else partial(progress, learner))
         if self._last_pass_was_clean and not self._settings.is_penalised and self._source.order is None:
             learner.history.last["errors"] = 0
         if checkpoint is not None and not self._is_out_of_updates:
@@ -281,8 +282,8 @@ class Stopping:
 
     def _count_clean_visits(self, visits: int) -> None:
         learner = self._learner
-        learner.clean_visits = 0
-        learner.clean_visits = min(visits, max(_MOST_VISITS - learner.visits, 0))
+        visits_made = learner.visits - learner.clean_visits
+        learner.clean_visits = min(visits, max(_MOST_VISITS - visits_made, 0))
 
     def _confirmed(self, max_iter: int | None = None) -> Outcome:
         """The rule has converged, but that is said only if it is true of the model that is returned."""

@@ -19,7 +19,8 @@ def check_fit(settings: Settings, goes_on: bool, has_order: bool) -> None:
     """The folds must be trained as the model was, and these runs cannot be repeated on them."""
     for name, is_given in ("warm_start", goes_on), ("order", has_order):
         if settings.probability and is_given:
-            raise InputError(Option("probability", True), " cannot work with ", Option(name), ".")
+            way_out = ". Train afresh, or set ", Option("probability", False), "."
+            raise InputError(Option("probability", True), " cannot work with ", Option(name), *way_out)
 
 
 def calibrated(model: Model, samples: Samples, sample_weight: Floats | None = None) -> Model:
@@ -39,7 +40,8 @@ def _best_fit(scores: Floats, labels: Integers, weights: Floats) -> Calibration:
     spread = spread_of(scores)
     middle = np.median(scores, axis=0)
     scores = scores.clip(middle - _FARTHEST * spread, middle + _FARTHEST * spread) / spread
-    # Platt's targets: n right rows of a class earn (n + 1) / (n + 2), and never certainty.
+    # Platt's targets: n right rows of a class leave a doubt of 1 / (n + 2), and never certainty.
+    # With more classes most rivals are far off, and as much doubt would flatten the rest, so it is divided again.
     doubt = 1 / (np.bincount(labels, minlength=classes)[labels] + 2) / (classes - 1)
     targets = np.repeat((doubt / (classes - 1))[:, None], classes, axis=1)
     targets[np.arange(len(labels)), labels] = 1 - doubt

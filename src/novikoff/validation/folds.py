@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from novikoff.arrays import Floats, Labels, Matrix
+from novikoff.arrays import Floats, Labels
 from novikoff.data import Samples
 from novikoff.learner import seed_of
 from novikoff.model import Inputs

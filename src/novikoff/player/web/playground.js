@@ -42,16 +42,27 @@ function withPoints(view) {
   return { ...view, points: points.map(placeOf), labels: points.map((point) => point[2]), rows };
 }
 
+function showConflictAtTheEnd(film) {
+  const proof = film.slides.find((slide) => slide.conflict);
+  if (!proof) return;
+  const end = film.slides.at(-1);
+  end.conflict = proof.conflict;
+  end.wrong = [];
+  end.lines.unshift(proof.result);
+}
+
 /** One request at a time. Changes that come meanwhile share the next one. */
 async function train() {
-  editor.isStale = editor.isWaiting;
-  if (editor.isWaiting) return;
+  if (editor.isWaiting) {
+    editor.isStale = true;
+    return;
+  }
+  editor.isStale = false;
   editor.isWaiting = true;
   scene.setAttribute("aria-busy", "true");
   const film = await ask("run").then((answer) => answer.json(), (error) => filmWithout(error.message));
   editor.isWaiting = false;
-  const proof = film.slides.find((slide) => slide.conflict);
-  if (proof) Object.assign(film.slides.at(-1), { conflict: proof.conflict, wrong: [], lines: [proof.result, ...film.slides.at(-1).lines] });
+  showConflictAtTheEnd(film);
   load(film, Infinity);
   if (editor.isStale) train();
   else scene.setAttribute("aria-busy", "false");

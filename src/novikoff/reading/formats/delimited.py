@@ -25,8 +25,10 @@ def open_text(file: File) -> Reader:
     lines_above, sample = file.sample
     layout = sniff(sample, lines_above, file.source.name, file.options)
     is_still_coming = isinstance(file.source, LivePipe) and not file.source.has_ended
-    if is_still_coming and not "".join(sample.split("\n")[layout.first_line - lines_above - 1 :]).strip():
-        raise TooFewLines  # only a row of data can show the decimal mark, and which columns hold numbers
+    blank = f"{layout.separator} \t"
+    if is_still_coming and not "".join(sample.split("\n")[layout.first_line - lines_above - 1 :]).strip(blank):
+        # Only a row of data can show the decimal mark, and which columns hold numbers.
+        raise TooFewLines(f"{file.source.name} has no row of data among its first lines.")
     form = f"{file.encoding} text split by {SEPARATORS.get(layout.separator, repr(layout.separator))}"
     if layout.separator == WHOLE_LINES:
         form = f"{file.encoding} text, one cell to a line"
