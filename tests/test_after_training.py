@@ -135,6 +135,14 @@ def test_a_raw_frame_is_explained_by_its_own_columns(reviews, classes, tmp_path)
     assert [bar.get_width() for bar in drawing.artists["bars"]] == list(parts.parts.values())
 
 
+def test_one_new_row_is_set_against_the_training_rows(reviews):
+    frame, y = reviews
+    model = Perceptron().fit(frame, y)
+    alone = explain(model, frame[7:8])
+    assert alone.row(0).parts == pytest.approx(explain(model, frame).row(7).parts)
+    assert alone.importance[0]["column"] == "review"
+
+
 def test_explain_refuses_what_is_no_sum_over_columns():
     for model, name in (DualPerceptron(kernel="rbf"), "kernel"), (VotedPerceptron(), "vote"):
         with pytest.raises(ValueError, match=name):

@@ -150,12 +150,18 @@ def test_it_runs_in_river():
     assert score == pytest.approx(accuracy(stream(), 1))
 
 
+def heed_signals():
+    """A test run in the background would pass on its deafness to them."""
+    for number in signal.SIGINT, signal.SIGHUP:
+        signal.signal(number, signal.SIG_DFL)
+
+
 @contextmanager
 def running(*arguments):
     """A process whose input stays open. It is killed if it keeps an answer back."""
     command = [sys.executable, "-m", "novikoff", *map(str, arguments)]
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-    with subprocess.Popen(command, encoding="utf-8", **pipes) as process:
+    with subprocess.Popen(command, encoding="utf-8", preexec_fn=heed_signals, **pipes) as process:
         watchdog = threading.Timer(60, process.kill)
         watchdog.start()
         try:
@@ -191,6 +197,16 @@ def test_predict_answers_each_line_of_an_open_pipe(cli, write, training, lines):
         assert process.returncode == 0
 
 
+def test_an_idle_pipe_holds_back_neither_an_open_quote_nor_ctrl_c(cli, write):
+    assert (
+        cli("train", write("text,y\nvery bad thing,no\na good one,yes\nso good here,yes\n"), "-o", "m.json").code == 0
+    )
+    with running("predict", "m.json", "-") as process:
+        assert [answer(process, text) for text in ("very bad\n", '"so good\n')] == ["no", "yes"]
+        process.send_signal(signal.SIGINT)
+        assert process.wait() == 130
+
+
 def test_a_full_pipe_gives_what_the_file_gives(cli):
     X, y = blobs(30_000, 3)
     pd.DataFrame(X).add_prefix("x").assign(kind=np.where(y, 'a\n"b"', "c"), y=y).to_csv("rows.csv", index=False)
@@ -204,7 +220,7 @@ def test_a_full_pipe_gives_what_the_file_gives(cli):
         )
 
 
-@pytest.mark.parametrize(("stop", "status"), [(signal.SIGINT, 130), (signal.SIGTERM, 143)])
+@pytest.mark.parametrize(("stop", "status"), [(signal.SIGINT, 130), (signal.SIGTERM, 143), (signal.SIGHUP, 129)])
 def test_online_answers_an_open_pipe_and_saves_when_stopped(tmp_path, stop, status):
     with running("online", "-", "-o", tmp_path / "m.json", "--save-every", 1e-6) as process:
         assert answer(process, "size,colour,label\n1,red,a\n") == "?"

@@ -256,3 +256,10 @@ def test_the_command_starts_from_a_file(visit, write, cli):
             process.terminate()
     assert cli("play", write("1,2,3,a\n2,3,4,b\n")).refuses("two features")
     assert cli("play", "nothing").refuses("xor")
+
+
+@pytest.mark.parametrize("name", playground.ready_made())
+def test_each_ready_made_set_has_a_fair_share_of_each_class(name):
+    _, sizes = np.unique(playground.ready_made()[name].y, return_counts=True)
+    assert len(sizes) >= 2
+    assert sizes.min() >= sizes.max() / 3

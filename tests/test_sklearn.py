@@ -49,7 +49,7 @@ def test_meta_estimators(kind):
     model = kind(trace=True).fit(X, y)
     copy = pickle.loads(pickle.dumps(model))
     assert (copy.decision_function(X) == model.decision_function(X)).all()
-    assert len(copy.trace_) == model.n_updates_
+    assert len(copy.trace_) == model.model_.outcome.updates
 
 
 @pytest.mark.parametrize("name", FAMILY)

@@ -95,11 +95,11 @@ def test_it_streams_by_itself_and_copes_with_sorted_rows(cli, monkeypatch):
 def test_a_resumed_run_ends_as_it_would_have(cli, monkeypatch, flags):
     arguments = "train", write_rows("rows.csv", *blobs(300, 3, noise=0.3)), "--batch-bytes", 4000, *flags.split()
     cli(*arguments, "--checkpoint", "-o", "whole.json")
-    write, writes = model_file.write, []
+    write = model_file.write
 
     def write_and_stop(model, path):
-        writes.append(write(model, path))
-        if len(writes) == (3 if flags else 255):  # the default run is then in its fallback
+        write(model, path)
+        if model.learner.passes == 3 and (flags or model.outcome.fell_back):
             raise KeyboardInterrupt
 
     monkeypatch.setattr(model_file, "write", write_and_stop)

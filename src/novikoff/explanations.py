@@ -18,6 +18,7 @@ from novikoff.probabilities import for_each_class
 
 SHOWN = 12
 _STRONGEST = 8
+_FEW_ROWS = 20  # for fewer, the training rows' means and variances stand in, if the model has them
 Table = tuple[list[str], list[list[Any]]]
 
 
@@ -31,6 +32,7 @@ class RowParts:
 
     row: int
     label: Any  # that the model predicts
+    favours: Any  # the class that parts above 0 speak for
     score: float
     base: float
     parts: dict[str, float]  # the largest first
@@ -41,8 +43,10 @@ class RowParts:
         body = [("an average row", self.base), *parts[:SHOWN]]
         if rest := parts[SHOWN:]:
             body.append((text.count(len(rest), "other column"), sum(part for _, part in rest)))
-        body.append((f"score, for {self.label}", self.score))
-        return ["column", "part"], [[text.shortened(name, 50), text.number(part, 5)] for name, part in body]
+        body.append((f"score; predicted: {self.label}", self.score))
+        return ["column", f"for {text.shortened(self.favours, 30)}"], [
+            [text.shortened(name, 50), text.number(part, 5)] for name, part in body
+        ]
 
     def __repr__(self) -> str:
         words = ", ".join(f"{term} ({part:+.3g})" for term, part in self.terms.items())
@@ -66,6 +70,12 @@ class Explanation:
         is_mostly_unused = model.width > 2**20 and not self._columns
         self._used = UsedColumns.of(X) if is_mostly_unused else UsedColumns(np.arange(model.width), model.width)
         self._moments = Moments.of(self._used.narrow(X), np.arange(X.shape[0], dtype=np.int32))
+        trained_on = model.learner.scales.moments
+        self._has_enough_rows = X.shape[0] >= _FEW_ROWS or trained_on is None or is_mostly_unused
+        if not self._has_enough_rows and trained_on is not None:
+            self._moments = trained_on
+        # One row would be its own average, so it is set against zeros.
+        self._average = self._moments.mean * (self._moments.rows > 1)
         self._starts = encoding.starts if encoding and self._columns else np.arange(len(self._used.columns) + 1)
 
     @cached_property
@@ -99,6 +109,8 @@ class Explanation:
 
     def _variance_of(self, features: slice) -> float:
         weights = np.ascontiguousarray(self._contrasts[:, features].T)
+        if not self._has_enough_rows:  # as if the column's features were independent
+            return float((self._moments.variance[features] @ weights**2).mean())
         mean = self._moments.mean[features] @ weights
         rows = self._X.shape[0]
         parts = (self._X[block][:, features] @ weights - mean for block in blocks(rows, 100 + weights.shape[1]))
@@ -136,7 +148,7 @@ class Explanation:
         values = dense(self._used.narrow(X))[0]
         columns = len(self._starts) - 1
         column_of_feature = np.repeat(np.arange(columns), np.diff(self._starts))
-        parts = np.bincount(column_of_feature, weights * (values - self._moments.mean), columns)
+        parts = np.bincount(column_of_feature, weights * (values - self._average), columns)
         order = np.argsort(-np.abs(parts), kind="stable")
 
         words = np.concatenate([np.zeros(0, np.intp), *self._nameable(Words)])
@@ -145,8 +157,9 @@ class Explanation:
         return RowParts(
             row,
             self._model.classes.tolist()[winner],
+            self._model.classes.tolist()[winner if scores.shape[1] > 1 else -1],
             float(scores[0, vector]),
-            float(weights @ self._moments.mean + linear.bias[vector]),
+            float(weights @ self._average + linear.bias[vector]),
             dict(zip(self._names(order), parts[order].tolist(), strict=True)),
             dict(zip(self._model.names_of(words, short=True), (weights * values)[words].tolist(), strict=True)),
         )

@@ -16,6 +16,7 @@ from novikoff.reading.records import Record, Records
 
 _REPORT_SECONDS = 5
 _MOST_RESPELLED = 200  # labels, among which Yes and yes are taken as one
+_STOP_SIGNALS = [each for each in signal.Signals if each.name in ("SIGINT", "SIGTERM", "SIGHUP")]
 _NO_PREDICTION = "?"
 
 
@@ -61,7 +62,8 @@ class _Follower:
             if not self._is_busy:
                 self._stop()
 
-        before = {number: signal.signal(number, stop) for number in (signal.SIGINT, signal.SIGTERM)}
+        heeded = [number for number in _STOP_SIGNALS if signal.getsignal(number) != signal.SIG_IGN]  # as by nohup
+        before = {number: signal.signal(number, stop) for number in heeded}
         try:
             yield
         finally:
@@ -70,7 +72,7 @@ class _Follower:
 
     def _stop(self) -> None:
         self._is_busy = True
-        raise KeyboardInterrupt if self._signal == signal.SIGINT else SystemExit(128 + signal.SIGTERM)
+        raise KeyboardInterrupt if self._signal == signal.SIGINT else SystemExit(128 + (self._signal or 0))
 
     def follow(self, records: Iterator[Record]) -> None:
         self._is_busy = True

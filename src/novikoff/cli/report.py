@@ -133,6 +133,8 @@ def _facts(args: Namespace, report: Report) -> dict[str, str]:
         "classes": _classes(model),
         "training": _score(report.training),
     }
+    if formula := _kernel_formula(model):
+        facts = {"kernel": formula} | facts
     if len(report.samples.labels) < report.rows:
         facts["training"] += f" (a sample of the {report.rows:,})"
     if report.test:
@@ -152,6 +154,14 @@ def _facts(args: Namespace, report: Report) -> dict[str, str]:
         if proof:
             facts["bound"] = f"{updates:,} ≤ (R/γ)² = ({proof.radius:g} / {proof.gamma:g})² = {proof.mistake_bound:g}"
     return facts | {"time": f"{seconds * 1000:.3g} ms" if seconds < 0.999 else f"{seconds:,.2f} s"}
+
+
+def _kernel_formula(model: Model) -> str:
+    kernel = model.learner.kernel
+    gamma = text.number(kernel.gamma, 6)
+    if kernel.function == "poly":
+        return f"K(x, z) = ({gamma} × x·z + {text.number(kernel.coef0, 6)})^{kernel.degree}"
+    return f"K(x, z) = exp(-{gamma} × |x - z|²)" if kernel.function == "rbf" else ""
 
 
 def _strongest_columns(report: Report) -> list[str]:

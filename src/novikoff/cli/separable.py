@@ -21,7 +21,7 @@ def run(args: Namespace) -> None:
     if args.positive is not None:
         positive = class_called(args.positive, np.unique(y))
         y = y == positive
-    columns = proofs.Columns(dataset.encoding.feature_names)
+    columns = proofs.Columns(dataset.encoding.names_of)
     proof = proofs.separability(X, y, args.fit_intercept, budget=args.budget or proofs.BUDGET, columns=columns)
     if args.positive is not None:
         proof = proof.with_class_names(np.array(["the rest", positive], dtype=object))
@@ -36,6 +36,13 @@ def run(args: Namespace) -> None:
             drawing.save(args.plot)
 
     console.note(args, *dataset.messages)
+    widest = max(dataset.encoding.columns, key=lambda column: column.width, default=None)
+    if proof.separable and widest is not None and widest.width > max(len(y) / 4, 10):
+        console.note(
+            args,
+            f"Column {widest.name!r} makes {widest.width:,} features for {len(y):,} rows, which could separate "
+            "almost any labels. --ignore leaves it out.",
+        )
     lines = dataset.lines if len(args.data) == 1 else None
     if args.json:
         console.print_json(_verdict(proof, dataset.lines) | _certainty(proof) | _removal(removal, dataset.lines))

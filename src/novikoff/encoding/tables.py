@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from novikoff.arrays import Matrix, is_sparse
+from novikoff.arrays import Integers, Matrix, is_sparse
 from novikoff.data import as_matrix
 from novikoff.encoding import frames
 from novikoff.encoding.encoding import Encoding
@@ -15,7 +15,7 @@ from novikoff.encoding.encoding import Encoding
 class Features(NamedTuple):
     X: Matrix
     encoding: Encoding | None
-    names: Callable[[], list[str]] | None
+    names: Callable[[Integers], list[str]] | None
 
     def of(self, table: Any) -> Matrix:
         """The same features of another table."""
@@ -32,9 +32,9 @@ def features_of(table: Any) -> Features:
     if frames.holds_only_numbers(table):
         X = as_matrix(table.to_numpy(np.float64, na_value=np.nan) if hasattr(table, "iloc") else table)
         if not np.isnan(X).any():
-            return Features(X, None, lambda: [str(name) for name in table.columns])
+            return Features(X, None, lambda chosen: [str(table.columns[int(place)]) for place in chosen])
     encoding, batch, _ = frames.learn_frame(table)
-    return Features(as_matrix(encoding.encode(batch)), encoding, encoding.feature_names)
+    return Features(as_matrix(encoding.encode(batch)), encoding, encoding.names_of)
 
 
 def texts_as_frame(X: Any, encoding: Encoding | None = None) -> Any:

@@ -32,8 +32,8 @@ def ready_made() -> dict[str, datasets.Points]:
         "three points": datasets.three_points(),
         "and": datasets.gate("and"),
         "xor": datasets.gate("xor"),
-        "random": datasets.random_target(20, margin=0.1, random_state=1),
-        "noisy": datasets.random_target(40, noise=0.1, random_state=1),
+        "random": datasets.random_target(20, margin=0.1, random_state=6),
+        "noisy": datasets.random_target(40, noise=0.1, random_state=6),
         "semicircles": datasets.semicircles(60, separation=-4),
         "three classes": datasets.Points(three_classes, np.digitize(angles, [-1, 1]) + 1),
     }

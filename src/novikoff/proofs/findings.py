@@ -67,7 +67,7 @@ class Removal:
 class Columns(NamedTuple):
     """How the caller's table became features."""
 
-    names: Callable[[], list[str]] | None = None
+    names: Callable[[Integers], list[str]] | None = None
     encode: Callable[[Any], Matrix] = as_matrix
 
 

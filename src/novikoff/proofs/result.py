@@ -114,8 +114,7 @@ class Separability:
         )
         if self.follow_up.columns.names is None or not used:
             return used
-        names = self.follow_up.columns.names()
-        return [names[column] for column in used]
+        return self.follow_up.columns.names(np.array(used))
 
     def fewest_to_remove(self, budget: float | None = None) -> Removal:
         """Rows whose removal leaves the rest separable: the fewest that `budget` operations find (default 2e10)."""
@@ -199,6 +198,7 @@ class Separability:
             return [["certain rows", "none" if rows is not None else f"unknown. {self.certain_reason}"]]
         facts = [
             ["certain rows", f"{len(rows):,}: {text.listing(rows + 1, 13)}"],
+            ["", "one plane gets these right, and no row wrong; they are not the rows at fault"],
             ["by the columns", text.listing(self.certain_columns or ["none: the bias alone"])],
         ]
         if len(self.classes) == 2:

@@ -19,6 +19,7 @@ _CHUNK_BYTES = 2**18
 _CHUNKS_AHEAD = 128
 _HEAD_BYTES = 2**22
 _PAUSE_SECONDS = 0.02  # a pipe that is silent for this long has sent all that it has for now
+_IDLE_SECONDS = 0.5
 _LINES_TO_SETTLE = 40  # an error in the layout of fewer may pass when more have come
 _OPEN_QUOTE = re.compile(r'(?:^|[,;|\t])"(?:[^"]|"")*\Z', re.MULTILINE)
 _NOT_LINES = re.compile(rb"PK\x03\x04|PAR1|\x1f\x8b|BZh\d|\xfd7zXZ|\x28\xb5\x2f\xfd|(?i:(\s*%.*\n)*\s*@relation)")
@@ -55,11 +56,11 @@ class LivePipe(Source):
             self._chunks.put(error)
 
     def _take(self, most: int, patience: float) -> bytes:
-        """Wait for some bytes, and take what else has come."""
+        """Wait for some bytes, and take what else has come. Nothing, if the pipe is idle: Ctrl-C needs its turn."""
         taken = bytearray()
         with suppress(queue.Empty):
             while not self.has_ended and len(taken) < most:
-                chunk = self._chunks.get(timeout=patience if taken else None)
+                chunk = self._chunks.get(timeout=patience if taken else _IDLE_SECONDS)
                 if isinstance(chunk, OSError):
                     raise chunk
                 self.has_ended = not chunk
@@ -103,6 +104,8 @@ class LivePipe(Source):
             for data in self._pieces(size):
                 text = unfinished + decoder.decode(data)
                 end = _end_of_records(text)
+                if not data and text.endswith("\n"):  # a record is written at once, so this quote will not close
+                    end = len(text)
                 unfinished = text[end:]
                 if len(unfinished) >= MAX_LINE:
                     raise InputError(f"{self.name} has a line past the limit of {MAX_LINE:,} characters.")
