@@ -43,7 +43,7 @@ def visit(browser):
     def visit(address, **screen):
         page = browser.new_page(**screen or PROJECTOR)
         home = address.partition("#")[0]
-        page.on("pageerror", problems.append)
+        page.on("pageerror", lambda error: problems.append(error))
         page.on("request", lambda request: request.url.startswith((home, "blob:")) or problems.append(request.url))
         page.goto(address)
         pages.append(page)
