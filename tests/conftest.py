@@ -1,11 +1,9 @@
 import gc
 import json
 import os
-from contextlib import ExitStack
 from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
-from unittest import mock
 
 import pytest
 
@@ -15,7 +13,9 @@ from novikoff.loops.running import Loop
 os.environ["MPLBACKEND"] = "agg"
 ROOT = Path(__file__).parents[1]
 import_module("novikoff.cli.train")
+import_module("novikoff.cli.online")
 LOOPS = [thing for thing in gc.get_objects() if type(thing) is Loop]
+LOADED = {loop: loop._entries for loop in LOOPS}
 
 
 @dataclass
@@ -36,39 +36,24 @@ class Result:
         return all(cause in self.err for cause in causes)
 
 
-@pytest.fixture(autouse=True, scope="session")
-def check_the_types_of_compiled_calls():
-    with mock.patch("novikoff.loops.compiling.without_type_checks", lambda dispatcher: dispatcher):
-        yield
-
-
 @pytest.fixture
 def engine(monkeypatch):
-    """engine("never") runs the loops on NumPy and engine("always") compiled, whatever earlier tests have compiled."""
-    for_job = Loop.for_job
+    """engine("python") runs the loops as plain Python and engine("always") as machine code, whatever ran before."""
 
     def choose(choice):
         monkeypatch.setenv("NOVIKOFF_COMPILE", choice)
-        monkeypatch.setattr(
-            Loop, "for_job", lambda loop, kind: for_job(loop, kind if choice == "always" else (choice, kind))
-        )
+        for loop in LOOPS:
+            monkeypatch.setattr(loop, "_entries", [] if choice == "python" else LOADED[loop])
 
     return choose
 
 
 @pytest.fixture
 def cli(capsys, tmp_path, monkeypatch):
-    """Runs the command line in an empty folder, with no loop compiled yet, as in a process of its own."""
+    """Runs the command line in an empty folder."""
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(Loop, "has_started_numba", False)
 
     def run(*arguments):
-        with ExitStack() as stack:
-            for loop in LOOPS:
-                stack.enter_context(mock.patch.object(loop, "_forms", {}))
-            return run_here(arguments)
-
-    def run_here(arguments):
         capsys.readouterr()
         code = main([str(argument) for argument in arguments])
         return Result(code, *capsys.readouterr())

@@ -135,19 +135,19 @@ ENGINE_JOBS = [
 
 
 @pytest.mark.parametrize(("model", "classes", "store"), ENGINE_JOBS, ids=range(len(ENGINE_JOBS)))
-def test_numpy_and_compiled_loops_give_the_same_bits(model, classes, store, engine):
+def test_plain_and_compiled_loops_give_the_same_bits(model, classes, store, engine):
     for seed in range(30):
         X, y = small_data(seed, classes, decimals=(0, 1, None)[seed % 3])
         results = []
-        for choice in ("never", "always"):
+        for choice in ("python", "always"):
             engine(choice)
             model.fit(store(X), y)
             results.append([model.decision_function(store(X)), model.predict(store(X)), model.history_, model.message_])
-        for on_numpy, compiled in zip(*results, strict=True):
-            assert np.asarray(on_numpy).tobytes() == np.asarray(compiled).tobytes()
+        for plain, compiled in zip(*results, strict=True):
+            assert np.asarray(plain).tobytes() == np.asarray(compiled).tobytes()
 
 
-@pytest.mark.parametrize("choice", ["never", "always"])
+@pytest.mark.parametrize("choice", ["python", "always"])
 @pytest.mark.parametrize("classes", [2, 6])
 def test_both_engines_equal_the_plain_loop(choice, classes, engine):
     engine(choice)

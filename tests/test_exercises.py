@@ -44,7 +44,7 @@ def test_the_and_gate_by_hand(tmp_path):
     assert load(tmp_path / "and.json").decision_function([[1, 0.5]]) == 0
 
 
-@pytest.mark.parametrize("choice", ["never", "always"])
+@pytest.mark.parametrize("choice", ["python", "always"])
 @pytest.mark.parametrize("seed", range(12))
 def test_decimals_match_fractions(engine, choice, seed):
     engine(choice)
@@ -74,7 +74,7 @@ def test_the_whole_loss_on_three_points():
         PocketPerceptron(pick="all").fit(*THREE_POINTS)
 
 
-@pytest.mark.parametrize("choice", ["never", "always"])
+@pytest.mark.parametrize("choice", ["python", "always"])
 @pytest.mark.parametrize(("classes", "storage", "rows"), [(2, np.array, 5000), (3, sparse.csr_array, 40)])
 def test_the_whole_loss_matches_a_plain_loop(engine, choice, classes, storage, rows):
     engine(choice)

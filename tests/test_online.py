@@ -70,7 +70,7 @@ def plain_loop(rows, classes, half_life):
         seen = np.vstack([seen, x])
 
 
-@pytest.mark.parametrize("choice", ["never", "always"])
+@pytest.mark.parametrize("choice", ["python", "always"])
 def test_it_matches_a_plain_loop(engine, choice):
     engine(choice)
     rows = stream(1500, classes=3)  # long enough for the clock to be set back
@@ -78,11 +78,11 @@ def test_it_matches_a_plain_loop(engine, choice):
 
 
 def test_both_ways_of_running_give_the_same_bits(engine, tmp_path):
-    for choice in "never", "always":
+    for choice in "python", "always":
         engine(choice)
         predictions(model := OnlinePerceptron(), mixed_stream())
         novikoff.save(model, tmp_path / choice)
-    assert (tmp_path / "never").read_bytes() == (tmp_path / "always").read_bytes()
+    assert (tmp_path / "python").read_bytes() == (tmp_path / "always").read_bytes()
 
 
 def test_it_follows_a_flip():

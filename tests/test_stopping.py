@@ -62,7 +62,7 @@ def facts_of(model):
 
 
 def test_memory_streamed_and_resumed_runs_end_alike(tmp_path, monkeypatch, engine):
-    engine("never")
+    engine("python")
     monkeypatch.setattr(stopping, "TEXTBOOK_WORK", 30_000)
     monkeypatch.setattr(stopping, "_PROBE_PASSES", 5)
     monkeypatch.setattr(stopping, "_UNDECIDED_BUDGETS", 1)
@@ -177,7 +177,7 @@ def test_many_rows_converge_far_below_their_bound_and_are_left_to():
     assert model.n_iter_ > 20
 
 
-@pytest.mark.parametrize("choice", ["never", "always"])
+@pytest.mark.parametrize("choice", ["python", "always"])
 @pytest.mark.parametrize(("classes", "dtype"), [(2, np.float64), (3, np.float32)])
 def test_a_long_frame_is_scored_in_place_with_the_same_bits(engine, choice, classes, dtype):
     engine(choice)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from novikoff.arrays import Floats, Integers, Labels, Matrix, Records
-from novikoff.loops.state import Plane
+from novikoff.loops.weights import Plane
 from novikoff.narrowing import UsedColumns
 from novikoff.predictors import Linear
 from novikoff.scaling import Scaling

@@ -69,6 +69,9 @@ def _as_csr(X: Any) -> Matrix:
         _check_bounds(X)
     except ValueError as error:
         raise InputError(f"The sparse matrix is malformed: {error}.") from None
+    if len(X.indices) <= MAX_ROWS and X.shape[1] <= MAX_ROWS:  # the type for which the loops come compiled
+        X.indices = X.indices.astype(np.int32, copy=False)
+        X.indptr = X.indptr.astype(np.int32, copy=False)
     if not _columns_ascend(X):
         X = X.copy()
         X.has_sorted_indices = False

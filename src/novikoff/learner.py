@@ -12,7 +12,8 @@ from novikoff.data import MAX_WEIGHTS, Samples, overflow
 from novikoff.decimals import grid_for
 from novikoff.errors import InputError, Option
 from novikoff.kernels import Kernel
-from novikoff.loops.state import NO_CLASS, Penalty, Plane, Rule, Shuffle, TrainingState, switch
+from novikoff.loops.state import NO_CLASS, NO_PLANE, NO_WEIGHTS, Rule, Shuffle, TrainingState
+from novikoff.loops.weights import Plane
 from novikoff.moments import Moments
 from novikoff.narrowing import UsedColumns
 from novikoff.predictors import DecimalLinear, Linear, Predictor
@@ -104,14 +105,16 @@ class Learner:
 
     def make_rule(self) -> Rule:
         settings = self.settings
+        decay, shrink = _penalty(settings)
         return Rule(
             eta=float(settings.eta0),
             margin=self.scales.margin,
             class_at_zero=_CLASS_AT_ZERO[settings.zero],
             bias_rate=float(settings.fit_intercept),
-            two_classes=switch(len(self.classes) <= 2),
-            dual=None,
-            penalty=_penalty(settings),
+            two_classes=len(self.classes) <= 2,
+            is_penalised=settings.is_penalised,
+            decay=decay,
+            shrink=shrink,
         )
 
     @property
@@ -148,10 +151,10 @@ class Learner:
         return int(self.state.counters[0]["visits"]) + self.clean_visits
 
     def zero_state(self, sparse: bool) -> TrainingState:
-        l1_taken = None
+        l1_taken = NO_WEIGHTS
         if self.settings.penalty in ("l1", "elasticnet"):
             l1_taken = zero_plane(self.vectors, self.width, sparse).weights
-        return TrainingState(zero_plane(self.vectors, self.width, sparse), None, l1_taken, zero_counters())
+        return TrainingState(zero_plane(self.vectors, self.width, sparse), NO_PLANE, l1_taken, zero_counters())
 
     def start_from(self, start: Linear) -> None:
         """Begin with these weights, in the user's units, and not with zeros."""
@@ -225,7 +228,7 @@ class Learner:
 
     def last_plane(self) -> Plane:
         live = self.state.live
-        if self.rule.penalty is None:
+        if not self.rule.is_penalised:
             return live
         return live._replace(weights=live.weights * self.state.counters[0]["scale"])
 
@@ -273,8 +276,8 @@ class Learner:
         state = self.state
         self.state = TrainingState(
             self._adapted_plane(state.live, change),
-            None if state.timed_changes is None else self._adapted_plane(state.timed_changes, change),
-            None if state.l1_taken is None else change.weights(state.l1_taken),
+            self._adapted_plane(state.timed_changes, change) if state.has_average else NO_PLANE,
+            change.weights(state.l1_taken) if len(state.l1_taken) else NO_WEIGHTS,
             state.counters,
         )
         if (recorder := self.recorder) is not None:
@@ -318,14 +321,14 @@ class Learner:
     def saved_parts(self) -> dict[str, Any]:
         """Arrays, numbers and text, by name."""
         parts = plane_parts("live", self.state.live)
-        if self.state.l1_taken is not None:
+        if len(self.state.l1_taken):
             parts["l1_taken"] = self.state.l1_taken
         return parts
 
     def restore(self, saved: SavedParts) -> None:
         """Fill a new learner from what `saved_parts` gave."""
         shape = self.state.live.weights.shape
-        l1_taken = None if self.state.l1_taken is None else saved.floats("l1_taken", *shape)
+        l1_taken = saved.floats("l1_taken", *shape) if len(self.state.l1_taken) else NO_WEIGHTS
         self.state = self.state._replace(live=saved_plane(saved, "live", *shape), l1_taken=l1_taken)
 
 
@@ -350,9 +353,10 @@ def seed_of(settings: Settings) -> int:
     return int(source.randint(2**31 - 1))
 
 
-def _penalty(settings: Settings) -> Penalty | None:
+def _penalty(settings: Settings) -> tuple[float, float]:
+    """The rule's decay and shrink."""
     if not settings.is_penalised:
-        return None
+        return 1.0, 0.0
     strength = float(settings.eta0 * settings.alpha)
     l1_share = {"l1": 1.0, "l2": 0.0}.get(str(settings.penalty), float(settings.l1_ratio))
-    return Penalty(decay=1 - (1 - l1_share) * strength, shrink=l1_share * strength)
+    return 1 - (1 - l1_share) * strength, l1_share * strength

@@ -10,9 +10,9 @@ from novikoff.data import check_finite
 from novikoff.errors import InputError
 from novikoff.loops.bulk import add_moments
 from novikoff.loops.rows import rows_of
-from novikoff.loops.running import Loop, kind_of
+from novikoff.loops.running import Loop
 
-_ADD_MOMENTS = Loop(add_moments, compile_seconds=0.4, numpy_seconds=8e-9)
+_ADD_MOMENTS = Loop(add_moments)
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class Moments:
         rows = rows_of(X)
         sums = self.sums.copy()
         work = cells(X) * len(active) / X.shape[0]
-        _ADD_MOMENTS.over_rows(kind_of(rows), len(active), work, lambda: (rows, active, self.origin, sums), False)
+        _ADD_MOMENTS.over_rows(len(active), work, lambda: (rows, active, self.origin, sums), False)
         peak = sums[3]
         unsafe = np.isnan(sums[1]) | (peak > 1e140) | ((peak > 0) & (peak < 1e-140))
         if unsafe.any():

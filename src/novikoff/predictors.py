@@ -11,13 +11,13 @@ from novikoff.decimals import tidied
 from novikoff.kernels import Kernel
 from novikoff.loops.bulk import UNSURE, scores_by_column, sure_classes
 from novikoff.loops.rows import rows_of
-from novikoff.loops.running import Loop, kind_of
+from novikoff.loops.running import Loop
 from novikoff.loops.state import NO_CLASS
 from novikoff.narrowing import UsedColumns
 from novikoff.products import scores_of
 
-_SURE_CLASSES = Loop(sure_classes, compile_seconds=0.7, numpy_seconds=1e-9)
-_SCORES_BY_COLUMN = Loop(scores_by_column, compile_seconds=0.3, numpy_seconds=2e-9)
+_SURE_CLASSES = Loop(sure_classes)
+_SCORES_BY_COLUMN = Loop(scores_by_column)
 
 
 class Predictor:
@@ -77,7 +77,7 @@ class Linear(Predictor):
         """The same scores for an array in Fortran order, with no copy of it, and no check that they are finite."""
         out = np.zeros((len(self.bias), len(X)))
         arguments = read_only(X.T), self._by_class, self.bias, out
-        _SCORES_BY_COLUMN.over_rows(X.dtype.char, len(X), X.size * len(out), lambda: arguments)
+        _SCORES_BY_COLUMN.over_rows(len(X), X.size * len(out), lambda: arguments)
         return out.T
 
     def classify(self, X: Matrix) -> Integers:
@@ -86,7 +86,6 @@ class Linear(Predictor):
         weights = self._by_class if isinstance(X, np.ndarray) else self._by_feature
         out = np.empty(X.shape[0], np.intp)
         unsure_counts = _SURE_CLASSES.over_rows(
-            (kind_of(rows), weights.flags.c_contiguous),
             len(out),
             cells(X) * vectors,
             lambda: (rows, weights, self.bias, np.empty(vectors), out),

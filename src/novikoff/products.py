@@ -5,9 +5,9 @@ import numpy as np
 from novikoff.arrays import Floats, Matrix, cells, read_only
 from novikoff.loops.bulk import exact_scores
 from novikoff.loops.rows import rows_of
-from novikoff.loops.running import Loop, kind_of
+from novikoff.loops.running import Loop
 
-_EXACT_SCORES = Loop(exact_scores, compile_seconds=0.5, numpy_seconds=4e-9)
+_EXACT_SCORES = Loop(exact_scores)
 
 
 def scores_of(X: Matrix, weights: Floats, bias: Floats) -> Floats:
@@ -16,8 +16,7 @@ def scores_of(X: Matrix, weights: Floats, bias: Floats) -> Floats:
     rows = rows_of(X)
     by_feature = read_only(np.asfortranarray(weights))
     arguments = rows, by_feature, read_only(bias), out
-    kind = kind_of(rows), by_feature.flags.c_contiguous
-    _EXACT_SCORES.over_rows(kind, len(out), cells(X) * len(bias), lambda: arguments)
+    _EXACT_SCORES.over_rows(len(out), cells(X) * len(bias), lambda: arguments)
     return out
 
 

@@ -7,7 +7,8 @@ from functools import cached_property
 import numpy as np
 
 from novikoff.arrays import Floats, Matrix, dense
-from novikoff.loops.state import Centring, Plane
+from novikoff.loops.state import Centring
+from novikoff.loops.weights import Plane
 from novikoff.moments import Moments
 from novikoff.products import scores_of, times_columns
 from novikoff.settings import Settings

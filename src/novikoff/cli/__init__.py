@@ -15,12 +15,12 @@ from novikoff.errors import InputError, MissingExtra
 def main(arguments: Sequence[str] | None = None) -> int:
     from novikoff.cli import console
     from novikoff.cli.parser import parse
-    from novikoff.loops.running import while_compiling
+    from novikoff.loops.machine_code import before_compiling
 
     try:
         args = parse(sys.argv[1:] if arguments is None else arguments)
-        with while_compiling(console.compiling_notice(args)):
-            import_module(f"novikoff.cli.{args.command}").run(args)
+        before_compiling.set(console.compiling_notice(args))
+        import_module(f"novikoff.cli.{args.command}").run(args)
         sys.stdout.flush()
         return 0
     except BrokenPipeError:  # the reader, such as `head`, has all that it wants
@@ -48,8 +48,6 @@ def program() -> None:
         os.environ.pop("MPLBACKEND", None)
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "16")  # idle BLAS threads would spin on the parser's cores
     gc.set_threshold(100_000)  # imports make many objects and little garbage
-    # Ctrl-C can land in a callback of the compiler, where Python would only report it.
-    sys.unraisablehook = lambda lost: _stop() if lost.exc_type is KeyboardInterrupt else sys.__unraisablehook__(lost)
     with suppress(KeyboardInterrupt):
         code = main()
         gc.freeze()  # which spares the last collections

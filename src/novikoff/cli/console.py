@@ -93,7 +93,7 @@ def check_outputs(outputs: Iterable[str | None], inputs: Iterable[str | None]) -
 def compiling_notice(args: Namespace) -> Callable[[], None]:
     @cache  # once is enough
     def notice() -> None:
-        note(args, "Compiling this job's loops, which takes a second or two. Later runs will use the result.")
+        note(args, "Compiling this job's loops, which takes a few seconds. Later runs will use the result.")
 
     return notice
 

@@ -14,7 +14,6 @@ from novikoff.cli.flags import in_flags
 from novikoff.cli.report import Report
 from novikoff.encoding.notes import giveaways
 from novikoff.errors import InputError
-from novikoff.loops.running import start_numba_early
 from novikoff.model import Model
 from novikoff.reading.holding import Holder
 from novikoff.reading.spill import Spill
@@ -25,8 +24,6 @@ from novikoff.trace import Trace
 
 if TYPE_CHECKING:
     from novikoff.plot import Drawing
-
-_LARGE_BYTES = 20 * 2**20
 
 
 def run(args: Namespace) -> None:
@@ -43,8 +40,6 @@ def run(args: Namespace) -> None:
     resume_from = None if args.resume is None else args.resume or checkpoint
     resumed = model_file.read(resume_from) if resume_from and os.path.exists(resume_from) else None
 
-    if sum(os.path.getsize(path) for path in args.data if os.path.isfile(path)) > _LARGE_BYTES:
-        start_numba_early()
     with console.Bar(args) as bar:
         weighs_text = resumed is None or not checkpoints.covers_a_sample(resumed)
         holder = Holder(is_large, None if on_cluster else Spill(), weighs_text)

@@ -7,7 +7,7 @@ import numpy as np
 
 from novikoff.arrays import Floats, Integers
 from novikoff.loops.rows import Dense, index, vector_dots
-from novikoff.loops.state import Plane
+from novikoff.loops.weights import Plane
 
 
 def within_cone(cone: Floats, live: Plane, squared_length: float) -> bool:

@@ -6,9 +6,9 @@ from novikoff.loops.rows import Rows, index
 from novikoff.loops.rule import sweep
 from novikoff.loops.scoring import Search, find
 from novikoff.loops.shuffling import draw_order
-from novikoff.loops.state import Halt, Plane, Rule, Task, TrainingState, Walk
-from novikoff.loops.twins import compiled_as
+from novikoff.loops.state import NO_SHUFFLE, Halt, Rule, Task, TrainingState, Walk
 from novikoff.loops.walk import allow_for
+from novikoff.loops.weights import Plane
 
 
 def run_passes(rows: Rows, task: Task, rule: Rule, state: TrainingState, walk: Walk) -> None:
@@ -19,16 +19,15 @@ def run_passes(rows: Rows, task: Task, rule: Rule, state: TrainingState, walk: W
     longest_weights = 0.0
     for c in range(len(walk.scores)):
         longest_weights = max(longest_weights, rows.rounding_length(state.live.weights, c))
-        if walk.judge is not None:
-            longest_weights = max(longest_weights, rows.rounding_length(walk.judge.weights, c))
+        longest_weights = max(longest_weights, rows.rounding_length(walk.judge.weights, c))
     allow_for(rows, rule, walk.cursor, 4 * longest_weights)
 
     while cursor["passes"] < cursor["stop_pass"] and cursor["visits_left"] > 0:
         if cursor["end"] == 0:
-            if walk.shuffle is not None:
-                draw_order(task.active, walk.order, walk.shuffle.seed, counters["shuffles"])
+            if walk.seed != NO_SHUFFLE:
+                draw_order(task.active, walk.order, walk.seed, counters["shuffles"])
                 counters["shuffles"] += 1
-            if walk.judge is not None:
+            if walk.steps_on_all:
                 _copy(state.live, walk.judge)
             cursor["end"] = len(walk.order)
 
@@ -42,7 +41,7 @@ def run_passes(rows: Rows, task: Task, rule: Rule, state: TrainingState, walk: W
         if cursor["position"] < cursor["end"] or cursor["halt"] != Halt.AT_A_LIMIT.value:
             return
 
-        if walk.judge is not None and cursor["pass_updates"]:
+        if walk.steps_on_all and cursor["pass_updates"]:
             cursor["pass_updates"] = 1
             counters["updates"] += 1
         record = walk.history[min(cursor["passes"], len(walk.history) - 1)]
@@ -50,7 +49,7 @@ def run_passes(rows: Rows, task: Task, rule: Rule, state: TrainingState, walk: W
         record["loss"] = cursor["pass_loss"]
         record["errors"] = np.nan
         record["pocket_errors"] = np.nan
-        if walk.counts_errors and cursor["passes"] < cursor["count_errors_until"]:
+        if cursor["passes"] < cursor["count_errors_until"]:
             record["errors"] = count_errors(rows, task, rule, state, walk)
             cursor["visits_left"] -= len(task.active)
         cursor["passes"] += 1
@@ -64,18 +63,12 @@ def run_passes(rows: Rows, task: Task, rule: Rule, state: TrainingState, walk: W
             return
 
 
-def _copy_weight_by_weight(source: Plane, target: Plane) -> None:
+def _copy(source: Plane, target: Plane) -> None:
     for c in range(len(source.bias)):
         for column in range(source.weights.shape[1]):
             target.weights[c, column] = source.weights[c, column]
         target.bias[c] = source.bias[c]
         target.step_sum[c] = source.step_sum[c]
-
-
-@compiled_as(_copy_weight_by_weight)
-def _copy(source: Plane, target: Plane) -> None:
-    for values, room in zip(source, target, strict=True):
-        room[...] = values
 
 
 def count_errors(rows: Rows, task: Task, rule: Rule, state: TrainingState, walk: Walk) -> float:
@@ -95,4 +88,4 @@ def count_errors(rows: Rows, task: Task, rule: Rule, state: TrainingState, walk:
         i = task.active[found.position]
         winner_of_tie = 1 if rule.class_at_zero == 1 else min(task.labels[i], found.rival)
         if found.lead < 0 or (found.lead == 0 and winner_of_tie != task.labels[i]):
-            errors += 1.0 if task.row_weights is None else task.row_weights[i]
+            errors += task.row_weights[i] if len(task.row_weights) else 1.0

@@ -1,59 +1,49 @@
 """L2 decay and the cumulative L1 penalty of Tsuruoka, Tsujii and Ananiadou (2009), on each visit."""
 
-from typing import Any
-
 import numpy as np
 
 from novikoff.loops.rows import Rows, unsigned
-from novikoff.loops.state import Penalty, TrainingState
-from novikoff.loops.twins import compiled_as
+from novikoff.loops.state import Rule, TrainingState
 
 _LEAST_SCALE = 1e-4  # below this, the scale would cost precision
 
 
-def decay(penalty: Penalty, state: TrainingState) -> None:
+def decay(rule: Rule, state: TrainingState) -> None:
     counters = state.counters[0]
-    counters["scale"] *= penalty.decay
+    counters["scale"] *= rule.decay
     if counters["scale"] <= _LEAST_SCALE:
         _fold_in_scale(state, counters["scale"], counters["scale_sum"])
         counters["scale"] = 1.0
         counters["scale_sum"] = 0.0
 
 
-def _fold_by_weight(state: TrainingState, scale: float, clock: float) -> None:
+def _fold_in_scale(state: TrainingState, scale: float, clock: float) -> None:
+    """Put the scale into the weights, and let their clock for averaging start again."""
     weights = state.live.weights
     for c in range(len(weights)):
         for column in range(weights.shape[1]):
-            if state.timed_changes is not None:
+            if len(state.timed_changes.bias):
                 state.timed_changes.weights[c, column] -= weights[c, column] * clock
             weights[c, column] *= scale
 
 
-@compiled_as(_fold_by_weight)
-def _fold_in_scale(state: TrainingState, scale: float, clock: float) -> None:
-    """Put the scale into the weights, and let their clock for averaging start again."""
-    if state.timed_changes is not None:
-        state.timed_changes.weights[:] -= state.live.weights * clock
-    state.live.weights[:] *= scale
-
-
-def shrink(rows: Rows, i: int, penalty: Penalty, state: TrainingState) -> None:
+def shrink(rows: Rows, i: int, rule: Rule, state: TrainingState) -> None:
     """Move the weights of the row's non-zero columns towards 0 by what they owe, and end the visit."""
     counters = state.counters[0]
-    counters["l1_owed"] += penalty.shrink
-    if state.l1_taken is not None:
+    counters["l1_owed"] += rule.shrink
+    if len(state.l1_taken):
         _shrink_row(rows, i, state, state.l1_taken, counters["l1_owed"], counters["scale"], counters["scale_sum"])
     counters["scale_sum"] += counters["scale"]
 
 
-def _shrunk(weight: Any, taken: Any, owed: float, scale: float) -> Any:
-    """For single weights and for arrays of them. It has no branch, so that it runs on vector instructions."""
+def _shrunk(weight: float, taken: float, owed: float, scale: float) -> float:
+    """It has no branch, so that it runs on vector instructions."""
     sign = 1.0 * (weight > 0) - 1.0 * (weight < 0)
     size = sign * weight - (owed + sign * taken) / scale
     return sign * size * (size > 0) + 0.0
 
 
-def _shrink_by_entry(
+def _shrink_row(
     rows: Rows, i: int, state: TrainingState, taken: np.ndarray, owed: float, scale: float, clock: float
 ) -> None:
     weights = state.live.weights
@@ -66,18 +56,5 @@ def _shrink_by_entry(
             after = shrunk if value != 0 else before
             weights[c, column] = after
             taken[c, column] += scale * (after - before)
-            if state.timed_changes is not None:
+            if len(state.timed_changes.bias):
                 state.timed_changes.weights[c, column] += (after - before) * clock
-
-
-@compiled_as(_shrink_by_entry)
-def _shrink_row(
-    rows: Rows, i: int, state: TrainingState, taken: np.ndarray, owed: float, scale: float, clock: float
-) -> None:
-    columns, values = rows.whole_row(i)
-    before = state.live.weights[:, columns].copy()
-    after = np.where(values != 0, _shrunk(before, taken[:, columns], owed, scale), before)
-    state.live.weights[:, columns] = after
-    taken[:, columns] += scale * (after - before)
-    if state.timed_changes is not None:
-        state.timed_changes.weights[:, columns] += (after - before) * clock

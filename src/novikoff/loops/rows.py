@@ -5,7 +5,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from novikoff.arrays import Floats, Integers, Matrix, read_only
-from novikoff.loops.twins import compiled_as
 
 EPSILON = 2.0**-52
 index: Any = np.int64  # one type for all indices, so that each helper compiles once
@@ -69,10 +68,6 @@ class Dense(NamedTuple):
     def announce(self, i: int) -> None:
         """Fetch what it will take to find row i."""
 
-    def whole_row(self, i: int) -> tuple[slice | Integers, Floats]:
-        """For NumPy: the columns and the values of row i."""
-        return slice(None), self.values[i].astype(np.float64, copy=False)
-
 
 class Sparse(NamedTuple):
     """A CSR matrix whose columns ascend within each row. Its quick sums are the exact ones."""
@@ -104,10 +99,6 @@ class Sparse(NamedTuple):
     def announce(self, i: int) -> None:
         prefetch(self.starts, i)
 
-    def whole_row(self, i: int) -> tuple[slice | Integers, Floats]:
-        entries = slice(self.starts[i], self.starts[i + 1])
-        return self.columns[entries].astype(np.intp), self.values[entries].astype(np.float64, copy=False)
-
 
 Rows = Dense | Sparse
 
@@ -135,7 +126,8 @@ def _fetch_row(rows: Sparse, i: int) -> None:
         prefetch(rows.columns, position)
 
 
-def _dot_by_entry(rows: Rows, i: int, weights: Floats) -> float:
+def dot(rows: Rows, i: int, weights: Floats) -> float:
+    """Row i · weights[0], summed left to right as the textbook's loop does."""
     total = 0.0
     start, stop = rows.span(i)
     for position in range(start, stop):
@@ -144,16 +136,8 @@ def _dot_by_entry(rows: Rows, i: int, weights: Floats) -> float:
     return total
 
 
-@compiled_as(_dot_by_entry)
-def dot(rows: Rows, i: int, weights: Floats) -> float:
-    """Row i · weights[0], summed left to right as the textbook's loop does."""
-    columns, values = rows.whole_row(i)
-    if not len(values):
-        return 0.0
-    return np.add.accumulate(values * weights[0][columns])[-1] + 0.0
-
-
-def _dots_by_entry(rows: Rows, i: int, weights: Floats, out: Floats) -> None:
+def dots(rows: Rows, i: int, weights: Floats, out: Floats) -> None:
+    """The same with every weight vector."""
     vectors = unsigned(len(out))
     for c in range(vectors):
         out[c] = 0.0
@@ -164,33 +148,15 @@ def _dots_by_entry(rows: Rows, i: int, weights: Floats, out: Floats) -> None:
             out[c] += value * weights[c, column]
 
 
-@compiled_as(_dots_by_entry)
-def dots(rows: Rows, i: int, weights: Floats, out: Floats) -> None:
-    """The same with every weight vector."""
-    columns, values = rows.whole_row(i)
-    out[:] = 0.0
-    if len(values):
-        out += np.add.accumulate(values * weights[:, columns], axis=1)[:, -1]
-
-
-def _add_by_entry(rows: Rows, i: int, weights: Floats, c: int, step: float, gain: Floats | None) -> None:
+def add_row(rows: Rows, i: int, weights: Floats, c: int, step: float, gain: Floats) -> None:
+    """weights[c] += step × row i, with each column times its gain if there are gains."""
     start, stop = rows.span(i)
     for position in range(start, stop):
         column, value = rows.entry(i, position)
         change = step * value
-        if gain is not None:
+        if len(gain):
             change *= gain[column]
         weights[c, column] += change
-
-
-@compiled_as(_add_by_entry)
-def add_row(rows: Rows, i: int, weights: Floats, c: int, step: float, gain: Floats | None) -> None:
-    """weights[c] += step × row i, with each column times its gain if there are gains."""
-    columns, values = rows.whole_row(i)
-    change = step * values
-    if gain is not None:
-        change *= gain[columns]
-    weights[c][columns] += change
 
 
 def rounding_bound(rows: Rows, row_length: float, weights_length: float) -> float:

@@ -4,17 +4,14 @@ Scores are first summed in any order, with vector instructions. Only when roundi
 are they summed again left to right. So each decision is the plain loop's, on any processor and for any storage.
 """
 
-import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from novikoff.arrays import Floats, Integers
-from novikoff.loops.rows import EPSILON, Dense, Rows, dot, dots, index, prefetch, unsigned
-from novikoff.loops.state import Plane, Rule, Task
-from novikoff.loops.twins import compiled_as
-
-_BLOCK_ROWS = 48  # that NumPy scores at a time
+from novikoff.loops.rows import EPSILON, Rows, dot, dots, index, prefetch, unsigned
+from novikoff.loops.state import Rule, Task
+from novikoff.loops.weights import Plane
 
 
 class Search(NamedTuple):
@@ -56,28 +53,29 @@ def find(rows: Rows, task: Task, rule: Rule, plane: Plane, search: Search) -> Fo
     return Found(found.position, rival, _on_grid(rule, lead), True)
 
 
-def _on_grid(rule: Rule, score: Any) -> Any:
+def _on_grid(rule: Rule, score: float) -> float:
     """With decimal inputs, the score that a calculation by hand gives."""
-    if rule.grid is None:
+    if not rule.grid:
         return score
     return np.rint(score * rule.grid) / rule.grid
 
 
 def _offset(task: Task, plane: Plane, c: int, i: int) -> float:
     """What row i's score for weight vector c has besides w·x."""
-    if task.centring is None:
-        return plane.bias[c]
-    return plane.bias[c] - plane.step_sum[c] * task.centring.row_dot_mean[i]
+    if not len(task.centring.row_dot_mean):
+        return plane.bias[unsigned(c)]
+    return plane.bias[unsigned(c)] - plane.step_sum[unsigned(c)] * task.centring.row_dot_mean[unsigned(i)]
 
 
-def _rank_by_class(task: Task, rule: Rule, plane: Plane, scale: float, products: Floats, i: int, own: int) -> Ranking:
+def _rank(task: Task, rule: Rule, plane: Plane, scale: float, products: Floats, i: int, own: int) -> Ranking:
+    """A tie goes to the earlier class."""
     rival = index(0)
     own_score = 0.0
     best = -np.inf
     second = -np.inf
     size = 0.0
     for c in range(len(products)):
-        score = scale * products[unsigned(c)] + _offset(task, plane, unsigned(c), unsigned(i))
+        score = scale * products[unsigned(c)] + _offset(task, plane, c, i)
         score = _on_grid(rule, score)
         size += abs(score)
         if c == own:
@@ -93,25 +91,13 @@ def _rank_by_class(task: Task, rule: Rule, plane: Plane, scale: float, products:
     return rival, own_score - best, best - second, 4 * EPSILON * size
 
 
-@compiled_as(_rank_by_class)
-def _rank(task: Task, rule: Rule, plane: Plane, scale: float, products: Floats, i: int, own: int) -> Ranking:
-    """A tie goes to the earlier class. NumPy ranks only exact sums, which need neither of the last two figures."""
-    scores = scale * products + _offset(task, plane, ..., i)  # type: ignore[arg-type]
-    scores = _on_grid(rule, scores)
-    if not math.isfinite(np.add.reduce(np.abs(scores))):
-        return 0, np.nan, 0.0, 0.0
-    own_score = scores[own]
-    scores[own] = -np.inf
-    rival = int(scores.argmax())
-    return rival, own_score - scores[rival], 0.0, 0.0
-
-
-def _skip_row_by_row(rows: Rows, task: Task, rule: Rule, plane: Plane, search: Search) -> Found:
+def _skip_right_rows(rows: Rows, task: Task, rule: Rule, plane: Plane, search: Search) -> Found:
+    """The first row whose quick lead is not surely above the threshold, or that is longer than the search allows."""
     order = search.order
     last = len(order) - 1
     lookahead = rows.lookahead()
     skip_above = search.threshold
-    if rule.penalty is not None:  # it acts on every visit, so none may be skipped
+    if rule.is_penalised:  # it acts on every visit, so none may be skipped
         skip_above = np.inf
     for position in range(search.start, search.stop):
         i = index(order[unsigned(position)])
@@ -121,13 +107,11 @@ def _skip_row_by_row(rows: Rows, task: Task, rule: Rule, plane: Plane, search: S
         ahead = index(order[unsigned(min(position + lookahead, last))])
         rows.announce(index(order[unsigned(min(position + 2 * lookahead, last))]))
         prefetch(task.labels, ahead)
-        if task.centring is not None:
-            prefetch(task.centring.row_dot_mean, ahead)
+        prefetch(task.centring.row_dot_mean, ahead)
 
         if rule.two_classes:
-            score = search.scale * rows.quick_dot(i, plane.weights, ahead) + _offset(
-                task, plane, unsigned(0), unsigned(i)
-            )
+            score = search.scale * rows.quick_dot(i, plane.weights, ahead)
+            score += _offset(task, plane, index(0), i)
             rival = 1 - own
             lead = (2.0 * own - 1.0) * score
             rivals_lead = np.inf
@@ -142,40 +126,3 @@ def _skip_row_by_row(rows: Rows, task: Task, rule: Rule, plane: Plane, search: S
             is_sure = rounding < abs(lead - search.threshold) < np.inf and rivals_lead > rounding
             return Found(position, rival, lead, is_sure)
     return Found(search.stop, index(0), 0.0, True)
-
-
-@compiled_as(_skip_row_by_row)
-def _skip_right_rows(rows: Rows, task: Task, rule: Rule, plane: Plane, search: Search) -> Found:
-    """The first row whose quick lead is not surely above the threshold, or that is longer than the search allows."""
-    if not isinstance(rows, Dense) or rule.penalty is not None:  # a block would gain nothing
-        return Found(search.start, 0, 0.0, search.start == search.stop)
-    for start in range(search.start, search.stop, _BLOCK_ROWS):
-        chosen = search.order[start : min(start + _BLOCK_ROWS, search.stop)]
-        block = rows.values.take(chosen, axis=0)
-        leads = _quick_leads(block, chosen, task, rule, plane, search.scale)
-        right = leads > search.threshold + search.rounding
-        if search.longest_row < np.inf:
-            right &= np.einsum("ij,ij->i", block, block, dtype=np.float64) <= search.longest_row
-        first = int(right.argmin())
-        if not right[first]:
-            return Found(start + first, 0, 0.0, False)
-    return Found(search.stop, 0, 0.0, True)
-
-
-def _quick_leads(block: Floats, chosen: Integers, task: Task, rule: Rule, plane: Plane, scale: float) -> Floats:
-    """NaN where a score is not finite."""
-    scores = block.dot(plane.weights.T)
-    if scale != 1:
-        scores *= scale
-    scores += _offset(task, plane, ..., chosen[:, None])  # type: ignore[arg-type]
-    scores += scores - scores
-    labels = task.labels.take(chosen)
-    if rule.two_classes:
-        return scores[:, 0] * _SIGNS.take(labels)
-    own = np.arange(len(block)), labels
-    own_scores = scores[own] - 4 * EPSILON * np.add.reduce(np.abs(scores), axis=1)
-    scores[own] = -np.inf
-    return own_scores - np.maximum.reduce(scores, axis=1)
-
-
-_SIGNS = np.array([-1.0, 1.0])

@@ -2,11 +2,8 @@
 
 from typing import Any
 
-import numpy as np
-
 from novikoff.arrays import Integers
 from novikoff.loops.rows import index, unsigned
-from novikoff.loops.twins import compiled_as
 
 
 def _scramble(value: Any) -> Any:
@@ -22,12 +19,15 @@ def _stream(seed: int, number: int) -> Any:
 
 
 def _random_below(limit: Any, stream: Any, counter: Any) -> Any:
-    """For single numbers and for arrays of them."""
     fraction = index(_scramble(stream + unsigned(counter)) >> unsigned(11)) * 2.0**-53
     return unsigned(index(fraction * limit))
 
 
-def _draw_row_by_row(active: Integers, order: Integers, seed: int, number: int) -> None:
+def draw_order(active: Integers, order: Integers, seed: int, number: int) -> None:
+    """End `order` with a shuffle of the active rows, and fill any room before it with random picks.
+
+    The first mistake among random picks is uniform among all mistakes, so `pick="random"` needs no rescan.
+    """
     stream = _stream(seed, number)
     picks = len(order) - len(active)
     for position in range(picks):
@@ -36,19 +36,3 @@ def _draw_row_by_row(active: Integers, order: Integers, seed: int, number: int) 
         other = unsigned(picks) + _random_below(position + 1, stream, position)
         order[unsigned(picks + position)] = order[other]
         order[other] = active[position]
-
-
-@compiled_as(_draw_row_by_row)
-def draw_order(active: Integers, order: Integers, seed: int, number: int) -> None:
-    """End `order` with a shuffle of the active rows, and fill any room before it with random picks.
-
-    The first mistake among random picks is uniform among all mistakes, so `pick="random"` needs no rescan.
-    """
-    stream = _stream(seed, number)
-    picks = len(order) - len(active)
-    order[:picks] = active[_random_below(len(active), stream, len(active) + np.arange(picks))]
-    positions = np.arange(len(active))
-    shuffled = active.tolist()
-    for position, other in enumerate(_random_below(positions + 1, stream, positions).tolist()):
-        shuffled[position], shuffled[other] = shuffled[other], shuffled[position]
-    order[picks:] = shuffled

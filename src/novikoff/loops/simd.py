@@ -1,4 +1,4 @@
-"""Two operations that numba cannot spell, written as numba intrinsics. `rows` holds their plain twins."""
+"""Two operations that numba cannot spell, written as numba intrinsics. `rows` says in plain Python what they do."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -18,7 +18,7 @@ _INTEGERS = ir.VectorType(_INT32, _LANES)
 _ANY_ORDER = ("reassoc", "contract")
 
 
-def _call(builder: Any, name: str, returns: Any, *arguments: Any) -> Any:
+def call(builder: Any, name: str, returns: Any, *arguments: Any) -> Any:
     signature = ir.FunctionType(returns, [argument.type for argument in arguments])
     return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), arguments)
 
@@ -28,7 +28,7 @@ def _fetch(builder: Any, base: Any, offset: Any) -> None:
     for_reading = _INT32(0)
     keep_close = _INT32(3)
     data_cache = _INT32(1)
-    _call(builder, "llvm.prefetch.p0", ir.VoidType(), address, for_reading, keep_close, data_cache)
+    call(builder, "llvm.prefetch.p0", ir.VoidType(), address, for_reading, keep_close, data_cache)
 
 
 def _load(builder: Any, row: tuple[Any, Any], offset: Any, mask: Any = None) -> Any:
@@ -40,7 +40,7 @@ def _load(builder: Any, row: tuple[Any, Any], offset: Any, mask: Any = None) -> 
         values = builder.load(pointer, align=1)
     else:
         name = f"llvm.masked.load.v{_LANES}{element.intrinsic_name}.p0"
-        values = _call(builder, name, vector, pointer, _INT32(1), mask, vector(None))
+        values = call(builder, name, vector, pointer, _INT32(1), mask, vector(None))
     return values if element == _DOUBLE else builder.fpext(values, _DOUBLES)
 
 

@@ -1,4 +1,4 @@
-"""What the loops read and write. A part that a job does not use is None, and the compiler leaves its code out."""
+"""What the loops read and write. An array that a job does not use is empty, so one compiled loop serves all jobs."""
 
 from enum import IntEnum
 from typing import NamedTuple
@@ -6,32 +6,24 @@ from typing import NamedTuple
 import numpy as np
 
 from novikoff.arrays import Floats, Integers, Records
+from novikoff.loops.rows import Rows
+from novikoff.loops.weights import NOTHING, Example, Plane, Weights
 
-# A yes or no that shows in its type, so that the compiler can leave out the other branch.
-Switch = tuple[bool] | None
-
-
-def switch(on: bool) -> Switch:
-    return (True,) if on else None
-
-
-class Penalty(NamedTuple):
-    decay: float  # L2 multiplies the weights by this on each visit
-    shrink: float  # L1 takes this off each weight on each visit
+NO_CLASS = -1
+NO_SHUFFLE = -1
 
 
 class Rule(NamedTuple):
-    eta: float
-    margin: float
-    class_at_zero: int  # the class for which a score of exactly 0 is right, or NO_CLASS
-    bias_rate: float  # 1 with an intercept, 0 without
-    two_classes: Switch
-    dual: Switch  # the rows are those of a Gram matrix, and the weights are α·y
-    penalty: Penalty | None
-    grid: float | None = None  # with decimal inputs, each true score × this is a whole number
-
-
-NO_CLASS = -1
+    eta: float = 1.0
+    margin: float = 0.0
+    class_at_zero: int = NO_CLASS  # the class for which a score of exactly 0 is right
+    bias_rate: float = 1.0  # 1 with an intercept, 0 without
+    two_classes: bool = True
+    dual: bool = False  # the rows are those of a Gram matrix, and the weights are α·y
+    is_penalised: bool = False
+    decay: float = 1.0  # L2 multiplies the weights by this on each visit
+    shrink: float = 0.0  # L1 takes this off each weight on each visit
+    grid: float = 0.0  # with decimal inputs, each true score × this is a whole number
 
 
 class Centring(NamedTuple):
@@ -46,31 +38,47 @@ class Centring(NamedTuple):
     mean_dot_mean: float  # μ·gain·μ
 
 
+NOT_CENTRED = Centring(NOTHING, 0.0)
+
+
 class Task(NamedTuple):
     """What is known of the rows besides their values."""
 
     labels: Integers  # class numbers
     active: Integers  # the rows to train on
-    row_weights: Floats | None  # class weight × sample weight
-    gain: Floats | None  # 1/σ² for each column
-    centring: Centring | None
+    row_weights: Floats = NOTHING  # class weight × sample weight
+    gain: Floats = NOTHING  # 1/σ² for each column
+    centring: Centring = NOT_CENTRED
 
 
-class Plane(NamedTuple):
-    """One weight vector for two classes, or one for each of three or more."""
+def example_of(rows: Rows, task: Task, rule: Rule, i: int) -> Example:
+    is_centred = len(task.centring.row_dot_mean) > 0
+    centring = task.centring.mean_dot_mean - task.centring.row_dot_mean[i] if is_centred else 0.0
+    return Example(rows, i, rule.bias_rate, rule.dual, task.gain, is_centred, centring)
 
-    weights: Floats
-    bias: Floats
-    step_sum: Floats  # of η·y over the updates; see `Centring`
+
+NO_WEIGHTS = np.zeros((0, 0))
+NO_PLANE = Plane(NO_WEIGHTS, NOTHING, NOTHING)
 
 
 class TrainingState(NamedTuple):
     """The weights and counters: all that the rule changes."""
 
     live: Plane
-    timed_changes: Plane | None  # for averaging: the sum of each change × the clock when it was made
-    l1_taken: Floats | None  # what the L1 penalty has taken off each weight
+    timed_changes: Plane  # for averaging: the sum of each change × the clock when it was made
+    l1_taken: Floats  # what the L1 penalty has taken off each weight
     counters: Records  # one COUNTERS
+
+    @property
+    def has_average(self) -> bool:
+        return len(self.timed_changes.bias) > 0
+
+
+def weights_at(state: TrainingState, rule: Rule, visits: int) -> Weights:
+    counters = state.counters[0]
+    clock = float(visits)
+    scaled_clock = counters["scale_sum"] if rule.is_penalised else clock
+    return Weights(state.live, state.timed_changes, clock, counters["scale"], scaled_clock)
 
 
 COUNTERS = np.dtype(
@@ -78,8 +86,8 @@ COUNTERS = np.dtype(
         ("updates", "i8"),
         ("visits", "i8"),  # the clock
         ("shuffles", "i8"),
-        ("scale", "f8"),  # the true weights are scale × live.weights, which makes L2 decay cheap
-        ("scale_sum", "f8"),  # over the visits: the weights' clock under a penalty
+        ("scale", "f8"),  # see `Weights`
+        ("scale_sum", "f8"),  # over the visits, under a penalty
         ("l1_owed", "f8"),  # all that the L1 penalty could have taken off a weight
     ]
 )
@@ -96,12 +104,12 @@ class Walk(NamedTuple):
     order: Integers  # the rows to visit in this pass
     cursor: Records  # one CURSOR
     history: Records  # a PASS for each pass
-    shuffle: Shuffle | None
-    log: Records | None  # an UPDATE for each update
-    cone: Floats | None  # see `cone`
+    seed: int  # of the row orders, or NO_SHUFFLE
+    log: Records  # an UPDATE for each update
+    cone: Floats  # see `cone`
     scores: Floats  # room for one row's scores
-    counts_errors: Switch
-    judge: Plane | None  # for one step on all of a pass's mistakes: the weights as they were when it began
+    steps_on_all: bool  # whether a pass is one step on all its mistakes
+    judge: Plane  # the weights that find the mistakes: the live ones, or with `steps_on_all` those of the pass's start
 
 
 class Visit(NamedTuple):

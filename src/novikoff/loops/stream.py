@@ -10,8 +10,9 @@ import numpy as np
 
 from novikoff.arrays import Floats, Integers, Records
 from novikoff.loops.rows import Sparse, dots, index, unsigned
-from novikoff.loops.rule import is_mistake, update
-from novikoff.loops.state import NO_CLASS, Plane, Rule, Task, TrainingState, Visit
+from novikoff.loops.rule import is_mistake
+from novikoff.loops.state import NO_CLASS
+from novikoff.loops.weights import Plane, Weights, plain_example, update
 
 NO_LABEL = -1
 REFUSED = -2
@@ -89,13 +90,11 @@ def step(stream: Stream, numbers: int, size: int, label: int) -> int:
     progress["live_advantage"] += (advantage - progress["live_advantage"]) / _CONTEST_ROWS
     if classes > 1:
         rival = _best(scores, label)
-        visit = Visit(index(0), label, rival, 1.0, scores[label] - scores[rival], progress["clock"])
-        rule = Rule(1.0, margin, NO_CLASS, 1.0, None, None, None, None)
-        if is_mistake(visit, rule):
-            task = Task(stream.columns, stream.columns, None, None, None)
-            state = TrainingState(live, timed, None, stream.progress)
-            update(row, task, rule, state, visit, label, 1.0)
-            update(row, task, rule, state, visit, rival, -1.0)
+        if is_mistake(scores[label] - scores[rival], margin, False):
+            weights = Weights(live, timed, progress["clock"], 1.0, progress["clock"])
+            example = plain_example(row, index(0))
+            update(weights, example, label, 1.0)
+            update(weights, example, rival, -1.0)
             progress["updates"] += 1
     _follow_scales(stream, size)
     _advance_clock(stream)

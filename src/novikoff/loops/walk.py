@@ -5,7 +5,7 @@ import numpy as np
 from novikoff.loops.cone import within_cone
 from novikoff.loops.rows import EPSILON, Rows, index, rounding_bound, unsigned
 from novikoff.loops.scoring import Search, find
-from novikoff.loops.state import NO_ROW, Halt, Rule, Task, TrainingState, Visit, Walk
+from novikoff.loops.state import NO_ROW, NO_SHUFFLE, Halt, Rule, Task, TrainingState, Visit, Walk
 
 _NO_VISIT = Visit(NO_ROW, 0, 0, 0.0, 0.0, 0)
 
@@ -13,12 +13,11 @@ _NO_VISIT = Visit(NO_ROW, 0, 0, 0.0, 0.0, 0)
 def next_visit(rows: Rows, task: Task, rule: Rule, state: TrainingState, walk: Walk) -> Visit:
     cursor = walk.cursor[0]
     longest_row = cursor["longest_row"] if cursor["measuring_rows"] else np.inf
-    scale = 1.0 if rule.penalty is None else state.counters[0]["scale"]
+    scale = state.counters[0]["scale"]
     search = Search(
         walk.order, cursor["position"], cursor["stop"], rule.margin, cursor["rounding"], longest_row, scale, walk.scores
     )
-    plane = state.live if walk.judge is None else walk.judge
-    position, rival, lead, _ = find(rows, task, rule, plane, search)
+    position, rival, lead, _ = find(rows, task, rule, walk.judge, search)
     if position == search.stop:
         cursor["position"] = position
         return _NO_VISIT
@@ -40,7 +39,7 @@ def allow_for(rows: Rows, rule: Rule, cursors: np.ndarray, longest_weights: floa
     cursor = cursors[0]
     cursor["longest_weights"] = longest_weights
     cursor["rounding"] = rounding_bound(rows, cursor["longest_row"], longest_weights) + 4 * EPSILON * rule.margin
-    if rule.grid is not None:
+    if rule.grid:
         cursor["rounding"] += 0.5 / rule.grid
 
 
@@ -49,12 +48,12 @@ def count_update(
 ) -> None:
     cursor = walk.cursor[0]
     counters = state.counters[0]
-    if walk.judge is None:  # or the whole pass is one update
+    if not walk.steps_on_all:  # or the whole pass is one update
         counters["updates"] += 1
     cursor["pass_updates"] += 1
     if visit.lead < 0:
         cursor["pass_loss"] -= visit.lead
-    if walk.log is not None:
+    if len(walk.log):
         entry = walk.log[cursor["logged"]]
         entry["visit"] = visit.clock
         entry["step"] = step
@@ -71,11 +70,11 @@ def count_update(
     if not length <= cursor["longest_weights"]:
         allow_for(rows, rule, walk.cursor, 4 * length)  # with room to grow, as a square root per update would show
 
-    if walk.shuffle is not None:  # random picks go on past here only to prove a pass clean
+    if walk.seed != NO_SHUFFLE:  # random picks go on past here only to prove a pass clean
         cursor["end"] = len(task.active)
         cursor["stop"] = max(cursor["position"], min(cursor["stop"], cursor["end"]))
     if counters["updates"] >= cursor["stop_update"]:
         cursor["stop"] = cursor["position"]
-    if walk.cone is not None and cursor["in_cone"] and not within_cone(walk.cone, state.live, length):
+    if cursor["in_cone"] and not within_cone(walk.cone, state.live, length):
         cursor["halt"] = Halt.LEFT_CONE.value
         cursor["stop"] = cursor["position"]

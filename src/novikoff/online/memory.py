@@ -33,6 +33,10 @@ class Memory:
     def width(self) -> int:
         return len(self.numbers) + len(self.terms)
 
+    def own_its_arrays(self) -> None:
+        """joblib hands large arrays over as maps of a file, which the loop must not write to."""
+        self.stream = Stream(*map(np.array, self.stream))
+
     def make_room_for_a_row(self, size: int) -> None:
         if size > self.stream.values.shape[1]:
             self.stream = self.stream._replace(

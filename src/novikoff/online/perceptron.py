@@ -2,7 +2,7 @@
 
 import copy
 import sys
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Hashable, Mapping
 from numbers import Integral, Real
 from struct import Struct
 from struct import error as PackingError
@@ -15,7 +15,8 @@ from novikoff.loops.stream import LARGEST, NO_LABEL, REFUSED, step
 from novikoff.online.memory import Memory
 from novikoff.online.rows import Cells, cells_of
 
-_STEP = Loop(step, compile_seconds=1.2, numpy_seconds=1e-4)
+_STEP = Loop(step)
+_STEP_WORK = 200  # cells, for a row of the usual size
 Row = Mapping[Any, Any]
 
 
@@ -55,7 +56,7 @@ class OnlinePerceptron:
 
     def __setstate__(self, state: tuple[float, Memory]) -> None:
         self._half_life, self.memory = state
-        self._step: Callable[..., int] = self._step_until_compiled
+        self.memory.own_its_arrays()
         self._packers: dict[int, tuple[Any, Any]] = {}
         self._look_again()
 
@@ -103,14 +104,14 @@ class OnlinePerceptron:
         """The row's class, or None before anything has been learned."""
         size = self._put_known_numbers(x)
         if size:
-            predicted = self._step(self._stream, size, size, NO_LABEL)
+            predicted = _STEP(_STEP_WORK, self._stream, size, size, NO_LABEL)
             if predicted != REFUSED:
                 return self._classes[predicted]
         cells = _checked(x)
         if not self._classes:
             return None
         sizes = self._put(cells)
-        return self._classes[self._step(self._stream, *sizes, NO_LABEL)]
+        return self._classes[_STEP(_STEP_WORK, self._stream, *sizes, NO_LABEL)]
 
     def learn_one(self, x: Row, y: Hashable) -> None:
         """Learn from the row and its label. A row that is refused changes nothing."""
@@ -119,14 +120,14 @@ class OnlinePerceptron:
         except TypeError:
             raise InputError(f"A label must be a single value, not a {type(y).__name__}.") from None
         size = 0 if label is None else self._put_known_numbers(x)
-        if size and self._step(self._stream, size, size, label) != REFUSED:
+        if size and _STEP(_STEP_WORK, self._stream, size, size, label) != REFUSED:
             return
         if is_missing(y):
             raise InputError("The label is missing, so there is nothing to learn from this row.")
         cells = _checked(x)
         self.memory.take_in(cells, y)
         sizes = self._put(cells)
-        self._step(self._stream, *sizes, self.memory.classes[y])
+        _STEP(_STEP_WORK, self._stream, *sizes, self.memory.classes[y])
 
     def _put_known_numbers(self, row: Any) -> int:
         """The quick way, for a row of numbers whose names are all known. Gives its size, or 0 for any other row."""
@@ -160,13 +161,6 @@ class OnlinePerceptron:
         pack_columns(self._columns, 0, *map(memory.numbers.get, numbers), *map(memory.terms.get, terms))
         pack_values(self._values, 0, *map(cells.numbers.get, numbers), *map(cells.terms.get, terms))
         return len(numbers), size
-
-    def _step_until_compiled(self, *arguments: Any) -> int:
-        form = _STEP.for_job("stream")
-        if form.prepare(0, arguments):
-            assert form.compiled is not None
-            self._step = form.compiled
-        return form.run(*arguments)
 
     @property  # type: ignore[misc]
     def __class__(self) -> type:

@@ -11,7 +11,7 @@ import numpy as np
 
 from novikoff.arrays import Floats, Integers, Labels
 from novikoff.data import Samples
-from novikoff.loops.state import Plane
+from novikoff.loops.weights import Plane
 from novikoff.moments import Moments
 from novikoff.predictors import Linear, leads_of
 from novikoff.proofs import checks

@@ -8,7 +8,7 @@ import numpy as np
 from novikoff.arrays import Floats, Labels, cells, dense, is_sparse
 from novikoff.data import Samples
 from novikoff.errors import InputError
-from novikoff.loops.state import NO_CLASS, Rule, TrainingState, switch
+from novikoff.loops.state import NO_PLANE, NO_WEIGHTS, Rule, TrainingState
 from novikoff.moments import Moments
 from novikoff.predictors import Linear
 from novikoff.proofs import checks
@@ -69,10 +69,10 @@ def _converged_runs(samples: Samples, classes: int, fit_intercept: bool, budget:
     passes = min(int(min(budget.left / 8, _MOST_RULE_WORK) / work), _MOST_RULE_PASSES)
     if passes < 2:
         return
-    rule = Rule(1.0, 0.0, NO_CLASS, float(fit_intercept), switch(vectors == 1), None, None)
+    rule = Rule(bias_rate=float(fit_intercept), two_classes=vectors == 1)
     for standardised in (False, True):
         scaling = Scaling.standard(Moments.of(X, samples.active), fit_intercept, False) if standardised else UNSCALED
-        state = TrainingState(zero_plane(vectors, X.shape[1], is_sparse(X)), None, None, zero_counters())
+        state = TrainingState(zero_plane(vectors, X.shape[1], is_sparse(X)), NO_PLANE, NO_WEIGHTS, zero_counters())
         history = History()
         run = Run(Samples(scaling.apply(X), samples.labels, None, samples.active), rule, state, history, scaling)
         run.advance(passes)

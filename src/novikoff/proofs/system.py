@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from novikoff.arrays import Floats, Integers, Matrix, cells, dense, is_sparse
-from novikoff.loops.state import Plane
+from novikoff.loops.weights import Plane
 from novikoff.proofs.checks import quick_leads
 from novikoff.scaling import Scaling
 

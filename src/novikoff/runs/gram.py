@@ -13,14 +13,12 @@ from novikoff.arrays import Floats, Integers, Records, blocks
 from novikoff.data import Samples
 from novikoff.errors import InputError
 from novikoff.kernels import Kernel
-from novikoff.loops.running import Loop
-from novikoff.loops.shuffling import draw_order
 from novikoff.loops.state import Rule, Shuffle, TrainingState
 from novikoff.predictors import Linear
 from novikoff.runs.history import ENDLESS, History
+from novikoff.runs.orders import shuffled
 from novikoff.runs.run import Observer, Progress, Run
 
-_DRAW_ORDER = Loop(draw_order, compile_seconds=0.4, numpy_seconds=2e-7)
 _ONE_MATRIX_ROWS = 2048
 _BLOCK_ROWS = 256
 _MOST_PENDING = 512
@@ -39,7 +37,8 @@ def with_weights(state: TrainingState, make: Callable[..., Floats], *others: Tra
     """The same biases and counters, with each plane's weights made from its own and those of the other states."""
     planes = {}
     for name in ("live", "timed_changes"):
-        if (plane := getattr(state, name)) is not None:
+        plane = getattr(state, name)
+        if len(plane.bias):
             weights = make(plane.weights, *(getattr(other, name).weights for other in others))
             planes[name] = plane._replace(weights=np.ascontiguousarray(weights))
     return state._replace(**planes)
@@ -131,8 +130,7 @@ class InBlocks:
         active = job.samples.active
         if job.order is not None or job.shuffle is None:
             return active if job.order is None else job.order, active[:0]
-        order = np.zeros(len(active) * (2 if job.shuffle.picks_at_random else 1), np.int32)
-        _DRAW_ORDER("rows", len(order), active, order, job.shuffle.seed, int(self._counters["shuffles"]))
+        order = shuffled(active, job.shuffle, int(self._counters["shuffles"]))
         self._counters["shuffles"] += 1
         return order[: len(active)], order[len(active) :]
 
@@ -154,7 +152,7 @@ class InBlocks:
 
         changes = block.state
         np.add.at(self.state.live.weights.T, rows, changes.live.weights.T)
-        if self.state.timed_changes is not None and changes.timed_changes is not None:
+        if self.state.has_average:
             np.add.at(self.state.timed_changes.weights.T, rows, changes.timed_changes.weights.T)
         changed = np.flatnonzero(changes.live.weights.any(axis=0))
         self._pending_rows = np.append(self._pending_rows, rows[changed])

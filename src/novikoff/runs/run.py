@@ -9,9 +9,24 @@ from novikoff.arrays import Integers, Matrix, Records, cells
 from novikoff.data import Samples, check_finite, refuse_not_finite, squared_norms
 from novikoff.loops.passes import run_passes
 from novikoff.loops.rows import Rows, laid_out_for, rows_of
-from novikoff.loops.running import Loop, kind_of
-from novikoff.loops.state import COUNTERS, CURSOR, UPDATE, Halt, Plane, Rule, Shuffle, Task, TrainingState, Walk, switch
+from novikoff.loops.running import Loop
+from novikoff.loops.state import (
+    COUNTERS,
+    CURSOR,
+    NO_SHUFFLE,
+    NO_WEIGHTS,
+    NOT_CENTRED,
+    UPDATE,
+    Halt,
+    Rule,
+    Shuffle,
+    Task,
+    TrainingState,
+    Walk,
+)
+from novikoff.loops.weights import NOTHING, Plane
 from novikoff.runs.history import ENDLESS, History
+from novikoff.runs.orders import room_for_order
 from novikoff.runs.screening import LEAST_ROWS, Screen
 from novikoff.scaling import UNSCALED, Scaling
 
@@ -19,11 +34,10 @@ Progress = Callable[[], None]
 
 TEXTBOOK_WORK = 10**9  # the budget of a run that has no stopping rule
 
-_RUN_PASSES = Loop(run_passes, compile_seconds=1.8, numpy_seconds=1e-6)  # its work is counted in visits
+_RUN_PASSES = Loop(run_passes)
 _ROW_COST = 10  # a visit's fixed cost, in cells
 _SLICE_WORK = 10**8
-_NUMPY_SLICE_VISITS = 2**11
-_PASSES_FORESEEN = 5  # a run may converge at any time, so no more than these are counted on
+_FIRST_SLICE_VISITS = 2**12  # slices then grow, so that a run that ends soon never looks worth compiling
 _FREE_COUNT_WORK = 250_000  # counting training errors takes a pass, so it is free on small data only
 _LOG_ROOM = 2**12
 _CLEAN_PASS = Halt.CLEAN_PASS.value
@@ -91,7 +105,13 @@ class Run:
         self.state = state if rule.two_classes else _laid_out(state, X)
         self.history = history
         self.rows = rows_of(X)
-        self.task = Task(samples.labels, samples.active, samples.weights, scaling.gain, scaling.centring(X))
+        self.task = Task(
+            samples.labels,
+            samples.active,
+            NOTHING if samples.weights is None else samples.weights,
+            NOTHING if scaling.gain is None else scaling.gain,
+            scaling.centring(X) or NOT_CENTRED,
+        )
         self._observers = observers
         self._counters = state.counters[0]
         vectors = len(state.live.bias)
@@ -113,17 +133,17 @@ class Run:
         elif shuffle is None:
             order = samples.active
         else:
-            order = np.empty(len(samples.active) * (2 if shuffle.picks_at_random else 1), np.int32)
+            order = room_for_order(samples.active, shuffle)
         self.walk = Walk(
             order,
             cursors,
             history.room,
-            shuffle,
-            np.empty(min(_LOG_ROOM, 64 * len(order) + 1), UPDATE) if observers else None,
-            np.zeros((1, X.shape[1] + 2)) if is_screened else None,
+            NO_SHUFFLE if shuffle is None else shuffle.seed,
+            np.empty(min(_LOG_ROOM, 64 * len(order) + 1), UPDATE) if observers else _NO_LOG,
+            np.zeros((1, X.shape[1] + 2)) if is_screened else NO_WEIGHTS,
             np.empty(vectors),
-            switch(counted_passes > 0),
-            Plane(*map(np.copy, self.state.live)) if steps_on_all else None,
+            steps_on_all,
+            Plane(*map(np.copy, self.state.live)) if steps_on_all else self.state.live,
         )
         self._screen = Screen(X, self.task, rule, self.state, self.walk) if is_screened else None
 
@@ -135,9 +155,7 @@ class Run:
         else:
             self.cursor["measuring_rows"] = True
 
-        parts = *self.task[2:], *rule[4:], *self.state[1:3], *self.walk[3:]
-        layout = self.state.live.weights.flags.c_contiguous
-        self._form = _RUN_PASSES.for_job((kind_of(self.rows), layout, *map(type, parts)))
+        self._slice_visits = _FIRST_SLICE_VISITS
 
     def _check_rows(self) -> None:
         self._has_checked = True
@@ -177,14 +195,11 @@ class Run:
         cursor["stop_pass"] = min(stop_pass, history.make_room())
         if walk.history is not history.room:
             walk = self.walk = walk._replace(history=history.room)
-        if walk.log is not None:
+        if len(walk.log):
             stop_update = min(stop_update, self._counters["updates"] + len(walk.log))
         cursor["stop_update"] = stop_update
 
-        if self._form.compiled is None:
-            visits_ahead = len(self.task.active) * min(stop_pass - history.passes, _PASSES_FORESEEN)
-            self._form.prepare(visits_ahead, (self.rows, self.task, self.rule, self.state, walk))
-        if self._screen is None or self._form.compiled is None:
+        if self._screen is None:
             log = self._call_loop(self.rows, self.task, walk)
         else:
             log = self._screen.run_slice(history, walk, self._call_loop)
@@ -195,17 +210,19 @@ class Run:
     def _call_loop(self, rows: Rows, task: Task, walk: Walk) -> Records:
         """Returns the log of its updates, if one is kept."""
         cursor = self.cursor
-        visits = int(_SLICE_WORK / self._row_work) + 1 if self._form.compiled else _NUMPY_SLICE_VISITS
-        if walk.judge is not None and walk.log is not None:  # one update may log every visit
+        visits = min(self._slice_visits, int(_SLICE_WORK / self._row_work) + 1)
+        if walk.steps_on_all and len(walk.log):  # one update may log every visit
             visits = min(visits, len(walk.log))
         cursor["visits_left"] = visits
-        (self._form.compiled or self._form.run)(rows, task, self.rule, self.state, walk)
-        if self._form.compiled is None:
-            self._form.work_done += visits - cursor["visits_left"]
+        passes_left = int(cursor["stop_pass"]) - self.history.passes
+        work = min(visits, len(walk.order) * passes_left) * self._row_work
+        _RUN_PASSES(work, rows, task, self.rule, self.state, walk)
+        if cursor["visits_left"] <= 0:
+            self._slice_visits = 8 * visits
         if cursor["halt"] == _NOT_FINITE:
             refuse_not_finite(self.X)
         self.history.passes = int(cursor["passes"])
-        if walk.log is None:
+        if not len(walk.log):
             return _NO_LOG
         log = walk.log[: cursor["logged"]].copy()
         cursor["logged"] = 0
@@ -216,9 +233,4 @@ def _laid_out(state: TrainingState, X: Matrix) -> TrainingState:
     def plane(given: Plane) -> Plane:
         return Plane(laid_out_for(X, given.weights), given.bias, given.step_sum)
 
-    return TrainingState(
-        plane(state.live),
-        None if state.timed_changes is None else plane(state.timed_changes),
-        None if state.l1_taken is None else laid_out_for(X, state.l1_taken),
-        state.counters,
-    )
+    return TrainingState(plane(state.live), plane(state.timed_changes), laid_out_for(X, state.l1_taken), state.counters)

@@ -15,11 +15,11 @@ import numpy as np
 from novikoff.arrays import Floats, Integers, Matrix, Records
 from novikoff.loops.cone import doubtful_rows
 from novikoff.loops.rows import Dense, Rows, rows_of
-from novikoff.loops.running import Loop, kind_of
+from novikoff.loops.running import Loop
 from novikoff.loops.state import Halt, Rule, Task, TrainingState, Walk
 from novikoff.runs.history import History
 
-_DOUBTFUL_ROWS = Loop(doubtful_rows, compile_seconds=0.3, numpy_seconds=5e-7)
+_DOUBTFUL_ROWS = Loop(doubtful_rows)
 LEAST_ROWS = 2000
 _CALM = 0.01  # screening waits for a pass that updates on under this share of the rows
 _NARROWEST_ANGLE = 1e-5
@@ -46,7 +46,6 @@ class Selection(NamedTuple):
 
 class Screen:
     def __init__(self, X: Matrix, task: Task, rule: Rule, state: TrainingState, walk: Walk) -> None:
-        assert walk.cone is not None
         self._X = X
         self._rows = rows_of(X)
         self._task = task
@@ -65,7 +64,7 @@ class Screen:
     def applies(rows: Rows, task: Task, rule: Rule, state: TrainingState) -> bool:
         if len(task.active) < LEAST_ROWS or not isinstance(rows, Dense) or not rule.two_classes or rule.margin:
             return False
-        return all(part is None for part in (rule.dual, rule.penalty, rule.grid, task.gain, state.timed_changes))
+        return not (rule.dual or rule.is_penalised or rule.grid or len(task.gain) or state.has_average)
 
     def run_slice(self, history: History, walk: Walk, call_loop: Callable[[Rows, Task, Walk], Records]) -> Records:
         """Call the loop on the rows that may be mistakes. The log and the clock are as if none had been left out."""
@@ -177,7 +176,7 @@ class Screen:
         out = np.empty_like(among)
         sine = float(np.sin(angle + _ANGLE_ROUNDING * max(1, len(axis) / 1000) ** 0.5))
         arguments = self._rows, self._task.labels, among, np.append(axis, 0)[None], sine, out
-        found = _DOUBTFUL_ROWS.over_rows(kind_of(self._rows), len(among), len(among) * len(axis), lambda: arguments)
+        found = _DOUBTFUL_ROWS.over_rows(len(among), len(among) * len(axis), lambda: arguments)
         return np.concatenate([out[start : start + count] for start, count in found.items()])
 
     def _select(self, cone: Cone) -> None:
@@ -188,6 +187,6 @@ class Screen:
             self._selection = Selection(self._rows, task._replace(active=chosen), None)
             return
         # Few enough to copy side by side, where the cache holds them.
-        row_weights = None if task.row_weights is None else task.row_weights[chosen]
-        task = Task(task.labels[chosen], np.arange(len(chosen), dtype=np.int32), row_weights, None, None)
+        row_weights = task.row_weights[chosen] if len(task.row_weights) else task.row_weights
+        task = Task(task.labels[chosen], np.arange(len(chosen), dtype=np.int32), row_weights)
         self._selection = Selection(rows_of(np.take(self._X, chosen, axis=0)), task, chosen)

@@ -6,7 +6,8 @@ import numpy as np
 
 from novikoff.arrays import Integers, Records
 from novikoff.data import Samples
-from novikoff.loops.state import UPDATE, Plane, Shuffle
+from novikoff.loops.state import UPDATE, Shuffle
+from novikoff.loops.weights import Plane
 from novikoff.trace.routes import Route
 
 

@@ -3,11 +3,9 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-import numpy as np
-
 from novikoff.arrays import Integers
-from novikoff.loops.shuffling import draw_order
 from novikoff.loops.state import Shuffle
+from novikoff.runs.orders import shuffled
 
 
 class Route(NamedTuple):
@@ -38,7 +36,4 @@ class Route(NamedTuple):
             return self.script
         if self.shuffle is None:
             return active
-        order = np.empty(len(active) * (2 if self.shuffle.picks_at_random else 1), np.int32)
-        with np.errstate(over="ignore"):
-            draw_order(active, order, self.shuffle.seed, number)
-        return order
+        return shuffled(active, self.shuffle, number)

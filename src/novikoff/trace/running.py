@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from novikoff.arrays import Floats, Integers, Records, read_only
-from novikoff.loops.votes import signed_steps
 
 _BLOCK_CELLS = 2**20
 _ARRAY_CELLS = 2**24
@@ -58,6 +57,15 @@ class RunningSum:
 
     def handy(self) -> Any:
         return read_only(self[:]) if np.prod(self.shape) <= _ARRAY_CELLS else self
+
+
+def signed_steps(log: Records, vectors: int) -> Floats:
+    """Each update's step on each weight vector."""
+    steps = np.zeros((len(log), max(2, vectors)))
+    updates = np.arange(len(log))
+    steps[updates, log["own"]] = log["step"]
+    steps[updates, log["rival"]] = -log["step"]
+    return steps[:, -vectors:]
 
 
 def plane_changes(log: Records, units: Floats, vectors: int) -> Floats:

@@ -98,7 +98,7 @@ class Trace(UpdatesAndVisits):
     def broken_tie(self) -> str:
         """A sentence on the first visit, if any, whose score is a tie but for rounding. Only short runs are checked."""
         work = self.visit_count * len(self.samples.labels) * self.vectors
-        if self.rule.grid is not None or not self.is_linear or self.kernel.scaling.gain is not None:
+        if self.rule.grid or not self.is_linear or self.kernel.scaling.gain is not None:
             return ""
         if not 0 < work <= _MOST_TIE_WORK:
             return ""

@@ -16,11 +16,10 @@ from novikoff.data import Samples
 from novikoff.decimals import tidied
 from novikoff.kernels import Kernel
 from novikoff.loops.state import Rule
-from novikoff.loops.votes import signed_steps
 from novikoff.predictors import KernelSum, Linear, Predictor, leads_of
 from novikoff.products import scores_of
 from novikoff.trace.routes import Route
-from novikoff.trace.running import RunningSum, plane_changes
+from novikoff.trace.running import RunningSum, plane_changes, signed_steps
 
 
 class Cycle(NamedTuple):
@@ -82,7 +81,7 @@ class Updates:
 
     @property
     def dual(self) -> bool:
-        return bool(self.rule.dual)
+        return self.rule.dual
 
     @property
     def is_linear(self) -> bool:
@@ -145,7 +144,7 @@ class Updates:
         return RunningSum(len(self), start, changes, cells_each)
 
     def _as_typed(self, values: Floats) -> Floats:
-        return values if self.rule.grid is None else tidied(values)
+        return tidied(values) if self.rule.grid else values
 
     def _handy(self, sums: RunningSum) -> Any:
         values = sums.handy()

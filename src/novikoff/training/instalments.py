@@ -155,8 +155,8 @@ def _one_pass(learner: Learner, samples: Samples) -> Outcome:
 def _refuse_overflow(learner: Learner, X: Matrix) -> None:
     """The last update has no later score to show it."""
     columns = slice(None) if isinstance(X, np.ndarray) or learner.rule.dual else X.indices
-    for plane in filter(None, (learner.state.live, learner.state.timed_changes)):
-        if not (np.isfinite(plane.weights[:, columns]).all() and np.isfinite(plane.bias).all()):
+    for plane in (learner.state.live, learner.state.timed_changes):
+        if len(plane.bias) and not (np.isfinite(plane.weights[:, columns]).all() and np.isfinite(plane.bias).all()):
             raise overflow("weights")
 
 
@@ -191,10 +191,10 @@ class _Backup:
         self._passes = learner.history.passes
         live, timed_changes, l1_taken, counters = learner.state
         self._counts = counters.item()
-        self._parts: tuple[Floats, ...] = live if timed_changes is None else (*live, *timed_changes)
-        if l1_taken is not None:
+        self._parts: tuple[Floats, ...] = (*live, *timed_changes) if learner.state.has_average else live
+        if len(l1_taken):
             self._parts = (*self._parts, l1_taken)
-        if isinstance(X, np.ndarray) or not has_all_columns or learner.rule.penalty or learner.rule.dual:
+        if isinstance(X, np.ndarray) or not has_all_columns or learner.rule.is_penalised or learner.rule.dual:
             self._columns = None
             self._copies = list(map(np.ndarray.copy, self._parts))
         else:

@@ -14,7 +14,6 @@ from novikoff import proofs
 from novikoff.data import Samples
 from novikoff.learner import Learner
 from novikoff.loops.rule import is_mistake
-from novikoff.loops.state import Visit
 from novikoff.outcome import Ending, Outcome
 from novikoff.predictors import leads_of
 from novikoff.proofs import Separability
@@ -255,8 +254,9 @@ class Stopping:
         samples = samples.only_active()
         leads, _ = leads_of(self._learner.last_weights().scores(samples.X), samples.labels)
         least = leads.min()
-        nearest = (Visit(0, own, 0, 0.0, least, 0) for own in np.unique(samples.labels[leads == least]))
-        return not any(is_mistake(visit, self._learner.rule) for visit in nearest)
+        rule = self._learner.rule
+        nearest = np.unique(samples.labels[leads == least])
+        return not any(is_mistake(least, rule.margin, own == rule.class_at_zero) for own in nearest)
 
     # The outcome.
 

@@ -22,7 +22,7 @@ from novikoff.data import SAMPLE_CELLS, Samples, as_matrix, check_finite
 from novikoff.errors import InputError
 from novikoff.labels import as_labels, find_classes, require_two_classes
 from novikoff.learner import Learner
-from novikoff.loops.state import Plane
+from novikoff.loops.weights import Plane
 from novikoff.moments import Moments
 from novikoff.predictors import Predictor
 from novikoff.runs.history import History
@@ -119,7 +119,7 @@ class Cluster(Source):
         counters["visits"] += totals.visits
         change = totals.change_by_updates / max(totals.updates, 1)
         _add_to(state.live, change)
-        if state.timed_changes is not None:  # so that the mean stays that over every visit in every partition
+        if state.has_average:  # so that the mean stays that over every visit in every partition
             _add_to(state.timed_changes, change * counters["visits"] - totals.change_over_visits)
         return totals.loss
 
@@ -143,7 +143,7 @@ def _one_pass(shared: Learner, part: Samples, shuffles: int) -> _Totals:
     counters["updates"] = 0
     counters["visits"] = 0
     counters["shuffles"] = shuffles
-    for sums in learner.state.timed_changes or ():
+    for sums in learner.state.timed_changes:
         sums[:] = 0
     history = History()
     if len(part.active):
@@ -151,7 +151,7 @@ def _one_pass(shared: Learner, part: Samples, shuffles: int) -> _Totals:
             learner.open(part, history=history).advance(1)
     change = _flat(learner.state.live) - _flat(shared.state.live)
     timed = learner.state.timed_changes
-    over_visits = 0.0 if timed is None else change * learner.visits - _flat(timed)
+    over_visits = change * learner.visits - _flat(timed) if learner.state.has_average else 0.0
     return _Totals(learner.updates, learner.visits, history.room["loss"].sum(), change * learner.updates, over_visits)
 
 

@@ -1,14 +1,11 @@
-"""The mean of the weights after every visit (Freund and Schapire, 1999).
-
-A change that is made at time t is missing from t of the visits. So the mean is the live weights, less the sum
-of each change × its time, over the number of visits. The rule keeps that sum in `timed_changes`.
-"""
+"""The mean of the weights after every visit (Freund and Schapire, 1999). `loops.weights` has the algebra."""
 
 from types import MappingProxyType
 from typing import Any
 
 from novikoff.learner import Learner, Plan, SavedParts, plane_parts, saved_plane
-from novikoff.loops.state import Plane, TrainingState
+from novikoff.loops.state import TrainingState, weights_at
+from novikoff.loops.weights import Plane, average_of
 from novikoff.predictors import Linear
 from novikoff.runs.run import zero_plane
 from novikoff.settings import PENALTY_OPTIONS
@@ -47,23 +44,16 @@ def blending_passes(rows: int) -> int:
 
 
 def mean_plane(learner: Learner) -> Plane:
-    live, timed, _, counters = learner.state
-    visits = learner.visits
-    if timed is None or not visits:
+    if not learner.state.has_average or not learner.visits:
         return learner.last_plane()
-    weights = timed.weights / -visits
-    if learner.rule.penalty is None:
-        weights += live.weights
-    else:
-        weights += live.weights * (counters[0]["scale_sum"] / visits)
-    return Plane(weights, live.bias - timed.bias / visits, live.step_sum - timed.step_sum / visits)
+    return average_of(weights_at(learner.state, learner.rule, learner.visits))
 
 
 def average_parts(state: TrainingState) -> dict[str, Any]:
-    return {} if state.timed_changes is None else plane_parts("timed", state.timed_changes)
+    return plane_parts("timed", state.timed_changes) if state.has_average else {}
 
 
 def with_saved_average(state: TrainingState, saved: SavedParts) -> TrainingState:
-    if state.timed_changes is None:
+    if not state.has_average:
         return state
     return state._replace(timed_changes=saved_plane(saved, "timed", *state.live.weights.shape))

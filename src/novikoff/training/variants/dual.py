@@ -13,7 +13,8 @@ from novikoff.changes import Change, NewClasses
 from novikoff.data import Samples, check_finite
 from novikoff.errors import InputError, Option
 from novikoff.learner import Learner, Plan, SavedParts, Support
-from novikoff.loops.state import Plane, Rule, TrainingState, switch
+from novikoff.loops.state import NO_PLANE, NO_WEIGHTS, Rule, TrainingState
+from novikoff.loops.weights import Plane
 from novikoff.predictors import KernelSum, Linear, Predictor
 from novikoff.products import times_columns
 from novikoff.runs import gram
@@ -41,11 +42,11 @@ class Dual(Learner):
         return 0 if self.settings.kernel == "precomputed" else self.width
 
     def make_rule(self) -> Rule:
-        return super().make_rule()._replace(dual=switch(True))
+        return super().make_rule()._replace(dual=True)
 
     def zero_state(self, sparse: bool) -> TrainingState:
-        timed_changes = zero_plane(self.vectors, 0) if self.settings.average else None
-        return TrainingState(zero_plane(self.vectors, 0), timed_changes, None, zero_counters())
+        timed_changes = zero_plane(self.vectors, 0) if self.settings.average else NO_PLANE
+        return TrainingState(zero_plane(self.vectors, 0), timed_changes, NO_WEIGHTS, zero_counters())
 
     def start_from(self, start: Linear) -> None:
         if start.weights.any():

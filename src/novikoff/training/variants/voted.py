@@ -15,13 +15,14 @@ from novikoff.data import Samples
 from novikoff.kernels import Kernel
 from novikoff.learner import Learner, Plan, SavedParts, plane_parts, saved_plane
 from novikoff.loops.running import Loop
-from novikoff.loops.state import UPDATE, Plane
+from novikoff.loops.state import UPDATE
 from novikoff.loops.votes import count_votes
+from novikoff.loops.weights import Plane
 from novikoff.predictors import Linear, Predictor
 from novikoff.runs.run import Observer, zero_plane
 from novikoff.training.variants.averaged import blending_passes
 
-_COUNT_VOTES = Loop(count_votes, compile_seconds=0.4, numpy_seconds=1e-8)
+_COUNT_VOTES = Loop(count_votes)
 
 
 class Voted(Learner):
@@ -131,7 +132,7 @@ class Votes(Predictor):
         for block in blocks(len(votes), len(log)):
             products = inner_products(X[block]) + self.bias_rate
             work = (len(votes) - block.start) * len(log) * running.shape[1]
-            _COUNT_VOTES("votes", work, products, log, lives, self.class_at_zero == 1, running[block], votes[block])
+            _COUNT_VOTES(work, products, log, lives, self.class_at_zero == 1, running[block], votes[block])
         votes /= self.visits
 
     @property

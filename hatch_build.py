@@ -1,0 +1,128 @@
+"""The build compiles the loops for the kinds of job that users commonly run.
+
+tests/test_machine_code.py checks that those jobs find their code. Without it the package still works.
+"""
+
+import os
+import shutil
+import sys
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from hatchling.builders.hooks.plugin.interface import BuildHookInterface
+
+_MOST_COMPILERS = 4
+
+
+class ReadyLoops(BuildHookInterface):
+    def initialize(self, version, build_data):
+        self._scratch = Path(tempfile.mkdtemp())
+        sys.path.insert(0, str(Path(self.root, "src")))
+        try:
+            files = _machine_code()
+            if version == "editable":
+                _put_in_the_source_tree(files)
+                return
+        except Exception as error:
+            self.app.display_warning(f"The loops will be compiled on first use, as the build could not: {error}")
+            return
+        for name, code in files.items():
+            (self._scratch / name).write_bytes(code)
+            build_data["force_include"][str(self._scratch / name)] = f"novikoff/loops/ready/{name}"
+        build_data["pure_python"] = False
+        build_data["infer_tag"] = True
+
+    def finalize(self, version, build_data, artifact_path):
+        shutil.rmtree(self._scratch)
+
+
+def _machine_code():
+    """By file name. What an editable install has left is used again, if it is still the right code."""
+    from novikoff.loops import machine_code
+    from novikoff.loops.kinds import kind_of
+
+    files = {}
+    shares = [[] for _ in range(min(os.cpu_count() or 1, _MOST_COMPILERS))]
+    for number, calls in enumerate(_common_calls()):
+        for function, *arguments in calls:
+            kind = kind_of(tuple(arguments))
+            path = machine_code.IN_THE_PACKAGE / machine_code.name_of(function, kind)
+            if machine_code.load_file(path, kind):
+                files[path.name] = path.read_bytes()
+            else:
+                shares[number % len(shares)].append((function, kind))
+    with ThreadPoolExecutor() as pool:
+        for compiled in pool.map(machine_code.compile_all, filter(None, shares)):
+            files |= compiled
+    return files
+
+
+def _put_in_the_source_tree(files):
+    from novikoff.loops.machine_code import IN_THE_PACKAGE
+
+    IN_THE_PACKAGE.mkdir(exist_ok=True)
+    for path in IN_THE_PACKAGE.iterdir():
+        if path.name not in files:
+            path.unlink()
+    for name, code in files.items():
+        (IN_THE_PACKAGE / name).write_bytes(code)
+
+
+def _common_calls():
+    """Each loop with arguments of a common kind, in groups that share their helpers and take about as long."""
+    import numpy as np
+
+    from novikoff.arrays import read_only
+    from novikoff.loops import bulk, cone, passes, shuffling, stream, votes
+    from novikoff.loops.rows import Dense, Sparse
+    from novikoff.loops.state import COUNTERS, CURSOR, PASS, UPDATE, Rule, Task, TrainingState, Walk
+    from novikoff.loops.weights import Plane
+
+    vector = np.zeros(2)
+    by_class = np.zeros((2, 2))
+    by_feature = np.asfortranarray(by_class)
+    order = np.zeros(2, np.int32)
+    labels = np.zeros(2, np.int16)
+    places = read_only(np.zeros(2, np.uint32))
+    bias = read_only(vector)
+    log = np.zeros(1, UPDATE)
+
+    def training(rows, weights):
+        plane = Plane(weights, vector, vector)
+        state = TrainingState(plane, plane, weights, np.zeros(1, COUNTERS))
+        walk = Walk(order, np.zeros(1, CURSOR), np.zeros(1, PASS), 0, log, weights, vector, False, plane)
+        return [
+            (passes.run_passes, rows, Task(labels, order), Rule(), state, walk),
+            (bulk.sure_classes, rows, read_only(weights), bias, vector, np.zeros(2, np.intp), 0, 0),
+        ]
+
+    def scoring(rows):
+        return [
+            (bulk.add_moments, rows, order, vector, by_class, 0, 0),
+            (bulk.exact_scores, rows, read_only(by_class), bias, by_class, 0, 0),
+            (bulk.exact_scores, rows, read_only(by_feature), bias, by_class, 0, 0),
+        ]
+
+    def dense(dtype):
+        rows = Dense(read_only(by_class.astype(dtype)))
+        return [
+            *training(rows, by_class),
+            *scoring(rows),
+            (cone.doubtful_rows, rows, labels, order, by_class, 0.0, order, 0, 0),
+            (bulk.scores_by_column, rows.values, read_only(by_class), bias, by_class, 0, 0),
+        ]
+
+    def sparse(dtype):
+        rows = Sparse(read_only(vector.astype(dtype)), places, places)
+        return [*training(rows, by_feature), *scoring(rows)]
+
+    live = stream.Stream(
+        places.copy(), by_class, np.zeros(1, stream.FEATURE), by_class, by_class, np.zeros(1, stream.PROGRESS)
+    )
+    others = [
+        (stream.step, live, 0, 0, 0),
+        (shuffling.draw_order, order, order, 0, 0),
+        (votes.count_votes, by_class, log, vector, False, by_class, by_class),
+    ]
+    return dense(np.float64), sparse(np.float64) + others, dense(np.float32), sparse(np.float32)

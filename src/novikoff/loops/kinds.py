@@ -1,0 +1,39 @@
+"""The kind of a loop's arguments: all that its machine code takes for granted about them."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+# NumPy's own flags.
+BY_ROW = 0x1
+BY_COLUMN = 0x2
+ALIGNED = 0x100
+WRITABLE = 0x400
+
+BOOLS = (bool, np.bool_)
+INTS = (int, np.integer)
+FLOATS = (float, np.floating)
+
+
+class Kind(NamedTuple):
+    instance_of: Any
+    parts: tuple["Kind", ...] = ()  # of a tuple
+    dtype: Any = None  # and the rest, of an array
+    ndim: int = 0
+    flags: int = 0
+
+
+def kind_of(value: Any, preferred: int = BY_ROW) -> Kind:
+    """A matrix of one row, one column or none is stored both by row and by column. It counts as `preferred`."""
+    if isinstance(value, tuple):
+        return Kind(type(value), tuple(kind_of(part, preferred) for part in value))
+    if isinstance(value, np.ndarray):
+        flags = value.flags.num & (BY_ROW | BY_COLUMN | ALIGNED | WRITABLE)
+        if flags & BY_ROW and flags & BY_COLUMN:
+            flags -= BY_ROW + BY_COLUMN
+            flags += preferred if value.ndim > 1 else BY_ROW
+        return Kind(np.ndarray, (), value.dtype, value.ndim, flags)
+    for scalars in (BOOLS, INTS, FLOATS):
+        if isinstance(value, scalars):
+            return Kind(scalars)
+    raise TypeError(f"A loop takes arrays, numbers and tuples of them, not a {type(value).__name__}.")
