@@ -74,7 +74,7 @@ def _common_calls():
     import numpy as np
 
     from novikoff.arrays import read_only
-    from novikoff.loops import bulk, cone, passes, shuffling, stream, votes
+    from novikoff.loops import bulk, cone, least_squares, pairs, passes, shuffling, stream, votes
     from novikoff.loops.rows import Dense, Sparse
     from novikoff.loops.state import COUNTERS, CURSOR, PASS, UPDATE, Rule, Task, TrainingState, Walk
     from novikoff.loops.weights import Plane
@@ -83,6 +83,7 @@ def _common_calls():
     by_class = np.zeros((2, 2))
     by_feature = np.asfortranarray(by_class)
     order = np.zeros(2, np.int32)
+    whole_numbers = np.zeros(2, np.intp)
     labels = np.zeros(2, np.int16)
     places = read_only(np.zeros(2, np.uint32))
     bias = read_only(vector)
@@ -94,7 +95,7 @@ def _common_calls():
         walk = Walk(order, np.zeros(1, CURSOR), np.zeros(1, PASS), 0, log, weights, vector, False, plane)
         return [
             (passes.run_passes, rows, Task(labels, order), Rule(), state, walk),
-            (bulk.sure_classes, rows, read_only(weights), bias, vector, np.zeros(2, np.intp), 0, 0),
+            (bulk.sure_classes, rows, read_only(weights), bias, vector, whole_numbers, 0, 0),
         ]
 
     def scoring(rows):
@@ -110,7 +111,6 @@ def _common_calls():
             *training(rows, by_class),
             *scoring(rows),
             (cone.doubtful_rows, rows, labels, order, by_class, 0.0, order, 0, 0),
-            (bulk.scores_by_column, rows.values, read_only(by_class), bias, by_class, 0, 0),
         ]
 
     def sparse(dtype):
@@ -120,9 +120,14 @@ def _common_calls():
     live = stream.Stream(
         places.copy(), by_class, np.zeros(1, stream.FEATURE), by_class, by_class, np.zeros(1, stream.PROGRESS)
     )
+    fit = least_squares.Fit(vector, whole_numbers, by_class, vector, by_class, vector, by_class)
+    proving = [(least_squares.fit_target, by_class, fit, 0)]
+    text = np.frombuffer(b"\n", np.uint8)
+    reading = [(pairs.read_pairs, text, pairs.Pairs(np.zeros((2, 2), np.int64), order, vector, whole_numbers))]
     others = [
+        (bulk.add_columns, bias, bias, bias, bias, by_class, by_class),
         (stream.step, live, 0, 0, 0),
         (shuffling.draw_order, order, order, 0, 0),
         (votes.count_votes, by_class, log, vector, False, by_class, by_class),
     ]
-    return dense(np.float64), sparse(np.float64) + others, dense(np.float32), sparse(np.float32)
+    return dense(np.float64) + proving, sparse(np.float64) + others, dense(np.float32), sparse(np.float32) + reading

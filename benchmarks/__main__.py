@@ -6,8 +6,10 @@ from importlib import import_module, metadata
 
 from benchmarks import harness
 
-WHOLE_PROCESSES = "first", "files", "large"
-WARM = (
+GROUPS = (
+    "first",
+    "files",
+    "large",
     "everyday",
     "accuracy",
     "texts",
@@ -20,7 +22,6 @@ WARM = (
     "answers",
     "streams",
 )
-GROUPS = *WHOLE_PROCESSES, *WARM
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description="Time novikoff beside its peers.")
@@ -31,10 +32,10 @@ if __name__ == "__main__":
         parser.error(f"no group is called {unknown}")
     harness.SEED = arguments.seed
     warnings.simplefilter("ignore")
-    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+    for name in ("PYTHONDONTWRITEBYTECODE", "NOVIKOFF_COMPILE"):
+        os.environ.pop(name, None)
     versions = ", ".join(f"{name} {metadata.version(name)}" for name in ("numba", "scikit-learn", "polars"))
     print(f"{platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}, {versions}")
     for group in arguments.groups or GROUPS:
         print(f"\n## {group}")
-        os.environ["NOVIKOFF_COMPILE"] = "always" if group in WARM else "auto"
         import_module(f"benchmarks.{group}").main()

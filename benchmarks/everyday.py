@@ -1,4 +1,4 @@
-"""Default settings on everyday data, through each form of input. The loops are compiled."""
+"""Default settings on everyday data, through each form of input."""
 
 from functools import partial
 
@@ -13,6 +13,7 @@ from sklearn.preprocessing import StandardScaler
 import novikoff
 from benchmarks import harness, public
 from benchmarks.harness import duration, race, ratio
+from novikoff.arrays import dense
 
 
 def compare(name, ours, theirs, calls=1):
@@ -26,10 +27,25 @@ def default_fits():
     sets = {name: getattr(datasets, f"load_{name}")(return_X_y=True) for name in names}
     for rows, columns in (3000, 20), (10_000, 100), (20_000, 300):
         sets[f"{rows:,} × {columns}, noisy"] = harness.noisy(rows, columns)
+    if harness.has_public_data():
+        for name in "banknote_authentication.csv", "heart_scale", "diabetes.arff", "winequality-red.csv", "bank.csv":
+            rows = novikoff.read(harness.PUBLIC / name)
+            sets[name] = dense(rows.X), rows.y
+    models = novikoff.Perceptron(), novikoff.AveragedPerceptron()
     theirs = make_pipeline(StandardScaler(), linear_model.LogisticRegression())
-    harness.header("`Perceptron().fit`", "Time", "Scaler and logistic regression")
-    ours = novikoff.Perceptron()
-    harness.mean_ratio([compare(name, partial(ours.fit, *xy), partial(theirs.fit, *xy)) for name, xy in sets.items()])
+    harness.header("Data", "Separable", "`Perceptron()`", "Ratio", "`AveragedPerceptron()`", "Ratio")
+    not_separable = []
+    averaged = []
+    for name, (X, y) in sets.items():
+        plain_time, averaged_time, their_time = race(*(partial(model.fit, X, y) for model in (*models, theirs)))
+        is_separable = models[0].status_ != "not_separable"
+        times = (part for time in (plain_time, averaged_time) for part in (duration(time), ratio(their_time, time)))
+        harness.row(name, "yes" if is_separable else "no", *times)
+        averaged.append(their_time / averaged_time)
+        if not is_separable:
+            not_separable.append(their_time / plain_time)
+    harness.mean_ratio(not_separable, " of `Perceptron()` where the classes are not separable")
+    harness.mean_ratio(averaged, " of `AveragedPerceptron()`")
 
 
 def zipf_rows(classes, rows=40_000, columns=2**18, per_row=80):
@@ -58,6 +74,8 @@ def forms_of_input():
         fit_and_predict(f"{size}, array", X, y)
         fit_and_predict(f"{size}, Fortran order", np.asfortranarray(X), y)
         fit_and_predict(f"{size}, pandas", pd.DataFrame(np.asfortranarray(X)), y)
+        columns_apart = pd.concat([pd.Series(column) for column in X.T], axis=1)
+        fit_and_predict(f"{size}, pandas, as `read_csv` stores it", columns_apart, y)
         fit_and_predict(f"{size}, polars", pl.DataFrame(X), y)
         fit_and_predict(f"{size}, text labels", X, np.array(["no", "yes"], object)[y])
     for classes in 20, 77:

@@ -13,6 +13,15 @@ from sklearn.datasets import load_iris
 Perceptron().fit([[3, 3], [4, 3], [1, 1]], [1, 1, -1])
 Perceptron().fit(*load_iris(return_X_y=True))
 """
+SEARCH = """
+from sklearn.datasets import load_iris
+from sklearn.model_selection import GridSearchCV, cross_val_score
+from {} import {} as Model
+X, y = load_iris(return_X_y=True)
+Model().fit(X, y)
+cross_val_score(Model(), X, y)
+GridSearchCV(Model(), {{"{}": [0.1, 1, 10]}}).fit(X, y)
+"""
 WITH_EMPTY_CACHE = "sh", "-c", 'NUMBA_CACHE_DIR=$(mktemp -d -p "$0") exec "$@"'
 
 
@@ -26,6 +35,9 @@ def main():
     with tempfile.TemporaryDirectory() as folder:
         ours, theirs = ([sys.executable, "-c", SCRIPT.format(name)] for name in ("novikoff", "sklearn.linear_model"))
         compare("A script that fits three points and iris", ours, theirs, folder)
+        models = ("novikoff", "Perceptron", "eta0"), ("sklearn.linear_model", "LogisticRegression", "C")
+        ours, theirs = ([sys.executable, "-c", SEARCH.format(*model)] for model in models)
+        compare("Fit, five folds and a grid search on iris, against logistic regression", ours, theirs, folder)
         paths = [Path(folder, "million_rows.csv")]
         files.write_csv(paths[0], 10**6)
         if harness.has_public_data():

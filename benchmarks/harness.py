@@ -75,8 +75,8 @@ def ratio(peer, ours):
     return f"{peer / ours:.1f}x"
 
 
-def mean_ratio(ratios):
-    print(f"\nGeometric mean: {ratio(statistics.geometric_mean(ratios), 1)}.")
+def mean_ratio(ratios, of=""):
+    print(f"\nGeometric mean{of}: {ratio(statistics.geometric_mean(ratios), 1)}.")
 
 
 def noisy(rows, columns, dtype=np.float64, noise=0.05, classes=2):

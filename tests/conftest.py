@@ -6,11 +6,15 @@ from importlib import import_module
 from pathlib import Path
 
 import pytest
+from threadpoolctl import threadpool_limits
 
 from novikoff.cli import main
 from novikoff.loops.running import Loop
 
 os.environ["MPLBACKEND"] = "agg"
+# Two test processes on two cores would each wait for the other's spinning threads.
+os.environ["OPENBLAS_NUM_THREADS"] = "1"
+threadpool_limits(1, "blas")
 ROOT = Path(__file__).parents[1]
 import_module("novikoff.cli.train")
 import_module("novikoff.cli.online")

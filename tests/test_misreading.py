@@ -130,10 +130,18 @@ def test_an_error_cell_is_named(write, cli, error):
     assert cli("train", write(changed.getvalue())).refuses("line 3", error)
 
 
-def test_the_faulty_workbooks(cli, public):
-    faults = public.parent / "faults"
-    assert cli("train", faults / "stray_cell.xlsx").refuses("XFD1048576")
-    assert novikoff.read(faults / "text_decimal_commas.xlsx").X[1, :2].tolist() == [3.37, 1.53]
+def test_a_stray_cell_and_numbers_typed_as_text(cli, tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "stray.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write_column("A1", ["x", 1, 2])
+        sheet.write_column("B1", ["y", "a", "b"])
+        sheet.write("XFD1048576", "note")
+    assert cli("train", "stray.xlsx").refuses("XFD1048576")
+    with xlsxwriter.Workbook(tmp_path / "commas.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write_column("A1", ["x", "1,25", "3,37"])
+        sheet.write_column("B1", ["y", "a", "b"])
+    assert novikoff.read("commas.xlsx").X.tolist() == [[1.25], [3.37]]
 
 
 def test_parquet_as_pandas_writes_it(tmp_path):

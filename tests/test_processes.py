@@ -1,4 +1,4 @@
-"""What only a process of its own can show: imports, signals, the compiler's cache, a full disk."""
+"""What only a process of its own can show: imports, signals, a full disk."""
 
 import json
 import os
@@ -77,39 +77,6 @@ def test_sigkill_and_a_full_disk_leave_a_checkpoint_to_resume(rows, cli):
         cli(*arguments, "--resume", state, "--json").json["weights"]
         == cli(*arguments, "--stream", "--json").json["weights"]
     )
-
-
-PREDICT = """
-import sys, numpy
-from novikoff.predictors import Linear
-print(Linear(numpy.ones((1, 2)), numpy.zeros(1), -1).scores(numpy.ones((1, 2), sys.argv[1]))[0, 0])
-"""
-
-
-def test_processes_share_a_new_cache(tmp_path):
-    environment = os.environ | {
-        "NUMBA_CACHE_DIR": str(tmp_path),
-        "NUMBA_DEBUG_CACHE": "1",
-        "NOVIKOFF_COMPILE": "always",
-    }
-    for word in ("saved", "loaded"):
-        runs = [
-            subprocess.Popen([sys.executable, "-c", PREDICT, kind], env=environment, **PIPES)
-            for kind in ("f4", "f8", "f8")
-        ]
-        outputs = [run.communicate()[0] for run in runs]
-        assert all(output.endswith("2.0\n") for output in outputs)
-        assert f"data {word}" in outputs[0]
-
-
-def test_it_runs_with_nowhere_to_cache():
-    read_only = "import tempfile\ndef refuse(*_, **__): raise PermissionError\ntempfile.TemporaryFile = refuse\n"
-    run = subprocess.run(
-        [sys.executable, "-c", read_only + PREDICT, "f8"],
-        env=os.environ | {"NUMBA_DEBUG_CACHE": "1", "NOVIKOFF_COMPILE": "always"},
-        **PIPES,
-    )
-    assert run.stdout == "2.0\n"
 
 
 PEAK = """

@@ -61,8 +61,7 @@ def facts_of(model):
     return model.linear.table.tolist(), model.outcome, model.learner.visits, history
 
 
-def test_memory_streamed_and_resumed_runs_end_alike(tmp_path, monkeypatch, engine):
-    engine("python")
+def test_memory_streamed_and_resumed_runs_end_alike(tmp_path, monkeypatch):
     monkeypatch.setattr(stopping, "TEXTBOOK_WORK", 30_000)
     monkeypatch.setattr(stopping, "_PROBE_PASSES", 5)
     monkeypatch.setattr(stopping, "_UNDECIDED_BUDGETS", 1)
@@ -177,13 +176,14 @@ def test_many_rows_converge_far_below_their_bound_and_are_left_to():
     assert model.n_iter_ > 20
 
 
-@pytest.mark.parametrize("choice", ["python", "always"])
+@pytest.mark.parametrize(("choice", "rows"), [("python", 6000), ("always", 6000), ("always", 200_001)])
 @pytest.mark.parametrize(("classes", "dtype"), [(2, np.float64), (3, np.float32)])
-def test_a_long_frame_is_scored_in_place_with_the_same_bits(engine, choice, classes, dtype):
+def test_a_long_frame_is_scored_in_place_with_the_same_bits(engine, choice, rows, classes, dtype):
     engine(choice)
-    X, y = blobs(6000, 7, noise=0.1, classes=classes)
+    X, y = blobs(rows, 7, noise=0.1, classes=classes)
     X = X.astype(dtype)
-    frame = pd.DataFrame(np.asfortranarray(X))
+    X[:, 4] = X[:, 4].round()
+    frame = pd.DataFrame(np.asfortranarray(X)).astype({4: int})
     model = Perceptron(max_iter=1).fit(frame, y)
     assert np.array_equal(model.decision_function(frame), model.decision_function(X))
     assert np.array_equal(model.predict(np.asfortranarray(X)), model.predict(X))

@@ -128,12 +128,14 @@ def test_the_sample_does_not_depend_on_the_batches(write, monkeypatch):
 
 
 @pytest.mark.parametrize("sample_cells", [40, 2**21])
-def test_a_clean_pass_under_a_penalty_is_not_yet_convergence(cli, public, monkeypatch, sample_cells):
-    arguments = "train", public.parent / "faults" / "penalty.txt", "--penalty", "l1", "--alpha", 0.05, "--max-iter", 50
-    whole = cli(*arguments, "--json")
+def test_a_clean_pass_under_a_penalty_is_not_yet_convergence(cli, monkeypatch, sample_cells):
+    X, y = blobs(42, 2, noise=0, gap=0.2)
+    arguments = "train", write_rows("rows.csv", X.round(2), y), "--penalty", "l1", "--alpha", 0.01, "--max-iter", 50
+    whole = cli(*arguments, "--json", "-o", "whole.json")
     monkeypatch.setattr(holding, "SAMPLE_CELLS", sample_cells)
     assert_same(cli(*arguments, "--json", "--stream", "--batch-bytes", 100), whole)
-    assert (whole.json["status"], whole.json["passes"], whole.json["train_accuracy"]) == ("converged", 21, 1)
+    assert (whole.json["status"], whole.json["train_accuracy"]) == ("converged", 1)
+    assert 0 in model_file.read("whole.json").history["updates"][:-1]
 
 
 @pytest.mark.usefixtures("small_sample")

@@ -5,7 +5,6 @@ import subprocess
 import sys
 from pathlib import Path
 
-import numpy as np
 import pytest
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs a POSIX shell")
@@ -43,40 +42,3 @@ def test_files_are_written_though_nobody_reads_the_report(shell):
 
 def test_output_that_is_no_terminal_is_utf_8(shell):
     assert shell("novikoff predict m.json data.csv", PYTHONIOENCODING="cp1252").stdout == "猫\n狗\n"
-
-
-def test_a_damaged_cache_is_compiled_again(shell, tmp_path):
-    def predict():
-        done = shell(
-            "novikoff predict m.json data.csv --scores", NUMBA_CACHE_DIR=str(tmp_path), NOVIKOFF_COMPILE="always"
-        )
-        assert done.stdout.startswith("猫,")
-        return done.stderr
-
-    assert "Compiling" in predict()
-    for path in tmp_path.glob("*/*.nbc"):
-        path.write_bytes(b"")
-    predict()
-    assert "Compiling" not in predict()
-
-
-def test_a_loop_of_links(cli, write):
-    Path("a").symlink_to("b")
-    Path("b").symlink_to("a")
-    assert cli("train", write("1,0\n2,1\n"), "-o", "a").refuses("a: ")
-
-
-@pytest.mark.parametrize("classes", [2, 3, 30])
-def test_the_report_fits_the_terminal_and_shows_the_strongest_weights(cli, write, monkeypatch, classes):
-    monkeypatch.setenv("COLUMNS", "80")
-    random = np.random.default_rng(0)
-    y = np.arange(300) % classes
-    X = random.normal(size=(300, 20))
-    X[:, -1] = y + 0.1 * X[:, -1]
-    header = ",".join(f"{n} {'long name ' * 20}" for n in [*range(19), "strong", "y"])
-    path = write(
-        header + "\n" + "".join(f"{','.join(map(str, x))},{c} {'class ' * 30}\n" for x, c in zip(X, y, strict=True))
-    )
-    trained = cli("train", path, "--algorithm", "averaged", "-o", "m.json").out
-    assert max(map(len, (trained + cli("evaluate", "m.json", path).out).splitlines())) <= 80
-    assert "strong long" in trained

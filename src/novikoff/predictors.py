@@ -1,5 +1,6 @@
 """Turning rows into scores and classes. Scores have one column for two classes, and else one for each class."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -9,15 +10,14 @@ from novikoff.arrays import Floats, Integers, Matrix, blocks, cells, read_only
 from novikoff.data import check_finite, refuse_not_finite
 from novikoff.decimals import tidied
 from novikoff.kernels import Kernel
-from novikoff.loops.bulk import UNSURE, scores_by_column, sure_classes
+from novikoff.loops.bulk import UNSURE, sure_classes
 from novikoff.loops.rows import rows_of
 from novikoff.loops.running import Loop
 from novikoff.loops.state import NO_CLASS
 from novikoff.narrowing import UsedColumns
-from novikoff.products import scores_of
+from novikoff.products import scores_of, scores_of_columns
 
 _SURE_CLASSES = Loop(sure_classes)
-_SCORES_BY_COLUMN = Loop(scores_by_column)
 
 
 class Predictor:
@@ -73,12 +73,9 @@ class Linear(Predictor):
             refuse_not_finite(X)
         return scores
 
-    def scores_by_column(self, X: Floats) -> Floats:
-        """The same scores for an array in Fortran order, with no copy of it, and no check that they are finite."""
-        out = np.zeros((len(self.bias), len(X)))
-        arguments = read_only(X.T), self._by_class, self.bias, out
-        _SCORES_BY_COLUMN.over_rows(len(X), X.size * len(out), lambda: arguments)
-        return out.T
+    def scores_by_column(self, columns: Sequence[np.ndarray]) -> Floats:
+        """The same scores for a table that is stored as frames are, with no copy, and no check that they are finite."""
+        return scores_of_columns(columns, self.weights, self.bias)
 
     def classify(self, X: Matrix) -> Integers:
         rows = rows_of(X)

@@ -58,11 +58,18 @@ def _effects(model: Model) -> tuple[Integers, Floats]:
     return features, weights if moments is None else weights * np.sqrt(moments.variance)
 
 
+def _largest(values: Floats, count: int) -> Integers:
+    """Their places, the largest first. Sorting all of a million would take longer than training."""
+    count = min(count, len(values))
+    near = np.flatnonzero(~(values < np.partition(values, -count)[-count]))
+    return near[np.argsort(-values[near], kind="stable")[:count]]
+
+
 def _as_table(model: Model) -> str:
     features, effects = _effects(model)
     chosen = features
     if model.width > _MOST_LINES:
-        chosen = features[np.argsort(-np.abs(effects).max(axis=0), kind="stable")[:_MOST_LINES]]
+        chosen = features[_largest(np.abs(effects).max(axis=0), _MOST_LINES)]
     linear = model.linear
     vectors = len(linear.bias)
     room = console.width() - vectors * _NUMBER_WIDTH
@@ -80,7 +87,7 @@ def _strongest_by_class(model: Model) -> str:
     features, effects = _effects(model)
     by_class = effects if len(effects) > 1 else np.concatenate([-effects, effects])
     shown = by_class[:_MOST_LINES]
-    strongest = np.array([np.argsort(-row, kind="stable")[:8] for row in shown])
+    strongest = np.array([_largest(row, 8) for row in shown])
     names = np.array(model.names_of(features[strongest.ravel()], short=True), dtype=object).reshape(strongest.shape)
     room = console.width() // 3
     pairs = [("class", f"strongest of {model.width:,} features")]

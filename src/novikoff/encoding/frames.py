@@ -41,6 +41,14 @@ def holds_only_numbers(frame: Any) -> bool:
     return all(kind.kind in "biuf" for kind in frame.dtypes.tolist())
 
 
+def columns_of(frame: Any) -> Any:
+    """Those of a frame of numbers as arrays, with no copy where it needs none."""
+    if _is_polars(frame):
+        return [series.to_numpy() for series in frame.get_columns()]
+    is_one_array = getattr(frame.iloc[:, 0].to_numpy().base, "size", 0) >= frame.size
+    return np.asarray(frame).T if is_one_array else [series.to_numpy() for _, series in frame.items()]
+
+
 def learn_frame(frame: Any) -> tuple[Encoding, Batch, list[Message]]:
     """The encoding of a raw frame, its cells, and notes on what was decided."""
     names = _names(frame)

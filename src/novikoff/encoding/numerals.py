@@ -1,5 +1,6 @@
 """Numbers as people write them, such as 1,234.5, −3, (3), $4 or 12%. A duration counts in seconds."""
 
+import math
 import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
@@ -11,62 +12,56 @@ from novikoff.arrays import Floats
 if TYPE_CHECKING:
     import polars as pl
 
-_PLAIN = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?")
-_WORDY = re.compile(r"[^\W\d]{5}|^\D*$")  # no number is
+_PLAIN = re.compile(r"[+-]?(?:(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?|(?i:inf|infinity))")
+_DRESSED = re.compile(r"[\W_]*[0-9][\W_0-9]*(?:(?:[eE]|days?)[\W_0-9]*)?")
+_IN_BRACKETS = re.compile(r"\((.*)\)")
+_CURRENCY = re.compile(r"^([+-]?)[$€£¥]\s?|\s?[$€£¥]$")
+_PERCENT = re.compile(r"\s?%$")
+_THOUSANDS = {".": r"[,'’\s]", ",": r"[.'’\s]"}
 # As Excel, pandas and Python write one: 26:30, 0 days 02:30:00.5 or 1 day, 2:30:00.
-_DURATION = r"^(?:(-?\d+) days?,? ?)?(?:([+-]?)(\d+):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))?)?$"
-_SHORT_LIST = 1000
+_DURATION = re.compile(r"(?:(-?\d+) days?,? ?)?(?:([+-]?)(\d+):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))?)?", re.ASCII)
 
 
 def numbers_in(cells: Sequence[str], decimal: str = ".") -> Floats:
     """NaN for any other text."""
-    if len(cells) < _SHORT_LIST and decimal == ".":  # most such lists need no import of polars
-        if all(map(_PLAIN.fullmatch, cells)):
-            return np.array(cells, np.float64)
-        if all(_WORDY.search(cell) and "inf" not in cell.lower() for cell in cells):
-            return np.full(len(cells), np.nan)
-    import polars as pl
-
-    return numbers_in_series(pl.Series(cells, dtype=pl.String), decimal)
+    return np.array([number_in(cell, decimal) for cell in cells], np.float64)
 
 
 def numbers_in_series(cells: "pl.Series", decimal: str = ".") -> Floats:
     import polars as pl
 
-    numbers = np.full(len(cells), np.nan)
-    if decimal == ".":
-        numbers = cells.cast(pl.Float64, strict=False).to_numpy(writable=True)
+    plain = cells if decimal == "." else cells.str.replace(".", "_", literal=True).str.replace(",", ".")
+    numbers = plain.cast(pl.Float64, strict=False).to_numpy(writable=True)
     others = np.flatnonzero(np.isnan(numbers))
-    if len(others):
-        rest = cells.gather(others)
-        may_be = rest.str.contains(r"^[^\p{L}]*\d[^\p{L}]*(?:(?:[eE]|days?)[^\p{L}]*)?$").fill_null(False)
-        if may_be.any():
-            numbers[others[may_be.to_numpy()]] = _dressed_numbers(rest.filter(may_be), decimal)
+    numbers[others] = numbers_in(cells.gather(others).fill_null("").to_list(), decimal)
     return numbers
 
 
-def _dressed_numbers(cells: "pl.Series", decimal: str) -> Floats:
-    import polars as pl
-
-    cells = cells.str.strip_chars()
-    thousands = r"[,'’\s]" if decimal == "." else r"[.'’\s]"
-    bare = cells.str.replace(r"^\((.*)\)$", "-${1}").str.replace_all("−", "-")
-    bare = bare.str.replace(r"^([+-]?)[$€£¥]\s?|\s?[$€£¥]$", "${1}")
-    is_grouped = bare.str.contains(rf"^[+-]?[1-9]\d{{0,2}}({thousands}\d{{3}})+([{decimal}]\d*)?\s?%?$")
-    bare = bare.str.replace_all(thousands, "").zip_with(is_grouped, bare).str.replace(r"\s?%$", "e-2")
-    if decimal == ",":
-        bare = bare.str.replace(".", "_", literal=True).str.replace(",", ".")
-    numbers = bare.cast(pl.Float64, strict=False).to_numpy()
-    if cells.str.contains(":|day").any():
-        return np.where(np.isnan(numbers), _seconds(cells), numbers)
-    return numbers
+def number_in(cell: str, decimal: str = ".") -> float:
+    if decimal == "." and _PLAIN.fullmatch(cell):
+        return float(cell)
+    if len(cell) > 400 or not _DRESSED.fullmatch(cell):
+        return math.nan
+    cell = cell.strip()
+    bare = _undressed(cell, decimal)
+    return float(bare) if _PLAIN.fullmatch(bare) else _seconds(cell)
 
 
-def _seconds(cells: "pl.Series") -> Floats:
-    import polars as pl
+def _undressed(cell: str, decimal: str) -> str:
+    if negative := _IN_BRACKETS.fullmatch(cell):
+        cell = f"-{negative[1]}"
+    bare = _CURRENCY.sub(lambda found: found[1] or "", cell.replace("−", "-"), count=1)
+    thousands = _THOUSANDS[decimal]
+    if re.fullmatch(rf"[+-]?[1-9]\d{{0,2}}({thousands}\d{{3}})+([{decimal}]\d*)?\s?%?", bare):
+        bare = re.sub(thousands, "", bare)
+    bare = _PERCENT.sub("e-2", bare)
+    return bare if decimal == "." else bare.replace(".", "_").replace(",", ".")
 
-    parts = cells.str.extract_groups(_DURATION).struct.unnest()
-    days, _, hours, minutes, seconds = (part.cast(pl.Float64, strict=False).fill_null(0).to_numpy() for part in parts)
-    sign = np.where(parts.to_series(1).eq_missing("-").to_numpy(), -1, 1)
-    total = 86_400 * days + sign * (3600 * hours + 60 * minutes + seconds)
-    return np.where(cells.str.contains(_DURATION).to_numpy(), total, np.nan)
+
+def _seconds(cell: str) -> float:
+    found = _DURATION.fullmatch(cell)
+    if found is None:
+        return math.nan
+    days, sign, hours, minutes, seconds = found.groups("0")
+    clock = 3600 * float(hours) + 60 * float(minutes) + float(seconds)
+    return 86_400 * float(days) + (-clock if sign == "-" else clock)

@@ -224,10 +224,10 @@ class BasePerceptron(ClassifierMixin, BaseEstimator):
     def _scores_in_place(self, X: Any) -> Floats | None:
         """Copying a long frame into rows would take longer than scoring it. Gaps are left to the usual way."""
         model = self.model_
-        table = inputs.stored_by_column(X, model, self)
-        if table is None or type(model.predictor) is not Linear:
+        if type(model.predictor) is not Linear or (columns := inputs.stored_by_column(X, model, self)) is None:
             return None
-        scores = self._within_n_jobs(table, model.predictor.scores_by_column, table)
+        with threads.limited_to(self.settings.n_jobs):
+            scores = model.predictor.scores_by_column(columns)
         return scores if np.isfinite(scores).all() else None
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:

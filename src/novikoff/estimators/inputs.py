@@ -1,6 +1,7 @@
 """X and y as scikit-learn's users pass them, with its checks and messages."""
 
 import warnings
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -63,21 +64,18 @@ def later_rows(X: Any, model: Model, estimator: BaseEstimator) -> Matrix:
     return matrix
 
 
-def stored_by_column(X: Any, model: Model, estimator: BaseEstimator) -> Floats | None:
-    """A long table of plain numbers, if it is in Fortran order, as data frames are."""
+def stored_by_column(X: Any, model: Model, estimator: BaseEstimator) -> Sequence[np.ndarray] | None:
+    """The columns of a long table of plain numbers, if each lies in one piece, as in a data frame."""
     shape: Any = getattr(X, "shape", ())
     if len(shape) != 2 or shape[0] < _LONG or shape[1] != model.width or model.inputs.encoding is not None:
         return None
-    if frames.is_frame(X) and frames.holds_only_numbers(X):
-        array = np.asarray(X)
-    elif type(X) is np.ndarray:
-        array = X
-    else:
+    if type(X) is not np.ndarray and not (frames.is_frame(X) and frames.holds_only_numbers(X)):
         return None
-    if array.dtype not in FLOATS or array.flags.c_contiguous or not array.flags.f_contiguous:
+    columns = X.T if type(X) is np.ndarray else frames.columns_of(X)
+    if not all(column.dtype.kind in "biuf" and column.flags.c_contiguous for column in columns):
         return None
     validate_data(estimator, X, reset=False, skip_check_array=True)
-    return array
+    return columns
 
 
 def _encoded(X: Any, encoding: Encoding) -> Matrix:

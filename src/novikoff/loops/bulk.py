@@ -19,19 +19,13 @@ def exact_scores(rows: Rows, weights: Floats, bias: Floats, out: Floats, start: 
             out[i, c] += bias[c]
 
 
-def scores_by_column(columns: Floats, weights: Floats, bias: Floats, out: Floats, start: int, stop: int) -> None:
-    """`exact_scores` for a table that is stored as data frames are. It and `out`, all zeros, are transposed."""
-    for first in range(start, stop, 2048):  # their scores stay in the processor's cache
-        last = min(first + 2048, stop)
-        for c in range(len(bias)):
-            scores = out[c, first:last]
-            for column in range(len(columns)):
-                values = columns[column, first:last]
-                weight = weights[c, column]
-                for i in range(len(scores)):
-                    scores[i] += values[i] * weight
-            for i in range(len(scores)):
-                scores[i] += bias[c]
+def add_columns(a: Floats, b: Floats, c: Floats, d: Floats, weights: Floats, scores: Floats) -> None:
+    """Add four columns' terms to some rows' scores, left to right. `weights` and `scores` have a row for each class."""
+    for vector in range(len(scores)):
+        own = scores[vector]
+        w = weights[vector, 0], weights[vector, 1], weights[vector, 2], weights[vector, 3]
+        for i in range(len(own)):
+            own[i] = own[i] + a[i] * w[0] + b[i] * w[1] + c[i] * w[2] + d[i] * w[3]
 
 
 def sure_classes(

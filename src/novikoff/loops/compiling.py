@@ -18,11 +18,12 @@ from numba.extending import overload, overload_method
 from novikoff.loops import machine_code, rows, simd
 from novikoff.loops.entry import EntryWriter, type_of
 from novikoff.loops.kinds import Kind
-from novikoff.loops.references import Reference
 
 # The loops allocate nothing, so they need no reference counts and none of numba's own libraries.
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True, "no_cpython_wrapper": True}
-_HELPER_OPTIONS = {"jit_options": {**_OPTIONS, "forceinline": True}, "strict": False}
+_HELPER_OPTIONS = {"jit_options": _OPTIONS, "strict": False}
+# All other functions become part of their callers. These are the hottest loops, and need the registers to themselves.
+_KEPT_APART = ("_skip_among_two", "_skip_among_many", "_shrink_row")
 _INTRINSICS: dict[Any, Any] = {
     rows.vector_dots: lambda left, i, right, others, ahead: simd.vector_dots(left, i, right, others, ahead),
     rows.prefetch: lambda values, position: simd.prefetch(values, position),
@@ -52,9 +53,13 @@ def _object_code(function: Callable[..., Any], kind: Kind) -> bytes:
     for symbol in (*module.functions, *module.global_variables):
         if not symbol.is_declaration and symbol.name != machine_code.ENTRY:
             symbol.linkage = "internal"
+    for compiled_function in module.functions:
+        if not compiled_function.is_declaration:
+            is_apart = any(name in compiled_function.name for name in _KEPT_APART)
+            compiled_function.add_function_attribute("noinline" if is_apart else "alwaysinline")
     system, processor, features = machine_code.processor()
-    machine = binding.Target.from_triple(system).create_target_machine(processor, features, opt=3, reloc="pic")
-    module.get_function(compiled.fndesc.mangled_name).add_function_attribute("alwaysinline")
+    target = binding.Target.from_triple(system)
+    machine = target.create_target_machine(processor, features, opt=3, reloc="pic", codemodel="small")
     _optimise(module, machine)
     return machine.emit_object(module)
 
@@ -62,6 +67,7 @@ def _object_code(function: Callable[..., Any], kind: Kind) -> bytes:
 def _optimise(module: Any, machine: Any) -> None:
     options = binding.create_pipeline_tuning_options(speed_level=3)
     options.loop_vectorization = True
+    options.loop_unrolling = True
     passes = binding.create_pass_builder(machine, options)
     passes.getModulePassManager().run(module, passes)
 
@@ -91,8 +97,7 @@ def _teach_row_method(name: str) -> None:
     def choose(storage: Any, *_: Any) -> Any:
         return getattr(storage.instance_class, name)
 
-    for owner in (Reference, types.BaseNamedTuple):
-        overload_method(owner, name, **_HELPER_OPTIONS)(choose)
+    overload_method(types.BaseNamedTuple, name, **_HELPER_OPTIONS)(choose)
 
 
 if __name__ == "__main__":

@@ -16,6 +16,7 @@ from novikoff.loops import kinds
 from novikoff.loops.kinds import Kind
 from novikoff.loops.machine_code import ENTRY
 from novikoff.loops.references import Reference
+from novikoff.loops.rows import Dense, Sparse
 from novikoff.loops.simd import call
 
 _OBJECT = ir.IntType(8).as_pointer()
@@ -41,6 +42,8 @@ def type_of(kind: Kind) -> Any:
     """As numba knows it."""
     if kind.instance_of in _SCALARS:
         return _SCALARS[kind.instance_of]
+    if kind.instance_of in (Dense, Sparse):  # by value, so that LLVM knows that no store can change them
+        return types.BaseTuple.from_types([type_of(part) for part in kind.parts], kind.instance_of)
     if kind.instance_of is not np.ndarray:
         return Reference(kind.instance_of, [type_of(part) for part in kind.parts])
     layout = _LAYOUTS[kind.flags & (kinds.BY_ROW | kinds.BY_COLUMN)]
@@ -101,8 +104,10 @@ class EntryWriter:
             return call(builder, "PyFloat_AsDouble", ir.DoubleType(), given)
         if kind.instance_of is np.ndarray:
             return self._take_array(kind, expected, given)
-        parts = cgutils.make_anonymous_struct(builder, self._take_parts(kind, expected, given))
-        return cgutils.alloca_once_value(builder, parts)
+        parts = self._take_parts(kind, expected, given)
+        if isinstance(type_of(kind), Reference):
+            return cgutils.alloca_once_value(builder, cgutils.make_anonymous_struct(builder, parts))
+        return self._context.make_tuple(builder, type_of(kind), parts)
 
     def _take_parts(self, kind: Kind, expected: Any, given: Any) -> list[Any]:
         self._require(call(self._builder, "PyTuple_Size", _WORD, given), len(kind.parts))

@@ -47,6 +47,7 @@ def _shrink_row(
     rows: Rows, i: int, state: TrainingState, taken: np.ndarray, owed: float, scale: float, clock: float
 ) -> None:
     weights = state.live.weights
+    timed_changes = state.timed_changes.weights
     start, stop = rows.span(i)
     for c in range(unsigned(len(weights))):
         for position in range(start, stop):
@@ -56,5 +57,5 @@ def _shrink_row(
             after = shrunk if value != 0 else before
             weights[c, column] = after
             taken[c, column] += scale * (after - before)
-            if len(state.timed_changes.bias):
-                state.timed_changes.weights[c, column] += (after - before) * clock
+            if len(timed_changes):
+                timed_changes[c, column] += (after - before) * clock

@@ -1,4 +1,4 @@
-"""Named tuples as pointers. Numba would copy all their fields into each call, which triples the time to compile."""
+"""Named tuples as pointers. Numba would copy all their fields into each call, which is slow to compile."""
 
 from typing import Any
 

@@ -7,6 +7,7 @@ import numpy as np
 from novikoff.arrays import Floats, Integers, Matrix, read_only
 
 EPSILON = 2.0**-52
+_NARROW = 8  # columns; with fewer, vector instructions only wait for the last update's stores
 index: Any = np.int64  # one type for all indices, so that each helper compiles once
 unsigned: Any = np.uint64  # spares compiled code the test for a negative index
 
@@ -36,6 +37,11 @@ class Dense(NamedTuple):
 
     def quick_dot(self, i: int, weights: Floats, ahead: int) -> float:
         """Row i · weights[0], summed in any order, while row `ahead` is fetched."""
+        width = self.values.shape[1]
+        if width < _NARROW:
+            prefetch(self.values, ahead * width)
+            prefetch(self.values, ahead * width + width - 1)
+            return dot(self, i, weights)
         return vector_dots(self.values, i, weights, (0,), ahead)[0]
 
     def quick_dots(self, i: int, weights: Floats, ahead: int, out: Floats) -> None:
@@ -52,6 +58,11 @@ class Dense(NamedTuple):
 
     def rounding_length(self, matrix: Floats, i: int) -> float:
         """The squared length of matrix[i], on which the rounding of a quick sum depends."""
+        if matrix.shape[1] < _NARROW:
+            total = 0.0
+            for column in range(matrix.shape[1]):
+                total += np.float64(matrix[unsigned(i), column]) ** 2
+            return total
         return vector_dots(matrix, i, matrix, (i,), i)[0]
 
     def lookahead(self) -> int:
@@ -62,7 +73,7 @@ class Dense(NamedTuple):
         if width < 160:
             return 8
         if width < 512:
-            return 2
+            return 4
         return 1
 
     def announce(self, i: int) -> None:
@@ -151,12 +162,14 @@ def dots(rows: Rows, i: int, weights: Floats, out: Floats) -> None:
 def add_row(rows: Rows, i: int, weights: Floats, c: int, step: float, gain: Floats) -> None:
     """weights[c] += step × row i, with each column times its gain if there are gains."""
     start, stop = rows.span(i)
-    for position in range(start, stop):
-        column, value = rows.entry(i, position)
-        change = step * value
-        if len(gain):
-            change *= gain[column]
-        weights[c, column] += change
+    if len(gain):
+        for position in range(start, stop):
+            column, value = rows.entry(i, position)
+            weights[unsigned(c), column] += step * value * gain[column]
+    else:
+        for position in range(start, stop):
+            column, value = rows.entry(i, position)
+            weights[unsigned(c), column] += step * value
 
 
 def rounding_bound(rows: Rows, row_length: float, weights_length: float) -> float:

@@ -39,7 +39,10 @@ Ranking = tuple[int, float, float, float]
 
 
 def find(rows: Rows, task: Task, rule: Rule, plane: Plane, search: Search) -> Found:
-    found = _skip_right_rows(rows, task, rule, plane, search)
+    if rule.two_classes:
+        found = _skip_among_two(rows, task, rule, plane, search)
+    else:
+        found = _skip_among_many(rows, task, rule, plane, search)
     if found.is_sure:
         return found
     i = index(search.order[unsigned(found.position)])
@@ -91,38 +94,53 @@ def _rank(task: Task, rule: Rule, plane: Plane, scale: float, products: Floats, 
     return rival, own_score - best, best - second, 4 * EPSILON * size
 
 
-def _skip_right_rows(rows: Rows, task: Task, rule: Rule, plane: Plane, search: Search) -> Found:
+def _skip_among_two(rows: Rows, task: Task, rule: Rule, plane: Plane, search: Search) -> Found:
     """The first row whose quick lead is not surely above the threshold, or that is longer than the search allows."""
-    order = search.order
-    last = len(order) - 1
     lookahead = rows.lookahead()
-    skip_above = search.threshold
-    if rule.is_penalised:  # it acts on every visit, so none may be skipped
-        skip_above = np.inf
     for position in range(search.start, search.stop):
-        i = index(order[unsigned(position)])
+        i, ahead = _row_at(rows, task, search.order, position, lookahead)
         own = index(task.labels[unsigned(i)])
+        score = search.scale * rows.quick_dot(i, plane.weights, ahead) + _offset(task, plane, index(0), i)
+        lead = (2.0 * own - 1.0) * score
+        if _is_too_long(rows, i, search):
+            return Found(position, 1 - own, lead, False)
+        if not _may_skip(rule, lead, search.threshold + search.rounding):
+            return Found(position, 1 - own, lead, search.rounding < abs(lead - search.threshold) < np.inf)
+    return Found(search.stop, index(0), 0.0, True)
 
-        # Memory is the limit, so coming rows are fetched while this one is scored.
-        ahead = index(order[unsigned(min(position + lookahead, last))])
-        rows.announce(index(order[unsigned(min(position + 2 * lookahead, last))]))
-        prefetch(task.labels, ahead)
-        prefetch(task.centring.row_dot_mean, ahead)
 
-        if rule.two_classes:
-            score = search.scale * rows.quick_dot(i, plane.weights, ahead)
-            score += _offset(task, plane, index(0), i)
-            rival = 1 - own
-            lead = (2.0 * own - 1.0) * score
-            rivals_lead = np.inf
-            rounding = search.rounding
-        else:
-            rows.quick_dots(i, plane.weights, ahead, search.scores)
-            rival, lead, rivals_lead, rounding = _rank(task, rule, plane, search.scale, search.scores, i, own)
-            rounding += search.rounding
-        if search.longest_row < np.inf and rows.rounding_length(rows.values, i) > search.longest_row:
+def _skip_among_many(rows: Rows, task: Task, rule: Rule, plane: Plane, search: Search) -> Found:
+    """The same with three or more classes, where rounding can change the rival too."""
+    lookahead = rows.lookahead()
+    for position in range(search.start, search.stop):
+        i, ahead = _row_at(rows, task, search.order, position, lookahead)
+        own = index(task.labels[unsigned(i)])
+        rows.quick_dots(i, plane.weights, ahead, search.scores)
+        rival, lead, rivals_lead, rounding = _rank(task, rule, plane, search.scale, search.scores, i, own)
+        rounding += search.rounding
+        if _is_too_long(rows, i, search):
             return Found(position, rival, lead, False)
-        if not skip_above + rounding < lead < np.inf:
+        if not _may_skip(rule, lead, search.threshold + rounding):
             is_sure = rounding < abs(lead - search.threshold) < np.inf and rivals_lead > rounding
             return Found(position, rival, lead, is_sure)
     return Found(search.stop, index(0), 0.0, True)
+
+
+def _row_at(rows: Rows, task: Task, order: Integers, position: int, lookahead: int) -> tuple[int, int]:
+    """The row to score, and one to fetch meanwhile: memory is the limit."""
+    last = len(order) - 1
+    ahead = index(order[unsigned(min(position + lookahead, last))])
+    rows.announce(index(order[unsigned(min(position + 2 * lookahead, last))]))
+    prefetch(task.labels, ahead)
+    if len(task.centring.row_dot_mean):
+        prefetch(task.centring.row_dot_mean, ahead)
+    return index(order[unsigned(position)]), ahead
+
+
+def _is_too_long(rows: Rows, i: int, search: Search) -> bool:
+    return search.longest_row < np.inf and rows.rounding_length(rows.values, i) > search.longest_row
+
+
+def _may_skip(rule: Rule, lead: float, safe_lead: float) -> bool:
+    """A penalty acts on every visit."""
+    return safe_lead < lead < np.inf and not rule.is_penalised

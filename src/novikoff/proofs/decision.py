@@ -100,7 +100,7 @@ def _solve(samples: Samples, classes: Labels, fit_intercept: bool, budget: Budge
 
     working = system.first_set()
     warp = None
-    with np.errstate(all="ignore"), suppress(ValueError):  # SciPy's refusal of NaN or infinity
+    with np.errstate(all="ignore"), suppress(ValueError):  # the solvers refuse NaN and infinity
         for _ in range(_MOST_WARPS):
             for found in rounds(system, working, budget, balance=True, warp=warp):
                 if found.solution is None or not found.least > 0:

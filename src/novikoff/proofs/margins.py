@@ -46,7 +46,7 @@ def measure(proof: Separability, samples: Samples, budget: Budget) -> Separabili
     most_gamma = np.inf
     most_margin = np.inf
     margin_is_its_own_problem = classes == 2 and proof.fit_intercept and len(np.unique(labels)) == 2
-    with suppress(OutOfBudget, ValueError), np.errstate(all="ignore"):  # SciPy refuses NaN and infinity
+    with suppress(OutOfBudget, ValueError), np.errstate(all="ignore"):  # the solvers refuse NaN and infinity
         found = _solve(system, system.first_set() if proof.closest is None else proof.closest, budget, planes)
         most_gamma = found.distance
         if margin_is_its_own_problem:

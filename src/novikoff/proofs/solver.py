@@ -1,4 +1,4 @@
-"""The shortest v with a·v ≥ 1 for every inequality, found on a working set by SciPy's solvers.
+"""The shortest v with a·v ≥ 1 for every inequality, found on a working set.
 
 This is non-negative least squares in disguise (Lawson and Hanson, 1974, chapter 23): the weights λ give the
 point of the inequalities' hull nearest the origin. If that is the origin, there is no v, and λ is the conflict.
@@ -7,6 +7,7 @@ point of the inequalities' hull nearest the origin. If that is the origin, there
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -15,8 +16,11 @@ import numpy as np
 
 from novikoff.arrays import Floats, Integers, Matrix, cells
 from novikoff.data import squared_norms
+from novikoff.loops.least_squares import OUT_OF_STEPS, Fit, fit_target
+from novikoff.loops.running import Loop
 from novikoff.proofs.system import System
 
+_FIT_TARGET = Loop(fit_target)
 _ROUND_WORK = 10**6  # Python's share of a round
 _MOST_ROUNDS = 200
 _MOST_CELLS = 10**7
@@ -110,24 +114,45 @@ def interruptibly(solve: Callable[..., Any], *arguments: Any, **options: Any) ->
 
 
 def _solve_exactly(A: Floats, budget: Budget) -> tuple[Floats, Floats | None]:
-    from scipy.linalg import lstsq
-    from scipy.optimize import nnls
-
     work = 3 * A.size * min(A.shape)
     budget.spend(work + _ROUND_WORK)
-    equations = np.vstack([A.T, np.ones(len(A))])
-    target = np.append(np.zeros(A.shape[1]), 1.0)
-    solve = partial(nnls, equations, target, maxiter=10 * len(A))
-    try:
-        weights, residual = interruptibly(solve) if work > 3e8 else solve()
-    except RuntimeError:  # its own limit on iterations
-        raise OutOfBudget from None
+    solve = partial(_nearest_point, A, work)
+    weights, residual = interruptibly(solve) if work > 3e8 else solve()
     tight = A[weights > 0]
     if residual < 1e-15 or len(tight) > A.shape[1]:
         return weights, None
     # The weighted sum of rows has lost digits to cancellation; solving the tight rows again has not.
-    solution = lstsq(tight, np.ones(len(tight)), cond=1e-16, lapack_driver="gelsy", check_finite=False)[0]
+    solution = _shortest_solution(tight)
     return weights, solution if np.abs(tight @ solution - 1).max() < 0.1 else None
+
+
+def _nearest_point(A: Floats, work: float) -> tuple[Floats, float]:
+    """Weights from 0 that bring the rows' sum nearest to 0 and their own sum nearest to 1, and how near that is."""
+    if not np.isfinite(A).all():
+        raise ValueError("The inequalities overflow.")
+    count, width = A.shape
+    table = np.zeros((count + 1, width + 1))  # the last row is the target
+    table[:count, :width] = A
+    table[:, width] = 1.0
+    if width > count:  # fewer axes span them all
+        table = np.linalg.qr(table.T, mode="r").T.copy()
+    size = table.shape[1]
+    room = np.zeros(count), np.zeros((1, size))
+    fit = Fit(np.zeros(count), np.arange(count), np.eye(size), table[-1], np.zeros((size, size)), *room)
+    used = _FIT_TARGET(work, table[:count], fit, 10 * count)
+    if used == OUT_OF_STEPS:
+        raise OutOfBudget
+    return fit.weights, float(np.linalg.norm(fit.target[used:]))
+
+
+def _shortest_solution(tight: Floats) -> Floats:
+    """Of tight·v = 1. With the largest columns first, the factorisation keeps the digits of the small ones."""
+    order = np.argsort(-np.abs(tight).max(axis=0), kind="stable")
+    axes, triangle = np.linalg.qr(tight.T[order])
+    solution = np.full(len(order), np.nan)
+    with suppress(np.linalg.LinAlgError):
+        solution[order] = axes @ np.linalg.solve(triangle.T, np.ones(len(tight)))
+    return solution
 
 
 def _solve_by_descent(A: Matrix, budget: Budget) -> tuple[Floats, Floats | None]:

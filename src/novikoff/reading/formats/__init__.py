@@ -4,7 +4,7 @@ import re
 from os import PathLike
 
 from novikoff.errors import ANY, InputError, Option
-from novikoff.reading.formats import arff, delimited, libsvm, parquet, xlsx
+from novikoff.reading.formats import arff, libsvm, xlsx
 from novikoff.reading.options import Options
 from novikoff.reading.reader import File, Reader
 from novikoff.reading.source import Source, refuse_format
@@ -41,8 +41,16 @@ def _refuse_others(file: File) -> None:
             raise refuse_format(name, kind)
 
 
+def _open_if_parquet(file: File) -> Reader | None:
+    if not (file.source.is_folder or file.source.start.startswith(b"PAR1")):
+        return None
+    from novikoff.reading.formats import parquet  # polars takes longer to import than a small job takes
+
+    return parquet.open_if_its_own(file)
+
+
 _IN_TURN = (
-    parquet.open_if_its_own,
+    _open_if_parquet,
     xlsx.open_if_its_own,
     _refuse_others,
     arff.open_if_its_own,
@@ -57,4 +65,6 @@ def open_reader(path: str | PathLike[str] | Source, options: Options) -> Reader:
     for open_if_its_own in _IN_TURN:
         if reader := open_if_its_own(file):
             return reader
+    from novikoff.reading.formats import delimited
+
     return delimited.open_text(file)

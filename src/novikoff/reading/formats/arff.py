@@ -5,8 +5,6 @@ from collections.abc import Iterator
 
 from novikoff.encoding.cells import distinct_names
 from novikoff.errors import InputError
-from novikoff.reading.formats.delimited import DelimitedReader
-from novikoff.reading.layout import Layout
 from novikoff.reading.reader import File, Reader
 
 _QUOTED = r"""'(?:[^'\\\n]|\\.)*'|"(?:[^"\\\n]|\\.)*\""""
@@ -20,6 +18,9 @@ def open_if_its_own(file: File) -> Reader | None:
     first = next((line for line in file.sample[1].split("\n") if line.strip() and line.strip()[0] != "%"), "")
     if not re.match(r"(?i)\s*@(relation|attribute)\s", first):
         return None
+    from novikoff.reading.formats.delimited import DelimitedReader
+    from novikoff.reading.layout import Layout
+
     names, types, header_lines = _declarations(file)
     numeric = [kind.lower().startswith(("numeric", "real", "integer")) for kind in types]
     layout = Layout(",", ".", distinct_names(names), True, header_lines + 1, 0, numeric, len(names))

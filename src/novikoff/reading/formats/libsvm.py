@@ -1,19 +1,25 @@
 """LIBSVM text: a label, then index:value pairs."""
 
+import math
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import partial
 
 import numpy as np
-import polars as pl
 
-from novikoff.arrays import Flags, Floats, Integers
+from novikoff.arrays import Flags, Integers
+from novikoff.data import MAX_ROWS
 from novikoff.encoding.cells import Batch, Texts
 from novikoff.errors import InputError
+from novikoff.loops import pairs
+from novikoff.loops.running import Loop
 from novikoff.reading.reader import File, Job, Reader, count_of
 
 MAX_INDEX = 2**26
-_IS_GAP = np.isin(np.arange(256), list(b" \t\n"))
+_READ_PAIRS = Loop(pairs.read_pairs)
+_QUERY = re.compile(r"qid:\d+")
+_ODD_PAIR = re.compile(rb"([-+.\deE]+):([-+.\deE]+)[ \t\n#]")
 _PAIR = re.compile(r"(qid|-?\d+):[^:,;]+")
 
 
@@ -43,17 +49,13 @@ class LibsvmReader(Reader):
     def jobs(self, wanted: list[str], as_text: set[str]) -> Iterator[Job]:
         line = self.options.skip_lines + 1
         for block in self._file.blocks(line - 1):
-            if "#" in block or "q" in block:
-                block = pl.Series([block]).str.replace_all(r"#.*|qid:\d+", "")[0]
-            data = block.encode()
-            if not data.isspace():
-                yield partial(self._parse, data, line)
-            line += count_of("\n", data)
+            data = (_QUERY.sub("", block) if "q" in block else block).encode()
+            count = count_of("\n", data)
+            yield partial(self._parse, data, line, count)
+            line += count
 
-    def _parse(self, data: bytes, first_line: int) -> Batch:
-        from scipy.sparse import csr_array
-
-        block = _Block(data)
+    def _parse(self, data: bytes, first_line: int, count: int) -> Batch:
+        block = _Block(data, count)
         lines = first_line + block.lines
         labels = Texts.of_list(block.labels)
         for place, label in enumerate(labels.values):
@@ -63,7 +65,7 @@ class LibsvmReader(Reader):
                     f"{self.name}, line {line} has the labels {label}. A multi-label file is not supported."
                 )
 
-        is_bad = block.has_a_bad_pair() | block.is_a_stray_word(labels)
+        is_bad = block.has_a_bad_pair | block.is_a_stray_word(labels)
         if is_bad.any():
             problem = "is not a label and index:value pairs of finite numbers"
             self.reject(lines[is_bad].tolist(), block.record(int(is_bad.argmax())), problem)
@@ -71,10 +73,12 @@ class LibsvmReader(Reader):
         if len(block.indices) and block.indices.max() > MAX_INDEX:
             line = lines[block.rows_of(block.indices.argmax())]
             raise InputError(
-                f"{self.name}, line {line}: the index {block.indices.max():,.0f} is past the limit of {MAX_INDEX:,}."
+                f"{self.name}, line {line}: the index {block.index_as_typed():,.0f} is past the limit of {MAX_INDEX:,}."
             )
 
-        parts = block.values, block.indices.astype(np.int32), block.offsets.astype(np.int32)
+        from scipy.sparse import csr_array  # only now, so that other threads parse while it loads
+
+        parts = block.values, block.indices, block.offsets.astype(np.int32)
         matrix = csr_array(parts, (len(lines), MAX_INDEX + 1))
         matrix.sum_duplicates()
         repeats = ~is_bad & (np.diff(matrix.indptr) < block.sizes)
@@ -85,46 +89,53 @@ class LibsvmReader(Reader):
 
 
 class _Block:
-    """Each line that has words is a row, and its first word is its label, unless that is a pair."""
+    """Whole lines. Each that has words is a row."""
 
-    def __init__(self, data: bytes) -> None:
+    def __init__(self, data: bytes, lines: int) -> None:
         self._data = data
-        self._codes = np.frombuffer(data, np.uint8)
-        ends = np.flatnonzero(self._codes <= ord(" "))
-        ends = ends[_IS_GAP[self._codes[ends]]]
-        starts = np.append(0, ends[:-1] + 1)
-        self._line_ends = ends[self._codes[ends] == ord("\n")]
-        is_empty = ends == starts
-        indices, values = _parsed_words(data, ends[is_empty])
-        self._starts = starts[~is_empty]
-        ends = ends[~is_empty]
+        most = len(data) // 2 + 1  # words; room that is never written takes no memory
+        out = pairs.Pairs(
+            np.empty((lines + 1, 4), np.int64), np.empty(most, np.int32), np.empty(most), np.empty(most, np.int64)
+        )
+        count = _READ_PAIRS(len(data), np.frombuffer(data, np.uint8), out)
+        rows = out.rows[:count]
+        self._starts = rows[:, pairs.START]
+        self.lines = rows[:, pairs.LINE]
+        spans = zip(self._starts.tolist(), rows[:, pairs.LABEL_END].tolist(), strict=True)
+        self.labels = [data[start:end].decode() for start, end in spans]
+        self.offsets = out.rows[: count + 1, pairs.FIRST_PAIR]
+        self.sizes = np.diff(self.offsets)
+        self.indices = out.indices[: self.offsets[-1]]
+        self.values = out.values[: self.offsets[-1]]
+        self.has_a_bad_pair = np.zeros(count, bool)
+        self._largest_odd_index = 0.0
+        odd = np.flatnonzero(np.isnan(self.values))
+        for place, start in zip(odd.tolist(), out.odd_words[: len(odd)].tolist(), strict=True):
+            self._read_odd_word(place, start)
 
-        bounds = np.append(0, ends.searchsorted(self._line_ends, "right"))
-        self.lines = np.flatnonzero(np.diff(bounds))
-        self._firsts = bounds[self.lines]
-        spans = zip(self._starts[self._firsts].tolist(), ends[self._firsts].tolist(), strict=True)
-        heads = [data[start:end].decode() for start, end in spans]
-        self.labels = [None if ":" in head else head for head in heads]
-        is_labelled = np.array([label is not None for label in self.labels], bool)
-        self._is_pair = np.ones(len(ends), bool)
-        self._is_pair[self._firsts[is_labelled]] = False
-        self.indices = indices[self._is_pair]
-        self.values = values[self._is_pair]
-        self.sizes = np.diff(bounds)[self.lines] - is_labelled
-        self.offsets = np.append(0, self.sizes.cumsum())
+    def _read_odd_word(self, place: int, start: int) -> None:
+        """The loop leaves to Python the numbers that are hard to round, and all that is malformed."""
+        found = _ODD_PAIR.match(self._data, start)
+        with suppress(ValueError):
+            if found and math.isfinite(value := float(found[2])):
+                index = float(found[1])
+                if index >= 0 and index.is_integer():
+                    self._largest_odd_index = max(self._largest_odd_index, index)
+                    self.indices[place] = min(index, MAX_ROWS)
+                    self.values[place] = value
+                    return
+        self.has_a_bad_pair[self.rows_of(np.intp(place))] = True
+
+    def index_as_typed(self) -> float:
+        """The largest."""
+        return max(self._largest_odd_index, float(self.indices.max()))
 
     def record(self, row: int) -> str:
-        return self._data[self._starts[self._firsts[row]] : self._line_ends[self.lines[row]]].decode()
+        start = self._starts[row]
+        return self._data[start : self._data.index(b"\n", start)].decode()
 
     def rows_of(self, pairs: Integers | np.integer) -> Integers:
         return np.asarray(self.offsets.searchsorted(pairs, "right") - 1)
-
-    def has_a_bad_pair(self) -> Flags:
-        is_sound = np.isfinite(self.values) & (self.indices >= 0) & (self.indices == np.floor(self.indices))
-        is_colon = self._codes == ord(":")
-        if np.count_nonzero(is_colon) != len(self.values) or not is_sound.all():
-            is_sound &= np.add.reduceat(is_colon, self._starts)[self._is_pair] == 1
-        return np.bincount(self.rows_of(np.flatnonzero(~is_sound)), minlength=len(self.lines)) > 0
 
     def is_a_stray_word(self, labels: Texts) -> Flags:
         """A lone word is a row of zeros only if it can be a label."""
@@ -135,20 +146,3 @@ class _Block:
             labels.codes, labels.codes[~is_alone]
         )
         return is_alone & ~could_be_a_label
-
-
-def _parsed_words(data: bytes, empty_words: Integers) -> tuple[Floats, Floats]:
-    """One word to a line is a two-column CSV file, which polars parses on all cores. NaN where it cannot."""
-    listed = data.replace(b"\t", b"\n").replace(b" ", b"\n")
-    if len(empty_words):
-        listed = np.delete(np.frombuffer(listed, np.uint8), empty_words).tobytes()
-    words = pl.read_csv(
-        b"0:0\n" + listed,
-        has_header=False,
-        separator=":",
-        quote_char=None,
-        schema={"index": pl.Float64, "value": pl.Float64},
-        ignore_errors=True,
-        truncate_ragged_lines=True,
-    )
-    return words["index"].to_numpy()[1:], words["value"].to_numpy()[1:]

@@ -13,8 +13,6 @@ import numpy as np
 from novikoff import text
 from novikoff.encoding.numerals import numbers_in
 from novikoff.errors import InputError
-from novikoff.reading.formats.delimited import DelimitedReader, details_of
-from novikoff.reading.layout import decimal_mark, sniff
 from novikoff.reading.reader import File, Reader
 from novikoff.reading.source import WORKBOOK, refuse_format
 
@@ -34,6 +32,9 @@ def open_if_its_own(file: File) -> Reader | None:
     if not file.source.start.startswith(SIGNATURE):
         return None
     import python_calamine
+
+    from novikoff.reading.formats.delimited import DelimitedReader, details_of
+    from novikoff.reading.layout import sniff
 
     name = file.source.name
     try:
@@ -136,6 +137,8 @@ def _as_lines(cells: Cells, file: File) -> list[str]:
 
 
 def _decimal_mark_of(columns: list[tuple[Any, ...]], file: File) -> str:
+    from novikoff.reading.layout import decimal_mark
+
     return decimal_mark([cell.strip() for column in columns for cell in column if type(cell) is str], file.source.name)
 
 
