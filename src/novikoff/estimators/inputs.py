@@ -71,7 +71,7 @@ def stored_by_column(X: Any, model: Model, estimator: BaseEstimator) -> Sequence
         return None
     if type(X) is not np.ndarray and not (frames.is_frame(X) and frames.holds_only_numbers(X)):
         return None
-    columns = X.T if type(X) is np.ndarray else frames.columns_of(X)
+    columns: Any = X.T if type(X) is np.ndarray else frames.columns_of(X)
     if not all(column.dtype.kind in "biuf" and column.flags.c_contiguous for column in columns):
         return None
     validate_data(estimator, X, reset=False, skip_check_array=True)

@@ -57,7 +57,7 @@ def example_of(rows: Rows, task: Task, rule: Rule, i: int) -> Example:
     return Example(rows, i, rule.bias_rate, rule.dual, task.gain, is_centred, centring)
 
 
-NO_WEIGHTS = np.zeros((0, 0))
+NO_WEIGHTS: Floats = np.zeros((0, 0))
 NO_PLANE = Plane(NO_WEIGHTS, NOTHING, NOTHING)
 
 

@@ -135,7 +135,7 @@ def _nearest_point(A: Floats, work: float) -> tuple[Floats, float]:
     table[:count, :width] = A
     table[:, width] = 1.0
     if width > count:  # fewer axes span them all
-        table = np.linalg.qr(table.T, mode="r").T.copy()
+        table = np.array(np.linalg.qr(table.T, mode="r")).T.copy()
     size = table.shape[1]
     room = np.zeros(count), np.zeros((1, size))
     fit = Fit(np.zeros(count), np.arange(count), np.eye(size), table[-1], np.zeros((size, size)), *room)
