@@ -73,7 +73,7 @@ def _common_calls():
     """Each loop with arguments of a common kind, in groups that share their helpers and take about as long."""
     import numpy as np
 
-    from novikoff.arrays import read_only
+    from novikoff.base.arrays import read_only
     from novikoff.loops import bulk, cone, least_squares, pairs, passes, shuffling, stream, votes
     from novikoff.loops.rows import Dense, Sparse
     from novikoff.loops.state import COUNTERS, CURSOR, PASS, UPDATE, Rule, Task, TrainingState, Walk

@@ -13,7 +13,7 @@ from sklearn.preprocessing import StandardScaler
 import novikoff
 from benchmarks import harness, public
 from benchmarks.harness import duration, race, ratio
-from novikoff.arrays import dense
+from novikoff.base.arrays import dense
 
 
 def compare(name, ours, theirs, calls=1):

@@ -13,7 +13,7 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 import novikoff
 from benchmarks import harness
 from benchmarks.harness import PUBLIC
-from novikoff.arrays import dense
+from novikoff.base.arrays import dense
 
 NUMERIC_FILES = {
     "iris.data": {},

@@ -204,6 +204,6 @@ def test_version_help_and_completion(cli, capsys):
 
 def test_a_missing_extra_names_its_install_command(cli, write, monkeypatch):
     cli("train", write("1,0\n2,1\n"), "-o", "m.json")
-    monkeypatch.setattr("novikoff.errors.find_spec", lambda module: None)
+    monkeypatch.setattr("novikoff.base.errors.find_spec", lambda module: None)
     assert cli("export", "m.json", "-o", "m.onnx").refuses('pip install ".[onnx]"')
     assert cli("train", "data.csv", "--workers", 2).refuses('pip install ".[dask]"')

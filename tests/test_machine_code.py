@@ -13,7 +13,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.optimize import nnls
 
 import novikoff
-from novikoff.arrays import read_only
+from novikoff.base.arrays import read_only
 from novikoff.loops import machine_code, shuffling
 from novikoff.loops.running import Loop
 from novikoff.proofs import solver
@@ -21,7 +21,9 @@ from novikoff.proofs import solver
 # The build has no code for orders of this type.
 UNUSUAL = """
 import sys, numpy
-from novikoff.loops import machine_code, running, shuffling
+from novikoff.loops import machine_code
+from novikoff.loops import running
+from novikoff.loops import shuffling
 machine_code.before_compiling.set(lambda: print("compiling"))
 loop = running.Loop(shuffling.draw_order)
 order = numpy.zeros(5, "i2")

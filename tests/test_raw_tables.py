@@ -19,11 +19,11 @@ from sklearn.pipeline import Pipeline
 
 import novikoff
 from novikoff import AveragedPerceptron, Perceptron
-from novikoff.encoding.calendar import seconds_of
-from novikoff.encoding.columns import words
-from novikoff.errors import DataWarning
+from novikoff.base.errors import DataWarning
 from novikoff.estimators import FAMILY
-from novikoff.reading import holding
+from novikoff.tables.encoding.calendar import seconds_of
+from novikoff.tables.encoding.columns import words
+from novikoff.tables.reading import holding
 
 GOOD, BAD = ["fine", "lovely", "superb", "好吃"], ["awful", "dull", "broken", "难吃"]
 FILLER = ["the", "a", "film", "was", "meal", "quite", "so", "very", "and", "it", "service"]

@@ -153,7 +153,7 @@ def test_missing_values_come_from_the_training_rows(cli, write):
 
 
 def test_each_fold_fills_from_its_own_training_rows(cli, write, monkeypatch):
-    from novikoff.validation import trials
+    from novikoff.analysis import trials
 
     seen, fit = [], trials.fit_in_memory
     monkeypatch.setattr(

@@ -10,10 +10,10 @@ from sklearn.datasets import load_wine
 
 import novikoff
 from novikoff import AveragedPerceptron, DualPerceptron, Perceptron, VotedPerceptron
-from novikoff.data import Samples
-from novikoff.outcome import Ending
+from novikoff.linear.samples import Samples
 from novikoff.storage import model_file
 from novikoff.training import fitting, stopping
+from novikoff.training.outcome import Ending
 from novikoff.training.sources.memory import InMemory
 from novikoff.training.sources.stream import Stream
 from novikoff.training.variants import VARIANTS

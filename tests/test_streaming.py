@@ -9,8 +9,8 @@ from conftest import ROOT
 from reference import blobs
 from sklearn.datasets import dump_svmlight_file
 
-from novikoff.reading import holding
 from novikoff.storage import model_file
+from novikoff.tables.reading import holding
 
 
 @pytest.fixture
@@ -115,8 +115,8 @@ def test_a_resumed_run_ends_as_it_would_have(cli, monkeypatch, flags):
 
 
 def test_the_sample_does_not_depend_on_the_batches(write, monkeypatch):
-    from novikoff.reading.options import Options
-    from novikoff.reading.survey import survey
+    from novikoff.tables.reading.options import Options
+    from novikoff.tables.reading.survey import survey
 
     monkeypatch.setattr(holding, "SAMPLE_CELLS", 300)
     path, samples = write("".join(f"{n % 9}.5,{n % 2}\n" for n in range(3000))), []

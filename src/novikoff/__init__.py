@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from novikoff.analysis.questions import separability, suspects
     from novikoff.estimators import (
         AveragedPerceptron,
         DualPerceptron,
@@ -14,9 +15,8 @@ if TYPE_CHECKING:
         save,
     )
     from novikoff.estimators.explaining import explain
-    from novikoff.online.perceptron import OnlinePerceptron
-    from novikoff.questions import separability, suspects
-    from novikoff.reading.dataset import read
+    from novikoff.tables.reading.dataset import read
+    from novikoff.training.online.perceptron import OnlinePerceptron
 
 __version__ = "0.2.0"
 __all__ = [
@@ -34,11 +34,11 @@ __all__ = [
     "suspects",
 ]
 _HOMES = {
-    "OnlinePerceptron": "online.perceptron",
+    "OnlinePerceptron": "training.online.perceptron",
     "explain": "estimators.explaining",
-    "read": "reading.dataset",
-    "separability": "questions",
-    "suspects": "questions",
+    "read": "tables.reading.dataset",
+    "separability": "analysis.questions",
+    "suspects": "analysis.questions",
 }
 
 

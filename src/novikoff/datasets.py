@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from novikoff.errors import InputError
+from novikoff.base.errors import InputError
 
 _GATES = {
     "and": (-1, -1, -1, 1),

@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from novikoff.errors import InputError, require_extra
-from novikoff.model import Inputs
+from novikoff.base.errors import InputError, require_extra
 from novikoff.training import fitting
+from novikoff.training.model import Inputs
 
 
 def fit(estimator: Any, X: Any, y: Any) -> Any:

@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 from importlib import import_module
 
+from novikoff.base.errors import InputError, MissingExtra
 from novikoff.cli.flags import in_flags
-from novikoff.errors import InputError, MissingExtra
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

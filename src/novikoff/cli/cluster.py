@@ -12,14 +12,14 @@ import dask
 import numpy as np
 from distributed import Client, LocalCluster
 
-from novikoff.arrays import Matrix
-from novikoff.encoding.encoding import Encoding
-from novikoff.errors import InputError
-from novikoff.reading.holding import Rows
-from novikoff.reading.options import Options
-from novikoff.reading.survey import Survey
-from novikoff.reading.table import Table, features_of
-from novikoff.settings import Settings
+from novikoff.base.arrays import Matrix
+from novikoff.base.errors import InputError
+from novikoff.base.settings import Settings
+from novikoff.tables.encoding.encoding import Encoding
+from novikoff.tables.reading.holding import Rows
+from novikoff.tables.reading.options import Options
+from novikoff.tables.reading.survey import Survey
+from novikoff.tables.reading.table import Table, features_of
 from novikoff.training.sources.cluster import Cluster
 
 

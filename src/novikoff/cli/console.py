@@ -11,12 +11,12 @@ from dataclasses import fields
 from functools import cache
 from typing import Any, Self, TextIO
 
-from novikoff import text
-from novikoff.atomic import destination
+from novikoff.base import text
+from novikoff.base.atomic import destination
+from novikoff.base.errors import InputError, Message
 from novikoff.cli.flags import in_flags
-from novikoff.errors import InputError, Message
-from novikoff.learner import Learner
-from novikoff.reading.options import Options
+from novikoff.tables.reading.options import Options
+from novikoff.training.learner import Learner
 
 
 def note(args: Namespace, *messages: str | Message) -> None:

@@ -2,15 +2,15 @@ from argparse import Namespace
 
 import numpy as np
 
-from novikoff import text
+from novikoff.analysis import trials
+from novikoff.analysis.metrics import Confusion
+from novikoff.base import text
+from novikoff.base.errors import InputError
 from novikoff.cli import console, figures
-from novikoff.data import Samples
-from novikoff.errors import InputError
-from novikoff.model import Model
-from novikoff.reading.table import Table
+from novikoff.linear.samples import Samples
 from novikoff.storage import model_file
-from novikoff.validation import trials
-from novikoff.validation.metrics import Confusion
+from novikoff.tables.reading.table import Table
+from novikoff.training.model import Model
 
 _WIDEST_MATRIX = 30
 

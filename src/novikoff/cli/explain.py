@@ -1,12 +1,12 @@
 from argparse import Namespace
 from dataclasses import asdict
 
+from novikoff.analysis.explanations import Explanation
+from novikoff.base.errors import InputError
 from novikoff.cli import console
-from novikoff.errors import InputError
-from novikoff.explanations import Explanation
-from novikoff.reading.dataset import hold_all, require_all
-from novikoff.reading.table import Table, features_of
 from novikoff.storage import model_file
+from novikoff.tables.reading.dataset import hold_all, require_all
+from novikoff.tables.reading.table import Table, features_of
 
 
 def run(args: Namespace) -> None:

@@ -1,8 +1,8 @@
 """How good a model is, in words."""
 
-from novikoff import text
-from novikoff.model import Model
-from novikoff.validation.metrics import Confusion
+from novikoff.analysis.metrics import Confusion
+from novikoff.base import text
+from novikoff.training.model import Model
 
 Figures = dict[str, float | None]
 _NAMES = {"auc": "AUC", "f1": "F1"}

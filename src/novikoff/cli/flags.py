@@ -1,6 +1,6 @@
 """The command line's words for the options that messages mention."""
 
-from novikoff.errors import ANY, Message, Option, worded
+from novikoff.base.errors import ANY, Message, Option, worded
 
 _OTHER_NAMES = {
     "eta0": "eta",

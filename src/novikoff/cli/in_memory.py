@@ -6,18 +6,18 @@ from dataclasses import replace
 
 import numpy as np
 
-from novikoff import text
-from novikoff.arrays import Flags, Integers, Matrix
+from novikoff.analysis import splits, trials
+from novikoff.analysis.trials import LabelledRows
+from novikoff.base import text
+from novikoff.base.arrays import Flags, Integers, Matrix
+from novikoff.base.errors import InputError
+from novikoff.base.settings import Settings
 from novikoff.cli.console import Bar
 from novikoff.cli.report import Report
-from novikoff.errors import InputError
-from novikoff.model import Inputs, Model
-from novikoff.reading.holding import Holder, Rows
-from novikoff.reading.table import Table, features_of
-from novikoff.settings import Settings
+from novikoff.tables.reading.holding import Holder, Rows
+from novikoff.tables.reading.table import Table, features_of
 from novikoff.training.fitting import Start
-from novikoff.validation import splits, trials
-from novikoff.validation.trials import LabelledRows
+from novikoff.training.model import Inputs, Model
 
 
 def train(args: Namespace, settings: Settings, table: Table, holder: Holder, saved: Model | None, bar: Bar) -> Report:

@@ -7,18 +7,18 @@ from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import replace
 
+from novikoff.base.errors import InputError, require_extra
+from novikoff.base.settings import Settings
 from novikoff.cli import console
 from novikoff.cli.report import Report
-from novikoff.data import Samples
-from novikoff.errors import InputError, require_extra
-from novikoff.learner import Learner
-from novikoff.model import Inputs, Model
-from novikoff.reading.holding import Holder
-from novikoff.reading.survey import Survey
-from novikoff.reading.table import Table, features_of
-from novikoff.settings import Settings
+from novikoff.linear.samples import Samples
 from novikoff.storage import checkpoints, model_file
+from novikoff.tables.reading.holding import Holder
+from novikoff.tables.reading.survey import Survey
+from novikoff.tables.reading.table import Table, features_of
 from novikoff.training import fitting, sources
+from novikoff.training.learner import Learner
+from novikoff.training.model import Inputs, Model
 from novikoff.training.sources.memory import InMemory
 from novikoff.training.sources.stream import Stream
 

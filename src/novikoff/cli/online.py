@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from novikoff import text
+from novikoff.base import text
+from novikoff.base.errors import InputError
 from novikoff.cli import console
-from novikoff.encoding.spellings import UNKNOWN, Vocabulary, spelling
-from novikoff.errors import InputError
-from novikoff.online import files
-from novikoff.online.perceptron import OnlinePerceptron
-from novikoff.reading.records import Record, Records
+from novikoff.storage import online_file as files
+from novikoff.tables.encoding.spellings import UNKNOWN, Vocabulary, spelling
+from novikoff.tables.reading.records import Record, Records
+from novikoff.training.online.perceptron import OnlinePerceptron
 
 _REPORT_SECONDS = 5
 _MOST_RESPELLED = 200  # labels, among which Yes and yes are taken as one

@@ -3,8 +3,8 @@
 import argparse
 from typing import Any, get_args
 
+from novikoff.base.settings import KernelName, PenaltyName, Pick, Zero
 from novikoff.cli import values
-from novikoff.settings import KernelName, PenaltyName, Pick, Zero
 from novikoff.training.variants import VARIANTS
 
 _SWITCH = argparse.BooleanOptionalAction

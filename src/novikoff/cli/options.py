@@ -4,11 +4,11 @@ from argparse import Namespace
 from collections.abc import Callable
 from dataclasses import fields, replace
 
-from novikoff.arrays import Labels
+from novikoff.base.arrays import Labels
+from novikoff.base.errors import InputError, Option
+from novikoff.base.settings import Settings
 from novikoff.cli.flags import flag_of
-from novikoff.encoding.spellings import class_called
-from novikoff.errors import InputError, Option
-from novikoff.settings import Settings
+from novikoff.tables.encoding.spellings import class_called
 from novikoff.training.variants import VARIANTS
 
 # Options that do nothing unless another is given.

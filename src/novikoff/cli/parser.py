@@ -5,9 +5,9 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, NoReturn
 
 from novikoff import __version__
+from novikoff.base.errors import InputError
 from novikoff.cli import values
 from novikoff.cli.option_groups import add_reading, add_training
-from novikoff.errors import InputError
 
 _MAY_START_WITH_A_DASH = ("--init", "--class-weight", "--positive", "--missing", "--coef0", "--classes")
 

@@ -4,10 +4,10 @@ from argparse import Namespace
 from contextlib import suppress
 from dataclasses import replace
 
-from novikoff import text
-from novikoff.arrays import dense
+from novikoff.base import text
+from novikoff.base.arrays import dense
+from novikoff.base.errors import InputError
 from novikoff.cli import console
-from novikoff.errors import InputError
 from novikoff.player import playground
 from novikoff.player.server import Server
 from novikoff.player.views import Json
@@ -25,7 +25,7 @@ def run(args: Namespace) -> None:
 def _first_points(args: Namespace) -> Json:
     sets = playground.ready_made()
     if args.data == "-" or os.path.exists(args.data):
-        from novikoff.reading.dataset import read_all
+        from novikoff.tables.reading.dataset import read_all
 
         rows = read_all([args.data], replace(console.reading_options(args), may_have_one_class=True))
         console.note(args, *rows.messages)

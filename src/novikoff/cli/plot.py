@@ -3,11 +3,11 @@ from argparse import Namespace
 from pathlib import Path
 
 from novikoff import plot
+from novikoff.base.errors import InputError
 from novikoff.cli import console
-from novikoff.errors import InputError
-from novikoff.reading.dataset import labelled_rows
-from novikoff.reading.table import Table
 from novikoff.storage import model_file
+from novikoff.tables.reading.dataset import labelled_rows
+from novikoff.tables.reading.table import Table
 
 
 def run(args: Namespace) -> None:

@@ -7,16 +7,16 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from novikoff import text
-from novikoff.arrays import Floats, Integers, Matrix
-from novikoff.atomic import replacing
+from novikoff.base import text
+from novikoff.base.arrays import Floats, Integers, Matrix
+from novikoff.base.atomic import replacing
+from novikoff.base.errors import InputError
 from novikoff.cli import console
-from novikoff.encoding.cells import Batch
-from novikoff.errors import InputError
-from novikoff.model import Model
-from novikoff.reading.live import open_as_it_comes
-from novikoff.reading.table import COPIED, Table
 from novikoff.storage import documents, model_file
+from novikoff.tables.encoding.cells import Batch
+from novikoff.tables.reading.live import open_as_it_comes
+from novikoff.tables.reading.table import COPIED, Table
+from novikoff.training.model import Model
 
 
 def run(args: Namespace) -> None:
@@ -51,8 +51,8 @@ def _table(args: Namespace, model: Model) -> Table:
 
 
 def _predict_online(args: Namespace, document: documents.Document, output: str | None) -> None:
-    from novikoff.online import files
-    from novikoff.reading.records import Records
+    from novikoff.storage import online_file as files
+    from novikoff.tables.reading.records import Records
 
     if args.scores or args.probabilities or args.threshold is not None or args.copy:
         raise InputError("An online model gives labels alone: no --scores, --probabilities, --threshold or --copy.")

@@ -6,18 +6,18 @@ from functools import cached_property
 
 import numpy as np
 
-from novikoff import text
-from novikoff.arrays import Integers, Labels, Matrix, stack
+from novikoff.analysis.explanations import Explanation
+from novikoff.analysis.metrics import Confusion, mean_figures
+from novikoff.analysis.trials import confusion_on
+from novikoff.base import text
+from novikoff.base.arrays import Integers, Labels, Matrix, stack
+from novikoff.base.errors import InputError
 from novikoff.cli import console, figures, weights
 from novikoff.cli.flags import in_flags
-from novikoff.data import Samples, as_matrix
-from novikoff.errors import InputError
-from novikoff.explanations import Explanation
-from novikoff.model import Model
+from novikoff.linear.samples import Samples, as_matrix
+from novikoff.training.model import Model
 from novikoff.training.variants.dual import Dual
 from novikoff.training.verdict import novikoff_bound
-from novikoff.validation.metrics import Confusion, mean_figures
-from novikoff.validation.trials import confusion_on
 
 _MOST_PASSES = 200
 _LARGEST_GRAM = 10

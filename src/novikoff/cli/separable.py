@@ -4,13 +4,14 @@ from typing import Any
 
 import numpy as np
 
-from novikoff import proofs, text
-from novikoff.arrays import Integers
+from novikoff import proofs
+from novikoff.base import text
+from novikoff.base.arrays import Integers
 from novikoff.cli import console
-from novikoff.encoding.spellings import class_called
 from novikoff.proofs import Separability
 from novikoff.proofs.findings import Removal
-from novikoff.reading.dataset import read_all
+from novikoff.tables.encoding.spellings import class_called
+from novikoff.tables.reading.dataset import read_all
 
 
 def run(args: Namespace) -> None:

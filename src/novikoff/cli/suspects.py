@@ -1,11 +1,11 @@
 from argparse import Namespace
 
-from novikoff import text
+from novikoff.analysis.suspects import SHOWN, find_suspects
+from novikoff.base import text
 from novikoff.cli import console
-from novikoff.data import samples_from
-from novikoff.model import Inputs
-from novikoff.reading.dataset import read_all
-from novikoff.validation.suspects import SHOWN, find_suspects
+from novikoff.linear.samples import samples_from
+from novikoff.tables.reading.dataset import read_all
+from novikoff.training.model import Inputs
 
 
 def run(args: Namespace) -> None:

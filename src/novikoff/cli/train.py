@@ -6,21 +6,21 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from novikoff import text
-from novikoff.atomic import replacing
+from novikoff.base import text
+from novikoff.base.atomic import replacing
+from novikoff.base.errors import InputError
 from novikoff.cli import console, figures, in_memory, large_data, options, report
 from novikoff.cli.evaluate import confusion_on
 from novikoff.cli.flags import in_flags
 from novikoff.cli.report import Report
-from novikoff.encoding.notes import giveaways
-from novikoff.errors import InputError
-from novikoff.model import Model
-from novikoff.reading.holding import Holder
-from novikoff.reading.spill import Spill
-from novikoff.reading.survey import Survey, survey
-from novikoff.reading.table import Table
 from novikoff.storage import checkpoints, model_file
-from novikoff.trace import Trace
+from novikoff.tables.encoding.notes import giveaways
+from novikoff.tables.reading.holding import Holder
+from novikoff.tables.reading.spill import Spill
+from novikoff.tables.reading.survey import Survey, survey
+from novikoff.tables.reading.table import Table
+from novikoff.training.model import Model
+from novikoff.training.trace import Trace
 
 if TYPE_CHECKING:
     from novikoff.plot import Drawing

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from novikoff import text
-from novikoff.arrays import Floats, Integers
+from novikoff.base import text
+from novikoff.base.arrays import Floats, Integers
 from novikoff.cli import console
-from novikoff.model import Model
+from novikoff.training.model import Model
 from novikoff.training.variants.dual import Dual
 
 _MOST_LINES = 12

@@ -10,23 +10,23 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import ConvergenceWarning, NotFittedError
 from sklearn.utils.metaestimators import available_if
 
-from novikoff import text, threads
-from novikoff.arrays import Floats, Labels, Matrix, cells, read_only
-from novikoff.data import row_weights, samples_from
-from novikoff.encoding.notes import giveaways
-from novikoff.errors import DataWarning, worded
+from novikoff.analysis import calibration
+from novikoff.base import text, threads
+from novikoff.base.arrays import Floats, Labels, Matrix, cells, read_only
+from novikoff.base.errors import DataWarning, worded
+from novikoff.base.settings import ClassWeight, Margin, MaxIter, Pick, Settings, Zero, check_option
 from novikoff.estimators import docstrings, inputs
-from novikoff.labels import as_labels
-from novikoff.learner import Learner
-from novikoff.model import Model
-from novikoff.outcome import Status
-from novikoff.predictors import Linear
+from novikoff.linear.labels import as_labels
+from novikoff.linear.predictors import Linear
+from novikoff.linear.samples import row_weights, samples_from
 from novikoff.proofs import Separability
-from novikoff.settings import ClassWeight, Margin, MaxIter, Pick, Settings, Zero, check_option
-from novikoff.trace import Trace
+from novikoff.tables.encoding.notes import giveaways
 from novikoff.training import instalments
 from novikoff.training.fitting import Start, fit_in_memory
-from novikoff.validation import calibration
+from novikoff.training.learner import Learner
+from novikoff.training.model import Model
+from novikoff.training.outcome import Status
+from novikoff.training.trace import Trace
 
 FAMILY: dict[str, type["BasePerceptron"]] = {}  # each variant's estimator
 _ONE_THREAD_CELLS = 10**4  # no library starts a thread for fewer, so the limit need not be set

@@ -3,7 +3,7 @@
 import inspect
 import textwrap
 
-from novikoff.learner import Learner
+from novikoff.training.learner import Learner
 
 _PARAMETERS = {
     "eta0": ("float", "The step size η."),

@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from novikoff.errors import InputError
+from novikoff.analysis.explanations import Explanation
+from novikoff.base.errors import InputError
 from novikoff.estimators.base import BasePerceptron
-from novikoff.explanations import Explanation
 
 
 def explain(model: BasePerceptron, X: Any) -> Explanation:

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from novikoff.arrays import Floats, Integers, read_only
+from novikoff.base.arrays import Floats, Integers, read_only
+from novikoff.base.settings import Gamma, KernelChoice, Margin, PenaltyName, Pick
 from novikoff.estimators.base import BasePerceptron
-from novikoff.settings import Gamma, KernelChoice, Margin, PenaltyName, Pick
 from novikoff.training.variants import averaged, classic, dual, pocket, voted
 
 

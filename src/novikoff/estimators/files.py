@@ -4,12 +4,12 @@ from dataclasses import replace
 from os import PathLike
 from typing import Any
 
-from novikoff.encoding.encoding import Encoding
-from novikoff.errors import InputError
+from novikoff.base.errors import InputError
 from novikoff.estimators.base import FAMILY, BasePerceptron
-from novikoff.online import files as online_files
-from novikoff.online.perceptron import OnlinePerceptron
 from novikoff.storage import documents, model_file
+from novikoff.storage import online_file as online_files
+from novikoff.tables.encoding.encoding import Encoding
+from novikoff.training.online.perceptron import OnlinePerceptron
 
 
 def save(model: BasePerceptron | OnlinePerceptron, path: str | PathLike[str], encoding: Encoding | None = None) -> None:

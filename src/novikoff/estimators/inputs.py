@@ -8,17 +8,17 @@ import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_array, column_or_1d, validate_data
 
-from novikoff import text
-from novikoff.arrays import Floats, Labels, Matrix, is_sparse
-from novikoff.data import FLOATS, as_matrix
-from novikoff.encoding import frames
-from novikoff.encoding.columns import Events
-from novikoff.encoding.encoding import Encoding
-from novikoff.encoding.notes import mostly_unseen, notes_on
-from novikoff.encoding.tables import texts_as_frame
-from novikoff.errors import DataWarning, InputError, worded
-from novikoff.labels import as_labels
-from novikoff.model import Inputs, Model
+from novikoff.base import text
+from novikoff.base.arrays import Floats, Labels, Matrix, is_sparse
+from novikoff.base.errors import DataWarning, InputError, worded
+from novikoff.linear.labels import as_labels
+from novikoff.linear.samples import FLOATS, as_matrix
+from novikoff.tables.encoding import frames
+from novikoff.tables.encoding.columns import Events
+from novikoff.tables.encoding.encoding import Encoding
+from novikoff.tables.encoding.notes import mostly_unseen, notes_on
+from novikoff.tables.encoding.tables import texts_as_frame
+from novikoff.training.model import Inputs, Model
 
 _LONG = 5000  # rows
 

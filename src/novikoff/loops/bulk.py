@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from novikoff.arrays import Floats, Integers
+from novikoff.base.arrays import Floats, Integers
 from novikoff.loops.rows import EPSILON, Rows, dot, dots, index, rounding_bound, unsigned
 
 UNSURE = -1

@@ -5,7 +5,7 @@ A cone is one row: a unit axis (weights, then bias), then the cosine of the cone
 
 import numpy as np
 
-from novikoff.arrays import Floats, Integers
+from novikoff.base.arrays import Floats, Integers
 from novikoff.loops.rows import Dense, index, vector_dots
 from novikoff.loops.weights import Plane
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from novikoff.arrays import Floats, Integers
+from novikoff.base.arrays import Floats, Integers
 from novikoff.loops.rows import index, unsigned, vector_dots
 
 OUT_OF_STEPS = -1

@@ -18,7 +18,7 @@ from typing import Any
 
 import numpy as np
 
-from novikoff.atomic import replacing
+from novikoff.base.atomic import replacing
 from novikoff.loops.kinds import Kind
 
 Entry = Callable[..., int | None]  # gives None, and does nothing, if the arguments are not of its kind

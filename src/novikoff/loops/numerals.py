@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from novikoff.arrays import Integers
+from novikoff.base.arrays import Integers
 from novikoff.loops.rows import index, unsigned
 
 _ZERO = ord("0")

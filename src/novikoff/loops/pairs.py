@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from novikoff.arrays import Floats, Integers
+from novikoff.base.arrays import Floats, Integers
 from novikoff.loops.numerals import number_at, whole_number_at
 from novikoff.loops.rows import index, unsigned
 

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from novikoff.arrays import Floats, Integers, Matrix, read_only
+from novikoff.base.arrays import Floats, Integers, Matrix, read_only
 
 EPSILON = 2.0**-52
 _NARROW = 8  # columns; with fewer, vector instructions only wait for the last update's stores

@@ -11,9 +11,9 @@ from typing import Any
 
 import numpy as np
 
-from novikoff import threads
-from novikoff.arrays import blocks
-from novikoff.errors import InputError
+from novikoff.base import threads
+from novikoff.base.arrays import blocks
+from novikoff.base.errors import InputError
 from novikoff.loops import machine_code
 from novikoff.loops.kinds import BY_COLUMN, Kind, kind_of
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from novikoff.arrays import Floats, Integers
+from novikoff.base.arrays import Floats, Integers
 from novikoff.loops.rows import EPSILON, Rows, dot, dots, index, prefetch, unsigned
 from novikoff.loops.state import Rule, Task
 from novikoff.loops.weights import Plane

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from novikoff.arrays import Integers
+from novikoff.base.arrays import Integers
 from novikoff.loops.rows import index, unsigned
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from novikoff.arrays import Floats, Integers, Records
+from novikoff.base.arrays import Floats, Integers, Records
 from novikoff.loops.rows import Rows
 from novikoff.loops.weights import NOTHING, Example, Plane, Weights
 

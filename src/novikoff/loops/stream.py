@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from novikoff.arrays import Floats, Integers, Records
+from novikoff.base.arrays import Floats, Integers, Records
 from novikoff.loops.rows import Sparse, dots, index, unsigned
 from novikoff.loops.rule import is_mistake
 from novikoff.loops.state import NO_CLASS

@@ -1,6 +1,6 @@
 """Counting the votes of the voted perceptron."""
 
-from novikoff.arrays import Floats, Records
+from novikoff.base.arrays import Floats, Records
 
 
 def count_votes(

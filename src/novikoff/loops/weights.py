@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from novikoff.arrays import Floats
+from novikoff.base.arrays import Floats
 from novikoff.loops.rows import Rows, add_row
 
 NOTHING = np.zeros(0)

@@ -5,11 +5,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from novikoff import text
-from novikoff.arrays import Floats, Integers, blocks, dense, lots
+from novikoff.base import text
+from novikoff.base.arrays import Floats, Integers, blocks, dense, lots
+from novikoff.linear.predictors import leads_of
 from novikoff.player.story import Story, Words
 from novikoff.player.views import Json, Space, places_by_score, rounded
-from novikoff.predictors import leads_of
 from novikoff.proofs import Separability
 from novikoff.training.verdict import novikoff_bound
 

@@ -6,16 +6,17 @@ from typing import Any
 
 import numpy as np
 
-from novikoff import datasets, proofs, text
-from novikoff.arrays import Floats, Labels
-from novikoff.data import samples_from
-from novikoff.errors import InputError, worded
-from novikoff.model import Inputs
+from novikoff import datasets, proofs
+from novikoff.base import text
+from novikoff.base.arrays import Floats, Labels
+from novikoff.base.errors import InputError, worded
+from novikoff.linear.samples import samples_from
 from novikoff.player.film import Film
 from novikoff.player.page import page_of
 from novikoff.player.story import Story
 from novikoff.player.views import Json, box_around
 from novikoff.training.fitting import fit_in_memory
+from novikoff.training.model import Inputs
 from novikoff.training.variants import VARIANTS
 
 MOST_POINTS = 500

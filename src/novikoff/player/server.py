@@ -8,7 +8,7 @@ from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
 
-from novikoff.errors import InputError
+from novikoff.base.errors import InputError
 from novikoff.player import playground
 from novikoff.player.views import Json
 

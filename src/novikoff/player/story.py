@@ -5,13 +5,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from novikoff import text
-from novikoff.arrays import Floats, dense
-from novikoff.errors import InputError, Message, Option, worded
-from novikoff.model import Model
-from novikoff.predictors import leads_of
+from novikoff.base import text
+from novikoff.base.arrays import Floats, dense
+from novikoff.base.errors import InputError, Message, Option, worded
+from novikoff.linear.predictors import leads_of
 from novikoff.proofs import Separability
-from novikoff.trace import Trace
+from novikoff.training.model import Model
+from novikoff.training.trace import Trace
 
 _DIGITS = 5
 _MOST_IN_A_VECTOR = 3

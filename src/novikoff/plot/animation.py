@@ -4,8 +4,8 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from novikoff.atomic import replacing
-from novikoff.errors import InputError
+from novikoff.base.atomic import replacing
+from novikoff.base.errors import InputError
 from novikoff.player.film import Film
 from novikoff.player.page import in_a_frame, page_of
 from novikoff.player.story import Story

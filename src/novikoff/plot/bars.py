@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from novikoff import text
-from novikoff.explanations import SHOWN, Explanation
+from novikoff.analysis.explanations import SHOWN, Explanation
+from novikoff.base import text
 from novikoff.plot.style import GREY, Drawing, caption, colour, new_axes, plain_text
 
 

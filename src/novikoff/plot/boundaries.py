@@ -5,18 +5,18 @@ from typing import Any
 
 import numpy as np
 
-from novikoff import text
-from novikoff.arrays import Flags, Integers
-from novikoff.data import check_finite
-from novikoff.errors import InputError
-from novikoff.labels import as_labels
-from novikoff.model import Model
+from novikoff.base import text
+from novikoff.base.arrays import Flags, Integers
+from novikoff.base.errors import InputError
+from novikoff.linear.labels import as_labels
+from novikoff.linear.predictors import Linear
+from novikoff.linear.products import row_keys
+from novikoff.linear.samples import check_finite
 from novikoff.plot.geometry import unit
 from novikoff.plot.models import Drawable, drawable
 from novikoff.plot.scene import Scene, is_plane
 from novikoff.plot.style import ALERT, GREY, Drawing, caption, plain_text
-from novikoff.predictors import Linear
-from novikoff.products import row_keys
+from novikoff.training.model import Model
 
 
 def boundary(

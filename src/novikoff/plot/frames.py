@@ -10,11 +10,11 @@ from matplotlib.backends.backend_pdf import PdfPages
 from matplotlib.figure import Figure
 from PIL import Image
 
-from novikoff.errors import InputError
+from novikoff.base.errors import InputError
+from novikoff.linear.predictors import Linear, Predictor
 from novikoff.player.story import Story, Words
 from novikoff.plot.scene import Scene, is_plane
 from novikoff.plot.style import ALERT, plain_text, wrapped
-from novikoff.predictors import Linear, Predictor
 
 
 class Frames:

@@ -4,7 +4,7 @@ from itertools import product
 
 import numpy as np
 
-from novikoff.arrays import Matrix, dense, is_sparse
+from novikoff.base.arrays import Matrix, dense, is_sparse
 
 
 def box_around(points: np.ndarray) -> np.ndarray:

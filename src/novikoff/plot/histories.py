@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 from matplotlib import pyplot, ticker
 
-from novikoff import text
-from novikoff.data import samples_from
-from novikoff.errors import InputError
-from novikoff.model import Model
-from novikoff.outcome import Ending
+from novikoff.base import text
+from novikoff.base.errors import InputError
+from novikoff.linear.samples import samples_from
 from novikoff.plot.style import GREY, Drawing, colour, core_of, marker, new_axes, plain_text
+from novikoff.training.model import Model
+from novikoff.training.outcome import Ending
 from novikoff.training.verdict import novikoff_bound
 
 _MOST_POINTS = 2000

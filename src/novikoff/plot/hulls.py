@@ -5,12 +5,12 @@ from typing import Any
 import numpy as np
 from matplotlib.patches import Polygon
 
-from novikoff import text
-from novikoff.data import samples_from
+from novikoff.base import text
+from novikoff.linear.predictors import Linear
+from novikoff.linear.samples import samples_from
 from novikoff.plot.geometry import hull, unit
 from novikoff.plot.scene import Scene, is_plane
 from novikoff.plot.style import ALERT, Drawing, colour, ink, plain_text, wrapped
-from novikoff.predictors import Linear
 from novikoff.proofs import Separability
 
 _MOST_NUMBERED = 12

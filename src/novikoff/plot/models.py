@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from novikoff import text
-from novikoff.arrays import Floats, Labels, Matrix, dense
-from novikoff.data import as_matrix
-from novikoff.errors import InputError
+from novikoff.base import text
+from novikoff.base.arrays import Floats, Labels, Matrix, dense
+from novikoff.base.errors import InputError
+from novikoff.linear.predictors import Linear, Predictor
+from novikoff.linear.samples import as_matrix
 from novikoff.loops.state import NO_CLASS
-from novikoff.model import Model
-from novikoff.predictors import Linear, Predictor
+from novikoff.training.model import Model
 
 
 @dataclass

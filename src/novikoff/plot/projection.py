@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from novikoff.arrays import Floats, Integers, Matrix
+from novikoff.base.arrays import Floats, Integers, Matrix
+from novikoff.linear.predictors import Linear, Predictor, leads_of
 from novikoff.plot.geometry import main_direction, unit
-from novikoff.predictors import Linear, Predictor, leads_of
 
 
 def project(X: Matrix, labels: Integers, predictor: Predictor | None) -> tuple[Floats, list[str]]:

@@ -8,13 +8,13 @@ from matplotlib.colors import to_rgba_array
 from matplotlib.patches import Polygon
 from mpl_toolkits.mplot3d.art3d import Poly3DCollection
 
-from novikoff.arrays import Matrix, dense, lots
-from novikoff.errors import InputError
+from novikoff.base.arrays import Matrix, dense, lots
+from novikoff.base.errors import InputError
+from novikoff.linear.predictors import Linear, Predictor, leads_of
+from novikoff.linear.products import row_keys
 from novikoff.plot.geometry import box_around, cut, unit
 from novikoff.plot.projection import project
 from novikoff.plot.style import GREY, caption, colour, ink, marker, new_axes
-from novikoff.predictors import Linear, Predictor, leads_of
-from novikoff.products import row_keys
 
 MOST_POINTS = 20_000
 _MOST_LEGEND_CLASSES = 14

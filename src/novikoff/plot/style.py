@@ -10,11 +10,11 @@ from typing import Any
 import matplotlib
 from matplotlib import pyplot
 
-from novikoff import text
-from novikoff.atomic import replacing
-from novikoff.errors import InputError
-from novikoff.model import Model
+from novikoff.base import text
+from novikoff.base.atomic import replacing
+from novikoff.base.errors import InputError
 from novikoff.plot.fonts import families_for
+from novikoff.training.model import Model
 
 # Okabe and Ito's palette. Shapes repeat on a different cycle, so each of 56 classes looks unlike the others.
 _COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#8C7F00")

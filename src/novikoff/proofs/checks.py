@@ -4,11 +4,11 @@ from fractions import Fraction
 
 import numpy as np
 
-from novikoff.arrays import Floats, Integers, Matrix, blocks, cells, dense
-from novikoff.data import squared_norms
+from novikoff.base.arrays import Floats, Integers, Matrix, blocks, cells, dense
+from novikoff.linear.narrowing import UsedColumns
+from novikoff.linear.predictors import leads_of
+from novikoff.linear.samples import squared_norms
 from novikoff.loops.rows import EPSILON
-from novikoff.narrowing import UsedColumns
-from novikoff.predictors import leads_of
 
 # Hulls count as meeting when, in every column, the weighted means differ by no more than this share of
 # that column's range over the conflicting rows.

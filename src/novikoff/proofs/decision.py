@@ -8,17 +8,17 @@ from itertools import combinations, islice
 
 import numpy as np
 
-from novikoff.arrays import Floats, Integers, Labels, Matrix, blocks, cells, dense
-from novikoff.data import Samples, check_finite
-from novikoff.narrowing import UsedColumns
-from novikoff.predictors import Linear
-from novikoff.products import row_keys
+from novikoff.base.arrays import Floats, Integers, Labels, Matrix, blocks, cells, dense
+from novikoff.linear.narrowing import UsedColumns
+from novikoff.linear.predictors import Linear
+from novikoff.linear.products import row_keys
+from novikoff.linear.samples import Samples, check_finite
+from novikoff.linear.scaling import Scaling
 from novikoff.proofs import checks
 from novikoff.proofs.result import Separability, widened
 from novikoff.proofs.separators import by_the_rule, from_separator, nearest_mean
 from novikoff.proofs.solver import Budget, OutOfBudget, Round, rounds, vertex_conflict
 from novikoff.proofs.system import MANY_CLASSES, System
-from novikoff.scaling import Scaling
 
 _SAMPLE_ROWS = 256
 _MOST_WARPS = 4

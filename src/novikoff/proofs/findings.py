@@ -6,9 +6,9 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from novikoff import text
-from novikoff.arrays import Floats, Integers, Matrix
-from novikoff.data import Samples, as_matrix
+from novikoff.base import text
+from novikoff.base.arrays import Floats, Integers, Matrix
+from novikoff.linear.samples import Samples, as_matrix
 from novikoff.proofs.checks import quick_leads
 
 

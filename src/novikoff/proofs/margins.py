@@ -8,16 +8,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from novikoff.arrays import Floats, Integers, dense
-from novikoff.data import Samples, squared_norms
-from novikoff.errors import InputError
-from novikoff.narrowing import UsedColumns
+from novikoff.base.arrays import Floats, Integers, dense
+from novikoff.base.errors import InputError
+from novikoff.linear.narrowing import UsedColumns
+from novikoff.linear.samples import Samples, squared_norms
+from novikoff.linear.scaling import UNSCALED, Scaling
 from novikoff.proofs import checks
 from novikoff.proofs.result import Separability, bound_from, widened
 from novikoff.proofs.separators import with_separator
 from novikoff.proofs.solver import Budget, OutOfBudget, Round, rounds
 from novikoff.proofs.system import MANY_CLASSES, System
-from novikoff.scaling import UNSCALED, Scaling
 
 _CLOSE = 1 - 1e-6
 _MOST_RECENTRINGS = 8

@@ -9,14 +9,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from novikoff.arrays import Floats, Integers, dense
-from novikoff.data import Samples
-from novikoff.errors import InputError
+from novikoff.base.arrays import Floats, Integers, dense
+from novikoff.base.errors import InputError
+from novikoff.linear.samples import Samples
+from novikoff.linear.scaling import UNSCALED
 from novikoff.proofs.decision import even_scaling
 from novikoff.proofs.findings import Certainty
 from novikoff.proofs.solver import Budget, OutOfBudget, interruptibly, rounds
 from novikoff.proofs.system import System
-from novikoff.scaling import UNSCALED
 
 _MOST_WEIGHTS = 1000
 _MOST_CELLS = 3 * 10**7

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from novikoff.arrays import Integers, Labels
-from novikoff.data import Samples, check_finite, samples_from
-from novikoff.narrowing import UsedColumns
+from novikoff.base.arrays import Integers, Labels
+from novikoff.linear.narrowing import UsedColumns
+from novikoff.linear.samples import Samples, check_finite, samples_from
 from novikoff.proofs import quasi, removal
 from novikoff.proofs.decision import decide
 from novikoff.proofs.findings import Certainty, Columns, Removal

@@ -9,16 +9,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from novikoff.arrays import Floats, Integers, Labels
-from novikoff.data import Samples
+from novikoff.base.arrays import Floats, Integers, Labels
+from novikoff.linear.moments import Moments
+from novikoff.linear.predictors import Linear, leads_of
+from novikoff.linear.samples import Samples
+from novikoff.linear.scaling import Scaling
 from novikoff.loops.weights import Plane
-from novikoff.moments import Moments
-from novikoff.predictors import Linear, leads_of
 from novikoff.proofs import checks
 from novikoff.proofs.decision import decide
 from novikoff.proofs.findings import Removal
 from novikoff.proofs.solver import Budget, OutOfBudget, interruptibly
-from novikoff.scaling import Scaling
 
 BUDGET = 2e10
 _MOST_NODES = 2000  # of one search for a lower bound

@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from novikoff import text
-from novikoff.arrays import Floats, Integers, Labels, Matrix
-from novikoff.data import check_finite, samples_from
-from novikoff.errors import InputError
-from novikoff.narrowing import UsedColumns
+from novikoff.base import text
+from novikoff.base.arrays import Floats, Integers, Labels, Matrix
+from novikoff.base.errors import InputError
+from novikoff.linear.narrowing import UsedColumns
+from novikoff.linear.samples import check_finite, samples_from
 from novikoff.proofs import checks
 from novikoff.proofs.findings import Certainty, FollowUp, Removal
 

@@ -5,18 +5,18 @@ from dataclasses import replace
 
 import numpy as np
 
-from novikoff.arrays import Floats, Labels, cells, dense, is_sparse
-from novikoff.data import Samples
-from novikoff.errors import InputError
+from novikoff.base.arrays import Floats, Labels, cells, dense, is_sparse
+from novikoff.base.errors import InputError
+from novikoff.linear.moments import Moments
+from novikoff.linear.predictors import Linear
+from novikoff.linear.runs.history import History
+from novikoff.linear.runs.run import Run, pass_work, zero_counters, zero_plane
+from novikoff.linear.samples import Samples
+from novikoff.linear.scaling import UNSCALED, Scaling
 from novikoff.loops.state import NO_PLANE, NO_WEIGHTS, Rule, TrainingState
-from novikoff.moments import Moments
-from novikoff.predictors import Linear
 from novikoff.proofs import checks
 from novikoff.proofs.result import Separability
 from novikoff.proofs.solver import Budget
-from novikoff.runs.history import History
-from novikoff.runs.run import Run, pass_work, zero_counters, zero_plane
-from novikoff.scaling import UNSCALED, Scaling
 
 _MOST_RULE_WORK = 10**9
 _MOST_RULE_PASSES = 10_000

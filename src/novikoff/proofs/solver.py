@@ -14,8 +14,8 @@ from typing import Any
 
 import numpy as np
 
-from novikoff.arrays import Floats, Integers, Matrix, cells
-from novikoff.data import squared_norms
+from novikoff.base.arrays import Floats, Integers, Matrix, cells
+from novikoff.linear.samples import squared_norms
 from novikoff.loops.least_squares import OUT_OF_STEPS, Fit, fit_target
 from novikoff.loops.running import Loop
 from novikoff.proofs.system import System

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from novikoff.arrays import Floats, Integers, Matrix, cells, dense, is_sparse
+from novikoff.base.arrays import Floats, Integers, Matrix, cells, dense, is_sparse
+from novikoff.linear.scaling import Scaling
 from novikoff.loops.weights import Plane
 from novikoff.proofs.checks import quick_leads
-from novikoff.scaling import Scaling
 
 MANY_CLASSES = 10  # past this, the joint problem is a last resort
 _DENSE_SIZE = 1200  # the exact solver's cost is about the cube of this

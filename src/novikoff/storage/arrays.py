@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
-from novikoff.arrays import Floats, Integers, Matrix, Records, is_sparse
-from novikoff.data import MAX_WEIGHTS, as_matrix
+from novikoff.base.arrays import Floats, Integers, Matrix, Records, is_sparse
+from novikoff.linear.samples import MAX_WEIGHTS, as_matrix
 
 Packed = dict[str, Any]
 _SHORT = 64  # values, which are simply listed

@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from novikoff.data import Samples
-from novikoff.errors import InputError, Option
-from novikoff.model import Model
-from novikoff.outcome import Ending
-from novikoff.settings import Settings
+from novikoff.base.errors import InputError, Option
+from novikoff.base.settings import Settings
+from novikoff.linear.samples import Samples
 from novikoff.storage.migrations import SAMPLE_DIGEST
+from novikoff.training.model import Model
+from novikoff.training.outcome import Ending
 
 _LIMITS = ("max_iter", "max_updates")
 _OF_NO_EFFECT = ("n_jobs", "verbose")

@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from novikoff.encoding.columns import KINDS, Words
-from novikoff.encoding.encoding import Encoding
 from novikoff.storage.arrays import Parts, pack, require
+from novikoff.tables.encoding.columns import KINDS, Words
+from novikoff.tables.encoding.encoding import Encoding
 
 _KINDS = {kind.kind: kind for kind in KINDS}
 

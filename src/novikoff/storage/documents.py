@@ -9,8 +9,8 @@ from typing import Any
 
 import orjson
 
-from novikoff.atomic import replacing
-from novikoff.errors import InputError
+from novikoff.base.atomic import replacing
+from novikoff.base.errors import InputError
 from novikoff.storage.arrays import require
 
 FORMAT = "novikoff-model"

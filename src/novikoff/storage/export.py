@@ -5,11 +5,11 @@ from os import PathLike
 
 import numpy as np
 
-from novikoff.arrays import Labels
-from novikoff.atomic import replacing
-from novikoff.errors import InputError, require_extra
-from novikoff.model import Model
-from novikoff.probabilities import for_each_class
+from novikoff.base.arrays import Labels
+from novikoff.base.atomic import replacing
+from novikoff.base.errors import InputError, require_extra
+from novikoff.linear.probabilities import for_each_class
+from novikoff.training.model import Model
 
 _OPSET = 17
 _IR_VERSION = 8

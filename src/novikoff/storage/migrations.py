@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from novikoff.outcome import Ending, Outcome
-from novikoff.runs.history import ENDLESS
-from novikoff.scaling import Scaling
+from novikoff.linear.runs.history import ENDLESS
+from novikoff.linear.scaling import Scaling
 from novikoff.storage.arrays import Parts, pack
+from novikoff.training.outcome import Ending, Outcome
 
 Document = dict[str, Any]
 

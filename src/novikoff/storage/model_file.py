@@ -6,24 +6,24 @@ from os import PathLike
 
 import numpy as np
 
-from novikoff.arrays import Labels
-from novikoff.data import MAX_WEIGHTS
-from novikoff.errors import InputError
-from novikoff.labels import MAX_CLASSES
-from novikoff.learner import Learner
+from novikoff.base.arrays import Labels
+from novikoff.base.errors import InputError
+from novikoff.base.settings import Settings
+from novikoff.linear.labels import MAX_CLASSES
+from novikoff.linear.moments import Moments
+from novikoff.linear.narrowing import UsedColumns
+from novikoff.linear.probabilities import Calibration
+from novikoff.linear.runs.history import ENDLESS, MOST_RECORDS, History
+from novikoff.linear.samples import MAX_WEIGHTS
+from novikoff.linear.scaling import PARTS, Scales, Scaling
 from novikoff.loops.state import COUNTERS, PASS
-from novikoff.model import Inputs, Model
-from novikoff.moments import Moments
-from novikoff.narrowing import UsedColumns
-from novikoff.outcome import Ending, Outcome
-from novikoff.probabilities import Calibration
-from novikoff.runs.history import ENDLESS, MOST_RECORDS, History
-from novikoff.scaling import PARTS, Scales, Scaling
-from novikoff.settings import Settings
 from novikoff.storage import documents, migrations
 from novikoff.storage.arrays import Parts, pack, require
 from novikoff.storage.columns import encoding_entry, saved_encoding
 from novikoff.storage.documents import Document
+from novikoff.training.learner import Learner
+from novikoff.training.model import Inputs, Model
+from novikoff.training.outcome import Ending, Outcome
 from novikoff.training.variants import VARIANTS
 
 

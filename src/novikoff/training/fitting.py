@@ -7,20 +7,21 @@ from typing import Any
 
 import numpy as np
 
-from novikoff import proofs, threads
-from novikoff.arrays import Floats, Labels
-from novikoff.data import Samples
-from novikoff.errors import InputError, Option
-from novikoff.labels import require_two_classes
-from novikoff.learner import Learner, seed_of
-from novikoff.model import Inputs, Model
-from novikoff.narrowing import UsedColumns
-from novikoff.outcome import Ending, Outcome
-from novikoff.predictors import Linear
+from novikoff import proofs
+from novikoff.base import threads
+from novikoff.base.arrays import Floats, Labels
+from novikoff.base.errors import InputError, Option
+from novikoff.base.settings import Settings
+from novikoff.linear.labels import require_two_classes
+from novikoff.linear.narrowing import UsedColumns
+from novikoff.linear.predictors import Linear
+from novikoff.linear.samples import Samples
+from novikoff.linear.scaling import needs_moments
 from novikoff.proofs import Separability
-from novikoff.scaling import needs_moments
-from novikoff.settings import Settings
 from novikoff.training import instalments, verdict
+from novikoff.training.learner import Learner, seed_of
+from novikoff.training.model import Inputs, Model
+from novikoff.training.outcome import Ending, Outcome
 from novikoff.training.sources import Source
 from novikoff.training.sources.memory import InMemory
 from novikoff.training.stopping import Stopping, Watch

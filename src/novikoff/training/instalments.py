@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from novikoff import text
-from novikoff.arrays import Floats, Integers, Labels, Matrix, is_sparse
-from novikoff.data import Samples, overflow, row_weights
-from novikoff.errors import InputError, Option
-from novikoff.labels import (
+from novikoff.base import text
+from novikoff.base.arrays import Floats, Integers, Labels, Matrix, is_sparse
+from novikoff.base.errors import InputError, Option
+from novikoff.base.settings import Settings
+from novikoff.linear.labels import (
     find_classes,
     joined_classes,
     named_classes,
@@ -17,13 +17,13 @@ from novikoff.labels import (
     numbers_among_named,
     require_two_classes,
 )
-from novikoff.learner import Learner, seed_of
-from novikoff.model import Inputs, Model
-from novikoff.moments import Moments
-from novikoff.outcome import Ending, Outcome
-from novikoff.runs.history import ENDLESS
-from novikoff.scaling import needs_moments
-from novikoff.settings import Settings
+from novikoff.linear.moments import Moments
+from novikoff.linear.runs.history import ENDLESS
+from novikoff.linear.samples import Samples, overflow, row_weights
+from novikoff.linear.scaling import needs_moments
+from novikoff.training.learner import Learner, seed_of
+from novikoff.training.model import Inputs, Model
+from novikoff.training.outcome import Ending, Outcome
 from novikoff.training.sources import is_right_on
 from novikoff.training.variants import VARIANTS
 

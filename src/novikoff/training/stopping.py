@@ -11,15 +11,15 @@ from typing import NamedTuple
 import numpy as np
 
 from novikoff import proofs
-from novikoff.data import Samples
-from novikoff.learner import Learner
+from novikoff.linear.predictors import leads_of
+from novikoff.linear.runs.history import ENDLESS, settled
+from novikoff.linear.runs.run import TEXTBOOK_WORK
+from novikoff.linear.samples import Samples
 from novikoff.loops.rule import is_mistake
-from novikoff.outcome import Ending, Outcome
-from novikoff.predictors import leads_of
 from novikoff.proofs import Separability
-from novikoff.runs.history import ENDLESS, settled
-from novikoff.runs.run import TEXTBOOK_WORK
 from novikoff.training import verdict
+from novikoff.training.learner import Learner
+from novikoff.training.outcome import Ending, Outcome
 from novikoff.training.sources import Source
 
 _PROBE_WORK = 2 * 10**6

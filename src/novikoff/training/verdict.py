@@ -6,14 +6,14 @@ from functools import partial
 import numpy as np
 
 from novikoff import proofs
-from novikoff.arrays import Labels
-from novikoff.data import Samples
-from novikoff.learner import Learner
-from novikoff.model import Model
-from novikoff.outcome import Ending, Outcome
-from novikoff.predictors import Linear, Predictor
+from novikoff.base.arrays import Labels
+from novikoff.base.settings import Settings
+from novikoff.linear.predictors import Linear, Predictor
+from novikoff.linear.samples import Samples
 from novikoff.proofs import Budget, Separability
-from novikoff.settings import Settings
+from novikoff.training.learner import Learner
+from novikoff.training.model import Model
+from novikoff.training.outcome import Ending, Outcome
 from novikoff.training.sources import Source
 
 _BOUND_WORK = 10**10

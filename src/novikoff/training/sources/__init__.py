@@ -6,16 +6,16 @@ from typing import TypeVar
 
 import numpy as np
 
-from novikoff.arrays import Floats, Integers, Labels
-from novikoff.data import Samples
-from novikoff.errors import InputError, Option
-from novikoff.labels import class_weights
-from novikoff.learner import Learner
-from novikoff.moments import Moments
-from novikoff.predictors import Predictor
-from novikoff.runs.history import ENDLESS
-from novikoff.runs.run import Passes, Progress
-from novikoff.settings import Settings
+from novikoff.base.arrays import Floats, Integers, Labels
+from novikoff.base.errors import InputError, Option
+from novikoff.base.settings import Settings
+from novikoff.linear.labels import class_weights
+from novikoff.linear.moments import Moments
+from novikoff.linear.predictors import Predictor
+from novikoff.linear.runs.history import ENDLESS
+from novikoff.linear.runs.run import Passes, Progress
+from novikoff.linear.samples import Samples
+from novikoff.training.learner import Learner
 from novikoff.training.variants import VARIANTS
 
 Answer = TypeVar("Answer")

@@ -16,18 +16,18 @@ import dask
 import numpy as np
 from dask.delayed import Delayed, delayed
 
-from novikoff import threads
-from novikoff.arrays import Floats, Integers, Labels, cells, dense, is_sparse, lots, stack
-from novikoff.data import SAMPLE_CELLS, Samples, as_matrix, check_finite
-from novikoff.errors import InputError
-from novikoff.labels import as_labels, find_classes, require_two_classes
-from novikoff.learner import Learner
+from novikoff.base import threads
+from novikoff.base.arrays import Floats, Integers, Labels, cells, dense, is_sparse, lots, stack
+from novikoff.base.errors import InputError
+from novikoff.base.settings import Settings
+from novikoff.linear.labels import as_labels, find_classes, require_two_classes
+from novikoff.linear.moments import Moments
+from novikoff.linear.predictors import Predictor
+from novikoff.linear.runs.history import History
+from novikoff.linear.samples import SAMPLE_CELLS, Samples, as_matrix, check_finite
 from novikoff.loops.weights import Plane
-from novikoff.moments import Moments
-from novikoff.predictors import Predictor
-from novikoff.runs.history import History
-from novikoff.settings import Settings
 from novikoff.training import sources
+from novikoff.training.learner import Learner
 from novikoff.training.sources import Answer, Source, is_lopsided, is_right_on, weighted
 
 _FAN_IN = 8

@@ -6,15 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from novikoff.arrays import Integers, Labels, cells, is_sparse
-from novikoff.data import Samples, weighted_samples
-from novikoff.errors import InputError, Option
-from novikoff.labels import deal_by_class
-from novikoff.learner import Learner
-from novikoff.moments import Moments
-from novikoff.predictors import Predictor
-from novikoff.runs.run import Passes
-from novikoff.settings import Settings
+from novikoff.base.arrays import Integers, Labels, cells, is_sparse
+from novikoff.base.errors import InputError, Option
+from novikoff.base.settings import Settings
+from novikoff.linear.labels import deal_by_class
+from novikoff.linear.moments import Moments
+from novikoff.linear.predictors import Predictor
+from novikoff.linear.runs.run import Passes
+from novikoff.linear.samples import Samples, weighted_samples
+from novikoff.training.learner import Learner
 from novikoff.training.sources import Answer, Source, is_right_on
 from novikoff.training.variants import VARIANTS
 

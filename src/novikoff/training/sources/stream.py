@@ -4,14 +4,14 @@ from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
 
-from novikoff.arrays import Integers, Labels, cells, is_sparse, lots, stack
-from novikoff.data import Samples
-from novikoff.errors import InputError
-from novikoff.learner import Learner
-from novikoff.moments import Moments
-from novikoff.predictors import Predictor
-from novikoff.runs.history import History
-from novikoff.settings import Settings
+from novikoff.base.arrays import Integers, Labels, cells, is_sparse, lots, stack
+from novikoff.base.errors import InputError
+from novikoff.base.settings import Settings
+from novikoff.linear.moments import Moments
+from novikoff.linear.predictors import Predictor
+from novikoff.linear.runs.history import History
+from novikoff.linear.samples import Samples
+from novikoff.training.learner import Learner
 from novikoff.training.sources import (
     Answer,
     Source,

@@ -1,6 +1,6 @@
 """The variants of the perceptron, one to a module. docs/architecture.md says how to add one."""
 
-from novikoff.learner import Learner
+from novikoff.training.learner import Learner
 from novikoff.training.variants import averaged, classic, dual, pocket, voted
 
 VARIANTS: dict[str, type[Learner]] = {

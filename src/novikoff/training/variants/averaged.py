@@ -3,12 +3,12 @@
 from types import MappingProxyType
 from typing import Any
 
-from novikoff.learner import Learner, Plan, SavedParts, plane_parts, saved_plane
+from novikoff.base.settings import PENALTY_OPTIONS
+from novikoff.linear.predictors import Linear
+from novikoff.linear.runs.run import zero_plane
 from novikoff.loops.state import TrainingState, weights_at
 from novikoff.loops.weights import Plane, average_of
-from novikoff.predictors import Linear
-from novikoff.runs.run import zero_plane
-from novikoff.settings import PENALTY_OPTIONS
+from novikoff.training.learner import Learner, Plan, SavedParts, plane_parts, saved_plane
 
 _MOST_PASSES = 20
 _MOST_WITH_WORDS = 10  # by then nearly all rows are right, and more passes only fit the odd ones

@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
-from novikoff.learner import Learner
-from novikoff.settings import PENALTY_OPTIONS, Settings
+from novikoff.base.settings import PENALTY_OPTIONS, Settings
+from novikoff.training.learner import Learner
 from novikoff.training.variants.averaged import Averaged
 
 

@@ -8,19 +8,19 @@ from typing import Any, Self
 
 import numpy as np
 
-from novikoff.arrays import Floats, Integers, Matrix, dense, stack
-from novikoff.changes import Change, NewClasses
-from novikoff.data import Samples, check_finite
-from novikoff.errors import InputError, Option
-from novikoff.learner import Learner, Plan, SavedParts, Support
+from novikoff.base.arrays import Floats, Integers, Matrix, dense, stack
+from novikoff.base.errors import InputError, Option
+from novikoff.base.settings import KERNEL_OPTIONS, Settings
+from novikoff.linear.predictors import KernelSum, Linear, Predictor
+from novikoff.linear.products import times_columns
+from novikoff.linear.runs import gram
+from novikoff.linear.runs.history import ENDLESS, History
+from novikoff.linear.runs.run import TEXTBOOK_WORK, Observer, Passes, Progress, zero_counters, zero_plane
+from novikoff.linear.samples import Samples, check_finite
 from novikoff.loops.state import NO_PLANE, NO_WEIGHTS, Rule, TrainingState
 from novikoff.loops.weights import Plane
-from novikoff.predictors import KernelSum, Linear, Predictor
-from novikoff.products import times_columns
-from novikoff.runs import gram
-from novikoff.runs.history import ENDLESS, History
-from novikoff.runs.run import TEXTBOOK_WORK, Observer, Passes, Progress, zero_counters, zero_plane
-from novikoff.settings import KERNEL_OPTIONS, Settings
+from novikoff.training.changes import Change, NewClasses
+from novikoff.training.learner import Learner, Plan, SavedParts, Support
 from novikoff.training.variants.averaged import average_parts, blending_passes, mean_plane, with_saved_average
 
 

@@ -10,15 +10,15 @@ from typing import Any
 
 import numpy as np
 
-from novikoff.arrays import Floats, Integers, Matrix, Records, blocks, cells
-from novikoff.changes import Change
-from novikoff.data import Samples, check_finite, squared_norms
-from novikoff.learner import Learner, Plan, SavedParts
-from novikoff.narrowing import UsedColumns
-from novikoff.predictors import Linear
-from novikoff.runs.run import Observer
-from novikoff.threads import only_one
-from novikoff.trace.running import plane_changes
+from novikoff.base.arrays import Floats, Integers, Matrix, Records, blocks, cells
+from novikoff.base.threads import only_one
+from novikoff.linear.narrowing import UsedColumns
+from novikoff.linear.predictors import Linear
+from novikoff.linear.runs.run import Observer
+from novikoff.linear.samples import Samples, check_finite, squared_norms
+from novikoff.training.changes import Change
+from novikoff.training.learner import Learner, Plan, SavedParts
+from novikoff.training.trace.running import plane_changes
 
 _MOST_CANDIDATES = 256
 _TIE = 1e-12  # weighted counts that differ only by rounding are a tie

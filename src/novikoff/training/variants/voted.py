@@ -9,17 +9,17 @@ from typing import Any
 
 import numpy as np
 
-from novikoff.arrays import Floats, Matrix, Records, blocks, stack
-from novikoff.changes import Change
-from novikoff.data import Samples
-from novikoff.kernels import Kernel
-from novikoff.learner import Learner, Plan, SavedParts, plane_parts, saved_plane
+from novikoff.base.arrays import Floats, Matrix, Records, blocks, stack
+from novikoff.linear.kernels import Kernel
+from novikoff.linear.predictors import Linear, Predictor
+from novikoff.linear.runs.run import Observer, zero_plane
+from novikoff.linear.samples import Samples
 from novikoff.loops.running import Loop
 from novikoff.loops.state import UPDATE
 from novikoff.loops.votes import count_votes
 from novikoff.loops.weights import Plane
-from novikoff.predictors import Linear, Predictor
-from novikoff.runs.run import Observer, zero_plane
+from novikoff.training.changes import Change
+from novikoff.training.learner import Learner, Plan, SavedParts, plane_parts, saved_plane
 from novikoff.training.variants.averaged import blending_passes
 
 _COUNT_VOTES = Loop(count_votes)

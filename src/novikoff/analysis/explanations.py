@@ -1,0 +1,194 @@
+"""Why a linear model scores as it does, told by the user's own columns."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from novikoff.base import text
+from novikoff.base.arrays import Floats, Integers, Matrix, blocks, dense
+from novikoff.base.errors import InputError
+from novikoff.linear.moments import Moments
+from novikoff.linear.narrowing import UsedColumns
+from novikoff.linear.probabilities import for_each_class
+from novikoff.tables.encoding.columns import Category, Words
+from novikoff.training.model import Model
+
+SHOWN = 12
+_STRONGEST = 8
+_FEW_ROWS = 20  # for fewer, the training rows' means and variances stand in, if the model has them
+Table = tuple[list[str], list[list[Any]]]
+
+
+@dataclass(frozen=True, repr=False)
+class RowParts:
+    """`base` and all of `parts` add up to `score`.
+
+    `base` is the score of an average row, and a column's part is what this row's value adds to it. With two classes,
+    a score above 0 means the second; with more, it is the score of `label`.
+    """
+
+    row: int
+    label: Any  # that the model predicts
+    favours: Any  # the class that parts above 0 speak for
+    score: float
+    base: float
+    parts: dict[str, float]  # the largest first
+    terms: dict[str, float]  # the strongest of the row's own words, with weight × value
+
+    def table(self) -> Table:
+        parts = list(self.parts.items())
+        body = [("an average row", self.base), *parts[:SHOWN]]
+        if rest := parts[SHOWN:]:
+            body.append((text.count(len(rest), "other column"), sum(part for _, part in rest)))
+        body.append((f"score; predicted: {self.label}", self.score))
+        return ["column", f"for {text.shortened(self.favours, 30)}"], [
+            [text.shortened(name, 50), text.number(part, 5)] for name, part in body
+        ]
+
+    def __repr__(self) -> str:
+        words = ", ".join(f"{term} ({part:+.3g})" for term, part in self.terms.items())
+        return text.table(*self.table()) + (f"\nstrongest words: {text.printable(words)}" if words else "")
+
+    def _repr_html_(self) -> str:
+        return text.html_table(*self.table())
+
+
+class Explanation:
+    """A column's importance is the standard deviation, over the rows, of what it adds to the scores."""
+
+    def __init__(self, model: Model, X: Matrix) -> None:
+        if not model.learner.is_linear:
+            kind = "vote" if model.learner.blend == "vote" else "kernel"
+            raise InputError(f"explain needs a linear model: a {kind}'s score is no sum over the columns.")
+        self._model = model
+        self._X = X
+        encoding = model.inputs.encoding
+        self._columns = [] if encoding is None else encoding.columns
+        is_mostly_unused = model.width > 2**20 and not self._columns
+        self._used = UsedColumns.of(X) if is_mostly_unused else UsedColumns(np.arange(model.width), model.width)
+        self._moments = Moments.of(self._used.narrow(X), np.arange(X.shape[0], dtype=np.int32))
+        trained_on = model.learner.scales.moments
+        self._has_enough_rows = X.shape[0] >= _FEW_ROWS or trained_on is None or is_mostly_unused
+        if not self._has_enough_rows and trained_on is not None:
+            self._moments = trained_on
+        # One row would be its own average, so it is set against zeros.
+        self._average = self._moments.mean * (self._moments.rows > 1)
+        self._starts = encoding.starts if encoding and self._columns else np.arange(len(self._used.columns) + 1)
+
+    @cached_property
+    def _weights(self) -> Floats:
+        return self._model.linear.weights[:, self._used.columns]
+
+    @cached_property
+    def _contrasts(self) -> Floats:
+        """Among many classes, only the differences between their weights count."""
+        weights = self._weights
+        return weights if len(weights) == 1 else weights - weights.mean(axis=0)
+
+    def _names(self, columns: Integers) -> list[str]:
+        if self._columns:
+            return [self._columns[column].name for column in columns]
+        return self._model.names_of(self._used.columns[columns])
+
+    @cached_property
+    def importance(self) -> list[dict[str, Any]]:
+        """A {"column", "importance"} for each column, the strongest first."""
+        variances = (self._moments.variance * (self._contrasts**2).mean(axis=0))[self._starts[:-1].clip(max=self._last)]
+        for column in np.flatnonzero(np.diff(self._starts) != 1):
+            variances[column] = self._variance_of(slice(*self._starts[column : column + 2]))
+        order = np.argsort(-variances, kind="stable")
+        pairs = zip(self._names(order), np.sqrt(variances[order]).tolist(), strict=True)
+        return [{"column": name, "importance": importance} for name, importance in pairs]
+
+    @property
+    def _last(self) -> int:
+        return len(self._used.columns) - 1
+
+    def _variance_of(self, features: slice) -> float:
+        weights = np.ascontiguousarray(self._contrasts[:, features].T)
+        if not self._has_enough_rows:  # as if the column's features were independent
+            return float((self._moments.variance[features] @ weights**2).mean())
+        mean = self._moments.mean[features] @ weights
+        rows = self._X.shape[0]
+        parts = (self._X[block][:, features] @ weights - mean for block in blocks(rows, 100 + weights.shape[1]))
+        return sum(float((part**2).sum()) for part in parts) / rows / weights.shape[1]
+
+    @cached_property
+    def strongest(self) -> dict[Any, list[str]]:
+        """For each class, the words and categories that speak most for it. Pieces of words are left out."""
+        features = np.concatenate([np.zeros(0, np.intp), *self._nameable()])
+        if not len(features):
+            return {}
+        # By its weight alone a rare term would lead, and by its spread a common one. This lies between.
+        effects = for_each_class(self._contrasts[:, features].T).T
+        effects = (effects - effects.mean(axis=0)) * self._moments.variance[features] ** 0.25
+        best = np.argsort(-effects, axis=1, kind="stable")[:, :_STRONGEST]
+        names = np.array(self._model.names_of(features[best.ravel()], short=True), object).reshape(best.shape)
+        is_for = np.take_along_axis(effects, best, axis=1) > 0
+        return {name: names[c][is_for[c]].tolist() for c, name in enumerate(self._model.classes.tolist())}
+
+    def _nameable(self, kinds: Any = (Category, Words)) -> Iterator[Integers]:
+        for column, start in zip(self._columns, self._starts, strict=False):
+            if isinstance(column, kinds):
+                yield start + np.arange(column.width - (len(column.pieces) if isinstance(column, Words) else 0))
+
+    def row(self, row: int) -> RowParts:
+        """One row's score in parts. Rows count from 0."""
+        if not 0 <= row < self._X.shape[0]:
+            raise InputError(f"There is no such row among the {self._X.shape[0]:,}.")
+        X = self._X[[row]]
+        linear = self._model.linear
+        scores = linear.scores(X)
+        winner = int(linear.winners(scores)[0])
+        vector = winner if scores.shape[1] > 1 else 0
+        weights = self._weights[vector]
+        values = dense(self._used.narrow(X))[0]
+        columns = len(self._starts) - 1
+        column_of_feature = np.repeat(np.arange(columns), np.diff(self._starts))
+        parts = np.bincount(column_of_feature, weights * (values - self._average), columns)
+        order = np.argsort(-np.abs(parts), kind="stable")
+
+        words = np.concatenate([np.zeros(0, np.intp), *self._nameable(Words)])
+        words = words[values[words] != 0]
+        words = words[np.argsort(-np.abs(weights * values)[words], kind="stable")[:_STRONGEST]]
+        return RowParts(
+            row,
+            self._model.classes.tolist()[winner],
+            self._model.classes.tolist()[winner if scores.shape[1] > 1 else -1],
+            float(scores[0, vector]),
+            float(weights @ self._average + linear.bias[vector]),
+            dict(zip(self._names(order), parts[order].tolist(), strict=True)),
+            dict(zip(self._model.names_of(words, short=True), (weights * values)[words].tolist(), strict=True)),
+        )
+
+    def _bars(self, length: int) -> Table:
+        shown = self.importance[:SHOWN]
+        largest = shown[0]["importance"] or 1.0
+        body = []
+        for entry in shown:
+            bar = "█" * round(length * entry["importance"] / largest)
+            body.append([text.shortened(entry["column"], 40), text.number(entry["importance"], 4), bar.ljust(length)])
+        more = f" (the first {SHOWN} of {len(self.importance):,})" if len(self.importance) > SHOWN else ""
+        return [f"column{more}", "importance", ""], body
+
+    def _by_class(self, width: int) -> Iterable[list[str]]:
+        for name, terms in self.strongest.items():
+            name = text.shortened(name, width // 3)
+            yield [name, text.shortened(", ".join(terms), width - width // 3 - 2)]
+
+    def report(self, width: int = 100) -> str:
+        shown = "\n".join(line.rstrip() for line in text.table(*self._bars(20)).splitlines())
+        if not self.strongest:
+            return shown
+        return f"{shown}\n\n{text.fields([['class', 'strongest words and categories'], *self._by_class(width)])}"
+
+    def __repr__(self) -> str:
+        return self.report()
+
+    def _repr_html_(self) -> str:
+        header, body = self._bars(20)
+        shown = text.html_table(header, ([name, size, bar.replace(" ", "░")] for name, size, bar in body))
+        return shown + (text.html_table(["class", "strongest"], self._by_class(300)) if self.strongest else "")

@@ -1,0 +1,61 @@
+"""Questions about labelled rows, which need no model and no scikit-learn."""
+
+from typing import Any
+
+from novikoff import proofs
+from novikoff.analysis.suspects import Suspects, find_suspects
+from novikoff.base.settings import check_option
+from novikoff.linear.samples import samples_from
+from novikoff.proofs import BUDGET, Separability
+from novikoff.tables.encoding.tables import features_of
+from novikoff.training.model import Inputs
+
+
+def separability(
+    X: Any,
+    y: Any,
+    *,
+    fit_intercept: bool = True,
+    sample_weight: Any = None,
+    classes: Any = None,
+    budget: float = BUDGET,
+) -> Separability:
+    """Decide whether a hyperplane separates the classes, and prove it.
+
+    With three or more classes the question is whether one multiclass perceptron can fit them all, and
+    `against_rest` holds the answer for each class against the others.
+
+    Parameters
+    ----------
+    X : array, data frame or sparse matrix of shape (n_rows, n_features)
+    y : array of shape (n_rows,)
+    fit_intercept : bool, default=True
+        If False, the hyperplane must pass through the origin.
+    sample_weight : array of shape (n_rows,), optional
+        Rows of weight 0 are left out; other weights make no difference.
+    classes : list, optional
+        The classes, if the rows do not show them all. Without it, rows of a single class go on the positive side,
+        unless their label is False, 0 or below 0.
+    budget : float, default=2e11
+        Arithmetic operations to spend, roughly, before answering `separable=None`.
+
+    Examples
+    --------
+    >>> proof = separability([[3, 3], [4, 3], [1, 1]], [1, 1, -1])
+    >>> proof.separable, round(proof.mistake_bound)
+    (True, 117)
+    """
+    features = features_of(X)
+    columns = proofs.Columns(features.names, features.of)
+    return proofs.separability(features.X, y, fit_intercept, sample_weight, classes, budget, columns)
+
+
+def suspects(X: Any, y: Any, *, random_state: int = 0) -> Suspects:
+    """Rank the rows by how much their labels are in doubt, the most doubtful first.
+
+    Each row is scored by averaged perceptrons that did not train on it. X may be a raw data frame.
+    The result acts as an array of row numbers from 0, and also has `labels`, `likelier` and `scores`.
+    """
+    check_option("random_state", random_state)
+    features = features_of(X)
+    return find_suspects(*samples_from(features.X, y), Inputs(encoding=features.encoding), random_state)

@@ -1,0 +1,71 @@
+"""Training on some rows and testing on the others. All that is learned from the columns comes from the first."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from novikoff.analysis import calibration
+from novikoff.analysis.metrics import MOST_SCORES, Confusion, Scored
+from novikoff.base.arrays import Flags, Floats, Integers, Labels, Matrix
+from novikoff.base.settings import Settings
+from novikoff.linear.samples import Samples, weighted_samples
+from novikoff.training.fitting import Progress, Start, fit_in_memory
+from novikoff.training.model import Inputs, Model
+
+
+@dataclass
+class LabelledRows:
+    X: Matrix
+    inputs: Inputs
+    labels: Integers
+    classes: Labels
+    weights: Floats | None = None
+    encode_from: Callable[[Flags], tuple[Matrix, Inputs]] | None = None  # if the features depend on the rows
+
+
+class Trial(NamedTuple):
+    model: Model
+    trained_on: Samples
+    held_out: Samples | None  # its labels count among all the classes, of which the model may lack some
+
+
+def train(
+    settings: Settings,
+    rows: LabelledRows,
+    chosen: Flags | None = None,
+    start: Start = Start(),
+    order: Integers | None = None,
+    progress: Progress | None = None,
+) -> Trial:
+    """Train on the chosen rows, or on all."""
+    everything = Samples.of(rows.X, rows.labels, rows.weights)
+    inputs = rows.inputs
+    classes = rows.classes
+    part = everything
+    held_out = None
+    if chosen is not None:
+        if rows.encode_from is not None:
+            everything.X, inputs = rows.encode_from(chosen)
+        part = everything.take(np.flatnonzero(chosen))
+        held_out = everything.take(np.flatnonzero(~chosen))
+        if start.model is None and not inputs.classes_are_fixed:
+            present, labels = np.unique(part.labels, return_inverse=True)
+            classes = classes[present]
+            part = replace(part, labels=labels.astype(np.int16))
+    samples = weighted_samples(part.X, part.labels, classes, settings.class_weight, part.weights)
+    calibration.check_fit(settings, start.model is not None, order is not None)
+    model = fit_in_memory(settings, samples, classes, inputs, start, order, progress)
+    return Trial(calibration.calibrated(model, samples, part.weights), samples, held_out)
+
+
+def confusion_on(model: Model, samples: Samples, classes: Labels, with_auc: bool = True) -> Confusion:
+    """The samples' labels count among `classes`, which include the model's."""
+    numbers = np.array([classes.tolist().index(name) for name in model.classes.tolist()])
+    predictor = model.predictor
+    if not with_auc or len(samples.labels) * len(numbers) > MOST_SCORES or len(numbers) < 2:
+        return Confusion.of(samples.labels, numbers.take(predictor.classify(samples.X), mode="clip"), len(classes))
+    scores = predictor.scores(samples.X)
+    confusion = Confusion.of(samples.labels, numbers[predictor.winners(scores)], len(classes))
+    return replace(confusion, scored=(Scored(samples.labels, scores, numbers),))

@@ -1,0 +1,1 @@
+"""What every layer uses: errors, settings, arrays, text, threads and writing files whole."""

@@ -1,0 +1,79 @@
+"""Column means and variances, summed row by row, so that batches and storage do not change a bit of them."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from novikoff.base.arrays import Flags, Floats, Integers, Matrix, cells, dense
+from novikoff.base.errors import InputError
+from novikoff.linear.samples import check_finite
+from novikoff.loops.bulk import add_moments
+from novikoff.loops.rows import rows_of
+from novikoff.loops.running import Loop
+
+_ADD_MOMENTS = Loop(add_moments)
+
+
+@dataclass(frozen=True)
+class Moments:
+    rows: int
+    origin: Floats  # the sums are taken about this, which keeps their precision
+    sums: Floats  # of each column's non-zeros: their count, sum, sum of squares and largest size
+
+    @classmethod
+    def of(cls, X: Matrix, active: Integers, origin: Floats | None = None) -> "Moments":
+        if origin is None:
+            origin = dense(X[active[:1]])[0]
+        return cls(0, origin, np.zeros((4, X.shape[1]))).including(X, active)
+
+    def including(self, X: Matrix, active: Integers) -> "Moments":
+        rows = rows_of(X)
+        sums = self.sums.copy()
+        work = cells(X) * len(active) / X.shape[0]
+        _ADD_MOMENTS.over_rows(len(active), work, lambda: (rows, active, self.origin, sums), False)
+        peak = sums[3]
+        unsafe = np.isnan(sums[1]) | (peak > 1e140) | ((peak > 0) & (peak < 1e-140))
+        if unsafe.any():
+            check_finite(X)
+            column = unsafe.argmax()
+            raise InputError(
+                f"Feature {column + 1} has values of size {peak[column]:.0e}, whose squares "
+                f"{'overflow' if peak[column] > 1 else 'underflow'}. Rescale the data."
+            )
+        return Moments(self.rows + len(active), self.origin, sums)
+
+    def __add__(self, other: "Moments") -> "Moments":
+        """The two must share their origin."""
+        sums = self.sums + other.sums
+        sums[3] = np.maximum(self.sums[3], other.sums[3])
+        return Moments(self.rows + other.rows, self.origin, sums)
+
+    @cached_property
+    def _zeros(self) -> Floats:
+        return self.rows - self.sums[0]
+
+    @cached_property
+    def _mean_from_origin(self) -> Floats:
+        return (self.sums[1] - self._zeros * self.origin) / self.rows
+
+    @cached_property
+    def mean(self) -> Floats:
+        return self.origin + self._mean_from_origin
+
+    @cached_property
+    def variance(self) -> Floats:
+        mean_square = (self.sums[2] + self._zeros * self.origin**2) / self.rows
+        return np.maximum(mean_square - self._mean_from_origin**2, 0)
+
+    @property
+    def mostly_filled(self) -> Flags:
+        return self.sums[0] > self._zeros
+
+    @cached_property
+    def squared_unit(self) -> Floats:
+        """The variance. A column that is mostly zero has little, and dividing by that would let it swamp the rest,
+        so its unit is at least the root mean square of its non-zeros."""
+        mean_square_of_non_zeros = (self.variance + self.mean**2) * (self.rows / np.maximum(self.sums[0], 1))
+        is_mostly_zero = self.sums[0] < self._zeros
+        return np.where(is_mostly_zero, np.maximum(self.variance, mean_square_of_non_zeros), self.variance)

@@ -1,0 +1,204 @@
+"""Standardising columns without copying them or filling in their zeros. `loops.state.Centring` has the algebra."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from novikoff.base.arrays import Floats, Matrix, dense
+from novikoff.base.settings import Settings
+from novikoff.linear.moments import Moments
+from novikoff.linear.products import scores_of, times_columns
+from novikoff.loops.state import Centring
+from novikoff.loops.weights import Plane
+
+# Centring by algebra loses (mean/deviation)² in precision. Past this ratio a column is shifted in a copy.
+_FAR_FROM_ZERO = 1e3
+_WORDS_MARGIN = 4.0  # words are many and each is rare, so they overfit without a wider margin
+PARTS = ("shift", "stretch", "mean", "gain")
+
+
+@dataclass(frozen=True)
+class Scaling:
+    """`apply` copies rows as (x - shift) × stretch. Centring on `mean` and scaling by √gain are done by algebra."""
+
+    shift: Floats | None = None
+    stretch: Floats | None = None
+    mean: Floats | None = None
+    gain: Floats | None = None
+
+    @classmethod
+    def standard(cls, moments: Moments, centred: bool, penalised: bool, word_features: int = 0) -> "Scaling":
+        """The last `word_features` columns keep their zeros, and share one scale."""
+        columns = len(moments.mean) - word_features
+        if not columns:
+            return UNSCALED
+        gain = np.ones(len(moments.mean))
+        np.divide(1.0, moments.squared_unit, out=gain, where=moments.variance > 0)
+        mean = moments.mean.copy()
+        mean[columns:] = 0
+        gain[columns:] = max(1.0, _standard_variances(moments)[:columns].sum())  # as much as all the others
+        if penalised:  # a penalty acts on each weight itself, so the rows must really be scaled
+            return cls(mean * moments.mostly_filled if centred else None, stretch=np.sqrt(gain))
+        if not centred:
+            return cls(gain=gain)
+        is_far = np.abs(mean) * np.sqrt(gain) > _FAR_FROM_ZERO
+        if not is_far.any():
+            return cls(mean=mean, gain=gain)
+        shift = mean * is_far
+        return cls(shift, mean=mean - shift, gain=gain)
+
+    @classmethod
+    def near_zero(cls, moments: Moments) -> "Scaling":
+        """Only shift the columns that lie far from zero, so that distances keep their precision."""
+        shift = moments.mean * (np.abs(moments.mean) > _FAR_FROM_ZERO * np.sqrt(moments.variance))
+        return cls(shift if shift.any() else None)
+
+    def with_each_part(self, change: Callable[[Floats], Floats]) -> "Scaling":
+        parts = (getattr(self, name) for name in PARTS)
+        return Scaling(*(None if part is None else change(part) for part in parts))
+
+    @property
+    def moves_bias(self) -> bool:
+        return self.mean is not None or self.shift is not None
+
+    @cached_property
+    def _gained_mean(self) -> Floats:
+        assert self.mean is not None
+        assert self.gain is not None
+        return self.mean * self.gain
+
+    @cached_property
+    def mean_dot_mean(self) -> float:
+        if self.mean is None or self.gain is None:
+            return 0.0
+        return float((self.mean * self.mean * self.gain).sum())
+
+    def apply(self, X: Matrix) -> Matrix:
+        if self.shift is not None and isinstance(X, np.ndarray):
+            X = X - self.shift
+        elif self.shift is not None:
+            from scipy.sparse import csr_array
+
+            X = csr_array(X) - csr_array(np.ones((X.shape[0], 1))) @ csr_array(self.shift[None])
+            X.sort_indices()
+        return times_columns(X, self.stretch)
+
+    def centring(self, X: Matrix) -> Centring | None:
+        """For rows that have been through `apply`."""
+        if self.mean is None:
+            return None
+        return Centring(scores_of(X, self._gained_mean[None], np.zeros(1))[:, 0], self.mean_dot_mean)
+
+    def to_user(self, plane: Plane) -> tuple[Floats, Floats]:
+        """New weights and biases that score the caller's own rows."""
+        if self.mean is None:
+            weights = plane.weights.copy(order="K")
+        else:
+            weights = np.empty_like(plane.weights)
+            np.multiply(plane.step_sum[:, None], self._gained_mean, out=weights)
+            np.subtract(plane.weights, weights, out=weights)
+        if self.stretch is not None:
+            weights *= self.stretch
+        return weights, plane.bias - self._score_of_shift(weights)
+
+    def from_user(self, weights: Floats, bias: Floats) -> Plane:
+        stored = weights.copy() if self.stretch is None else weights / self.stretch
+        return Plane(stored, bias + self._score_of_shift(weights), np.zeros(len(bias)))
+
+    def _score_of_shift(self, weights: Floats) -> Floats | float:
+        if self.shift is None:
+            return 0.0
+        shifted = np.flatnonzero(self.shift)
+        return np.ascontiguousarray(weights[:, shifted] * self.shift[shifted]).sum(axis=1)
+
+    def update_by(self, X: Matrix, bias_rate: float) -> Floats:
+        """What a step of 1 on each row adds to the caller's weights, with the bias in a last column."""
+        X = self.apply(X)
+        bias = np.full(X.shape[0], bias_rate)
+        if (centring := self.centring(X)) is not None:
+            bias += centring.mean_dot_mean - centring.row_dot_mean
+        change = Plane(times_columns(dense(X), self.gain), bias, np.ones(len(bias)))
+        return np.column_stack(self.to_user(change))
+
+    def carried_over(self, plane: Plane, old: "Scaling") -> Plane:
+        """The plane as it would be if all its updates had been made under this scaling, and not the old one."""
+        if self.gain is None or old.gain is None:
+            return plane
+        sum_of_rows = plane.weights / old.gain
+        if self.mean is None or old.mean is None:
+            return Plane(sum_of_rows * self.gain, plane.bias.copy(), plane.step_sum.copy())
+        if self.shift is not None or old.shift is not None:
+            moved = (0 if old.shift is None else old.shift) - (0 if self.shift is None else self.shift)
+            sum_of_rows += plane.step_sum[:, None] * moved
+        weights = sum_of_rows * self.gain
+        bias_at_mean = plane.bias - plane.step_sum * old.mean_dot_mean + _dots(plane.weights, old.mean)
+        bias = bias_at_mean + plane.step_sum * self.mean_dot_mean - _dots(weights, self.mean)
+        return Plane(weights, bias, plane.step_sum.copy())
+
+
+def _standard_variances(moments: Moments) -> Floats:
+    """Of each column once it is standardised: 1, or less if it is mostly zero."""
+    return np.divide(
+        moments.variance, moments.squared_unit, out=np.zeros(len(moments.mean)), where=moments.variance > 0
+    )
+
+
+def _dots(weights: Floats, vector: Floats) -> Floats:
+    """Summed in one order for any layout, which a matrix product would not be."""
+    return np.multiply(weights, vector, order="C").sum(axis=1)
+
+
+UNSCALED = Scaling()
+
+
+@dataclass(frozen=True)
+class Scales:
+    """All that the settings leave to the data."""
+
+    scaling: Scaling
+    margin: float
+    gamma: float
+    moments: Moments | None  # of the rows so far; with none, the scales stay as they are
+    word_features: int = 0  # how many of the last columns stand for free text
+
+    @classmethod
+    def of(cls, settings: Settings, width: int, moments: Moments | None, word_features: int) -> "Scales":
+        margin = 0.0 if isinstance(settings.margin, str) else float(settings.margin or 0)
+        if moments is None:
+            return cls(UNSCALED, margin, _gamma(settings, width, 1.0), None, word_features)
+        words = width if not word_features and _looks_like_words(moments) else word_features
+        columns = width - words
+        scaling = UNSCALED
+        squares = moments.variance + moments.mean**2  # each column's share of a row's squared length
+        spread = float(moments.variance.mean() + moments.mean.var())
+        if settings.standardize:
+            scaling = Scaling.standard(moments, settings.fit_intercept, settings.penalty is not None, words)
+            squares[:columns] = _standard_variances(moments)[:columns]
+            squares[columns:] *= max(1.0, squares[:columns].sum())
+            spread = float(squares.mean())
+        elif settings.kernel == "rbf":
+            scaling = Scaling.near_zero(moments)
+        if settings.has_auto_margin:
+            margin = float(settings.eta0 * (squares[:columns].sum() + _WORDS_MARGIN * squares[columns:].sum()))
+        return cls(scaling, margin, _gamma(settings, width, spread), moments, word_features)
+
+
+def _looks_like_words(moments: Moments) -> bool:
+    """Mostly zeros, in rows of length 1: a vectoriser has chosen these scales already."""
+    filled = moments.sums[0].sum() / moments.rows
+    squared_length = (moments.variance + moments.mean**2).sum()
+    return bool(1.5 < filled < 0.1 * len(moments.mean) and 0.9 < squared_length < 1.001)
+
+
+def needs_moments(settings: Settings) -> bool:
+    return settings.standardize or settings.has_auto_margin or settings.kernel in ("rbf", "poly")
+
+
+def _gamma(settings: Settings, width: int, spread: float) -> float:
+    if settings.gamma == "scale":
+        return 1 / (width * (spread or 1.0))
+    if settings.gamma == "auto":
+        return 1 / width
+    return float(settings.gamma)

@@ -1,0 +1,131 @@
+"""A column of dates or times: a few numbers that carry over to later dates.
+
+The hour, the weekday and the season come round again, so each is a point on a circle. The date itself is held
+within the range that training saw, so that a trend is not followed far past the evidence.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from novikoff.base.arrays import Floats
+from novikoff.base.errors import ANY, InputError, Option
+from novikoff.base.saved import SavedParts
+from novikoff.tables.encoding.calendar import DAY, could_be_a_date, day_comes_first, seconds_of
+from novikoff.tables.encoding.cells import Batch
+from novikoff.tables.encoding.census import Tally
+from novikoff.tables.encoding.columns.base import Column, Events, Evidence, Slots
+
+_YEAR = 365.2425 * DAY
+_EXAMPLES = 200
+
+
+def _circle(name: str, period: float) -> dict[str, Callable[[Floats], Floats]]:
+    return {
+        f"{name}, sine": lambda seconds: np.sin(seconds % period * (2 * np.pi / period)),
+        f"{name}, cosine": lambda seconds: np.cos(seconds % period * (2 * np.pi / period)),
+    }
+
+
+def _is_weekend(seconds: Floats) -> Floats:
+    return 1.0 * ((seconds // DAY + 3) % 7 >= 5)  # 1970 began on a Thursday
+
+
+_CYCLES = {
+    "day": _circle("time of day", DAY) | _circle("time of half-day", DAY / 2),
+    "week": _circle("time of week", 7 * DAY) | {"weekend": _is_weekend},
+    "year": _circle("time of year", _YEAR),
+}
+
+
+@dataclass(frozen=True)
+class Date(Column):
+    kind = "date"
+    note = "Took the trend and the cycles of {count}: {names}."
+    noun = "date column"
+    name: str
+    day_first: bool | None  # in 01/02/2024; None if training did not tell
+    earliest: float  # seconds since 1970, on the clock as written
+    latest: float
+    middle: float  # the trend of a missing date
+    cycles: list[str]
+
+    @classmethod
+    def claims(cls, tally: Tally) -> bool:
+        examples = tally.values[:_EXAMPLES]
+        if 10 * sum(map(could_be_a_date, examples)) < 9 * len(examples) or not examples:
+            return False
+        is_a_date = np.isfinite(seconds_of(examples, True)) | np.isfinite(seconds_of(examples, False))
+        is_clock_alone = not tally.words  # then any other cell makes them durations
+        return bool(np.isfinite(seconds_of(tally.values, None)).all() if is_clock_alone else is_a_date.mean() >= 0.9)
+
+    @classmethod
+    def learn(cls, evidence: Evidence) -> Self:
+        tally = evidence.tally
+        day_first = day_comes_first(tally.values) if evidence.day_first is None else evidence.day_first
+        parts = (cells.values for cells in evidence.cells()) if tally.has_too_many_values else [tally.values]
+        seconds = np.concatenate([seconds_of(values, day_first) for values in parts])
+        seconds = seconds[np.isfinite(seconds)]
+        if not len(seconds):
+            return cls(tally.name, day_first, 0.0, 0.0, 0.0, [])
+        earliest = float(seconds.min())
+        latest = float(seconds.max())
+        # A cycle can be learned only from rows that go round it, and that fall on more than one point of it.
+        is_learnable = {
+            "day": np.ptp(seconds % DAY) > 0,
+            "week": latest - earliest >= 14 * DAY and np.ptp(seconds // DAY % 7) > 0,
+            "year": latest - earliest >= 0.75 * _YEAR,
+        }
+        cycles = [cycle for cycle in _CYCLES if is_learnable[cycle]]
+        return cls(tally.name, day_first, earliest, latest, (earliest + latest) / 2, cycles)
+
+    def relearn(self, evidence: Evidence) -> Self:
+        return self.learn(evidence._replace(day_first=self.day_first))
+
+    def feature_names(self) -> list[str]:
+        parts = ["days since the first", *(part for cycle in self.cycles for part in _CYCLES[cycle])]
+        return [f"{self.name}: {part}" for part in parts]
+
+    def encode(self, batch: Batch, marks: frozenset[str], events: Events) -> Slots:
+        cells = batch.as_texts(self.name)
+        by_value = seconds_of(cells.values, self.day_first)
+        for place in np.flatnonzero(np.isnan(by_value) & ~cells.among(marks))[:1]:
+            raise _not_a_date(batch.place(cells.first_row_of(place), self.name), cells.values[place], self.day_first)
+        seconds = np.append(by_value, np.nan)
+        trend = (np.nan_to_num(seconds, nan=self.middle).clip(self.earliest, self.latest) - self.earliest) / DAY
+        parts = [feature(seconds) for cycle in self.cycles for feature in _CYCLES[cycle].values()]
+        values = np.nan_to_num(np.column_stack([trend, *parts]))[cells.codes]
+        events.filled += int(np.isnan(seconds)[cells.codes].sum())
+        return Slots(np.arange(values.shape[1]), values)
+
+    def recognises(self, cell: str) -> bool | None:
+        return could_be_a_date(cell) if cell else None
+
+    def saved_parts(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "name"}
+
+    @classmethod
+    def restore(cls, name: str, saved: SavedParts) -> Self:
+        day_first = saved.flag("day_first") if saved.has("day_first") else None
+        earliest, latest, middle = (saved.number(part) for part in ("earliest", "latest", "middle"))
+        return cls(name, day_first, earliest, latest, middle, saved.texts("cycles"))
+
+
+def _not_a_date(place: str, cell: str, day_first: bool | None) -> InputError:
+    is_ambiguous = day_first is None and np.isfinite(seconds_of([cell], True)).all()
+    if place.startswith("The frame"):
+        problem = "could have its day or its month first" if is_ambiguous else "is not a date like the others"
+        return InputError(f"{place}: {cell[:80]!r} {problem}. Convert the column to dates, as with to_datetime.")
+    if is_ambiguous:
+        return InputError(
+            f"{place}: {cell!r} could have its day or its month first. Write the dates as 2024-12-31, or train with ",
+            Option("day_first", True),
+            " or ",
+            Option("day_first", False),
+        )
+    return InputError(
+        f"{place}: {cell[:80]!r} is not a date like the others. Fix the cell, or name it as a missing value with ",
+        Option("missing", ANY),
+    )

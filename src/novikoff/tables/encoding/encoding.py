@@ -1,0 +1,163 @@
+"""How raw columns become features. A model keeps this, so that it reads later files and frames the same way."""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+
+from novikoff.base import text
+from novikoff.base.arrays import Floats, Integers, Matrix
+from novikoff.base.errors import InputError
+from novikoff.tables.encoding.cells import Batch
+from novikoff.tables.encoding.census import Census
+from novikoff.tables.encoding.columns import Column, Events, Number, Slots, Words
+from novikoff.tables.encoding.columns.number import encode_numbers
+from novikoff.tables.encoding.gaps import missing_marks
+from novikoff.tables.encoding.roles import Batches, evidence_of
+
+INDICES = "new indices"  # what a LIBSVM file's unseen values are counted under
+
+
+@dataclass(frozen=True)
+class Encoding:
+    names: list[str]  # all columns of the training table, in order
+    has_header: bool
+    label: str | None  # None for a frame, whose labels came apart
+    columns: list[Column] = field(default_factory=list)  # those of free text come last
+    first_index: int | None = None  # for LIBSVM: the first feature's index, and how many there are
+    index_count: int = 0
+    missing: list[str] = field(default_factory=list)
+    exact_text: bool = False
+
+    @cached_property
+    def marks(self) -> frozenset[str]:
+        return missing_marks(self.missing, self.exact_text)
+
+    @cached_property
+    def starts(self) -> Integers:
+        """Each column's first feature, and then the width."""
+        return np.cumsum([0, *(column.width for column in self.columns)])
+
+    @property
+    def width(self) -> int:
+        return self.index_count if self.first_index is not None else int(self.starts[-1])
+
+    @cached_property
+    def text_columns(self) -> frozenset[str]:
+        return frozenset(column.name for column in self.columns if not isinstance(column, Number))
+
+    @cached_property
+    def word_features(self) -> int:
+        """How many of the last features stand for free text."""
+        return sum(column.width for column in self.columns if isinstance(column, Words))
+
+    def feature_names(self) -> list[str]:
+        if self.first_index is not None:
+            return [f"feature {self.first_index + index}" for index in range(self.index_count)]
+        return [name for column in self.columns for name in column.feature_names()]
+
+    def names_of(self, features: Integers) -> list[str]:
+        if self.first_index is not None:
+            return [f"feature {self.first_index + index}" for index in features.tolist()]
+        return [self._all_names[feature] for feature in features.tolist()]
+
+    @cached_property
+    def _all_names(self) -> list[str]:
+        return self.feature_names()
+
+    def relearned(self, batches: Batches) -> "Encoding":
+        """The encoding as some of its rows alone would give it."""
+        census = Census((column.name for column in self.columns), None, batches(), self.marks, self.exact_text)
+        return replace(
+            self, columns=[column.relearn(evidence_of(census, column.name, batches)) for column in self.columns]
+        )
+
+    @cached_property
+    def _numbers(self) -> tuple[list[Number], tuple[str, ...]]:
+        columns = [column for column in self.columns if isinstance(column, Number)]
+        return columns, tuple(column.name for column in columns)
+
+    def encode(self, batch: Batch, events: Events | None = None) -> Matrix:
+        events = events or Events()
+        if self.first_index is not None:
+            assert batch.matrix is not None
+            matrix = batch.matrix[:, self.first_index : self.first_index + self.index_count]
+            events.looked_up[INDICES] += batch.matrix.size
+            events.unseen[INDICES] += batch.matrix.size - matrix.size
+            return matrix
+        numbers = encode_numbers(*self._numbers, batch, self.marks, events)
+        if not self.text_columns:
+            return numbers
+        parts = [
+            None if isinstance(column, Number) else column.encode(batch, self.marks, events) for column in self.columns
+        ]
+        free_text = [part for part in parts if part is not None and not isinstance(part, Slots)]
+        slots = [part for part in parts if part is None or isinstance(part, Slots)]
+        matrices = [self._from_slots(numbers, slots), *free_text] if slots else free_text
+        if len(matrices) == 1:
+            return matrices[0]
+        from scipy.sparse import hstack
+
+        return hstack(matrices, format="csr")
+
+    def _from_slots(self, numbers: Floats, parts: list[Slots | None]) -> Matrix:
+        """Where a part is None, the next column of numbers takes its place."""
+        rows = len(numbers)
+        sizes = [1 if part is None else part.values.shape[1] for part in parts]
+        features = np.empty((rows, sum(sizes)), np.int32)
+        features[:] = np.repeat(self.starts[: len(parts)], sizes)
+        values = np.empty(features.shape)
+        number_slots = []
+        slot = 0
+        for part, size in zip(parts, sizes, strict=True):
+            if part is None:
+                number_slots.append(slot)
+            else:
+                features[:, slot : slot + size] += part.features
+                values[:, slot : slot + size] = part.values
+            slot += size
+        values[:, number_slots] = numbers
+
+        width = self.width - self.word_features
+        if self.word_features or width > max(64, 4 * slot):
+            from scipy.sparse import csr_array
+
+            return csr_array((values.ravel(), features.ravel(), np.arange(rows + 1) * slot), shape=(rows, width))
+        X = np.zeros((rows, width))
+        X[np.arange(rows)[:, None], features] = values
+        return X
+
+    def widths(self) -> list[list[str]]:
+        """The columns that a table without names may have: all, all but the label, or just those that are used."""
+        return [self.names, [name for name in self.names if name != self.label], self._used_in_order]
+
+    @cached_property
+    def _used_in_order(self) -> list[str]:
+        used = {column.name for column in self.columns}
+        return [name for name in self.names if name in used]
+
+    def locate(self, names: list[str], has_header: bool, origin: str) -> dict[str, str]:
+        """For each column that the model reads, and for its label if present, which of `names` holds it."""
+        wanted = self._used_in_order if self.label is None else [*self._used_in_order, self.label]
+        if has_header and self.has_header:
+            return self._locate_by_name(wanted, names, origin)
+        for layout in self.widths():
+            if len(layout) == len(names) or (self.label is None and len(layout) == len(names) - 1):
+                sources = dict(zip(layout, names, strict=False))
+                return {name: sources[name] for name in wanted if name in sources}
+        features = len(self.widths()[1])
+        raise InputError(
+            f"{origin} has {text.count(len(names), 'column')}. The model needs {features}, "
+            f"or {features + 1} with the label."
+        )
+
+    def _locate_by_name(self, wanted: list[str], names: list[str], origin: str) -> dict[str, str]:
+        known = {name.casefold(): name for name in names} | {name: name for name in names}
+        found = {name: known.get(name) or known.get(name.casefold()) for name in wanted}
+        absent = [repr(name) for name, source in found.items() if source is None and name != self.label]
+        if absent:
+            raise InputError(
+                f"{origin} lacks the column {text.listing(absent)}, which the model needs. "
+                f"It has {text.listing(names, 30)}."
+            )
+        return {name: source for name, source in found.items() if source is not None}

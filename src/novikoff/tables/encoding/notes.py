@@ -1,0 +1,77 @@
+"""What a user should know about the rows that were encoded."""
+
+import numpy as np
+
+from novikoff.base import text
+from novikoff.base.arrays import Floats, Integers, Matrix, dense
+from novikoff.base.errors import Message, Option
+from novikoff.tables.encoding.columns import Category, Events, Number
+from novikoff.tables.encoding.encoding import Encoding
+
+_ENOUGH_ROWS = 20  # to tell a pattern from chance
+_FIRST_LOOK_ROWS = 500
+
+
+def notes_on(events: Events) -> list[Message]:
+    notes: list[Message] = []
+    if events.unlabelled:
+        skipped = f"Skipped {text.count(events.unlabelled.total(), 'row')} with no label."
+        words = text.listing(repr(word) for word in events.unlabelled if word)
+        way_out = f" It was written {words}; if that is a class, give ", Option("exact_text", True), "."
+        notes.append([skipped, *(way_out if words else ())])
+    if events.filled:
+        notes.append([f"Filled {text.count(events.filled, 'missing value')} from the training rows."])
+    if unseen := [f"{count:,} in {name}" for name, count in events.unseen.items() if count]:
+        notes.append([f"Gave no weight to values that training did not see: {text.listing(unseen)}."])
+    return notes + [[warning] for warning in mostly_unseen(events)]
+
+
+def mostly_unseen(events: Events) -> list[str]:
+    return [
+        f"Training never saw {text.percent(count / total)} of the categories or words in {name!r}, "
+        "so that column says little here. Is it the same kind of data?"
+        for name, count in events.unseen.items()
+        if (total := events.looked_up[name]) >= _ENOUGH_ROWS and 2 * count > total
+    ]
+
+
+def giveaways(encoding: Encoding, X: Matrix, labels: Integers) -> list[str]:
+    """A sentence on the columns that each tell every row's class, as a copy of the label would."""
+    if len(encoding.columns) < 2 or not encoding.has_header or len(labels) < _ENOUGH_ROWS:
+        return []
+    some = np.linspace(0, len(labels) - 1, min(len(labels), _FIRST_LOOK_ROWS)).astype(np.intp)
+    sample = X[some][:, : encoding.width - encoding.word_features]
+    numbers = encoding.starts[[place for place, column in enumerate(encoding.columns) if isinstance(column, Number)]]
+    likely = set(numbers[_keep_classes_apart(dense(sample[:, numbers]), labels[some])].tolist())
+    found = []
+    for column, start, stop in zip(encoding.columns, encoding.starts, encoding.starts[1:], strict=False):
+        if isinstance(column, Number):
+            tells = start in likely and _keep_classes_apart(dense(X[:, start:stop]), labels)[0]
+        else:
+            repeats = isinstance(column, Category) and 5 * column.width <= len(labels)
+            parts = (sample, labels[some]), (X, labels)
+            tells = repeats and all(_each_has_one_class(rows[:, start:stop], own) for rows, own in parts)
+        if tells:
+            found.append(repr(column.name))
+    if not found:
+        return []
+    return [
+        f"The column {text.listing(found)} alone gives the label away. "
+        "If it will not be known before the label is, leave it out."
+    ]
+
+
+def _keep_classes_apart(values: Floats, labels: Integers) -> np.ndarray:
+    """For each column, whether no two classes' ranges overlap."""
+    order = labels.argsort(kind="stable")
+    firsts = np.flatnonzero(np.diff(labels[order], prepend=-1))
+    lows = np.sort(np.minimum.reduceat(values[order], firsts), axis=0)
+    highs = np.sort(np.maximum.reduceat(values[order], firsts), axis=0)
+    return np.asarray((highs[:-1] < lows[1:]).all(axis=0))
+
+
+def _each_has_one_class(one_hot: Matrix, labels: Integers) -> bool:
+    categories = (one_hot @ np.arange(one_hot.shape[1])).astype(np.intp)
+    class_of = np.zeros(one_hot.shape[1], labels.dtype)
+    class_of[categories] = labels
+    return bool((class_of[categories] == labels).all())

@@ -1,0 +1,118 @@
+"""Deciding from a census what each column is for."""
+
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import dataclass
+
+from novikoff.base import text
+from novikoff.base.errors import ANY, InputError, Message, Option
+from novikoff.tables.encoding.cells import Batch
+from novikoff.tables.encoding.census import MAX_CATEGORIES, Census, Tally
+from novikoff.tables.encoding.classes import FEW
+from novikoff.tables.encoding.columns import KINDS, Category, Column, Evidence, Number, Words
+from novikoff.tables.encoding.columns.number import not_a_number
+from novikoff.tables.encoding.spellings import is_number
+
+Batches = Callable[[], Iterable[Batch]]
+
+
+@dataclass(frozen=True)
+class Wishes:
+    """What the user says about the columns."""
+
+    kinds: dict[str, type[Column]]
+    kept: frozenset[str] = frozenset()
+    day_first: bool | None = None
+    index: Collection[str] = ()  # columns that only name the rows
+
+
+def kinds_of(census: Census, wishes: Wishes) -> dict[str, type[Column]]:
+    kinds = {}
+    for name, tally in census.columns.items():
+        if name in wishes.kinds:
+            kinds[name] = wishes.kinds[name]
+        elif not tally.typed:
+            kinds[name] = Number
+        elif name not in wishes.index and _is_mistyped(tally, name in wishes.kept):
+            raise not_a_number(*tally.first_word)
+        else:
+            kinds[name] = next(kind for kind in KINDS if kind.claims(tally))
+    return kinds
+
+
+def _is_mistyped(tally: Tally, is_kept: bool) -> bool:
+    """A column of numbers with a few words in it never silently becomes categories."""
+    if not tally.words or not tally.numbers or tally.name.casefold() == "id":
+        return False
+    if tally.numbers >= tally.words and (tally.words < 3 or 5 * tally.words < tally.numbers):
+        return True
+    numerals = sum(map(is_number, tally.values))
+    return not is_kept and numerals > FEW and len(tally.values) - numerals <= 3  # measurements, and a word for "none"
+
+
+def choose_columns(
+    census: Census, kinds: dict[str, type[Column]], wishes: Wishes, index: dict[str, str], batches: Batches
+) -> tuple[list[Column], list[Message]]:
+    """The feature columns, and notes on what was decided. `index` has the columns that only name the rows, and how."""
+    reasons = {}
+    for name, tally in census.columns.items():
+        is_wanted = name in wishes.kept or name in wishes.kinds or len(kinds) == 1
+        reason = _why_unusable(tally, kinds[name]) or ("" if is_wanted else _why_useless(tally, kinds[name]))
+        if not is_wanted and name.casefold() != "id":
+            reason = index.get(name, reason)
+        if reason:
+            reasons[name] = reason
+    notes: list[Message] = []
+    if reasons:
+        left_out = text.listing(f"{name} ({reason})" for name, reason in reasons.items())
+        way_out: Message = [" ", Option("keep", ANY), " brings a column back."] if census.label.name else []
+        notes.append([f"Left out {left_out}.", *way_out])
+    if len(reasons) == len(kinds):
+        raise InputError("No column is left to learn from besides the label. ", *(notes[0] if notes else ()))
+
+    chosen = {name: kind for name, kind in kinds.items() if name not in reasons}
+    only, kind = next(iter(kinds.items()))
+    if len(kinds) == 1 and not wishes.kinds and _is_nearly_all_distinct(census.columns[only], kind):
+        chosen[only] = Words  # names or codes are all that there is, and their pieces may tell
+    in_order = sorted(chosen, key=lambda name: chosen[name] is Words)
+    columns = [chosen[name].learn(evidence_of(census, name, batches, wishes.day_first)) for name in in_order]
+    return columns, notes + _notes_on(columns, census)
+
+
+def evidence_of(census: Census, name: str, batches: Batches, day_first: bool | None = None) -> Evidence:
+    return Evidence(census.columns[name], lambda: (batch.as_texts(name) for batch in batches()), day_first)
+
+
+def _why_unusable(tally: Tally, kind: type[Column]) -> str:
+    if not tally.filled and kind is not Number:
+        return "empty"
+    if kind is Category and tally.has_too_many_values:
+        return f"more than {MAX_CATEGORIES:,} distinct values"
+    return ""
+
+
+def _why_useless(tally: Tally, kind: type[Column]) -> str:
+    if not tally.filled:
+        return "empty"
+    if tally.name.casefold() == "id":
+        return "an id"
+    if _is_nearly_all_distinct(tally, kind):
+        return "text that is nearly all distinct"
+    return ""
+
+
+def _is_nearly_all_distinct(tally: Tally, kind: type[Column]) -> bool:
+    return kind is Category and tally.filled >= 10 and len(tally.values) >= 0.9 * tally.filled
+
+
+def _notes_on(columns: list[Column], census: Census) -> list[Message]:
+    notes: list[Message] = []
+    for kind in KINDS:
+        names = [column.name for column in columns if isinstance(column, kind)]
+        if names and kind.note:
+            notes.append([kind.note.format(count=text.count(len(names), kind.noun), names=text.listing(names))])
+    tallies = [census.label, *(census.columns[column.name] for column in columns if isinstance(column, Category))]
+    merged = [f"{old!r} as {new!r}" for tally in tallies for old, new in tally.merged.items()]
+    if merged:
+        way_out: Message = [" ", Option("exact_text", True), " keeps them apart."] if census.label.name else []
+        notes.append([f"Took {text.listing(merged)}.", *way_out])
+    return notes

@@ -1,0 +1,92 @@
+"""The reader, for use from Python."""
+
+from dataclasses import dataclass, field, fields
+from os import PathLike
+from typing import Any
+
+import numpy as np
+
+from novikoff.base.arrays import Integers, Labels, Matrix
+from novikoff.base.errors import InputError, Message, worded
+from novikoff.tables.encoding.encoding import Encoding
+from novikoff.tables.reading.holding import Holder
+from novikoff.tables.reading.options import Options
+from novikoff.tables.reading.survey import survey
+from novikoff.tables.reading.table import Paths, Table, features_of
+
+_LISTS = ("classes", "ignore", "keep", "text", "words", "missing")
+
+
+@dataclass
+class Dataset:
+    """A data file as arrays. `X` is sparse for LIBSVM files, free text and tables with many categories."""
+
+    X: Matrix
+    y: Labels
+    lines: Integers = field(repr=False)
+    messages: list[Message] = field(repr=False)
+    encoding: Encoding = field(repr=False)
+
+    @property
+    def notes(self) -> list[str]:
+        """How the file was read, and all that was skipped, filled in or left out."""
+        return [worded(message) for message in self.messages]
+
+    @property
+    def feature_names(self) -> list[str]:
+        return self.encoding.feature_names()
+
+
+def read(path: str | PathLike[str], *, like: Any = None, **options: Any) -> Dataset:
+    """Read a delimited, LIBSVM, ARFF, xlsx or Parquet file as `novikoff train` does.
+
+    Parameters
+    ----------
+    like : Dataset or fitted estimator, optional
+        Encode the columns as they were in this training set, or as this model reads them.
+    **options
+        The command line's reading options: `label`, `classes`, `ignore`, `keep`, `text`, `words`, `missing`,
+        `exact_text`, `day_first`, `separator`, `decimal`, `header`, `skip_lines`, `skip_bad_lines`, `encoding`,
+        `sheet` and `first_index`.
+    """
+    for name in options.keys() - {option.name for option in fields(Options)}:
+        raise TypeError(f"read() has no option {name!r}")
+    for name in options.keys() & _LISTS:
+        given = options[name]
+        options[name] = (given,) if isinstance(given, str | int) else tuple(given)
+    chosen = Options(**options)
+    if like is None:
+        return read_all([path], chosen)
+    if isinstance(like, Dataset):
+        return labelled_rows(Table.like([path], chosen, like.encoding, np.unique(like.y), needs_labels=True))
+    return labelled_rows(Table.for_model([path], chosen, like.model_, needs_labels=True))
+
+
+def read_all(paths: Paths, options: Options) -> Dataset:
+    holder = Holder()
+    table, _, notes = survey(paths, options, holder)
+    return _dataset(table, holder, notes)
+
+
+def labelled_rows(table: Table) -> Dataset:
+    """The rows of a table whose encoding is settled."""
+    return _dataset(table, hold_all(table), [])
+
+
+def hold_all(table: Table) -> Holder:
+    holder = Holder()
+    if not sum(map(len, holder.watch(table.batches()))):
+        raise table.no_rows()
+    return holder
+
+
+def require_all(table: Table, holder: Holder) -> None:
+    if holder.sample_only:
+        raise InputError(f"{table.name} does not fit in memory. Only train, predict and evaluate can stream.")
+
+
+def _dataset(table: Table, holder: Holder, notes: list[Message]) -> Dataset:
+    require_all(table, holder)
+    labels = table.labels(holder.rows.batches)
+    X = features_of(holder.rows, table.encoding, table.events)
+    return Dataset(X, table.classes[labels], holder.rows.lines(), table.notes() + notes, table.encoding)

@@ -1,0 +1,129 @@
+"""What every format's reader offers."""
+
+from collections import deque
+from collections.abc import Callable, Collection, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from functools import cached_property
+from itertools import islice
+from typing import TypeVar
+
+import numpy as np
+
+from novikoff.base import text
+from novikoff.base.errors import InputError, Option
+from novikoff.tables.encoding.cells import Batch
+from novikoff.tables.reading.options import ColumnName, Options
+from novikoff.tables.reading.source import Source
+
+Result = TypeVar("Result")
+Job = Callable[[], Batch]
+_SAMPLE_CHARACTERS = 2**16
+_SAMPLE_LINES = 5
+
+
+class File:
+    """A source with the user's options, and its first lines for a format to recognise."""
+
+    def __init__(self, source: Source, options: Options) -> None:
+        self.source = source
+        self.options = options
+
+    @cached_property
+    def encoding(self) -> str:
+        return self.options.encoding or self.source.detect_encoding()
+
+    def blocks(self, skip_lines: int, size: int | None = None) -> Iterator[str]:
+        return self.source.blocks(self.encoding, size or self.options.batch_bytes, skip_lines)
+
+    @cached_property
+    def sample(self) -> tuple[int, str]:
+        """The number of lines above the sample, and its text, less any long blank stretch."""
+        above = self.options.skip_lines
+        parts: list[str] = []
+        lines = 0
+        for block in self.source.blocks(self.encoding, _SAMPLE_CHARACTERS, above):
+            if not block.isspace():
+                parts.append(block)
+                lines += sum(bool(line.strip()) and not line.startswith("#") for line in block.split("\n"))
+            elif not parts:
+                above += block.count("\n")
+            if lines >= _SAMPLE_LINES or len(parts) > 256 or (lines > 1 and len(block) > 2**20):
+                break
+        return above, "".join(parts)
+
+
+class Reader:
+    names: list[str]
+    description: str
+    has_header = False
+    is_libsvm = False
+    index: Collection[str] = ()  # columns that only name the rows
+    categories: Collection[str] = ()  # columns that the file itself declares so
+
+    def __init__(self, file: File) -> None:
+        self.name = file.source.name
+        self.size = file.source.size
+        self.is_live = file.source.is_live
+        self.options = file.options
+        self.bad_lines: set[int] = set()
+        self.comments: set[int] = set()
+        self.padding: set[int] = set()
+
+    def batches(self, wanted: list[str], as_text: set[str]) -> Iterator[Batch]:
+        """At least the wanted columns, from the start of the file. Those `as_text` keep their spelling."""
+        first, step = self.options.share
+        jobs = islice(self.jobs(wanted, as_text), first, None, step)
+        return filter(len, (job() for job in jobs) if self.is_live else ahead(jobs))  # no answer may wait for more
+
+    def first_rows(self, names: list[str]) -> Batch | None:
+        """Some rows from the start, whatever the size of a batch. None if the last column holds numbers."""
+        return None
+
+    def jobs(self, wanted: list[str], as_text: set[str]) -> Iterator[Job]:
+        """The parsing of each block, to be done on any thread."""
+        raise NotImplementedError
+
+    def column(self, reference: ColumnName) -> str:
+        """A column by its name, or by its number from 1."""
+        wanted = " ".join(str(reference).split())
+        if isinstance(reference, str) and wanted in self.names:
+            return wanted
+        if wanted.isdecimal() and len(wanted) < 9 and 1 <= int(wanted) <= len(self.names):
+            return self.names[int(wanted) - 1]
+        alike = [name for name in self.names if name.casefold() == wanted.casefold()]
+        if len(alike) == 1:
+            return alike[0]
+        choices = text.listing(self.names, 30) if self.has_header else f"numbered 1 to {len(self.names)}"
+        raise InputError(f"{self.name} has no column {wanted!r}. Its columns are {choices}.")
+
+    def reject(self, lines: list[int], first: str, problem: str) -> None:
+        if not self.options.skip_bad_lines:
+            advice = "Fix it, or skip such lines with ", Option("skip_bad_lines", True), "."
+            raise InputError(f"{self.name}, line {lines[0]} {problem}: {first[:80]!r}. ", *advice)
+        self.bad_lines.update(lines)
+
+    def notes(self) -> list[str]:
+        notes = [f"Read {self.name} as {self.description}."]
+        for lines, kind in (
+            (self.bad_lines, "bad line"),
+            (self.comments, "comment line"),
+            (self.padding, "empty last row"),
+        ):
+            if lines:
+                notes.append(f"Skipped {text.count(len(lines), kind)} of {self.name}: {text.listing(sorted(lines))}.")
+        return notes
+
+
+def ahead(jobs: Iterable[Callable[[], Result]], threads: int = 2) -> Iterator[Result]:
+    """The jobs' results in order, with the next few under way."""
+    with ThreadPoolExecutor(threads) as pool:
+        coming: deque[Future[Result]] = deque()
+        for job in jobs:
+            coming.append(pool.submit(job))
+            if len(coming) > threads:
+                yield coming.popleft().result()
+        yield from (future.result() for future in coming)
+
+
+def count_of(character: str, data: bytes) -> int:
+    return int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord(character)))  # faster than bytes.count

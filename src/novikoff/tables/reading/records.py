@@ -1,0 +1,142 @@
+"""A file or a live pipe as rows that are dicts, for a learner that needs no survey of the columns."""
+
+from collections.abc import Iterable, Iterator
+from itertools import pairwise, repeat
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from novikoff.base.errors import InputError, Message
+from novikoff.tables.encoding.cells import Batch, Texts
+from novikoff.tables.encoding.gaps import na_is_a_code
+from novikoff.tables.reading.formats import open_reader
+from novikoff.tables.reading.live import open_as_it_comes
+from novikoff.tables.reading.options import Options
+from novikoff.tables.reading.reader import Reader
+from novikoff.tables.reading.source import Source
+from novikoff.tables.reading.survey import likely_label
+
+_CELLS_AT_A_TIME = 2**16
+
+
+class Record(NamedTuple):
+    row: dict[Any, Any]
+    label: str | None
+    origin: str
+    line: int
+
+
+class Records:
+    """`table` says how the columns were read. Given that of an earlier file, this one is read alike."""
+
+    def __init__(
+        self, path: str, options: Options, table: dict[str, Any] | None, labels: Iterable[object] | None
+    ) -> None:
+        """`labels` are those that are known so far, or None if this file's are not wanted."""
+        self._options = options
+        self._earlier = table
+        self._labels_seen = None if labels is None else set(map(str, labels))
+        open_as_it_comes(path, self._open)
+
+    def _open(self, source: Source) -> None:
+        reader = self.reader = open_reader(source, self._options)
+        options = self._options
+        earlier = None if reader.is_libsvm else self._earlier
+        self.notes: list[str | Message] = [*reader.notes()]
+        self._name_of = _models_names(reader, earlier)
+        left_out = {*map(reader.column, options.ignore), *reader.index}
+        self._as_text = {*reader.categories, *map(reader.column, (*options.text, *options.words))}
+        self._label = None if options.label is None else reader.column(options.label)
+        if earlier is not None:
+            own_name = {name: own for own, name in self._name_of.items()}
+            self._label = self._label or own_name.get(earlier["label"])
+            self._as_text |= {own_name[name] for name in earlier["texts"] if name in own_name}
+            left_out |= {own_name.get(name, "") for name in set(earlier["names"]) - set(earlier["used"])}
+        names = [name for name in reader.names if name not in left_out]
+        if self._labels_seen is not None and self._label is None and earlier is None and names:
+            self._label, notes = likely_label(reader, names)
+            self.notes += notes
+        self._names = [name for name in names if name != self._label]
+        if not self._names and not reader.is_libsvm:
+            raise InputError(f"{reader.name} has no column besides the label; it was read as {reader.description}.")
+
+    @property
+    def columns(self) -> list[str]:
+        """The keys of the rows, unless they are LIBSVM's."""
+        return [self._name_of[name] for name in self._names]
+
+    @property
+    def table(self) -> dict[str, Any] | None:
+        if self._earlier is not None or self.reader.is_libsvm:
+            return self._earlier
+        names = {"names": self.reader.names, "used": self._names, "texts": sorted(self._as_text)}
+        return {**names, "label": self._label, "has_header": self.reader.has_header}
+
+    def batches(self) -> Iterator[Iterator[Record]]:
+        """The rows that have come so far, then those that have come since, and so on."""
+        label = [] if self._label is None or self._labels_seen is None else [self._label]
+        for batch in self.reader.batches([*self._names, *label], {*self._as_text, *label}):
+            labels = self._labels(batch.texts[label[0]]) if label else repeat(None)
+            yield map(Record, self._rows(batch), labels, repeat(batch.origin), batch.lines.tolist())
+
+    def _labels(self, cells: Texts) -> list[str | None]:
+        """Whether NA is a class depends on the labels above it, and never on where a batch ends."""
+        seen = self._labels_seen
+        assert seen is not None
+        marks = self._options.marks - ({"NA"} if "NA" in seen else set())
+        if "NA" not in cells.values or "NA" not in marks or "NA" in self._options.missing:
+            seen.update(set(cells.values) - marks)
+            return _spread(cells, [None if value in marks else value for value in cells.values])
+        labels = []
+        for label in _spread(cells, [*cells.values]):
+            is_a_class = label not in marks or (label == "NA" and na_is_a_code(seen))
+            if label is not None and is_a_class:
+                seen.add(label)
+            labels.append(label if is_a_class else None)
+        return labels
+
+    def _rows(self, batch: Batch) -> Iterator[dict[Any, Any]]:
+        if batch.matrix is not None:
+            matrix: Any = batch.matrix
+            for start, stop in pairwise(matrix.indptr.tolist()):
+                yield dict(zip(matrix.indices[start:stop].tolist(), matrix.data[start:stop].tolist(), strict=True))
+            return
+        texts = {name: self._cells(name, cells) for name, cells in batch.texts.items() if name in self._names}
+        numbers = dict(zip(batch.number_names, batch.numbers.T, strict=True))
+        keys = self.columns
+        step = _CELLS_AT_A_TIME // len(self._names) + 1
+        for start in range(0, len(batch), step):
+            part = slice(start, start + step)
+            columns = [texts[name][part] if name in texts else numbers[name][part].tolist() for name in self._names]
+            for cells in zip(*columns, strict=True):
+                yield dict(zip(keys, cells, strict=True))
+
+    def _cells(self, name: str, cells: Texts) -> list[Any]:
+        """Each cell speaks for itself, as the rest of its column may be yet to come."""
+        values: list[Any] = [None if value in self._options.marks else value for value in cells.values]
+        if name not in self._as_text:
+            for place in np.flatnonzero(~np.isnan(cells.numbers)):
+                if values[place] is not None:
+                    values[place] = float(cells.numbers[place])
+        return _spread(cells, values)
+
+
+def _models_names(reader: Reader, table: dict[str, Any] | None) -> dict[str, str]:
+    """For each column of the file. They go by position if either table has no header."""
+    if table is None:
+        return {name: name for name in reader.names}
+    if reader.has_header and table["has_header"]:
+        known = {name.casefold(): name for name in table["names"]}
+        return {name: name if name in table["names"] else known.get(name.casefold(), name) for name in reader.names}
+    without_label = [name for name in table["names"] if name != table["label"]]
+    for names in table["names"], without_label, table["used"]:
+        if len(names) == len(reader.names):
+            return dict(zip(reader.names, names, strict=True))
+    count = len(without_label)
+    raise InputError(
+        f"{reader.name} has {len(reader.names)} columns. The model needs {count}, or one more with the label."
+    )
+
+
+def _spread(cells: Texts, values: list[Any]) -> list[Any]:
+    return np.array([*values, None], object)[cells.codes].tolist()

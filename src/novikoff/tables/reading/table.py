@@ -1,0 +1,202 @@
+"""One or more data files, read under an encoding: whole, or again for each pass."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from os import PathLike
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from novikoff.base import text
+from novikoff.base.arrays import Floats, Integers, Labels, Matrix, is_sparse, stack
+from novikoff.base.errors import ANY, InputError, Message, Option
+from novikoff.tables.encoding.cells import Batch
+from novikoff.tables.encoding.classes import LabelCoder
+from novikoff.tables.encoding.columns import Column, Events, Number
+from novikoff.tables.encoding.encoding import Encoding
+from novikoff.tables.encoding.notes import notes_on
+from novikoff.tables.encoding.spellings import Vocabulary
+from novikoff.tables.reading.formats import open_reader
+from novikoff.tables.reading.holding import Rows
+from novikoff.tables.reading.options import Known, Options
+from novikoff.tables.reading.reader import Reader
+from novikoff.tables.reading.source import Source
+
+if TYPE_CHECKING:
+    from novikoff.training.model import Model
+
+# No column's name starts with a space.
+LABEL = " label"
+COPIED = " copy "
+_WEIGHTS = " weights"
+
+Paths = Sequence[str | PathLike[str] | Source]
+Progress = Callable[[int], object]
+
+
+class Table:
+    def __init__(self, readers: list[Reader], encoding: Encoding, classes: Labels, needs_labels: bool) -> None:
+        for reader in readers:
+            if reader.is_libsvm != (encoding.first_index is not None):
+                kinds = ("a LIBSVM file", "a table") if reader.is_libsvm else ("a table", "a LIBSVM file")
+                raise InputError(f"{reader.name} is {kinds[0]}, but the training data is {kinds[1]}.")
+        self.readers = readers
+        self.encoding = encoding
+        self.coder = LabelCoder(classes)
+        self.events = Events()
+        self._needs_labels = needs_labels
+        self._no_label = encoding.marks - set(map(str, classes.tolist()))
+        self._sources = [self._locate(reader) for reader in readers]
+
+    @classmethod
+    def like(cls, paths: Paths, options: Options, encoding: Encoding, classes: Labels, needs_labels: bool) -> "Table":
+        encoding = replace(encoding, missing=[*encoding.missing, *options.missing]) if options.missing else encoding
+        known = Known(encoding, Vocabulary(classes.tolist()))
+        options = replace(options, missing=tuple(encoding.missing), exact_text=encoding.exact_text, known=known)
+        return cls([open_reader(path, options) for path in paths], encoding, classes, needs_labels)
+
+    @classmethod
+    def for_model(cls, paths: Paths, options: Options, model: "Model", needs_labels: bool) -> "Table":
+        if model.inputs.encoding is not None:
+            return cls.like(paths, options, model.inputs.encoding, model.classes, needs_labels)
+        known = Known(_encoding_of_arrays(model, None), Vocabulary(model.classes.tolist()))
+        readers = [open_reader(path, replace(options, known=known)) for path in paths]
+        encoding = replace(_encoding_of_arrays(model, readers[0]), missing=list(options.missing))
+        return cls(readers, encoding, model.classes, needs_labels)
+
+    @property
+    def name(self) -> str:
+        return self.readers[0].name
+
+    @property
+    def classes(self) -> Labels:
+        """The model's, then any other labels that have been met."""
+        return self.coder.classes
+
+    def _locate(self, reader: Reader) -> dict[str, str]:
+        """For each column that is needed, its name in this file."""
+        if reader.is_libsvm:
+            return {LABEL: "label"}
+        options = reader.options
+        sources = self.encoding.locate(reader.names, reader.has_header, reader.name)
+        label = sources.pop(self.encoding.label or LABEL, None)
+        if self._needs_labels:
+            sources[LABEL] = label or self._other_label(reader, set(sources.values()))
+            if options.weights is not None:
+                sources[_WEIGHTS] = reader.column(options.weights)
+        return sources | {f"{COPIED}{name}": reader.column(name) for name in options.copy}
+
+    def _other_label(self, reader: Reader, used: set[str]) -> str:
+        if reader.options.label is not None:
+            return reader.column(reader.options.label)
+        unknown = [name for name in reader.names if name not in used and name not in self.encoding.names]
+        if self.encoding.label is None and unknown:  # a model from Python never knew the label's name
+            return unknown[-1]
+        which = "a label column" if self.encoding.label is None else f"the label column {self.encoding.label!r}"
+        raise InputError(f"{reader.name} lacks {which}. If it has another name, give it with ", Option("label", ANY))
+
+    def batches(self, progress: Progress | None = None) -> Iterator[Batch]:
+        """The rows under the encoding's column names. Where labels are needed, rows without one are left out."""
+        self.events.unlabelled.clear()
+        rows = 0
+        for reader, sources in zip(self.readers, self._sources, strict=True):
+            as_text = {source for name, source in sources.items() if self._is_text(name)}
+            for parsed in reader.batches(list(dict.fromkeys(sources.values())), as_text):
+                batch = parsed.renamed(sources)
+                if self._needs_labels:
+                    batch = self._labelled(batch)
+                rows += len(batch)
+                if progress is not None:
+                    progress(rows)
+                if len(batch):
+                    yield batch
+
+    def _is_text(self, name: str) -> bool:
+        return name in self.encoding.text_columns or name == LABEL or name.startswith(COPIED)
+
+    def _labelled(self, batch: Batch) -> Batch:
+        cells = batch.texts[LABEL]
+        is_mark = cells.among(self._no_label)
+        has_label = ~cells.by_row(is_mark, True)
+        if has_label.all():
+            return batch
+        self.events.unlabelled.update({cells.values[place]: cells.counts[place] for place in np.flatnonzero(is_mark)})
+        self.events.unlabelled[""] += len(cells) - int(cells.counts.sum())
+        return batch.filter(has_label)
+
+    def labels(self, batches: Iterable[Batch]) -> Integers:
+        return np.concatenate([self.coder.numbers(batch.texts[LABEL], batch.origin) for batch in batches])
+
+    def features(self, batch: Batch) -> Matrix:
+        return self.encoding.encode(batch, self.events)
+
+    def row_weights(self, rows: Rows) -> Floats | None:
+        if _WEIGHTS not in self._sources[0]:
+            return None
+        parts = []
+        for batch in rows.batches:
+            parts.append(batch.as_numbers((_WEIGHTS,))[:, 0])
+            is_sound = (parts[-1] >= 0) & (parts[-1] < np.inf)
+            if not is_sound.all():
+                place = batch.place(is_sound.argmin(), self._sources[0][_WEIGHTS])
+                raise InputError(f"{place}: a weight must be a number from 0.")
+        return np.concatenate(parts)
+
+    def no_rows(self) -> InputError:
+        return InputError(f"{self.name} has no labelled rows of data; it was read as {self.readers[0].description}.")
+
+    def notes(self) -> list[Message]:
+        return [*([note] for reader in self.readers for note in reader.notes()), *notes_on(self.events)]
+
+
+def features_of(rows: Rows, encoding: Encoding, events: Events | None = None) -> Matrix:
+    if not encoding.text_columns:
+        X = rows.as_they_stand(tuple(column.name for column in encoding.columns))
+        if X is not None:
+            return X
+    parts = (encoding.encode(batch, events) for batch in rows.batches)
+    first = next(parts)
+    if is_sparse(first) or len(rows.batches) == 1:
+        return stack([first, *parts])
+    X = np.empty((len(rows), encoding.width))  # filled in place, so that the rows are not held twice
+    X[: len(first)] = first
+    done = len(first)
+    for part in parts:
+        X[done : done + len(part)] = part
+        done += len(part)
+    return X
+
+
+def _encoding_of_arrays(model: "Model", reader: Reader | None) -> Encoding:
+    """For a model that was fitted on numbers in Python: its features are the file's columns, as they are."""
+    if reader is not None and reader.is_libsvm:
+        if reader.options.first_index is None:
+            raise InputError(
+                f"The model was not trained on a LIBSVM file, so it cannot know whether the indices of {reader.name} "
+                "start at 0 or 1. Say which with ",
+                Option("first_index", ANY),
+            )
+        return Encoding(reader.names, False, "label", first_index=reader.options.first_index, index_count=model.width)
+    named = model.inputs.feature_names
+    if named is not None and (reader is None or reader.has_header):
+        names = [" ".join(name.split()) for name in named]
+        return Encoding(names, True, None, _numbers(names, model))
+    if reader is None:
+        return Encoding([], False, None)
+    options = reader.options
+    left_out = {reader.column(name) for name in (*options.ignore, options.label) if name is not None}
+    names = [name for name in reader.names if name not in left_out]
+    label = None if options.label is None else reader.column(options.label)
+    if label is None and len(names) == model.width + 1:
+        label = names.pop()
+    if len(names) != model.width:
+        raise InputError(
+            f"{reader.name} has {text.count(len(reader.names), 'column')}. The model needs {model.width}, "
+            "or one more with the label."
+        )
+    return Encoding(reader.names, False, label, _numbers(names, model))
+
+
+def _numbers(names: list[str], model: "Model") -> list[Column]:
+    means = model.inputs.means
+    return [Number(name, None if means is None else float(means[place])) for place, name in enumerate(names)]

@@ -1,0 +1,362 @@
+"""What training goes on from. Each variant of the perceptron is a subclass; see `training.variants`."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, fields, replace
+from typing import Any, ClassVar, NamedTuple, Self
+
+import numpy as np
+
+from novikoff.base.arrays import Floats, Integers, Labels, Matrix
+from novikoff.base.errors import InputError, Option
+from novikoff.base.saved import SavedParts
+from novikoff.base.settings import KERNEL_OPTIONS, PENALTY_OPTIONS, Settings
+from novikoff.linear.decimals import grid_for
+from novikoff.linear.kernels import Kernel
+from novikoff.linear.moments import Moments
+from novikoff.linear.narrowing import UsedColumns
+from novikoff.linear.predictors import DecimalLinear, Linear, Predictor
+from novikoff.linear.runs.history import History
+from novikoff.linear.runs.run import Observer, Passes, Run, pass_work, zero_counters, zero_plane
+from novikoff.linear.samples import MAX_WEIGHTS, Samples, overflow
+from novikoff.linear.scaling import UNSCALED, Scales
+from novikoff.loops.state import NO_CLASS, NO_PLANE, NO_WEIGHTS, Rule, Shuffle, TrainingState
+from novikoff.loops.weights import Plane
+from novikoff.training.changes import AllColumns, Change, NewClasses, NewScaling
+from novikoff.training.trace import Trace
+from novikoff.training.trace.recorder import Recorder, Recording
+
+_CLASS_AT_ZERO = {"mistake": NO_CLASS, "negative": 0, "positive": 1}
+
+
+class Plan(NamedTuple):
+    """How long a variant runs when the user sets no stopping rule. With neither, it has the textbook's budget."""
+
+    passes: int | None = None
+    updates: int | None = None
+
+
+@dataclass(frozen=True)
+class Support:
+    """The training rows that a model is a sum of."""
+
+    rows: Matrix
+    index: Integers  # among all the rows seen
+    labels: Integers
+    seen: int
+
+
+class Learner:
+    """The plain rule, which predicts with its last weights. A variant overrides what it does differently."""
+
+    name: ClassVar[str]  # its value of --algorithm
+    defaults: ClassVar[Mapping[str, Any]] = {}  # where they differ from those of `Settings`
+    extra_options: ClassVar[tuple[str, ...]] = ()  # PENALTY_OPTIONS or KERNEL_OPTIONS, if it takes them
+    can_stream: ClassVar[bool] = False  # whether the `TrainingState` is all that it keeps
+    can_start_from_weights: ClassVar[bool] = True
+    is_linear = True  # whether `predictor()` is `linear()`
+    blend: str | None = None  # such as "average", if every visit counts towards the model, clean ones too
+    support: Support | None = None
+
+    def __init__(
+        self,
+        settings: Settings,
+        classes: Labels,
+        width: int,
+        moments: Moments | None,
+        sparse: bool = False,
+        word_features: int = 0,
+    ) -> None:
+        self.settings = settings
+        self.classes = classes
+        self.width = width
+        self.check_size()
+        self.scales = Scales.of(settings, width, moments, word_features)
+        self.seed = seed_of(settings)
+        self.state = self.zero_state(sparse)
+        self.history = History()
+        self.clean_visits = 0  # counted towards a blend without being made, as they would change nothing
+        self.textbook_steps = True  # it began at zero, and no row had a weight of its own
+        self.recorder: Recorder | None = None
+        self.rule = self.make_rule()
+
+    # The options.
+
+    @classmethod
+    def options(cls) -> list[str]:
+        others = {"algorithm", *PENALTY_OPTIONS, *KERNEL_OPTIONS}.difference(cls.extra_options)
+        return [field.name for field in fields(Settings) if field.name not in others]
+
+    @classmethod
+    def settings_with(cls, **chosen: Any) -> Settings:
+        """This variant's defaults, with the caller's choices on top."""
+        for name in chosen.keys() - cls.options():
+            raise InputError(Option(name), f" is not an option of the {cls.name} algorithm.")
+        return Settings(cls.name, **{**cls.defaults, **chosen})
+
+    def check_size(self) -> None:
+        classes = len(self.classes)
+        if classes > 2 and self.settings.zero != "mistake":
+            zero = Option("zero", self.settings.zero)
+            raise InputError(zero, " needs two classes; with more, a tie is always a mistake.")
+        if classes > 2 and classes * self.width > MAX_WEIGHTS:
+            raise InputError(
+                f"{classes:,} classes × {self.width:,} features is past the limit of {MAX_WEIGHTS:,} weights."
+            )
+
+    def make_rule(self) -> Rule:
+        settings = self.settings
+        decay, shrink = _penalty(settings)
+        return Rule(
+            eta=float(settings.eta0),
+            margin=self.scales.margin,
+            class_at_zero=_CLASS_AT_ZERO[settings.zero],
+            bias_rate=float(settings.fit_intercept),
+            two_classes=len(self.classes) <= 2,
+            is_penalised=settings.is_penalised,
+            decay=decay,
+            shrink=shrink,
+        )
+
+    @property
+    def shuffle(self) -> Shuffle | None:
+        picks_at_random = self.settings.pick == "random"
+        if picks_at_random or self.settings.shuffle:
+            return Shuffle(self.seed, picks_at_random)
+        return None
+
+    @property
+    def kernel(self) -> Kernel:
+        settings = self.settings
+        scales = self.scales
+        return Kernel(
+            settings.kernel, scales.scaling, scales.gamma, settings.degree, settings.coef0, settings.cache_size
+        )
+
+    # The state.
+
+    @property
+    def vectors(self) -> int:
+        return len(self.classes) if len(self.classes) > 2 else 1
+
+    @property
+    def passes(self) -> int:
+        return self.history.passes
+
+    @property
+    def updates(self) -> int:
+        return int(self.state.counters[0]["updates"])
+
+    @property
+    def visits(self) -> int:
+        return int(self.state.counters[0]["visits"]) + self.clean_visits
+
+    def zero_state(self, sparse: bool) -> TrainingState:
+        l1_taken = NO_WEIGHTS
+        if self.settings.penalty in ("l1", "elasticnet"):
+            l1_taken = zero_plane(self.vectors, self.width, sparse).weights
+        return TrainingState(zero_plane(self.vectors, self.width, sparse), NO_PLANE, l1_taken, zero_counters())
+
+    def start_from(self, start: Linear) -> None:
+        """Begin with these weights, in the user's units, and not with zeros."""
+        self.state = self.state._replace(live=self.scales.scaling.from_user(start.weights, start.bias))
+        self.textbook_steps = not (start.weights.any() or start.bias.any())
+
+    def take_over_from(self, other: Self) -> None:
+        """Begin where another learner stood, as its fallback."""
+        self.start_from(other.linear())
+
+    # Training.
+
+    def plan(self, rows: int, pass_work: float) -> Plan:
+        return Plan()
+
+    @classmethod
+    def fallback_settings(cls, settings: Settings) -> Settings | None:
+        """What runs instead, if the textbook's budget ends without convergence."""
+        return None
+
+    def pass_work(self, rows: int, cells_each: float) -> float:
+        return pass_work(rows, cells_each, self.vectors)
+
+    def observers(self, samples: Samples) -> list[Observer]:
+        """Those that follow a run's updates on these rows, if the variant needs any."""
+        return []
+
+    def recordings(self, samples: Samples, order: Integers | None) -> list[Observer]:
+        if not self.settings.trace:
+            return []
+        if self.recorder is None:
+            self.recorder = Recorder(Plane(*(part.copy() for part in self.state.live)))
+        return [Recording(self.recorder, samples, order, self.shuffle, self.state.counters)]
+
+    def prepare_for(self, samples: Samples) -> None:
+        if samples.weights is not None:
+            self.textbook_steps = False
+        if self.settings.exact:
+            start = self.in_user_units(self.state.live)
+            self.rule = self.rule._replace(grid=grid_for(samples, self.rule, start.weights, start.bias))
+
+    def open(self, samples: Samples, order: Integers | None = None, history: History | None = None) -> Passes:
+        """Get ready to train on these rows. A batch that is only part of a pass brings its own `history`."""
+        self.prepare_for(samples)
+        scaling = self.scales.scaling
+        run = Run(
+            samples if scaling is UNSCALED else samples.with_rows(scaling.apply(samples.X)),
+            self.rule,
+            self.state,
+            history or self.history,
+            scaling,
+            self.shuffle,
+            order,
+            [*self.observers(samples), *self.recordings(samples, order)],
+            counts_errors=self.counts_errors if history is None else False,
+            steps_on_all=self.settings.pick == "all",
+        )
+        self.state = run.state
+        return run
+
+    @property
+    def counts_errors(self) -> bool | None:
+        return True if self.settings.trace or self.settings.verbose else None
+
+    # The model.
+
+    @property
+    def predicts_as_it_trains(self) -> bool:
+        """Whether a clean pass shows, to the last bit, that the model is right. If not, it is checked."""
+        return False
+
+    def last_plane(self) -> Plane:
+        live = self.state.live
+        if not self.rule.is_penalised:
+            return live
+        return live._replace(weights=live.weights * self.state.counters[0]["scale"])
+
+    def in_user_units(self, plane: Plane) -> Linear:
+        weights, bias = self.scales.scaling.to_user(plane)
+        if not (np.isfinite(weights).all() and np.isfinite(bias).all()):
+            raise overflow("weights")
+        return self.plane_for_users(weights, bias)
+
+    def plane_for_users(self, weights: Floats, bias: Floats) -> Linear:
+        kind = DecimalLinear if self.settings.exact else Linear
+        return kind(weights, bias, self.rule.class_at_zero)
+
+    def last_weights(self) -> Predictor:
+        return self.in_user_units(self.last_plane())
+
+    def linear(self) -> Linear:
+        """The weights that users see as `coef_` and `intercept_`."""
+        return self.in_user_units(self.last_plane())
+
+    def predictor(self) -> Predictor:
+        return self.linear()
+
+    def trace(self) -> Trace | None:
+        if self.recorder is None or not self.recorder.logs:
+            return None
+        return Trace(
+            self.kernel,
+            self.rule,
+            self._trace_start(),
+            tuple(self.recorder.batches),
+            tuple(self.recorder.logs),
+            tuple(self.recorder.routes),
+            steps_on_all=self.settings.pick == "all",
+        )
+
+    def _trace_start(self) -> Floats:
+        assert self.recorder is not None
+        return self.in_user_units(self.recorder.start).table
+
+    # Going on with new rows. These replace arrays and never write to them, so that a refused batch can be undone.
+
+    def adapt(self, change: Change) -> None:
+        """Pass all that the learner keeps through the change."""
+        state = self.state
+        self.state = TrainingState(
+            self._adapted_plane(state.live, change),
+            self._adapted_plane(state.timed_changes, change) if state.has_average else NO_PLANE,
+            change.weights(state.l1_taken) if len(state.l1_taken) else NO_WEIGHTS,
+            state.counters,
+        )
+        if (recorder := self.recorder) is not None:
+            self.recorder = replace(recorder, start=self._adapted_plane(recorder.start, change))
+            if change.touches_rows_or_labels:
+                self.recorder.batches = [
+                    replace(batch, labels=change.labels(batch.labels)) for batch in recorder.batches
+                ]
+                self.recorder.logs = [(batch, change.log(log)) for batch, log in recorder.logs]
+
+    def _adapted_plane(self, plane: Plane, change: Change) -> Plane:
+        return change.plane(plane)
+
+    def add_classes(self, classes: Labels) -> None:
+        change = NewClasses(self.classes, classes)
+        self.classes = classes
+        self.check_size()
+        self.adapt(change)
+        self.rule = self.make_rule()
+
+    def follow(self, samples: Samples) -> None:
+        """Let the scales take in more rows, and treat all earlier updates as if they had had those scales."""
+        if self.scales.moments is None:
+            return
+        old = self.scales.scaling
+        moments = self.scales.moments.including(samples.X, samples.active)
+        self.scales = Scales.of(self.settings, self.width, moments, self.scales.word_features)
+        self.adapt(NewScaling(old, self.scales.scaling))
+        self.rule = self.make_rule()
+
+    def widen(self, used: UsedColumns) -> None:
+        self.width = used.width
+        self.check_size()
+        self.adapt(AllColumns(used))
+        if (moments := self.scales.moments) is not None:
+            moments = Moments(moments.rows, used.widen(moments.origin), used.widen(moments.sums))
+        self.scales = Scales.of(self.settings, self.width, moments, 0)
+
+    # The model file.
+
+    def saved_parts(self) -> dict[str, Any]:
+        """Arrays, numbers and text, by name."""
+        parts = plane_parts("live", self.state.live)
+        if len(self.state.l1_taken):
+            parts["l1_taken"] = self.state.l1_taken
+        return parts
+
+    def restore(self, saved: SavedParts) -> None:
+        """Fill a new learner from what `saved_parts` gave."""
+        shape = self.state.live.weights.shape
+        l1_taken = saved.floats("l1_taken", *shape) if len(self.state.l1_taken) else NO_WEIGHTS
+        self.state = self.state._replace(live=saved_plane(saved, "live", *shape), l1_taken=l1_taken)
+
+
+def plane_parts(name: str, plane: Plane) -> dict[str, Any]:
+    return {f"{name}_{part}": values for part, values in plane._asdict().items()}
+
+
+def saved_plane(saved: SavedParts, name: str, vectors: int, width: int) -> Plane:
+    return Plane(
+        saved.floats(f"{name}_weights", vectors, width),
+        saved.floats(f"{name}_bias", vectors),
+        saved.floats(f"{name}_step_sum", vectors),
+    )
+
+
+def seed_of(settings: Settings) -> int:
+    source = settings.random_state
+    if source is None:
+        return int(np.random.randint(2**31 - 1))
+    if isinstance(source, int | np.integer):
+        return int(source)
+    return int(source.randint(2**31 - 1))
+
+
+def _penalty(settings: Settings) -> tuple[float, float]:
+    """The rule's decay and shrink."""
+    if not settings.is_penalised:
+        return 1.0, 0.0
+    strength = float(settings.eta0 * settings.alpha)
+    l1_share = {"l1": 1.0, "l2": 0.0}.get(str(settings.penalty), float(settings.l1_ratio))
+    return 1 - (1 - l1_share) * strength, l1_share * strength

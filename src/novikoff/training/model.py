@@ -1,0 +1,106 @@
+"""What training produces. It never changes, apart from the `learner` that training goes on from."""
+
+from dataclasses import dataclass, fields
+from functools import cached_property
+from typing import Any
+
+from novikoff.base.arrays import Floats, Integers, Labels, Matrix, Records, read_only
+from novikoff.base.errors import InputError, Option
+from novikoff.base.settings import Settings
+from novikoff.linear.narrowing import UsedColumns
+from novikoff.linear.predictors import Linear, OnUsedColumns, Predictor
+from novikoff.linear.probabilities import Calibration
+from novikoff.proofs import Separability
+from novikoff.tables.encoding.encoding import Encoding
+from novikoff.training.changes import AllColumns
+from novikoff.training.learner import Learner
+from novikoff.training.outcome import Outcome
+from novikoff.training.trace import Trace
+
+
+@dataclass(frozen=True, repr=False)
+class Inputs:
+    """What the model knows of the user's columns and classes."""
+
+    feature_names: list[str] | None = None  # if it was fitted on a frame of numbers
+    means: Floats | None = None  # of those columns, to fill the gaps of later frames
+    encoding: Encoding | None = None  # how raw columns become features
+    used: UsedColumns | None = None  # if the learner was spared the others
+    classes_are_fixed: bool = False  # the user named them
+
+    @property
+    def word_features(self) -> int:
+        return 0 if self.encoding is None else self.encoding.word_features
+
+    @property
+    def has_words(self) -> bool:
+        return self.word_features > 0
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Model:
+    learner: Learner
+    asked: Settings  # the learner's own differ if the run fell back on averaging
+    outcome: Outcome
+    inputs: Inputs
+    proof: Separability | None = None  # if training looked for one
+    calibration: Calibration | None = None
+    textbook_trace: Trace | None = None  # of the run that did not converge, if this model is its fallback
+    digest: str = ""  # of the rows that a checkpoint belongs to
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {field.name: getattr(self, field.name) for field in fields(self)}  # without what is cached
+
+    @property
+    def settings(self) -> Settings:
+        return self.learner.settings
+
+    @property
+    def fell_back(self) -> bool:
+        return (self.settings.algorithm, self.settings.average) != (self.asked.algorithm, self.asked.average)
+
+    @cached_property
+    def classes(self) -> Labels:
+        return read_only(self.learner.classes)
+
+    @cached_property
+    def width(self) -> int:
+        return self.learner.width if self.inputs.used is None else self.inputs.used.width
+
+    @cached_property
+    def history(self) -> Records:
+        return read_only(self.learner.history.records())
+
+    @cached_property
+    def trace(self) -> Trace | None:
+        return self.textbook_trace or self.learner.trace()
+
+    @cached_property
+    def linear(self) -> Linear:
+        if self.inputs.used is not None:
+            return AllColumns(self.inputs.used).linear(self.learner.linear())
+        return self.learner.linear()
+
+    @cached_property
+    def predictor(self) -> Predictor:
+        if self.inputs.used is not None:
+            return OnUsedColumns(self.learner.predictor(), self.inputs.used)
+        return self.linear if self.learner.is_linear else self.learner.predictor()
+
+    def names_of(self, features: Integers, short: bool = False) -> list[str]:
+        """`short` leaves out the column's name if there is only one."""
+        if (encoding := self.inputs.encoding) is not None:
+            names = encoding.names_of(features)
+            is_alone = short and len(encoding.columns) == 1
+            return [name.removeprefix(f"{encoding.columns[0].name}: ") for name in names] if is_alone else names
+        given = self.inputs.feature_names
+        return [given[feature] if given else f"feature {feature + 1}" for feature in features.tolist()]
+
+    def probabilities(self, scores: Floats) -> Floats:
+        if self.calibration is None:
+            raise InputError("The model has no probabilities. Train it with ", Option("probability", True), ".")
+        return self.calibration.probabilities(scores)
+
+    def predict(self, X: Matrix) -> Labels:
+        # A stream can start with a single class, hence the clipping.
+        return self.classes.take(self.predictor.classify(X), mode="clip")

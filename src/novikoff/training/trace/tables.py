@@ -1,0 +1,204 @@
+"""A trace as a table: printed, as a data frame, or for a handout. Updates and rows count from 1."""
+
+import csv
+import re
+from os import PathLike
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from novikoff.base import text
+from novikoff.base.arrays import Floats, Integers, blocks
+from novikoff.base.atomic import replacing
+from novikoff.base.errors import InputError
+from novikoff.training.trace.visits import UpdatesAndVisits
+
+if TYPE_CHECKING:
+    import polars as pl
+
+_PRINTED_UPDATES = 200
+_MOST_CELLS = 10**7  # in a table that is held whole
+_MOST_TIE_WORK = 10**6
+_LATEX_NAMES = {"w": "$w$", "b": "$b$", "α": r"$\alpha$", "y(w·x + b)": r"$y(w \cdot x + b)$"}
+FilePath = str | PathLike[str]
+Table = tuple[list[str], list[list[Any]]]
+
+
+class Trace(UpdatesAndVisits):
+    """One entry per update in each of `row`, `loss`, `errors`, `coef`, `intercept` and, for the dual form, `alpha`."""
+
+    def __repr__(self) -> str:
+        remarks = [self.cycle_sentence()]
+        if tie := self.broken_tie():
+            remarks.append(f"{tie} exact=True takes the numbers as typed.")
+        return "\n\n".join([text.table(*self.abridged()), *filter(None, remarks)])
+
+    def _repr_html_(self) -> str:
+        remarks = "".join(f"<p>{remark}</p>" for remark in (self.cycle_sentence(), self.broken_tie()) if remark)
+        return text.html_table(*self.abridged()) + remarks
+
+    def to_frame(self, visits: bool = False) -> "pl.DataFrame":
+        """A polars frame, at full precision, that starts with step 0. `visits` adds the rows that needed no update."""
+        import polars as pl
+
+        columns, states = self._steps(visits)
+        columns |= dict(zip(self._number_names(), self._numbers_at(states).T, strict=True))
+        frame = pl.DataFrame({name.replace(" ", "_"): values for name, values in columns.items()}, strict=False)
+        return frame.rename({self._lead_name.replace(" ", "_"): "lead"}, strict=False)
+
+    def to_markdown(self, path: FilePath | None = None, *, digits: int = 8, visits: bool = False) -> str:
+        """The table with step 0 and the errors after each update. It is also written to `path`, if one is given."""
+        return _delivered(text.markdown_table(*self.handout(digits, visits)), path)
+
+    def to_latex(self, path: FilePath | None = None, *, digits: int = 8, visits: bool = False) -> str:
+        """The same as a `tabular`, which needs no package."""
+        header, body = self.handout(digits, visits)
+        lines = [rf"\begin{{tabular}}{{{'r' * len(header)}}}", r"\hline"]
+        lines += [" & ".join(_LATEX_NAMES.get(name, name) for name in header) + r" \\", r"\hline"]
+        lines += [" & ".join(map(_in_latex, row)) + r" \\" for row in body]
+        return _delivered("\n".join([*lines, r"\hline", r"\end{tabular}", ""]), path)
+
+    def to_csv(self, path: FilePath, *, visits: bool = False) -> None:
+        """Write every update at full precision, however many there are."""
+        if visits:
+            _delivered(self.to_frame(visits=True).write_csv(), path)
+            return
+        names = self._number_names()
+        with replacing(path) as draft, draft.open("w", newline="") as file:
+            writer = csv.writer(file, lineterminator="\n")
+            writer.writerow(["update", "row", "loss_before", *names])
+            for block in blocks(len(self), len(names) + 3, 2**20):
+                updates = np.arange(block.start, block.stop)
+                values = np.column_stack([self.loss_at(updates), self._numbers_at(updates + 1)]) + 0.0
+                numbered = zip(updates.tolist(), values.tolist(), strict=True)
+                writer.writerows([update + 1, self._rows_cell(update), *rest] for update, rest in numbered)
+
+    def abridged(self, digits: int = 8) -> Table:
+        """The book's table. Of a long run, its two ends."""
+        count = len(self)
+        updates = np.arange(count) if count <= _PRINTED_UPDATES else np.r_[:20, count - 20 : count]
+        header, body = self._worded(self._update_columns(updates), updates + 1, digits)
+        if len(updates) < count:
+            body.insert(20, ["..."] * len(header))
+        return header, body
+
+    def handout(self, digits: int = 8, visits: bool = False) -> Table:
+        return self._worded(*self._steps(visits), digits)
+
+    def cycle_sentence(self) -> str:
+        if self.cycle is None:
+            return ""
+        first, length = self.cycle
+        earlier = f"after update {first:,}" if first else "at the start"
+        return (
+            f"After update {first + length:,} the weights are as they were {earlier}, "
+            f"so the rule repeats {text.count(length, 'update')} for ever."
+        )
+
+    def broken_tie(self) -> str:
+        """A sentence on the first visit, if any, whose score is a tie but for rounding. Only short runs are checked."""
+        work = self.visit_count * len(self.samples.labels) * self.vectors
+        if self.rule.grid or not self.is_linear or self.kernel.scaling.gain is not None:
+            return ""
+        if not 0 < work <= _MOST_TIE_WORK:
+            return ""
+        visits = self.visits()
+        leads = self.leads_at(visits)
+        gaps = np.abs(leads - self.rule.margin)
+        broken = np.flatnonzero((gaps > 0) & (gaps < 1e-13 * np.abs(leads).max()))
+        if not len(broken):
+            return ""
+        first = broken[0]
+        return (
+            f"Rounding broke a tie: in pass {visits.passes[first]}, row {visits.rows[first] + 1} "
+            f"is {gaps[first]:.0e} from where a calculation by hand puts it."
+        )
+
+    @property
+    def _lead_name(self) -> str:
+        return "y(w·x + b)" if self.vectors == 1 else "lead"
+
+    def _steps(self, visits: bool) -> tuple[dict[str, Any], Integers]:
+        """The first columns of a whole table, and the state that each of its lines shows."""
+        lines = self.visit_count if visits else len(self)
+        if lines * len(self._number_names()) > _MOST_CELLS:
+            raise InputError(f"The table would have over {_MOST_CELLS:,} numbers. A CSV file of updates has no limit.")
+        if visits:
+            made = self.visits()
+            states = made.after
+            columns: dict[str, Any] = {
+                "visit": range(1, lines + 1),
+                "pass": made.passes.tolist(),
+                "row": (made.rows + 1).tolist(),
+                self._lead_name: (self.leads_at(made) + 0.0).tolist(),
+                "mistake": made.is_mistake.tolist(),
+                "update": states.tolist(),
+            }
+        else:
+            states = np.arange(1, lines + 1)
+            columns = self._update_columns(states - 1)
+        states = np.append(0, states)
+        columns = {name: [0 if name in ("visit", "update") else None, *cells] for name, cells in columns.items()}
+        columns["errors"] = self.errors_at(np.arange(len(self) + 1))[states].tolist()
+        return columns, states
+
+    def _update_columns(self, updates: Integers) -> dict[str, Any]:
+        columns = {"update": (updates + 1).tolist(), "row": [self._rows_cell(update) for update in updates]}
+        if self.vectors > 1 and not self.steps_on_all:
+            columns["rival"] = (self.log["rival"][updates] + 1).tolist()
+        return columns | {"loss before": self.loss_at(updates).tolist()}
+
+    def _rows_cell(self, update: int) -> int | str:
+        if self.steps_on_all:
+            return text.listing(self.rows_of(update) + 1, most=20)
+        return int(self.row[update]) + 1
+
+    def _number_names(self) -> list[str]:
+        names = [*(f"w{column}" for column in range(1, self.start.shape[1])), "b"]
+        if self.vectors > 1:
+            names = [f"class{c + 1}_{name}" for c in range(self.vectors) for name in names]
+        if self.dual:
+            names += [f"alpha{row + 1}" for row in range(len(self.samples.labels))]
+        return names
+
+    def _numbers_at(self, states: Integers) -> Floats:
+        planes = self.planes_at(states).reshape(len(states), -1)
+        return np.hstack([planes, self.alphas_at(states)]) if self.dual else planes
+
+    def _worded(self, columns: dict[str, Any], states: Integers, digits: int) -> Table:
+        planes = self.planes_at(states)
+        size = np.abs(planes).max(initial=0)
+        errors = {name: columns.pop(name) for name in ["errors"] if name in columns}
+        columns = {name: [_cell(value, digits, size) for value in cells] for name, cells in columns.items()}
+        if self.is_linear:
+            columns["w"] = [" ".join(text.vector(w[:-1], digits, beside=size) for w in plane) for plane in planes]
+        if self.vectors > 1:
+            columns["b"] = [text.vector(plane[:, -1], digits, beside=size) for plane in planes]
+        else:
+            columns["b"] = [text.number(plane[0, -1], digits, size) for plane in planes]
+        if self.dual:
+            columns["α"] = [text.vector(alpha, digits) for alpha in self.alphas_at(states)]
+        columns |= errors
+        return list(columns), [list(line) for line in zip(*columns.values(), strict=True)]
+
+
+def _cell(value: Any, digits: int, size: float) -> str:
+    if value is None:
+        return ""
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    return text.number(value, digits, size) if isinstance(value, float) else str(value)
+
+
+def _in_latex(cell: Any) -> str:
+    shown = str(cell)
+    if not shown or re.search("[a-df-z]", shown):
+        return shown
+    return "$" + re.sub(r"e\+?(-?)0*(\d+)", r" \\times 10^{\1\2}", shown).replace(") (", r")\ (") + "$"
+
+
+def _delivered(content: str, path: FilePath | None) -> str:
+    if path is not None:
+        with replacing(path) as draft:
+            draft.write_text(content, encoding="utf-8")
+    return content

@@ -1,1 +1,0 @@
-"""Testing a model on rows that it did not train on: holdouts, folds and metrics."""
