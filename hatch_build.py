@@ -74,7 +74,7 @@ def _common_calls():
     import numpy as np
 
     from novikoff.base.arrays import read_only
-    from novikoff.loops import bulk, cone, least_squares, pairs, passes, shuffling, stream, votes
+    from novikoff.loops import bulk, cone, least_squares, online, pairs, passes, shuffling, votes
     from novikoff.loops.rows import Dense, Sparse
     from novikoff.loops.state import COUNTERS, CURSOR, PASS, UPDATE, Rule, Task, TrainingState, Walk
     from novikoff.loops.weights import Plane
@@ -117,8 +117,8 @@ def _common_calls():
         rows = Sparse(read_only(vector.astype(dtype)), places, places)
         return [*training(rows, by_feature), *scoring(rows)]
 
-    live = stream.Stream(
-        places.copy(), by_class, np.zeros(1, stream.FEATURE), by_class, by_class, np.zeros(1, stream.PROGRESS)
+    live = online.OnlineState(
+        places.copy(), by_class, np.zeros(1, online.FEATURE), by_class, by_class, np.zeros(1, online.PROGRESS)
     )
     fit = least_squares.Fit(vector, whole_numbers, by_class, vector, by_class, vector, by_class)
     proving = [(least_squares.fit_target, by_class, fit, 0)]
@@ -126,7 +126,7 @@ def _common_calls():
     reading = [(pairs.read_pairs, text, pairs.Pairs(np.zeros((2, 2), np.int64), order, vector, whole_numbers))]
     others = [
         (bulk.add_columns, bias, bias, bias, bias, by_class, by_class),
-        (stream.step, live, 0, 0, 0),
+        (online.step, live, 0, 0, 0),
         (shuffling.draw_order, order, order, 0, 0),
         (votes.count_votes, by_class, log, vector, False, by_class, by_class),
     ]

@@ -111,7 +111,7 @@ def test_an_unusual_job_is_compiled_once_it_is_large_and_then_kept(tmp_path, ord
 
 
 def test_any_failure_falls_back(tmp_path, order, write):
-    assert run(UNUSUAL, LARGE, NUMBA_CACHE_DIR=tmp_path, NUMBA_DISABLE_JIT=1).endswith(f"python {order}")
+    assert run(UNUSUAL, LARGE, NUMBA_CACHE_DIR=tmp_path, NUMBA_DISABLE_JIT=1) == f"python {order}"
     no_python = "import sys; sys.executable = 'nowhere'"
     assert run(no_python + UNUSUAL, LARGE, NUMBA_CACHE_DIR=tmp_path).endswith(f"python {order}")
     no_llvm = "import sys; sys.modules['llvmlite'] = None"
@@ -215,7 +215,7 @@ def test_least_squares_agree_with_scipys(engine, choice, largest):
 def test_numbers_are_rounded_as_python_rounds_them(engine, choice, count, write):
     engine(choice)
     random = np.random.default_rng(0)
-    values = random.normal(size=count) * 10.0 ** random.integers(-12, 25, count)
+    values = random.normal(size=count) * 10.0 ** random.integers(-70, 70, count)
     words = [f"{value:.{random.integers(22)}{random.choice(list('feg'))}}" for value in values]
     words += ["9007199254740993", "9007199254740993.0", "4503599627370497.5", ".5", "5.", "+1E+2", "1e-400", "-0"]
     rows = novikoff.read(write("".join(f"{n % 2} 1:{word}\n" for n, word in enumerate(words)), "rows.svm"))

@@ -11,8 +11,9 @@ from sklearn.datasets import load_wine
 import novikoff
 from novikoff import AveragedPerceptron, DualPerceptron, Perceptron, VotedPerceptron
 from novikoff.linear.samples import Samples
-from novikoff.storage import model_file
+from novikoff.storage import models
 from novikoff.training import fitting, stopping
+from novikoff.training.model import Model
 from novikoff.training.outcome import Ending
 from novikoff.training.sources.memory import InMemory
 from novikoff.training.sources.stream import Stream
@@ -79,13 +80,13 @@ def test_memory_streamed_and_resumed_runs_end_alike(tmp_path, monkeypatch):
 
         def save(model, saves=saves, keep=1 + seed % 7):
             if len(saves) < keep:
-                saves.append(model_file.write(model, tmp_path / "checkpoint.json"))
+                saves.append(models.write(model, tmp_path / "checkpoint.json"))
 
         stream = stream_of(settings, samples, classes, batch_rows)
         assert facts_of(fitting.fit(settings, stream, save=save)) == facts_of(whole), seed
-        model_file.write(whole, tmp_path / "finished.json")
+        models.write(whole, tmp_path / "finished.json")
         for name in ["checkpoint.json"] * bool(saves) + ["finished.json"]:
-            resumed = fitting.fit(settings, stream, resume=model_file.read(tmp_path / name))
+            resumed = fitting.fit(settings, stream, resume=models.read(tmp_path / name, Model))
             assert facts_of(resumed) == facts_of(whole), (seed, name)
     rare = {Ending.ROUNDED, Ending.END_OF_ORDER, Ending.CHECKPOINT, Ending.BATCH, Ending.CLEAN_BATCH}
     assert len(set(Ending) - rare - endings) <= 2, endings

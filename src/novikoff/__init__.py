@@ -46,6 +46,10 @@ def __getattr__(name: str) -> Any:
     # Names load on first use: scikit-learn's import alone takes longer than a small job.
     if name in ("datasets", "distributed", "plot"):
         return import_module(f"novikoff.{name}")
+    if name not in __all__ and name.endswith("Perceptron"):
+        family = import_module("novikoff.estimators.family")
+        if (algorithm := name.removesuffix("Perceptron").lower()) in family.VARIANTS:
+            return family.estimator_of(algorithm)
     if name not in __all__:
         raise AttributeError(f"module 'novikoff' has no attribute {name!r}")
     home = _HOMES.get(name, "estimators")

@@ -1,12 +1,13 @@
 """Why a linear model scores as it does, told by the user's own columns."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from novikoff.analysis import explanation_text
 from novikoff.base import text
 from novikoff.base.arrays import Floats, Integers, Matrix, blocks, dense
 from novikoff.base.errors import InputError
@@ -16,10 +17,8 @@ from novikoff.linear.probabilities import for_each_class
 from novikoff.tables.encoding.columns import Category, Words
 from novikoff.training.model import Model
 
-SHOWN = 12
 _STRONGEST = 8
 _FEW_ROWS = 20  # for fewer, the training rows' means and variances stand in, if the model has them
-Table = tuple[list[str], list[list[Any]]]
 
 
 @dataclass(frozen=True, repr=False)
@@ -38,22 +37,11 @@ class RowParts:
     parts: dict[str, float]  # the largest first
     terms: dict[str, float]  # the strongest of the row's own words, with weight × value
 
-    def table(self) -> Table:
-        parts = list(self.parts.items())
-        body = [("an average row", self.base), *parts[:SHOWN]]
-        if rest := parts[SHOWN:]:
-            body.append((text.count(len(rest), "other column"), sum(part for _, part in rest)))
-        body.append((f"score; predicted: {self.label}", self.score))
-        return ["column", f"for {text.shortened(self.favours, 30)}"], [
-            [text.shortened(name, 50), text.number(part, 5)] for name, part in body
-        ]
-
     def __repr__(self) -> str:
-        words = ", ".join(f"{term} ({part:+.3g})" for term, part in self.terms.items())
-        return text.table(*self.table()) + (f"\nstrongest words: {text.printable(words)}" if words else "")
+        return explanation_text.report_on_row(self)
 
     def _repr_html_(self) -> str:
-        return text.html_table(*self.table())
+        return text.html_table(*explanation_text.table_of_row(self))
 
 
 class Explanation:
@@ -61,7 +49,7 @@ class Explanation:
 
     def __init__(self, model: Model, X: Matrix) -> None:
         if not model.learner.is_linear:
-            kind = "vote" if model.learner.blend == "vote" else "kernel"
+            kind = model.learner.combination if model.settings.kernel == "linear" else "kernel"
             raise InputError(f"explain needs a linear model: a {kind}'s score is no sum over the columns.")
         self._model = model
         self._X = X
@@ -70,7 +58,7 @@ class Explanation:
         is_mostly_unused = model.width > 2**20 and not self._columns
         self._used = UsedColumns.of(X) if is_mostly_unused else UsedColumns(np.arange(model.width), model.width)
         self._moments = Moments.of(self._used.narrow(X), np.arange(X.shape[0], dtype=np.int32))
-        trained_on = model.learner.scales.moments
+        trained_on = model.learner.fitted.moments
         self._has_enough_rows = X.shape[0] >= _FEW_ROWS or trained_on is None or is_mostly_unused
         if not self._has_enough_rows and trained_on is not None:
             self._moments = trained_on
@@ -164,31 +152,11 @@ class Explanation:
             dict(zip(self._model.names_of(words, short=True), (weights * values)[words].tolist(), strict=True)),
         )
 
-    def _bars(self, length: int) -> Table:
-        shown = self.importance[:SHOWN]
-        largest = shown[0]["importance"] or 1.0
-        body = []
-        for entry in shown:
-            bar = "█" * round(length * entry["importance"] / largest)
-            body.append([text.shortened(entry["column"], 40), text.number(entry["importance"], 4), bar.ljust(length)])
-        more = f" (the first {SHOWN} of {len(self.importance):,})" if len(self.importance) > SHOWN else ""
-        return [f"column{more}", "importance", ""], body
-
-    def _by_class(self, width: int) -> Iterable[list[str]]:
-        for name, terms in self.strongest.items():
-            name = text.shortened(name, width // 3)
-            yield [name, text.shortened(", ".join(terms), width - width // 3 - 2)]
-
     def report(self, width: int = 100) -> str:
-        shown = "\n".join(line.rstrip() for line in text.table(*self._bars(20)).splitlines())
-        if not self.strongest:
-            return shown
-        return f"{shown}\n\n{text.fields([['class', 'strongest words and categories'], *self._by_class(width)])}"
+        return explanation_text.report(self, width)
 
     def __repr__(self) -> str:
         return self.report()
 
     def _repr_html_(self) -> str:
-        header, body = self._bars(20)
-        shown = text.html_table(header, ([name, size, bar.replace(" ", "░")] for name, size, bar in body))
-        return shown + (text.html_table(["class", "strongest"], self._by_class(300)) if self.strongest else "")
+        return explanation_text.as_html(self)

@@ -7,6 +7,7 @@ import numpy as np
 from novikoff.analysis.splits import stratified_folds
 from novikoff.base.arrays import Floats, Labels
 from novikoff.base.settings import Settings
+from novikoff.linear.labels import vectors_for
 from novikoff.linear.predictors import Predictor
 from novikoff.linear.samples import Samples
 from novikoff.training.fitting import fit_in_memory
@@ -24,7 +25,7 @@ def held_out_scores(
     settings = replace(settings, trace=False, verbose=0, probability=False)
     inputs = replace(inputs, used=None)
     active = samples.active
-    scores = np.zeros((len(active), len(classes) if len(classes) > 2 else 1))
+    scores = np.zeros((len(active), vectors_for(len(classes))))
     for outside in stratified_folds(samples.labels[active], min(_FOLDS, len(active)), seed_of(settings)):
         trained = active[outside]
         predictor = fit_in_memory(settings, replace(samples, active=trained), classes, inputs).predictor
@@ -32,6 +33,7 @@ def held_out_scores(
         scale = 1.0 if like is None else spread_of(_centred(like.scores(some)))
         scale /= spread_of(_centred(predictor.scores(some)))
         scores[~outside] = scale * _centred(predictor.scores(samples.X[active[~outside]]))
+        del predictor  # it may be large
     return scores
 
 

@@ -59,7 +59,7 @@ def read_only(array: Array) -> Array:
     return view
 
 
-def lots(numbers: Integers) -> Floats:
+def even_fractions(numbers: Integers) -> Floats:
     """A number from 0 to 1 for each row number. Multiples of the golden ratio spread evenly, with no period."""
     multiples = numbers * 0.6180339887498949
     return multiples - np.floor(multiples)

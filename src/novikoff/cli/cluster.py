@@ -2,7 +2,6 @@
 
 import os
 import signal
-from argparse import Namespace
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
@@ -15,22 +14,23 @@ from distributed import Client, LocalCluster
 from novikoff.base.arrays import Matrix
 from novikoff.base.errors import InputError
 from novikoff.base.settings import Settings
+from novikoff.cli.arguments import Arguments
 from novikoff.tables.encoding.encoding import Encoding
-from novikoff.tables.reading.holding import Rows
+from novikoff.tables.reading.holding import HeldRows
 from novikoff.tables.reading.options import Options
 from novikoff.tables.reading.survey import Survey
 from novikoff.tables.reading.table import Table, features_of
 from novikoff.training.sources.cluster import Cluster
 
 
-def source(args: Namespace, settings: Settings, surveyed: Survey, stack: ExitStack) -> Cluster:
+def source(args: Arguments, settings: Settings, surveyed: Survey, stack: ExitStack) -> Cluster:
     cluster = Cluster(settings, _partitions(args, surveyed.table, _client(args, stack)))
     if not np.array_equal(cluster.class_sizes, surveyed.class_sizes[surveyed.class_sizes > 0]):
         raise InputError("The workers found other rows in the files than this machine did.")
     return cluster
 
 
-def _client(args: Namespace, stack: ExitStack) -> Any:
+def _client(args: Arguments, stack: ExitStack) -> Any:
     if args.scheduler:
         try:
             return stack.enter_context(Client(args.scheduler, timeout=10))
@@ -50,7 +50,7 @@ def _ignore_ctrl_c() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
 
 
-def _partitions(args: Namespace, table: Table, client: Any) -> list[Any]:
+def _partitions(args: Arguments, table: Table, client: Any) -> list[Any]:
     """Each thread of the cluster reads its share of the batches, so a lost worker's rows can be read again."""
     if not (count := sum(client.nthreads().values())):
         raise InputError(f"The Dask scheduler at {args.scheduler} has no workers.")
@@ -66,7 +66,7 @@ def _read_share(
     paths: list[str], encoding: Encoding, classes: np.ndarray, options: Options
 ) -> tuple[Matrix, np.ndarray]:
     table = Table.like(paths, options, encoding, classes, needs_labels=True)
-    rows = Rows()
+    rows = HeldRows()
     for batch in table.batches():
         rows.add(batch)
     if not rows.batches:

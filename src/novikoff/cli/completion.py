@@ -1,12 +1,12 @@
-from argparse import Namespace
 from typing import Any
 
 import shtab
 
+from novikoff.cli.arguments import Arguments
 from novikoff.cli.parser import build
 
 
-def run(args: Namespace) -> None:
+def run(args: Arguments) -> None:
     parser: Any = build()
     for command in parser._subparsers._group_actions[0].choices.values():
         for action in command._actions:

@@ -5,7 +5,6 @@ import os
 import shutil
 import sys
 import time
-from argparse import Namespace
 from collections.abc import Callable, Iterable
 from dataclasses import fields
 from functools import cache
@@ -14,12 +13,13 @@ from typing import Any, Self, TextIO
 from novikoff.base import text
 from novikoff.base.atomic import destination
 from novikoff.base.errors import InputError, Message
+from novikoff.cli.arguments import Arguments
 from novikoff.cli.flags import in_flags
 from novikoff.tables.reading.options import Options
 from novikoff.training.learner import Learner
 
 
-def note(args: Namespace, *messages: str | Message) -> None:
+def note(args: Arguments, *messages: str | Message) -> None:
     for message in () if args.quiet else messages:
         say(message if isinstance(message, str) else in_flags(message))
 
@@ -51,7 +51,7 @@ def print_json(facts: dict[str, Any]) -> None:
     print(text.json_safe(orjson.dumps(facts, default=listed, option=orjson.OPT_SERIALIZE_NUMPY).decode()))
 
 
-def reading_options(args: Namespace) -> Options:
+def reading_options(args: Arguments) -> Options:
     given = {field.name: getattr(args, field.name) for field in fields(Options) if field.name in args}
     values: Any = {name: tuple(value) if isinstance(value, list) else value for name, value in given.items()}
     return Options(**values)
@@ -90,7 +90,7 @@ def check_outputs(outputs: Iterable[str | None], inputs: Iterable[str | None]) -
         written.append(path)
 
 
-def compiling_notice(args: Namespace) -> Callable[[], None]:
+def compiling_notice(args: Arguments) -> Callable[[], None]:
     @cache  # once is enough
     def notice() -> None:
         note(args, "Compiling this job's loops, which takes a few seconds. Later runs will use the result.")
@@ -101,7 +101,7 @@ def compiling_notice(args: Namespace) -> Callable[[], None]:
 class Bar:
     """A progress bar on a terminal, once a job has lasted a second."""
 
-    def __init__(self, args: Namespace) -> None:
+    def __init__(self, args: Arguments) -> None:
         self._due = time.monotonic() + 1 if sys.stderr.isatty() and not args.quiet else math.inf
         self._bar: Any = None
         self._title = ""

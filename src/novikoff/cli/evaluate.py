@@ -1,5 +1,3 @@
-from argparse import Namespace
-
 import numpy as np
 
 from novikoff.analysis import trials
@@ -7,18 +5,19 @@ from novikoff.analysis.metrics import Confusion
 from novikoff.base import text
 from novikoff.base.errors import InputError
 from novikoff.cli import console, figures
+from novikoff.cli.arguments import Arguments
 from novikoff.linear.samples import Samples
-from novikoff.storage import model_file
+from novikoff.storage import models
 from novikoff.tables.reading.table import Table
 from novikoff.training.model import Model
 
 _WIDEST_MATRIX = 30
 
 
-def run(args: Namespace) -> None:
-    model = model_file.read(args.model)
+def run(args: Arguments) -> None:
+    model = models.read(args.model, Model)
     table = Table.for_model(args.data, console.reading_options(args), model, needs_labels=True)
-    confusion = confusion_on(args, table, model)
+    confusion = tested_on(args, table, model)
     classes = table.classes.tolist()
     console.note(args, *figures.no_better_than_baseline(model, confusion))
     if args.json:
@@ -63,7 +62,7 @@ def _share(share: float | None) -> str:
     return "-" if share is None else text.percent(share)
 
 
-def confusion_on(args: Namespace, table: Table, model: Model) -> Confusion:
+def tested_on(args: Arguments, table: Table, model: Model) -> Confusion:
     confusion = Confusion(np.zeros((0, 0), np.int64))
     with console.Bar(args) as bar:
         for batch in table.batches(bar.for_rows("testing")):

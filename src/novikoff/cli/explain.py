@@ -1,23 +1,24 @@
-from argparse import Namespace
 from dataclasses import asdict
 
 from novikoff.analysis.explanations import Explanation
 from novikoff.base.errors import InputError
 from novikoff.cli import console
-from novikoff.storage import model_file
+from novikoff.cli.arguments import Arguments
+from novikoff.storage import models
 from novikoff.tables.reading.dataset import hold_all, require_all
 from novikoff.tables.reading.table import Table, features_of
+from novikoff.training.model import Model
 
 
-def run(args: Namespace) -> None:
+def run(args: Arguments) -> None:
     console.check_outputs([args.plot], [args.model, *args.data])
-    model = model_file.read(args.model)
+    model = models.read(args.model, Model)
     table = Table.for_model(args.data, console.reading_options(args), model, needs_labels=False)
-    holder = hold_all(table)
-    require_all(table, holder)
-    if not all(1 <= row <= holder.seen for row in args.rows):
-        raise InputError(f"--rows takes row numbers from 1 to {holder.seen:,}.")
-    explained = Explanation(model, features_of(holder.rows, table.encoding, table.events))
+    store = hold_all(table)
+    require_all(table, store)
+    if not all(1 <= row <= store.seen for row in args.rows):
+        raise InputError(f"--rows takes row numbers from 1 to {store.seen:,}.")
+    explained = Explanation(model, features_of(store.rows, table.encoding, table.events))
     rows = [explained.row(row - 1) for row in args.rows]
     if args.plot:
         from novikoff import plot

@@ -1,14 +1,16 @@
 import sys
-from argparse import Namespace
 
+from novikoff.cli.arguments import Arguments
 from novikoff.cli.console import check_outputs
-from novikoff.storage import model_file
+from novikoff.storage import models
 from novikoff.storage.export import write_onnx
+from novikoff.training.model import Model
 
 
-def run(args: Namespace) -> None:
+def run(args: Arguments) -> None:
+    assert args.output is not None  # the parser requires it
     check_outputs([args.output], [args.model])
-    model = model_file.read(args.model)
+    model = models.read(args.model, Model)
     write_onnx(model, args.output, args.float32)
     if model.inputs.encoding is not None and model.inputs.encoding.text_columns:
         print(

@@ -25,6 +25,6 @@ def no_better_than_baseline(model: Model, confusion: Confusion) -> list[str]:
         f"Accuracy of {text.percent(confusion.accuracy)} is no better than always naming the commonest class, "
         f"which gets {text.percent(confusion.baseline)}."
     )
-    if not model.learner.blend and settings.kernel == "linear":
+    if not model.learner.combination and settings.kernel == "linear":
         return [f"{warning} The rule's last weights are erratic on noisy rows: train with --algorithm averaged."]
     return [f"{warning} Try --class-weight balanced to find a rare class, or --kernel rbf for a curved boundary."]

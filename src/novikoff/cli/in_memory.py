@@ -1,7 +1,6 @@
 """`novikoff train` on rows that fit in memory, with a holdout or cross-validation."""
 
 import time
-from argparse import Namespace
 from dataclasses import replace
 
 import numpy as np
@@ -12,27 +11,28 @@ from novikoff.base import text
 from novikoff.base.arrays import Flags, Integers, Matrix
 from novikoff.base.errors import InputError
 from novikoff.base.settings import Settings
+from novikoff.cli.arguments import Arguments
 from novikoff.cli.console import Bar
 from novikoff.cli.report import Report
-from novikoff.tables.reading.holding import Holder, Rows
+from novikoff.linear.labels import vectors_for
+from novikoff.tables.reading.holding import HeldRows, RowStore
 from novikoff.tables.reading.table import Table, features_of
 from novikoff.training.fitting import Start
 from novikoff.training.model import Inputs, Model
 
 
-def train(args: Namespace, settings: Settings, table: Table, holder: Holder, saved: Model | None, bar: Bar) -> Report:
-    count = holder.seen
-    if args.holdout and args.holdout < 1:
-        args.holdout = max(1, round(args.holdout * count))
+def train(args: Arguments, settings: Settings, table: Table, store: RowStore, saved: Model | None, bar: Bar) -> Report:
+    count = store.seen
+    holdout = _rows_held_out(args.holdout, count)
     _check(args, settings, table, saved, count)
-    lines = holder.rows.lines() if len(args.data) == 1 else None
-    rows = _labelled_rows(table, holder.rows, saved, may_split=bool(args.holdout or args.folds))
-    holder.rows = Rows()  # free them
-    chosen = splits.all_but_the_last(count, args.holdout) if args.holdout else None
+    lines = store.rows.lines() if len(args.data) == 1 else None
+    rows = _labelled_rows(table, store.rows, saved, may_split=bool(args.holdout or args.folds))
+    store.rows = HeldRows()  # free them
+    chosen = splits.all_but_the_last(count, holdout) if holdout else None
     if chosen is not None and len(np.unique(rows.labels[chosen])) < 2 <= len(rows.classes):
-        raise InputError(f"--holdout {args.holdout} leaves one class to train on. --folds mixes the classes.")
+        raise InputError(f"--holdout {holdout} leaves one class to train on. --folds mixes the classes.")
     start = Start(model=saved) if args.init is None else _given_start(args.init, rows)
-    order = _given_order(args.order, count - (args.holdout or 0))
+    order = _given_order(args.order, count - holdout)
     total = settings.max_iter if isinstance(settings.max_iter, int) and not saved else None
 
     started = time.perf_counter()
@@ -45,7 +45,7 @@ def train(args: Namespace, settings: Settings, table: Table, holder: Holder, sav
         report.test = trials.confusion_on(trial.model, trial.held_out, rows.classes)
         if splits.look_unlike(rows.labels[chosen], trial.held_out.labels, len(rows.classes)):
             report.notes.append(
-                f"The classes of the last {text.count(args.holdout, 'row')} look unlike the rest; "
+                f"The classes of the last {text.count(holdout, 'row')} look unlike the rest; "
                 "the file may be sorted. --folds gives a fairer test."
             )
     if args.folds:
@@ -58,7 +58,13 @@ def train(args: Namespace, settings: Settings, table: Table, holder: Holder, sav
     return report
 
 
-def _labelled_rows(table: Table, held: Rows, saved: Model | None, may_split: bool) -> LabelledRows:
+def _rows_held_out(rows_or_share: float | None, count: int) -> int:
+    if rows_or_share and rows_or_share < 1:
+        return max(1, round(rows_or_share * count))
+    return int(rows_or_share or 0)
+
+
+def _labelled_rows(table: Table, held: HeldRows, saved: Model | None, may_split: bool) -> LabelledRows:
     X = features_of(held, table.encoding, table.events)
     are_named = bool(table.readers[0].options.classes)
     inputs = saved.inputs if saved else Inputs(encoding=table.encoding, classes_are_fixed=are_named)
@@ -74,7 +80,7 @@ def _labelled_rows(table: Table, held: Rows, saved: Model | None, may_split: boo
     return rows
 
 
-def _check(args: Namespace, settings: Settings, table: Table, saved: Model | None, count: int) -> None:
+def _check(args: Arguments, settings: Settings, table: Table, saved: Model | None, count: int) -> None:
     if saved and len(new := table.coder.strangers):
         raise InputError(f"--warm-start cannot add the class {text.listing(new)} to the model.")
     if saved and args.init:
@@ -85,13 +91,13 @@ def _check(args: Namespace, settings: Settings, table: Table, saved: Model | Non
         raise InputError("--folds cannot work with --order.")
     if args.folds and args.folds > count:
         raise InputError(f"--folds {args.folds} is more than the {text.count(count, 'row')}.")
-    if args.holdout and args.holdout >= count - 1:
-        raise InputError(f"--holdout {args.holdout} leaves too few of the {text.count(count, 'row')} to train on.")
+    if args.holdout and (holdout := _rows_held_out(args.holdout, count)) >= count - 1:
+        raise InputError(f"--holdout {holdout} leaves too few of the {text.count(count, 'row')} to train on.")
 
 
 def _given_start(numbers: list[float], rows: LabelledRows) -> Start:
     width = rows.X.shape[1]
-    vectors = len(rows.classes) if len(rows.classes) > 2 else 1
+    vectors = vectors_for(len(rows.classes))
     if len(numbers) != vectors * (width + 1):
         wanted = f"{text.count(width, 'weight')} and a bias{' for each class' if vectors > 1 else ''}"
         raise InputError(f"--init needs {wanted}, not {text.count(len(numbers), 'number')}.")

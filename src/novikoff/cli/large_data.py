@@ -2,7 +2,6 @@
 
 import os
 import time
-from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import replace
@@ -10,12 +9,13 @@ from dataclasses import replace
 from novikoff.base.errors import InputError, require_extra
 from novikoff.base.settings import Settings
 from novikoff.cli import console
+from novikoff.cli.arguments import Arguments
 from novikoff.cli.report import Report
 from novikoff.linear.samples import Samples
-from novikoff.storage import checkpoints, model_file
-from novikoff.tables.reading.holding import Holder
+from novikoff.storage import checkpoints, migrations, models
+from novikoff.tables.reading.holding import RowStore
 from novikoff.tables.reading.survey import Survey
-from novikoff.tables.reading.table import Table, features_of
+from novikoff.tables.reading.table import features_of
 from novikoff.training import fitting, sources
 from novikoff.training.learner import Learner
 from novikoff.training.model import Inputs, Model
@@ -33,7 +33,7 @@ _IN_MEMORY_ONLY = {
 }
 
 
-def check(args: Namespace, settings: Settings, where: str = "with --stream") -> None:
+def check(args: Arguments, settings: Settings, where: str = "with --stream") -> None:
     if args.workers or args.scheduler:
         require_extra("distributed", "dask")
         from novikoff.training.sources import cluster
@@ -54,10 +54,10 @@ def check(args: Namespace, settings: Settings, where: str = "with --stream") -> 
 
 
 def train(
-    args: Namespace,
+    args: Arguments,
     settings: Settings,
     surveyed: Survey,
-    holder: Holder,
+    store: RowStore,
     checkpoint: str | None,
     resumed: Model | None,
     bar: console.Bar,
@@ -68,31 +68,35 @@ def train(
         check(args, settings, "on data too large for memory")
         notes.append("Streamed the rows, as they do not fit in memory.")
     table = surveyed.table
-    rows = holder.seen
-    sample = Samples.of(features_of(holder.rows, table.encoding, table.events), table.labels(holder.rows.batches))
+    rows = store.seen
+    sample = Samples.of(features_of(store.rows, table.encoding, table.events), table.labels(store.rows.batches))
     title = "reading"
 
     def batches() -> Iterator[Samples]:
-        if holder.holds_all:
+        if store.holds_all:
             yield sample
             return
         done = 0
         table.events.filled = 0
-        for batch in holder.read_again(table.batches):
+        for batch in store.read_again(table.batches):
             done += len(batch)
             bar.show(title, done, rows, "rows")
             yield Samples.of(table.features(batch), table.labels([batch]))
 
     digest = checkpoints.digest_of(batches()) if checkpoint else ""
     if args.resume is not None:
-        resumed, note = _to_resume(
-            args.resume or checkpoint, resumed, settings, table, checkpoints.Rows(digest, rows, sample)
-        )
+        if resumed is not None:
+            is_same = resumed.digest == digest or migrations.is_digest_of(
+                resumed.digest, batches, rows, len(sample.labels)
+            )
+            if len(table.coder.strangers) or not is_same:
+                raise InputError(f"{args.resume or checkpoint} is the checkpoint of a run on other data.")
+        resumed, note = _to_resume(resumed, settings)
         notes.append(note)
 
     def save(model: Model) -> None:
         assert checkpoint is not None
-        model_file.write(replace(model, digest=digest), checkpoint)
+        models.write(replace(model, digest=digest), checkpoint)
 
     def next_title(learner: Learner) -> None:
         nonlocal title
@@ -106,10 +110,10 @@ def train(
 
             source = cluster.source(args, settings, surveyed, stack)
             notes.append("Weights mixed over partitions are not those of a sequential run.")
-        elif holder.holds_all:
+        elif store.holds_all:
             source = InMemory.weighted_by_class(settings, sample, table.classes)
         else:
-            source = Stream(settings, batches, table.classes, surveyed.class_sizes, sample, holder.row_numbers)
+            source = Stream(settings, batches, table.classes, surveyed.class_sizes, sample, store.row_numbers)
             progress = next_title
         started = time.perf_counter()
         try:
@@ -120,17 +124,13 @@ def train(
             raise
     if checkpoint:
         save(model)
-    lines = holder.rows.lines() if holder.holds_all and len(args.data) == 1 and not on_cluster else None
+    lines = store.rows.lines() if store.holds_all and len(args.data) == 1 and not on_cluster else None
     return Report(replace(model, digest=digest), sample, rows, time.perf_counter() - started, notes, lines)
 
 
-def _to_resume(
-    path: str | None, model: Model | None, settings: Settings, table: Table, rows: checkpoints.Rows
-) -> tuple[Model | None, str]:
+def _to_resume(model: Model | None, settings: Settings) -> tuple[Model | None, str]:
     if model is None:
         return None, "There was no checkpoint yet, so the run began afresh."
-    if len(table.coder.strangers) or not rows.match(model.digest):
-        raise InputError(f"{path} is the checkpoint of a run on other data.")
     if not checkpoints.can_go_on(model, settings):
         return None, "The checkpoint's run had stopped in the middle of a pass, so this one began afresh."
     return model, f"Resumed after pass {model.learner.passes:,}."

@@ -1,7 +1,6 @@
 import signal
 import sys
 import time
-from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -9,7 +8,8 @@ from typing import Any
 from novikoff.base import text
 from novikoff.base.errors import InputError
 from novikoff.cli import console
-from novikoff.storage import online_file as files
+from novikoff.cli.arguments import Arguments
+from novikoff.storage import models
 from novikoff.tables.encoding.spellings import UNKNOWN, Vocabulary, spelling
 from novikoff.tables.reading.records import Record, Records
 from novikoff.training.online.perceptron import OnlinePerceptron
@@ -20,12 +20,12 @@ _STOP_SIGNALS = [each for each in signal.Signals if each.name in ("SIGINT", "SIG
 _NO_PREDICTION = "?"
 
 
-def run(args: Namespace) -> None:
+def run(args: Arguments) -> None:
     console.check_outputs([args.output], args.data)
     chosen = {name: getattr(args, name) for name in ("half_life", "max_features") if name in args}
     if args.start_from and chosen:
         raise InputError("--half-life and --max-features cannot change with --warm-start.")
-    model = files.read(args.start_from) if args.start_from else OnlinePerceptron(**chosen)
+    model = models.read(args.start_from, OnlinePerceptron) if args.start_from else OnlinePerceptron(**chosen)
     follower = _Follower(args, model)
     with follower.stopping_between_rows():
         try:
@@ -41,7 +41,7 @@ def run(args: Namespace) -> None:
 
 
 class _Follower:
-    def __init__(self, args: Namespace, model: OnlinePerceptron) -> None:
+    def __init__(self, args: Arguments, model: OnlinePerceptron) -> None:
         self._args = args
         self._model = model
         self._known = Vocabulary(model.classes_)
@@ -118,7 +118,7 @@ class _Follower:
 
     def _save(self) -> None:
         if self._args.output and self._model.n_rows_:
-            files.write(self._model, self._args.output)
+            models.write(self._model, self._args.output)
         self._saved_at = time.monotonic()
 
     def _report(self) -> None:

@@ -1,12 +1,12 @@
 """From flags to settings."""
 
-from argparse import Namespace
 from collections.abc import Callable
 from dataclasses import fields, replace
 
 from novikoff.base.arrays import Labels
 from novikoff.base.errors import InputError, Option
 from novikoff.base.settings import Settings
+from novikoff.cli.arguments import Arguments
 from novikoff.cli.flags import flag_of
 from novikoff.tables.encoding.spellings import class_called
 from novikoff.training.variants import VARIANTS
@@ -23,7 +23,7 @@ _NEEDS: dict[str, tuple[str, Callable[[Settings], object]]] = {
 }
 
 
-def settings_from(args: Namespace, saved: Settings | None = None) -> Settings:
+def settings_from(args: Arguments, saved: Settings | None = None) -> Settings:
     """The flags given, on top of a saved model's settings or the algorithm's defaults."""
     chosen = {field.name: getattr(args, field.name) for field in fields(Settings) if field.name in args}
     algorithm = chosen.pop("algorithm", None) or _implied_algorithm(args, saved)
@@ -45,7 +45,7 @@ def settings_from(args: Namespace, saved: Settings | None = None) -> Settings:
     return settings
 
 
-def _implied_algorithm(args: Namespace, saved: Settings | None) -> str:
+def _implied_algorithm(args: Arguments, saved: Settings | None) -> str:
     if saved is not None:
         return saved.algorithm
     return "dual" if "kernel" in args else "classic"

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, NoReturn
 from novikoff import __version__
 from novikoff.base.errors import InputError
 from novikoff.cli import values
+from novikoff.cli.arguments import Arguments
 from novikoff.cli.option_groups import add_reading, add_training
 
 _MAY_START_WITH_A_DASH = ("--init", "--class-weight", "--positive", "--missing", "--coef0", "--classes")
@@ -17,14 +18,14 @@ class _Parser(argparse.ArgumentParser):
         raise InputError(f"{message[0].upper()}{message[1:].rstrip('.')}. See `{self.prog} --help`.")
 
 
-def parse(arguments: Sequence[str]) -> argparse.Namespace:
+def parse(arguments: Sequence[str]) -> Arguments:
     joined: list[str] = []
     for argument in arguments or ["--help"]:
         if joined and joined[-1] in _MAY_START_WITH_A_DASH:
             joined[-1] += f"={argument}"
         else:
             joined.append(argument)
-    args, unknown = build().parse_known_args(joined)
+    args, unknown = build().parse_known_args(joined, Arguments())
     if unknown:
         raise InputError(f"{args.command} does not take {' '.join(unknown)}. See `novikoff {args.command} --help`.")
     return args
@@ -111,7 +112,7 @@ def _online(parser: Any) -> None:
 
 def _play(parser: Any) -> None:
     add = parser.add_argument
-    add("data", metavar="DATA", nargs="?", default="random", help="a file with two features, or a set such as xor")
+    add("points", metavar="DATA", nargs="?", default="random", help="a file with two features, or a set such as xor")
     add("--port", type=values.port, default=0, metavar="N", help="default: any free one")
     add("--no-browser", dest="browser", action="store_false", help="only print the address")
 

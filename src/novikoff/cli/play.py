@@ -1,6 +1,5 @@
 import os
 import webbrowser
-from argparse import Namespace
 from contextlib import suppress
 from dataclasses import replace
 
@@ -8,12 +7,13 @@ from novikoff.base import text
 from novikoff.base.arrays import dense
 from novikoff.base.errors import InputError
 from novikoff.cli import console
+from novikoff.cli.arguments import Arguments
 from novikoff.player import playground
 from novikoff.player.server import Server
 from novikoff.player.views import Json
 
 
-def run(args: Namespace) -> None:
+def run(args: Arguments) -> None:
     with Server(_first_points(args), args.port) as server, suppress(KeyboardInterrupt):
         print(server.url, flush=True)
         console.note(args, "The playground is at that address. Ctrl-C stops it.")
@@ -22,17 +22,17 @@ def run(args: Namespace) -> None:
         server.serve_forever()
 
 
-def _first_points(args: Namespace) -> Json:
+def _first_points(args: Arguments) -> Json:
     sets = playground.ready_made()
-    if args.data == "-" or os.path.exists(args.data):
+    if args.points == "-" or os.path.exists(args.points):
         from novikoff.tables.reading.dataset import read_all
 
-        rows = read_all([args.data], replace(console.reading_options(args), may_have_one_class=True))
+        rows = read_all([args.points], replace(console.reading_options(args), may_have_one_class=True))
         console.note(args, *rows.messages)
         names = rows.feature_names if rows.encoding.has_header else None
         X = dense(rows.X[: playground.MOST_POINTS + 1])
-        return playground.point_set(os.path.basename(args.data), X, rows.y[: len(X)], names)
-    name = args.data.replace("_", " ").replace("-", " ").lower()
+        return playground.point_set(os.path.basename(args.points), X, rows.y[: len(X)], names)
+    name = args.points.replace("_", " ").replace("-", " ").lower()
     if name not in sets:
-        raise InputError(f"{args.data} is neither a file nor a ready-made set: {text.listing(sets)}.")
+        raise InputError(f"{args.points} is neither a file nor a ready-made set: {text.listing(sets)}.")
     return playground.point_set(name, sets[name].X.round(3), sets[name].y)

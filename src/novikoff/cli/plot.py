@@ -1,21 +1,22 @@
 import os
-from argparse import Namespace
 from pathlib import Path
 
 from novikoff import plot
 from novikoff.base.errors import InputError
 from novikoff.cli import console
-from novikoff.storage import model_file
+from novikoff.cli.arguments import Arguments
+from novikoff.storage import models
 from novikoff.tables.reading.dataset import labelled_rows
 from novikoff.tables.reading.table import Table
+from novikoff.training.model import Model
 
 
-def run(args: Namespace) -> None:
+def run(args: Arguments) -> None:
     output = args.output
     if output is None and not args.show and os.path.exists(output := f"{Path(args.model).stem}.png"):
         raise InputError(f"{output} exists already. Name the picture with -o, or open a window with --show.")
     console.check_outputs([output], [args.model, *args.data])
-    options, model = console.reading_options(args), model_file.read(args.model)
+    options, model = console.reading_options(args), models.read(args.model, Model)
     rows = labelled_rows(Table.for_model(args.data, options, model, needs_labels=True))
     console.note(args, *rows.messages)
     deliver((plot.history if args.history else plot.boundary)(model, rows.X, rows.y), output, args.show)

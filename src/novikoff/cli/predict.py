@@ -1,4 +1,3 @@
-from argparse import Namespace
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -12,21 +11,23 @@ from novikoff.base.arrays import Floats, Integers, Matrix
 from novikoff.base.atomic import replacing
 from novikoff.base.errors import InputError
 from novikoff.cli import console
-from novikoff.storage import documents, model_file
+from novikoff.cli.arguments import Arguments
+from novikoff.storage import models
 from novikoff.tables.encoding.cells import Batch
 from novikoff.tables.reading.live import open_as_it_comes
 from novikoff.tables.reading.table import COPIED, Table
 from novikoff.training.model import Model
+from novikoff.training.online.perceptron import OnlinePerceptron
 
 
-def run(args: Namespace) -> None:
+def run(args: Arguments) -> None:
     output = None if args.output == "-" else args.output
     console.check_outputs([output], [args.model, *args.data])
-    document = documents.read(args.model)
-    if documents.is_online(document):
-        _predict_online(args, document, output)
+    model = models.read(args.model, object)
+    if isinstance(model, OnlinePerceptron):
+        _predict_online(args, model, output)
         return
-    model = model_file.of_document(document, args.model)
+    assert isinstance(model, Model)
     if args.probabilities or args.threshold is not None:
         model.probabilities(np.zeros((1, model.learner.vectors)))  # refuses a model that has none
     if args.threshold is not None and len(model.classes) != 2:
@@ -43,20 +44,18 @@ def run(args: Namespace) -> None:
     console.note(args, *table.notes())
 
 
-def _table(args: Namespace, model: Model) -> Table:
+def _table(args: Arguments, model: Model) -> Table:
     options = console.reading_options(args)
     if len(args.data) > 1:
         return Table.for_model(args.data, options, model, needs_labels=False)
     return open_as_it_comes(args.data[0], lambda source: Table.for_model([source], options, model, needs_labels=False))
 
 
-def _predict_online(args: Namespace, document: documents.Document, output: str | None) -> None:
-    from novikoff.storage import online_file as files
+def _predict_online(args: Arguments, model: OnlinePerceptron, output: str | None) -> None:
     from novikoff.tables.reading.records import Records
 
     if args.scores or args.probabilities or args.threshold is not None or args.copy:
         raise InputError("An online model gives labels alone: no --scores, --probabilities, --threshold or --copy.")
-    model = files.of_document(document, args.model)
     shown = {name: _spelled(name, output is not None, output is not None) for name in model.classes_} | {None: "?"}
     with _writer(output) as write:
         for path in args.data:
@@ -77,7 +76,7 @@ def _spelled(cell: Any, for_a_spreadsheet: bool, is_csv: bool) -> str:
 
 
 class _Lines:
-    def __init__(self, args: Namespace, model: Model, table: Table, for_a_spreadsheet: bool) -> None:
+    def __init__(self, args: Arguments, model: Model, table: Table, for_a_spreadsheet: bool) -> None:
         self._args = args
         self._model = model
         self._table = table

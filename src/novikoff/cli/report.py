@@ -1,6 +1,5 @@
 """What `novikoff train` found, for people and as JSON."""
 
-from argparse import Namespace
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -13,10 +12,10 @@ from novikoff.base import text
 from novikoff.base.arrays import Integers, Labels, Matrix, stack
 from novikoff.base.errors import InputError
 from novikoff.cli import console, figures, weights
+from novikoff.cli.arguments import Arguments
 from novikoff.cli.flags import in_flags
 from novikoff.linear.samples import Samples, as_matrix
 from novikoff.training.model import Model
-from novikoff.training.variants.dual import Dual
 from novikoff.training.verdict import novikoff_bound
 
 _MOST_PASSES = 200
@@ -57,7 +56,7 @@ class Report:
         return in_flags(self.model.outcome.message(self.model.asked, self.lines))
 
 
-def print_json(args: Namespace, report: Report) -> None:
+def print_json(args: Arguments, report: Report) -> None:
     model = report.model
     facts = {
         "rows": report.rows,
@@ -83,7 +82,7 @@ def print_json(args: Namespace, report: Report) -> None:
         vectors = 0 if model.learner.vectors == 1 else slice(None)
         facts["weights"] = model.linear.weights[vectors]
         facts["bias"] = model.linear.bias[vectors]
-    if isinstance(model.learner, Dual):
+    if model.learner.support is not None:
         facts["alpha"] = model.learner.alpha
     if args.bound:
         proof, _ = novikoff_bound(model, report.samples)
@@ -95,10 +94,10 @@ def print_json(args: Namespace, report: Report) -> None:
     console.print_json(facts)
 
 
-def print_text(args: Namespace, report: Report) -> None:
+def print_text(args: Arguments, report: Report) -> None:
     model = report.model
     if args.trace:
-        if isinstance(model.learner, Dual) and report.rows <= _LARGEST_GRAM:
+        if model.learner.support is not None and report.rows <= _LARGEST_GRAM:
             print(_gram_table(model, report.samples), end="\n\n")
         print(_trace_text(args, model), end="\n\n")
     if args.verbose:
@@ -107,7 +106,7 @@ def print_text(args: Namespace, report: Report) -> None:
     print(text.fields(_facts(args, report).items()))
 
 
-def _trace_text(args: Namespace, model: Model) -> str:
+def _trace_text(args: Arguments, model: Model) -> str:
     trace = model.trace
     if trace is None:
         return "The run made no pass."
@@ -123,7 +122,7 @@ def _score(confusion: Confusion) -> str:
     return f"{errors} in {text.count(confusion.rows, 'row')}, accuracy {text.percent(confusion.accuracy)}"
 
 
-def _facts(args: Namespace, report: Report) -> dict[str, str]:
+def _facts(args: Arguments, report: Report) -> dict[str, str]:
     model = report.model
     seconds = report.seconds
     updates = model.learner.updates

@@ -1,4 +1,3 @@
-from argparse import Namespace
 from dataclasses import replace
 from typing import Any
 
@@ -8,13 +7,14 @@ from novikoff import proofs
 from novikoff.base import text
 from novikoff.base.arrays import Integers
 from novikoff.cli import console
+from novikoff.cli.arguments import Arguments
 from novikoff.proofs import Separability
 from novikoff.proofs.findings import Removal
 from novikoff.tables.encoding.spellings import class_called
 from novikoff.tables.reading.dataset import read_all
 
 
-def run(args: Namespace) -> None:
+def run(args: Arguments) -> None:
     console.check_outputs([args.plot], args.data)
     dataset = read_all(args.data, replace(console.reading_options(args), may_have_one_class=True))
     X = dataset.X

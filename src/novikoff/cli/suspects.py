@@ -1,14 +1,13 @@
-from argparse import Namespace
-
 from novikoff.analysis.suspects import SHOWN, find_suspects
 from novikoff.base import text
 from novikoff.cli import console
+from novikoff.cli.arguments import Arguments
 from novikoff.linear.samples import samples_from
 from novikoff.tables.reading.dataset import read_all
 from novikoff.training.model import Inputs
 
 
-def run(args: Namespace) -> None:
+def run(args: Arguments) -> None:
     dataset = read_all(args.data, console.reading_options(args))
     found = find_suspects(*samples_from(dataset.X, dataset.y), Inputs(encoding=dataset.encoding), args.seed)
     console.note(args, *dataset.messages)

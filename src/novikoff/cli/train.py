@@ -1,5 +1,4 @@
 import os
-from argparse import Namespace
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -7,15 +6,15 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from novikoff.base import text
-from novikoff.base.atomic import replacing
 from novikoff.base.errors import InputError
 from novikoff.cli import console, figures, in_memory, large_data, options, report
-from novikoff.cli.evaluate import confusion_on
+from novikoff.cli.arguments import Arguments
+from novikoff.cli.evaluate import tested_on
 from novikoff.cli.flags import in_flags
 from novikoff.cli.report import Report
-from novikoff.storage import checkpoints, model_file
+from novikoff.storage import models
 from novikoff.tables.encoding.notes import giveaways
-from novikoff.tables.reading.holding import Holder
+from novikoff.tables.reading.holding import RowStore
 from novikoff.tables.reading.spill import Spill
 from novikoff.tables.reading.survey import Survey, survey
 from novikoff.tables.reading.table import Table
@@ -26,34 +25,33 @@ if TYPE_CHECKING:
     from novikoff.plot import Drawing
 
 
-def run(args: Namespace) -> None:
+def run(args: Arguments) -> None:
     checkpoint = _checkpoint_path(args)
     pictures = [args.plot, args.history, args.animate]
     console.check_outputs([args.trace_file, *pictures, *{args.output, checkpoint}], [*args.data, args.test])
     console.check_outputs([args.trace_file, *pictures], [args.start_from])
-    saved = model_file.read(args.start_from) if args.start_from else None
+    saved = models.read(args.start_from, Model) if args.start_from else None
     settings = options.settings_from(args, saved.asked if saved else None)
     on_cluster = args.workers or args.scheduler
     is_large = bool(args.stream or checkpoint or on_cluster)
     if is_large:
         large_data.check(args, settings)
     resume_from = None if args.resume is None else args.resume or checkpoint
-    resumed = model_file.read(resume_from) if resume_from and os.path.exists(resume_from) else None
+    resumed = models.read(resume_from, Model) if resume_from and os.path.exists(resume_from) else None
 
     with console.Bar(args) as bar:
-        weighs_text = resumed is None or not checkpoints.covers_a_sample(resumed)
-        holder = Holder(is_large, None if on_cluster else Spill(), weighs_text)
-        surveyed = _read(args, holder, saved or resumed, bar)
+        store = RowStore(is_large, None if on_cluster else Spill())
+        surveyed = _read(args, store, saved or resumed, bar)
         table = surveyed.table
         settings = options.with_classes(settings, table.classes)
         test = _test_table(args, table)  # before the work, so that a bad file is found at once
-        if holder.sample_only:
-            result = large_data.train(args, settings, surveyed, holder, checkpoint, resumed, bar)
+        if store.sample_only:
+            result = large_data.train(args, settings, surveyed, store, checkpoint, resumed, bar)
         else:
-            result = in_memory.train(args, settings, table, holder, saved, bar)
+            result = in_memory.train(args, settings, table, store, saved, bar)
     model = result.model
     if args.output:
-        model_file.write(model, args.output)
+        models.write(model, args.output)
     _write_files(args, result)  # before anything is printed, which could fail
 
     console.note(args, *table.notes(), *surveyed.notes, *result.notes)
@@ -61,7 +59,7 @@ def run(args: Namespace) -> None:
         console.note(args, *giveaways(model.inputs.encoding, result.samples.X, result.samples.labels))
     if test is not None:
         encoding = model.inputs.encoding or test.encoding
-        result.test = confusion_on(args, Table(test.readers, encoding, model.classes, needs_labels=True), model)
+        result.test = tested_on(args, Table(test.readers, encoding, model.classes, needs_labels=True), model)
     console.note(args, *figures.no_better_than_baseline(model, result.fairest_test))
     if args.json:
         report.print_json(args, result)
@@ -71,44 +69,44 @@ def run(args: Namespace) -> None:
         _boundary(result).show()
 
 
-def _checkpoint_path(args: Namespace) -> str | None:
+def _checkpoint_path(args: Arguments) -> str | None:
     if args.checkpoint is None and args.resume is None:
         return None
     path = args.checkpoint or args.resume or args.output
     if not path:
         raise InputError("--checkpoint and --resume need a file: name one, or give -o.")
     if os.path.exists(path) and path != args.output:
-        model_file.read(path)  # the option may have taken a data file for its own; that must not be replaced
+        models.read(path, Model)  # the option may have taken a data file for its own; that must not be replaced
     return path
 
 
-def _read(args: Namespace, holder: Holder, model: Model | None, bar: console.Bar) -> Survey:
+def _read(args: Arguments, store: RowStore, model: Model | None, bar: console.Bar) -> Survey:
     """A model that training goes on from has settled the columns and classes already."""
     reading = console.reading_options(args)
     if model is None:
-        return survey(args.data, reading, holder, bar.for_rows("reading"))
+        return survey(args.data, reading, store, bar.for_rows("reading"))
     table = Table.for_model(args.data, reading, model, needs_labels=True)
     sizes = np.zeros(len(model.classes), np.int64)
-    for batch in holder.watch(table.batches(bar.for_rows("reading"))):
+    for batch in store.watch(table.batches(bar.for_rows("reading"))):
         sizes += np.bincount(table.labels([batch]), minlength=len(sizes))[: len(sizes)]
-    if not holder.seen:
+    if not store.seen:
         raise table.no_rows()
     return Survey(table, sizes, [])
 
 
-def _test_table(args: Namespace, table: Table) -> Table | None:
+def _test_table(args: Arguments, table: Table) -> Table | None:
     if not args.test:
         return None
     reading = replace(console.reading_options(args), weights=None, missing=())
     return Table.like([args.test], reading, table.encoding, table.classes, needs_labels=True)
 
 
-def _write_files(args: Namespace, result: Report) -> None:
+def _write_files(args: Arguments, result: Report) -> None:
     model = result.model
     if args.trace_file and model.trace is not None:
-        _write_trace(args, model.trace)
+        _write_trace(args, model.trace, args.trace_file)
     if args.animate:
-        _animate(args, result)
+        _animate(args, result, args.animate)
     if args.history:
         from novikoff import plot
 
@@ -119,32 +117,31 @@ def _write_files(args: Namespace, result: Report) -> None:
         _boundary(result).save(args.plot)
 
 
-def _write_trace(args: Namespace, trace: Trace) -> None:
-    kind = Path(args.trace_file).suffix.lower()
+def _write_trace(args: Arguments, trace: Trace, path: str) -> None:
+    kind = Path(path).suffix.lower()
     if kind == ".md":
-        trace.to_markdown(args.trace_file, digits=args.digits, visits=args.visits)
+        trace.to_markdown(path, digits=args.digits, visits=args.visits)
     elif kind == ".tex":
-        trace.to_latex(args.trace_file, digits=args.digits, visits=args.visits)
+        trace.to_latex(path, digits=args.digits, visits=args.visits)
     else:
-        trace.to_csv(args.trace_file, visits=args.visits)
+        trace.to_csv(path, visits=args.visits)
 
 
-def _animate(args: Namespace, result: Report) -> None:
+def _animate(args: Arguments, result: Report, path: str) -> None:
     from novikoff.player.film import Film
-    from novikoff.player.page import page_of
+    from novikoff.player.page import write_page
     from novikoff.player.story import Story
 
     story = Story(result.model, in_flags)
-    if args.animate.lower().endswith(".html"):  # it needs no matplotlib, whose import would take longer
-        film = Film(story, text.listing(Path(path).name for path in args.data))
-        with replacing(args.animate) as draft:
-            draft.write_text(page_of(film.as_json()), encoding="utf-8")
+    if path.lower().endswith(".html"):  # it needs no matplotlib, whose import would take longer
+        film = Film(story, text.listing(Path(name).name for name in args.data))
+        write_page(film.as_json(), path)
         notice = film.notice
     else:
         from novikoff.plot import Animation
 
         animation = Animation(story)
-        animation.save(args.animate)
+        animation.save(path)
         notice = animation.notice
     if notice:
         result.notes.append(notice)

@@ -8,7 +8,6 @@ from novikoff.base import text
 from novikoff.base.arrays import Floats, Integers
 from novikoff.cli import console
 from novikoff.training.model import Model
-from novikoff.training.variants.dual import Dual
 
 _MOST_LINES = 12
 _MOST_IN_A_VECTOR = 12
@@ -17,19 +16,19 @@ _NUMBER_WIDTH = 15
 
 def lines(model: Model) -> Iterator[str]:
     learner = model.learner
-    if isinstance(learner, Dual) and learner.support.seen <= _MOST_IN_A_VECTOR:
+    if learner.support is not None and learner.support.seen <= _MOST_IN_A_VECTOR:
         yield f"α = {text.vector(learner.alpha)}"
-    elif isinstance(learner, Dual):
+    elif learner.support is not None:
         yield f"α is above 0 on {text.count(len(learner.support.index), 'support row')}"
     if model.settings.kernel != "linear":
         return
     if not learner.is_linear:
-        yield f"Predictions come from the {learner.blend}. The last weights:"
+        yield f"Predictions come from the {learner.combination}. The last weights:"
     vectors = list(_as_vectors(model)) if model.width <= _MOST_IN_A_VECTOR and learner.vectors <= _MOST_LINES else []
     fits = all(len(line) <= console.width() for line in vectors)
     if vectors and fits and not (_has_names(model) and (learner.vectors > 1 or model.width > 4)):
         yield from vectors
-    elif (learner.vectors + 2) * _NUMBER_WIDTH <= console.width() and not model.inputs.has_words:
+    elif (learner.vectors + 2) * _NUMBER_WIDTH <= console.width() and not model.inputs.groups:
         yield "\n" + _as_table(model)
     else:
         yield "\n" + _strongest_by_class(model)
@@ -54,7 +53,7 @@ def _effects(model: Model) -> tuple[Integers, Floats]:
     used = model.inputs.used
     features = np.arange(model.width) if used is None else used.columns
     weights = model.linear.weights if used is None else model.linear.weights[:, features]
-    moments = model.learner.scales.moments
+    moments = model.learner.fitted.moments
     return features, weights if moments is None else weights * np.sqrt(moments.variance)
 
 

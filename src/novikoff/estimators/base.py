@@ -21,7 +21,7 @@ from novikoff.linear.predictors import Linear
 from novikoff.linear.samples import row_weights, samples_from
 from novikoff.proofs import Separability
 from novikoff.tables.encoding.notes import giveaways
-from novikoff.training import instalments
+from novikoff.training import batches
 from novikoff.training.fitting import Start, fit_in_memory
 from novikoff.training.learner import Learner
 from novikoff.training.model import Model
@@ -75,7 +75,7 @@ class BasePerceptron(ClassifierMixin, BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
         # On noisy data, weights that are neither averaged nor voted are a matter of luck.
-        tags.classifier_tags.poor_score = self.variant.blend is None
+        tags.classifier_tags.poor_score = self.variant.combination is None
         return tags
 
     def __sklearn_is_fitted__(self) -> bool:
@@ -171,21 +171,19 @@ class BasePerceptron(ClassifierMixin, BaseEstimator):
         """Make one pass over a batch. New classes may arrive at any time, unless `classes` has fixed the set."""
         own = self.__dict__
         if "_batch_settings" not in own:
-            instalments.check_settings(settings := self.settings)
+            batches.check_settings(settings := self.settings)
             own["_batch_settings"] = settings
         settings = own["_batch_settings"]
         if (model := own.get("_model")) is None:
             rows, known, notes = inputs.first_rows(X)
             y = as_labels(inputs.labels(y), rows.shape[0])
             with threads.limited_to(settings.n_jobs):
-                self.model_ = instalments.first_batch(settings, rows, y, classes, sample_weight, known)
+                self.model_ = batches.first_batch(settings, rows, y, classes, sample_weight, known)
             self._notes = notes
             return self
         rows = self.features(X)
         y = as_labels(inputs.labels(y), rows.shape[0])
-        own["_model"] = self._within_n_jobs(
-            rows, instalments.next_batch, model, settings, rows, y, classes, sample_weight
-        )
+        own["_model"] = self._within_n_jobs(rows, batches.next_batch, model, settings, rows, y, classes, sample_weight)
         return self
 
     def _within_n_jobs(self, rows: Matrix, work: Any, *arguments: Any) -> Any:

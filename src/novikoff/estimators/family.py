@@ -1,14 +1,14 @@
 """The five classifiers. Each declares only the parameters and defaults that set it apart."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, make_dataclass
 from typing import Any
 
 import numpy as np
 
 from novikoff.base.arrays import Floats, Integers, read_only
 from novikoff.base.settings import Gamma, KernelChoice, Margin, PenaltyName, Pick
-from novikoff.estimators.base import BasePerceptron
-from novikoff.training.variants import averaged, classic, dual, pocket, voted
+from novikoff.estimators.base import FAMILY, BasePerceptron
+from novikoff.training.variants import VARIANTS, averaged, classic, dual, pocket, voted
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
@@ -119,3 +119,18 @@ class DualPerceptron(BasePerceptron):
         if (used := self.model_.inputs.used) is not None:
             rows = used.narrow(rows)
         return self._learner.kernel.gram_of_users(rows)
+
+
+def estimator_of(algorithm: str) -> type[BasePerceptron]:
+    """A variant that has no class above gets one from its own defaults and docstring."""
+    if algorithm not in FAMILY:
+        variant = VARIANTS[algorithm]
+        defaults = variant.settings_with()
+        name = f"{algorithm.capitalize()}Perceptron"
+        parameters = [(option, Any, getattr(defaults, option)) for option in variant.options()]
+        namespace = {"variant": variant, "__doc__": variant.__doc__}
+        made = make_dataclass(
+            name, parameters, bases=(BasePerceptron,), namespace=namespace, kw_only=True, repr=False, eq=False
+        )
+        made.__module__ = "novikoff"
+    return FAMILY[algorithm]

@@ -137,6 +137,11 @@ def joined_classes(old: Labels, new: Labels) -> Labels:
     return find_classes(both)[0]
 
 
+def vectors_for(classes: int) -> int:
+    """Two classes share one weight vector. With more, each has its own."""
+    return classes if classes > 2 else 1
+
+
 def require_two_classes(classes: Labels) -> None:
     if len(classes) < 2:
         raise InputError(

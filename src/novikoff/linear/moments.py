@@ -67,6 +67,10 @@ class Moments:
         return np.maximum(mean_square - self._mean_from_origin**2, 0)
 
     @property
+    def entries_per_row(self) -> float:
+        return float(self.sums[0].sum()) / self.rows
+
+    @property
     def mostly_filled(self) -> Flags:
         return self.sums[0] > self._zeros
 
@@ -77,3 +81,8 @@ class Moments:
         mean_square_of_non_zeros = (self.variance + self.mean**2) * (self.rows / np.maximum(self.sums[0], 1))
         is_mostly_zero = self.sums[0] < self._zeros
         return np.where(is_mostly_zero, np.maximum(self.variance, mean_square_of_non_zeros), self.variance)
+
+    @property
+    def standard_variance(self) -> Floats:
+        """Of each column once it is standardised: 1, or less if it is mostly zero."""
+        return np.divide(self.variance, self.squared_unit, out=np.zeros(len(self.mean)), where=self.variance > 0)

@@ -6,8 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
-from novikoff.base.arrays import Floats, Matrix, dense
-from novikoff.base.settings import Settings
+from novikoff.base.arrays import Floats, Matrix, blocks, dense
+from novikoff.linear.groups import Groups, outside
 from novikoff.linear.moments import Moments
 from novikoff.linear.products import scores_of, times_columns
 from novikoff.loops.state import Centring
@@ -15,7 +15,6 @@ from novikoff.loops.weights import Plane
 
 # Centring by algebra loses (mean/deviation)² in precision. Past this ratio a column is shifted in a copy.
 _FAR_FROM_ZERO = 1e3
-_WORDS_MARGIN = 4.0  # words are many and each is rare, so they overfit without a wider margin
 PARTS = ("shift", "stretch", "mean", "gain")
 
 
@@ -29,16 +28,14 @@ class Scaling:
     gain: Floats | None = None
 
     @classmethod
-    def standard(cls, moments: Moments, centred: bool, penalised: bool, word_features: int = 0) -> "Scaling":
-        """The last `word_features` columns keep their zeros, and share one scale."""
-        columns = len(moments.mean) - word_features
-        if not columns:
+    def standard(cls, moments: Moments, centred: bool, penalised: bool, groups: Groups = ()) -> "Scaling":
+        is_alone = outside(groups, len(moments.mean))
+        if not is_alone.any():
             return UNSCALED
         gain = np.ones(len(moments.mean))
         np.divide(1.0, moments.squared_unit, out=gain, where=moments.variance > 0)
-        mean = moments.mean.copy()
-        mean[columns:] = 0
-        gain[columns:] = max(1.0, _standard_variances(moments)[:columns].sum())  # as much as all the others
+        mean = np.where(is_alone, moments.mean, 0.0)
+        gain[~is_alone] = max(1.0, moments.standard_variance[is_alone].sum())  # as much as all the others
         if penalised:  # a penalty acts on each weight itself, so the rows must really be scaled
             return cls(mean * moments.mostly_filled if centred else None, stretch=np.sqrt(gain))
         if not centred:
@@ -91,14 +88,12 @@ class Scaling:
             return None
         return Centring(scores_of(X, self._gained_mean[None], np.zeros(1))[:, 0], self.mean_dot_mean)
 
-    def to_user(self, plane: Plane) -> tuple[Floats, Floats]:
-        """New weights and biases that score the caller's own rows."""
-        if self.mean is None:
-            weights = plane.weights.copy(order="K")
-        else:
-            weights = np.empty_like(plane.weights)
-            np.multiply(plane.step_sum[:, None], self._gained_mean, out=weights)
-            np.subtract(plane.weights, weights, out=weights)
+    def to_user(self, plane: Plane, in_place: bool = False) -> tuple[Floats, Floats]:
+        """Weights and biases that score the caller's own rows."""
+        weights = plane.weights if in_place else plane.weights.copy(order="K")
+        if self.mean is not None:
+            for part in blocks(len(self.mean), len(weights), 2**16):
+                weights[:, part] -= plane.step_sum[:, None] * self._gained_mean[part]
         if self.stretch is not None:
             weights *= self.stretch
         return weights, plane.bias - self._score_of_shift(weights)
@@ -124,6 +119,8 @@ class Scaling:
 
     def carried_over(self, plane: Plane, old: "Scaling") -> Plane:
         """The plane as it would be if all its updates had been made under this scaling, and not the old one."""
+        if (self.gain is None) != (old.gain is None):  # the rows have only now shown their groups
+            return self.from_user(*old.to_user(plane))
         if self.gain is None or old.gain is None:
             return plane
         sum_of_rows = plane.weights / old.gain
@@ -138,67 +135,9 @@ class Scaling:
         return Plane(weights, bias, plane.step_sum.copy())
 
 
-def _standard_variances(moments: Moments) -> Floats:
-    """Of each column once it is standardised: 1, or less if it is mostly zero."""
-    return np.divide(
-        moments.variance, moments.squared_unit, out=np.zeros(len(moments.mean)), where=moments.variance > 0
-    )
-
-
 def _dots(weights: Floats, vector: Floats) -> Floats:
     """Summed in one order for any layout, which a matrix product would not be."""
     return np.multiply(weights, vector, order="C").sum(axis=1)
 
 
 UNSCALED = Scaling()
-
-
-@dataclass(frozen=True)
-class Scales:
-    """All that the settings leave to the data."""
-
-    scaling: Scaling
-    margin: float
-    gamma: float
-    moments: Moments | None  # of the rows so far; with none, the scales stay as they are
-    word_features: int = 0  # how many of the last columns stand for free text
-
-    @classmethod
-    def of(cls, settings: Settings, width: int, moments: Moments | None, word_features: int) -> "Scales":
-        margin = 0.0 if isinstance(settings.margin, str) else float(settings.margin or 0)
-        if moments is None:
-            return cls(UNSCALED, margin, _gamma(settings, width, 1.0), None, word_features)
-        words = width if not word_features and _looks_like_words(moments) else word_features
-        columns = width - words
-        scaling = UNSCALED
-        squares = moments.variance + moments.mean**2  # each column's share of a row's squared length
-        spread = float(moments.variance.mean() + moments.mean.var())
-        if settings.standardize:
-            scaling = Scaling.standard(moments, settings.fit_intercept, settings.penalty is not None, words)
-            squares[:columns] = _standard_variances(moments)[:columns]
-            squares[columns:] *= max(1.0, squares[:columns].sum())
-            spread = float(squares.mean())
-        elif settings.kernel == "rbf":
-            scaling = Scaling.near_zero(moments)
-        if settings.has_auto_margin:
-            margin = float(settings.eta0 * (squares[:columns].sum() + _WORDS_MARGIN * squares[columns:].sum()))
-        return cls(scaling, margin, _gamma(settings, width, spread), moments, word_features)
-
-
-def _looks_like_words(moments: Moments) -> bool:
-    """Mostly zeros, in rows of length 1: a vectoriser has chosen these scales already."""
-    filled = moments.sums[0].sum() / moments.rows
-    squared_length = (moments.variance + moments.mean**2).sum()
-    return bool(1.5 < filled < 0.1 * len(moments.mean) and 0.9 < squared_length < 1.001)
-
-
-def needs_moments(settings: Settings) -> bool:
-    return settings.standardize or settings.has_auto_margin or settings.kernel in ("rbf", "poly")
-
-
-def _gamma(settings: Settings, width: int, spread: float) -> float:
-    if settings.gamma == "scale":
-        return 1 / (width * (spread or 1.0))
-    if settings.gamma == "auto":
-        return 1 / width
-    return float(settings.gamma)

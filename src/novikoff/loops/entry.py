@@ -34,7 +34,7 @@ _ARRAY = {
     "dtype": _OBJECT,
     "flags": _INT,
 }
-_SCALARS = {kinds.BOOLS: types.boolean, kinds.INTS: types.int64, kinds.FLOATS: types.float64}
+_SCALARS = {kinds.BOOLS: types.boolean, kinds.INTS: types.int64, kinds.REALS: types.float64}
 _LAYOUTS = {kinds.BY_ROW: "C", kinds.BY_COLUMN: "F", 0: "A"}
 
 
@@ -100,7 +100,7 @@ class EntryWriter:
             return cgutils.is_not_null(builder, call(builder, "PyObject_IsTrue", _INT, given))
         if kind.instance_of == kinds.INTS:
             return call(builder, "PyLong_AsLongLong", _WORD, given)
-        if kind.instance_of == kinds.FLOATS:
+        if kind.instance_of == kinds.REALS:
             return call(builder, "PyFloat_AsDouble", ir.DoubleType(), given)
         if kind.instance_of is np.ndarray:
             return self._take_array(kind, expected, given)

@@ -12,7 +12,7 @@ WRITABLE = 0x400
 
 BOOLS = (bool, np.bool_)
 INTS = (int, np.integer)
-FLOATS = (float, np.floating)
+REALS = (float, np.floating)
 
 
 class Kind(NamedTuple):
@@ -33,7 +33,7 @@ def kind_of(value: Any, preferred: int = BY_ROW) -> Kind:
             flags -= BY_ROW + BY_COLUMN
             flags += preferred if value.ndim > 1 else BY_ROW
         return Kind(np.ndarray, (), value.dtype, value.ndim, flags)
-    for scalars in (BOOLS, INTS, FLOATS):
+    for scalars in (BOOLS, INTS, REALS):
         if isinstance(value, scalars):
             return Kind(scalars)
     raise TypeError(f"A loop takes arrays, numbers and tuples of them, not a {type(value).__name__}.")

@@ -50,18 +50,24 @@ def load_file(path: Path, kind: Kind) -> Entry | None:
 
 
 def make(function: Callable[..., Any], kind: Kind) -> Entry | None:
-    with _compiling, suppress(Exception):
+    with _compiling:
         if entry := find(function, kind):  # another thread or process has just made it
             return entry
         before_compiling.get()()
-        name = name_of(function, kind)
-        code = compile_all([(function, kind)])[name]
+        try:
+            name = name_of(function, kind)
+            code = compile_all([(function, kind)])[name]
+            entry = load(name, code, kind)
+        except Exception as error:
+            import logging
+
+            logging.getLogger("novikoff").warning("This job runs slowly, as its loop did not compile: %r", error)
+            return None
         with suppress(OSError):
             _cache().mkdir(mode=0o700, parents=True, exist_ok=True)
             with replacing(_cache() / name) as draft:
                 draft.write_bytes(code)
-        return load(name, code, kind)
-    return None
+        return entry
 
 
 def compile_all(requests: Sequence[Request]) -> dict[str, bytes]:
@@ -73,7 +79,9 @@ def compile_all(requests: Sequence[Request]) -> dict[str, bytes]:
     environment["NUMBA_DISABLE_JIT"] = os.environ.get("NUMBA_DISABLE_JIT", "0")
     environment["PYTHONPATH"] = os.pathsep.join([str(Path(__file__).parents[2]), *filter(None, sys.path)])
     command = [sys.executable, "-P", "-m", "novikoff.loops.compiling"]
-    done = subprocess.run(command, input=pickle.dumps(requests), env=environment, capture_output=True, check=True)
+    done = subprocess.run(command, input=pickle.dumps(requests), env=environment, capture_output=True)
+    if done.returncode:
+        raise RuntimeError(done.stderr.decode(errors="replace")[-1000:] or f"exit status {done.returncode}")
     return pickle.loads(done.stdout)
 
 

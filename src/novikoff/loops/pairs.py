@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from novikoff.base.arrays import Floats, Integers
-from novikoff.loops.numerals import number_at, whole_number_at
+from novikoff.loops.numerals import digits_at, number_at
 from novikoff.loops.rows import index, unsigned
 
 _LINE_FEED = ord("\n")
@@ -43,7 +43,7 @@ def read_pairs(text: Integers, out: Pairs) -> int:
             position = _past_spaces(text, position)
         while not _ends_line(text[unsigned(position)]):
             start = position
-            column, position = whole_number_at(text, start, index(0))
+            column, _, position = digits_at(text, start, index(0))
             value = np.nan
             if position > start and text[unsigned(position)] == _COLON:
                 value, position = number_at(text, position + 1, index(_POINT))

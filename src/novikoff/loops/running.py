@@ -85,4 +85,6 @@ def _choice() -> str:
     choice = os.environ.get("NOVIKOFF_COMPILE") or "auto"
     if choice not in _CHOICES:
         raise InputError(f"NOVIKOFF_COMPILE must be one of {', '.join(_CHOICES)}, not {choice!r}.")
+    if choice != "python" and os.environ.get("NUMBA_DISABLE_JIT", "0") not in ("", "0"):
+        return "never"
     return choice

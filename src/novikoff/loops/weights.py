@@ -69,5 +69,6 @@ def average_of(weights: Weights) -> Plane:
     live = weights.live
     timed = weights.timed_changes
     mean = timed.weights / -weights.clock
-    mean += live.weights * (weights.scaled_clock / weights.clock)
+    share = weights.scaled_clock / weights.clock
+    mean += live.weights if share == 1 else live.weights * share
     return Plane(mean, live.bias - timed.bias / weights.clock, live.step_sum - timed.step_sum / weights.clock)

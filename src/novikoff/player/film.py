@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from novikoff.base import text
-from novikoff.base.arrays import Floats, Integers, blocks, dense, lots
+from novikoff.base.arrays import Floats, Integers, blocks, dense, even_fractions
 from novikoff.linear.predictors import leads_of
-from novikoff.player.story import Story, Words
+from novikoff.player.story import Caption, Story
 from novikoff.player.views import Json, Space, places_by_score, rounded
 from novikoff.proofs import Separability
 from novikoff.training.verdict import novikoff_bound
@@ -95,9 +95,7 @@ class Film:
         model = self._model
         if model.textbook_trace is not None or self._space is None or not self._trace.is_linear:
             return ""
-        if model.learner.blend == "average":
-            return "average"
-        return "pocket" if model.settings.algorithm == "pocket" else ""
+        return model.learner.kept_name
 
     def _states(self) -> Iterator["_State"]:
         trace = self._trace
@@ -116,7 +114,7 @@ class Film:
         trace = self._trace
         states = self._states()
         before = next(states)
-        kept = _Kept(before)
+        kept = self._model.learner.replay(trace)
         yield _worded(self._story.start()) | {"errors": before.errors} | self._picture(before, before, None)
         for update, after in enumerate(states):
             entries = trace.entries_of(update)
@@ -126,8 +124,7 @@ class Film:
             if trace.dual:
                 slide["alpha"] = text.number(self._story.alpha_after(update), 4)
             if self._kept_name and self._space:
-                kept.follow(before, after, int(trace.log["visit"][entries.start] - trace.routes[0].first_clock))
-                slide["kept"] = self._space.planes(kept.pocket.plane if self._kept_name == "pocket" else kept.average)
+                slide["kept"] = self._space.planes(next(kept).table)
             yield slide
             before = after
 
@@ -211,24 +208,9 @@ class _State(NamedTuple):
     grid: Floats | None  # the same for the points on which a curved boundary is traced
 
 
-class _Kept:
-    """The pocket and the average, as they stand just after each update."""
-
-    def __init__(self, start: _State) -> None:
-        self.pocket = start
-        self.average = start.plane
-        self._timed_changes = np.zeros_like(start.plane)
-
-    def follow(self, before: _State, after: _State, clock: int) -> None:
-        if after.errors < self.pocket.errors:
-            self.pocket = after
-        self._timed_changes += (after.plane - before.plane) * clock
-        self.average = after.plane - self._timed_changes / (clock + 1)
-
-
-def _worded(words: Words) -> Json:
+def _worded(words: Caption) -> Json:
     return words._asdict()
 
 
 def _some_of(rows: Integers, most: int) -> Integers:
-    return rows if len(rows) <= most else np.sort(rows[np.argsort(lots(rows))[:most]])
+    return rows if len(rows) <= most else np.sort(rows[np.argsort(even_fractions(rows))[:most]])

@@ -3,8 +3,10 @@
 import html
 import json
 from importlib.resources import files
+from os import PathLike
 from string import Template
 
+from novikoff.base.atomic import replacing
 from novikoff.player.views import Json
 
 
@@ -21,6 +23,11 @@ def page_of(film: Json | None, playground: Json | None = None) -> str:
         data=data.replace("<", "\\u003c"),
         scripts="\n".join(map(_source, scripts)),
     )
+
+
+def write_page(film: Json, path: str | PathLike[str]) -> None:
+    with replacing(path) as draft:
+        draft.write_text(page_of(film), encoding="utf-8")
 
 
 def in_a_frame(page: str) -> str:

@@ -14,7 +14,7 @@ from novikoff.linear.samples import samples_from
 from novikoff.player.film import Film
 from novikoff.player.page import page_of
 from novikoff.player.story import Story
-from novikoff.player.views import Json, box_around
+from novikoff.player.views import Json, roomy_box
 from novikoff.training.fitting import fit_in_memory
 from novikoff.training.model import Inputs
 from novikoff.training.variants import VARIANTS
@@ -22,7 +22,7 @@ from novikoff.training.variants import VARIANTS
 MOST_POINTS = 500
 MOST_CLASSES = 7
 _MOST_UPDATES = 300
-_BLENDED_PASSES = 50
+_COMBINED_PASSES = 50
 _PROOF_WORK = 1e8
 
 
@@ -50,7 +50,7 @@ def point_set(title: str, X: Floats, y: Labels, names: list[str] | None = None, 
     return {
         "title": title,
         "axes": [*(names or ["x₁", "x₂"]), label],
-        "box": box_around(X).tolist(),
+        "box": roomy_box(X).tolist(),
         "classes": [str(name) for name in classes],
         "points": [[*point, number] for point, number in zip(X.tolist(), labels.tolist(), strict=True)],
     }
@@ -72,8 +72,8 @@ def film_for(request: Json) -> Json:
     variant = VARIANTS["dual" if kernel != "linear" else request["algorithm"]]
     options: dict[str, Any] = {"eta0": request["eta"], "trace": True, "max_updates": _MOST_UPDATES}
     options |= {"shuffle": False, "standardize": False, "margin": 0.0}
-    if variant.blend:
-        options["max_iter"] = _BLENDED_PASSES
+    if variant.combination:
+        options["max_iter"] = _COMBINED_PASSES
     if kernel != "linear":
         options |= {"kernel": kernel, "degree": 2, "coef0": 1.0}
     names = np.array(classes, dtype=object)[numbers]

@@ -10,6 +10,7 @@ from novikoff.base.arrays import Floats, dense
 from novikoff.base.errors import InputError, Message, Option, worded
 from novikoff.linear.predictors import leads_of
 from novikoff.proofs import Separability
+from novikoff.proofs.wording import conflict_meaning, conflict_sentence
 from novikoff.training.model import Model
 from novikoff.training.trace import Trace
 
@@ -18,7 +19,7 @@ _MOST_IN_A_VECTOR = 3
 _MOST_NAMED = 4
 
 
-class Words(NamedTuple):
+class Caption(NamedTuple):
     heading: str
     lines: list[str]
     result: str
@@ -46,7 +47,7 @@ class Story:
             facts.append("standardised columns")
         return ", ".join(facts)
 
-    def start(self) -> Words:
+    def start(self) -> Caption:
         lines = ["A row is a mistake if y(w·x + b) ≤ 0. Then w ← w + η·y·x and b ← b + η·y."]
         if self.trace.vectors > 1:
             lines = ["A mistaken row is added to its own class's weights, and taken from its best rival's."]
@@ -56,9 +57,9 @@ class Story:
             lines.append("Each update adds up the steps of all current mistakes.")
         if self.trace.vectors == 1 and len(self.classes) == 2:
             lines.append(f"Class {self.classes[0]} is y = -1, and class {self.classes[1]} is y = +1.")
-        return Words("The start", lines, self._weights(self.trace.planes_at(np.array([0]))[0]))
+        return Caption("The start", lines, self._weights(self.trace.planes_at(np.array([0]))[0]))
 
-    def update(self, update: int, before: Floats, after: Floats, scores: Floats) -> Words:
+    def update(self, update: int, before: Floats, after: Floats, scores: Floats) -> Caption:
         """`before` and `after` are the weights, and `scores` those that the mistaken row had."""
         trace = self.trace
         entry: Any = trace.log[trace.first_entries[update]]
@@ -67,7 +68,7 @@ class Story:
             rows = trace.rows_of(update) + 1
             heading += f"{text.count(len(rows), 'row')} at once"
             lines = [f"The step is the sum of η·y·x over rows {text.listing(rows)}.", *self._changes(before, after)]
-            return Words(heading, lines, self._weights(after))
+            return Caption(heading, lines, self._weights(after))
 
         x = dense(trace.samples.X[[trace.sample_row[update]]])[0]
         lead = leads_of(scores[None], np.array([entry["own"]]))[0][0]
@@ -83,31 +84,31 @@ class Story:
             lines.append(f"α of row {entry['row'] + 1} ← {old} + {_number(entry['step'])}")
         if trace.cycle is not None and update + 1 == sum(trace.cycle):
             lines.append(trace.cycle_sentence())
-        return Words(heading, lines, self._weights(after))
+        return Caption(heading, lines, self._weights(after))
 
     def alpha_after(self, update: int) -> float:
         """That of the update's own row."""
         rows = self.trace.sample_row[: update + 1]
         return float(self.trace.log["step"][: update + 1][rows == rows[-1]].sum())
 
-    def proof(self, proof: Separability) -> Words:
+    def proof(self, proof: Separability) -> Caption:
         conflict = proof.conflict
         shares = zip(conflict.rows.tolist(), conflict.labels, conflict.weights, strict=True)
         listed = [f"row {row + 1} (class {text.shortened(name, 30)}) × {_number(share)}" for row, name, share in shares]
-        lines = [*filter(None, [self.trace.cycle_sentence()]), proof.conflict_meaning(), text.listing(listed)]
-        return Words("The proof: the classes are not separable", lines, f"{proof.conflict_sentence().capitalize()}.")
+        lines = [*filter(None, [self.trace.cycle_sentence()]), conflict_meaning(proof), text.listing(listed)]
+        return Caption("The proof: the classes are not separable", lines, f"{conflict_sentence(proof).capitalize()}.")
 
-    def end(self, errors: int, rows: int) -> Words:
+    def end(self, errors: int, rows: int) -> Caption:
         model = self.model
         lines = [text.printable(self._word(model.outcome.message(model.asked)))]
         lines.append(f"The model makes {text.count(errors, 'error') if errors else 'no error'} in {rows:,} rows.")
         weights = self._weights(model.linear.table) if model.learner.is_linear else ""
         heading = "The model that is returned"
-        if model.learner.blend:
-            heading += f": the {model.learner.blend}"
-        elif model.settings.algorithm == "pocket":
-            heading += ": the pocket's"
-        return Words(heading, lines, weights)
+        if model.learner.combination:
+            heading += f": the {model.learner.combination}"
+        elif model.learner.kept_name:
+            heading += f": the {model.learner.kept_name}"
+        return Caption(heading, lines, weights)
 
     def _between_two(self, entry: np.void, x: Floats, before: Floats, after: Floats, score: float) -> list[str]:
         trace = self.trace

@@ -20,7 +20,7 @@ def rounded(values: Any) -> Any:
     return int(number) if number.is_integer() and abs(number) < 1e9 else number
 
 
-def box_around(points: Floats) -> Floats:
+def roomy_box(points: Floats) -> Floats:
     """Each axis's limits, with room for the first boundaries. Similar axes get one scale, so right angles show."""
     low = points.min(axis=0)
     high = points.max(axis=0)
@@ -39,7 +39,7 @@ class Space:
         self._width = X.shape[1]
         self._points = np.pad(dense(X), ((0, 0), (0, self._width == 1)))
         self._names = names
-        self.box = box_around(self._points) if box is None else box
+        self.box = roomy_box(self._points) if box is None else box
         self._middle = self.box.mean(axis=1)
         self._reach = np.ptp(self.box, axis=1) / 2
 

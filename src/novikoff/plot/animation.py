@@ -7,7 +7,7 @@ from typing import Any
 from novikoff.base.atomic import replacing
 from novikoff.base.errors import InputError
 from novikoff.player.film import Film
-from novikoff.player.page import in_a_frame, page_of
+from novikoff.player.page import in_a_frame, page_of, write_page
 from novikoff.player.story import Story
 from novikoff.plot.frames import Frames
 from novikoff.plot.style import core_of
@@ -28,10 +28,11 @@ class Animation:
         kind = Path(path).suffix.lower()
         if kind not in (".gif", ".html", ".pdf"):
             raise InputError(f"An animation is saved as .html, .gif or .pdf, not as {path}.")
+        if kind == ".html":
+            write_page(Film(self._story, self._title).as_json(), path)
+            return
         with replacing(path) as draft:
-            if kind == ".html":
-                draft.write_text(self.to_html(), encoding="utf-8")
-            elif kind == ".gif":
+            if kind == ".gif":
                 self._frames.write_gif(draft)
             else:
                 self._frames.write_pdf(draft)

@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from novikoff.analysis.explanations import SHOWN, Explanation
+from novikoff.analysis.explanation_text import SHOWN_COLUMNS
+from novikoff.analysis.explanations import Explanation
 from novikoff.base import text
 from novikoff.plot.style import GREY, Drawing, caption, colour, new_axes, plain_text
 
@@ -10,12 +11,12 @@ from novikoff.plot.style import GREY, Drawing, caption, colour, new_axes, plain_
 def explanation(explained: Explanation, ax: Any = None, *, row: int | None = None) -> Drawing:
     """Draw the strongest columns of what `novikoff.explain` found, or the parts of one row's score."""
     if row is None:
-        sizes = {entry["column"]: entry["importance"] for entry in explained.importance[:SHOWN]}
+        sizes = {entry["column"]: entry["importance"] for entry in explained.importance[:SHOWN_COLUMNS]}
         title = "The columns that move the scores most"
         axis = "standard deviation of the column's part of the score"
     else:
         parts = explained.row(row)
-        sizes = dict(list(parts.parts.items())[:SHOWN])
+        sizes = dict(list(parts.parts.items())[:SHOWN_COLUMNS])
         title = f"Row {row + 1:,} scores {text.number(parts.score, 4)}, and is predicted as {caption(parts.label)}"
         axis = f"what the column adds to an average row's {text.number(parts.base, 4)}"
     ax = new_axes(ax)

@@ -14,7 +14,8 @@ from novikoff.linear.products import row_keys
 from novikoff.linear.samples import check_finite
 from novikoff.plot.geometry import unit
 from novikoff.plot.models import Drawable, drawable
-from novikoff.plot.scene import Scene, is_plane
+from novikoff.plot.placing import is_plane
+from novikoff.plot.scene import Scene
 from novikoff.plot.style import ALERT, GREY, Drawing, caption, plain_text
 from novikoff.training.model import Model
 

@@ -12,8 +12,9 @@ from PIL import Image
 
 from novikoff.base.errors import InputError
 from novikoff.linear.predictors import Linear, Predictor
-from novikoff.player.story import Story, Words
-from novikoff.plot.scene import Scene, is_plane
+from novikoff.player.story import Caption, Story
+from novikoff.plot.placing import is_plane
+from novikoff.plot.scene import Scene
 from novikoff.plot.style import ALERT, plain_text, wrapped
 
 
@@ -40,11 +41,6 @@ class Frames:
             for figure in self._figures():
                 pages.savefig(figure)
 
-    @property
-    def _ends_elsewhere(self) -> bool:
-        """Whether the model that is returned is not the rule's last weights."""
-        return self._story.model.settings.algorithm not in ("classic", "dual") or self._story.model.settings.average
-
     def _figures(self) -> Iterator[Figure]:
         """One figure, drawn anew for each frame."""
         trace = self._trace
@@ -68,7 +64,7 @@ class Frames:
                     scene.draw_boundary(after, label="after")
                 self._finish(scene, words)
             yield ax.figure
-        if self._ends_elsewhere or not afters:
+        if not model.learner.returns_last_weights or not afters:
             samples = trace.samples.only_active()
             errors = int((model.predictor.classify(samples.X) != samples.labels).sum())
             with plain_text([*self._story.classes, *names]):
@@ -94,7 +90,7 @@ class Frames:
             scene.look_along(afters[-1])
         return scene
 
-    def _finish(self, scene: Scene, words: Words) -> None:
+    def _finish(self, scene: Scene, words: Caption) -> None:
         if self._users_ax is not None:
             scene.finish(f"{words.heading}\n{words.result}", below=True)
             return

@@ -34,7 +34,7 @@ def history(model: Any, X: Any = None, y: Any = None, ax: Any = None, *, kind: s
     kinds = [kind or "passes"]
     wants_all = kind is None and ax is None
     if wants_all and trace:
-        kinds.append("errors" if core.settings.algorithm == "pocket" else "loss")
+        kinds.append("errors" if _counts_errors(core) else "loss")
     panels = dict(_PANELS)
     if wants_all or kind == "bound":
         bound, reason = _bound_of(core, X, y)
@@ -68,6 +68,11 @@ def _bound_of(core: Model, X: Any, y: Any) -> tuple[float | None, str]:
     return proof.mistake_bound if proof else None, reason
 
 
+def _counts_errors(core: Model) -> bool:
+    """Whether the variant chooses its weights by their errors. It then plans its updates, and not its passes."""
+    return not np.isnan(core.history["pocket_errors"]).all()
+
+
 def _thinned(count: int) -> np.ndarray:
     return np.unique(np.linspace(0, count - 1, min(count, _MOST_POINTS)).round().astype(np.intp))
 
@@ -94,7 +99,7 @@ def _passes(ax: Any, core: Model) -> dict[str, Any]:
     """Updates and errors can differ a hundredfold, so each has its own scale."""
     records = core.history
     shown = _thinned(len(records))
-    is_cut_short = core.outcome.ending is Ending.UPDATE_LIMIT or core.settings.algorithm == "pocket"
+    is_cut_short = core.outcome.ending is Ending.UPDATE_LIMIT or _counts_errors(core)
     is_cut_short = is_cut_short and len(records) > 0 and records["updates"][-1] > 0
     whole = shown[:-1] if is_cut_short else shown
     lines = {"updates": _line(ax, whole, records["updates"][whole], 0, "updates during the pass")}
@@ -126,9 +131,11 @@ def _errors(ax: Any, core: Model) -> dict[str, Any]:
     assert trace is not None
     shown = _thinned(len(trace))
     lines = {"errors per update": _line(ax, shown, trace.errors[shown], 1, "the rule's weights")}
-    if core.settings.algorithm == "pocket":
-        best = np.minimum.accumulate(trace.errors).clip(max=trace.errors_at(np.array([0]))[0])
-        lines["pocket per update"] = _line(ax, shown, best[shown], 2, "the pocket")
+    if _counts_errors(core):
+        name = core.learner.kept_name
+        errors = np.array([kept.errors for kept in core.learner.replay(trace)], float)
+        by_weight = "" if trace.batches[0].weights is None else ", by the rows' weights"
+        lines[f"{name} per update"] = _line(ax, shown, errors[shown], 2, f"the {name}{by_weight}")
         ax.legend(frameon=False, fontsize="small", loc="upper right")
     _from_zero(ax, "training errors after the update")
     ax.set(xlabel=_axis_name("update", len(shown), len(trace)), title="Each update")

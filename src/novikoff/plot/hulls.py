@@ -9,9 +9,11 @@ from novikoff.base import text
 from novikoff.linear.predictors import Linear
 from novikoff.linear.samples import samples_from
 from novikoff.plot.geometry import hull, unit
-from novikoff.plot.scene import Scene, is_plane
+from novikoff.plot.placing import is_plane
+from novikoff.plot.scene import Scene
 from novikoff.plot.style import ALERT, Drawing, colour, ink, plain_text, wrapped
 from novikoff.proofs import Separability
+from novikoff.proofs.wording import conflict_sentence
 
 _MOST_NUMBERED = 12
 _BACKING = {"boxstyle": "round,pad=0.1", "alpha": 0.85, "linewidth": 0}
@@ -36,7 +38,7 @@ def separability(
             title = f"Separable, with margin {text.number(proof.margin or 0, 4)}"
         elif proof.separable is False:
             _draw_conflict(scene, proof)
-            title = wrapped(f"Not separable: {proof.conflict_sentence()}", 60)
+            title = wrapped(f"Not separable: {conflict_sentence(proof)}", 60)
         else:
             title = wrapped(f"Undecided: {proof.reason}", 60)
         scene.finish(title)

@@ -8,33 +8,19 @@ from matplotlib.colors import to_rgba_array
 from matplotlib.patches import Polygon
 from mpl_toolkits.mplot3d.art3d import Poly3DCollection
 
-from novikoff.base.arrays import Matrix, dense, lots
+from novikoff.base.arrays import Matrix
 from novikoff.base.errors import InputError
 from novikoff.linear.predictors import Linear, Predictor, leads_of
 from novikoff.linear.products import row_keys
-from novikoff.plot.geometry import box_around, cut, unit
-from novikoff.plot.projection import project
+from novikoff.plot.geometry import cut
+from novikoff.plot.placing import Placing, is_plane
 from novikoff.plot.style import GREY, caption, colour, ink, marker, new_axes
 
-MOST_POINTS = 20_000
 _MOST_LEGEND_CLASSES = 14
 _COMPARED = (None, "-"), ("#D55E00", "--"), ("#009E73", "-."), ("#CC79A7", ":"), ("#56B4E9", "-"), ("#8C7F00", "--")
 
 
-def is_plane(predictor: Predictor | None) -> bool:
-    return predictor is None or (isinstance(predictor, Linear) and len(predictor.bias) == 1)
-
-
-def _rows_to_draw(labels: np.ndarray, classes: int) -> np.ndarray:
-    """An even sample, in which a rare class still shows."""
-    sizes = np.maximum(np.bincount(labels, minlength=classes), 1)
-    shares = np.maximum(MOST_POINTS / len(labels), MOST_POINTS / 20 / classes / sizes)
-    return np.flatnonzero(lots(np.arange(len(labels))) < shares[labels])
-
-
-class Scene:
-    """Up to three features are drawn as they are. More are seen edge-on to the boundary."""
-
+class Scene(Placing):
     def __init__(
         self,
         ax: Any,
@@ -45,32 +31,17 @@ class Scene:
         predictor: Predictor | None,
         always: Any = (),
     ) -> None:
-        """`always` holds rows to draw even if there are too many to draw them all."""
+        super().__init__(X, labels, len(classes), predictor, always, may_be_solid=ax is None or ax.name == "3d")
         self.classes = classes
-        self.total, self.width = X.shape
-        is_flat = ax is not None and ax.name != "3d"
-        self.is_solid = self.width == 3 and is_plane(predictor) and not is_flat
-        self.is_projection = self.width > 2 and not self.is_solid
         self.ax = new_axes(ax, self.is_solid)
         self.artists: dict[str, Any] = {}
         self.legend: dict[str, Any] = {}
         self.model_name = ""
         self._compared = 0
 
-        self.rows = np.union1d(_rows_to_draw(labels, len(classes)), always).astype(np.intp)
-        self.X = X[self.rows]
-        self.labels = labels[self.rows]
         self.size = float(np.clip(45 / len(self.rows) ** 0.37, 1.5, 9)) * rcParams["lines.markersize"] / 6
-        names = [caption(name) for name in names or ("x₁", "x₂", "x₃")]
-        if self.is_projection:
-            self.points, names = project(self.X, self.labels, predictor)
-            self.box = box_around(np.vstack([self.points, [0, self.points[0, 1]]]))
-        else:
-            self.points = dense(self.X)
-            self.box = box_around(np.array([np.ravel(dense(end(axis=0))) for end in (X.min, X.max)]))
-        if self.width == 1:  # a line for each class, so that rows in one place can be told apart
-            self.points = np.column_stack([self.points, self.labels])
-            self.box = np.vstack([self.box, [-0.7, len(classes) - 0.3]])
+        names = self.directions or [caption(name) for name in names or ("x₁", "x₂", "x₃")]
+        if self.width == 1:
             names = [names[0], "class"]
             self.ax.set_yticks(range(len(classes)), [caption(name, 16) for name in classes])
         self._set_up_axes(names, is_the_users=ax is not None)
@@ -103,12 +74,6 @@ class Scene:
             ax.set_aspect("equal")
         self._is_the_users = is_the_users
         self._own_title = ""
-
-    @property
-    def _beyond(self) -> np.ndarray:
-        """Flat shapes reach far past the view, so that they still fill it if its limits are changed."""
-        middle = self.box.mean(axis=1, keepdims=True)
-        return middle + (self.box - middle) * 200
 
     def _draw_points(self) -> None:
         self.artists["points"] = []
@@ -143,12 +108,6 @@ class Scene:
         style = {"linestyle": "", "marker": shape, "color": colour or ink(), "fillstyle": "none", "zorder": 4}
         (marks,) = self.ax.plot(*self.points[chosen].T, **style, **sizes)
         self.add(name, marks, label)
-
-    def _in_view(self, linear: Linear) -> tuple[np.ndarray, float]:
-        weights = linear.weights[0]
-        if self.is_projection:
-            return np.array([unit(weights) @ weights, 0.0]), 0.0 if weights.any() else linear.bias[0]
-        return np.append(weights, 0.0) if self.width == 1 else weights, linear.bias[0]
 
     def _polygon(self, corners: np.ndarray, fill: str, alpha: float) -> Any:
         return self.ax.add_patch(Polygon(corners.reshape(-1, 2), facecolor=fill, alpha=alpha, linewidth=0, zorder=0))
@@ -189,13 +148,9 @@ class Scene:
 
     def draw_weights(self, linear: Linear) -> None:
         """w as an arrow that stands on the boundary. Its direction is true, but not its length."""
-        weights, bias = self._in_view(linear)
-        corners = cut(weights, bias, self.box)
-        if self.is_projection or len(corners) < len(self.box):
+        if (found := self.arrow_of(linear)) is None:
             return
-        foot = corners.mean(axis=0)
-        spans = np.ptp(self.box, axis=1)
-        arrow = unit(unit(weights) / spans) * spans * 0.14
+        foot, arrow = found
         if self.is_solid:
             self.add("w", [self.ax.quiver(*foot, *arrow, color=ink()), self.ax.text(*(foot + 1.2 * arrow), "w")])
             return
@@ -205,7 +160,7 @@ class Scene:
     def _draw_boundary(self, predictor: Predictor, name: str, label: str, faint: bool, style: dict[str, Any]) -> None:
         style = {**style, "linewidth": 1.1 * rcParams["lines.linewidth"], "zorder": 2}
         if isinstance(predictor, Linear) and is_plane(predictor):
-            self._draw_plane(*self._in_view(predictor), name, label, faint, style)
+            self._draw_plane(*self.in_view(predictor), name, label, faint, style)
         elif self.is_projection:
             self.add(name, self.ax.axvline(0, **style), label)
         else:
@@ -218,9 +173,9 @@ class Scene:
         if len(corners) < len(self.box):
             label += " (out of view)" if weights.any() else " (none: w = 0)"
         if not self.is_solid:
-            self.add(name, self._line(weights, bias, corners, style), label)
+            self.add(name, self.ax.plot(*self.line_of(weights, bias).T, scalex=False, scaley=False, **style)[0], label)
             if not faint and (weights.any() or bias):
-                sides = (cut(sign * weights, sign * bias, self._beyond, positive_side=True) for sign in (-1, 1))
+                sides = (cut(sign * weights, sign * bias, self.beyond, positive_side=True) for sign in (-1, 1))
                 self.add("regions", [self._polygon(side, colour(number), 0.1) for number, side in enumerate(sides)])
             return
         plane = Poly3DCollection(
@@ -233,37 +188,15 @@ class Scene:
         plane.corners = corners
         self.add(name, plane, label)
 
-    def _line(self, weights: np.ndarray, bias: float, in_view: np.ndarray, style: dict[str, Any]) -> Any:
-        ends = cut(weights, bias, self._beyond)
-        if len(ends) < 2:
-            return self.ax.plot([], [], **style)[0]
-        corners = np.vstack([ends[:1], in_view, ends[-1:]])
-        along = (corners - corners[0]) @ (corners[-1] - corners[0])
-        return self.ax.plot(*corners[along.argsort()].T, scalex=False, scaley=False, **style)[0]
-
     def look_along(self, predictor: Predictor) -> None:
-        """Turn a 3D view until the plane is nearly edge-on, so that it hides few rows."""
         if self.is_solid and isinstance(predictor, Linear):
-            normal = unit(predictor.weights[0] * np.ptp(self.box, axis=1) / self.ax.get_box_aspect())
-            elevations, azimuths = (np.radians(grid.ravel()) for grid in np.mgrid[8:36:4, -170:180:5])
-            eyes = (np.cos(elevations) * np.cos(azimuths), np.cos(elevations) * np.sin(azimuths), np.sin(elevations))
-            awkward = (
-                np.abs(np.abs(normal @ eyes) - 0.1)
-                + 0.15 * np.abs(np.cos(2 * azimuths))
-                + 0.1 * np.abs(elevations - 0.35)
-            )
-            self.ax.view_init(*np.degrees([elevations[awkward.argmin()], azimuths[awkward.argmin()]]))
+            self.ax.view_init(*self.eye_along(predictor, self.ax.get_box_aspect()))
             self.ax.set_box_aspect(None, zoom=0.9)
 
     def draw_band(self, linear: Linear, level: float, label: str) -> None:
         """Shade where |w·x + b| is at most `level`."""
-        weights, bias = self._in_view(linear)
-        if self.is_solid or not weights.any():
-            return
-        low, high = (cut(weights, bias + shift, self._beyond) for shift in (level, -level))
-        if len(low) == len(high) == 2:
-            aligned = (low[1] - low[0]) @ (high[1] - high[0]) > 0
-            self.add("margin", self._polygon(np.vstack([low, high[::-1] if aligned else high]), GREY, 0.18), label)
+        if (corners := self.band_of(linear, level)) is not None:
+            self.add("margin", self._polygon(corners, GREY, 0.18), label)
 
     def _draw_regions(self, predictor: Predictor, name: str, label: str, faint: bool, style: dict[str, Any]) -> None:
         side = int(np.clip(np.sqrt(1e8 / max(predictor.terms, 1) / len(self.classes)), 50, 300))
@@ -292,17 +225,7 @@ class Scene:
             self.add("regions", image)
 
     def make_room_for(self, planes: list[Linear]) -> None:
-        """Widen the view to take in these planes, by up to half its size on each side."""
-        centre = self.box.mean(axis=1)
-        spans = np.ptp(self.box, axis=1)
-        reached = [self.points]
-        for weights, bias in map(self._in_view, planes):
-            if weights.any():
-                towards = unit(weights) * (1 if self.ax.get_aspect() == 1 else spans**2)
-                nearest = centre - towards * (weights @ centre + bias) / (weights @ towards)
-                reached.append(nearest.clip(centre - spans, centre + spans))
-        wider = box_around(np.vstack(reached))
-        self.box = np.column_stack([np.minimum(self.box, wider)[:, 0], np.maximum(self.box, wider)[:, 1]])
+        self.widen_for(planes, has_one_scale=self.ax.get_aspect() == 1)
         self.ax.set(**{f"{axis}lim": limits for axis, limits in zip("xyz", self.box, strict=False)})
 
     def finish(self, title: str, below: bool = False) -> None:

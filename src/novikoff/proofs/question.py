@@ -58,7 +58,7 @@ class _FollowUp:
 
     def removal(self, budget: float | None) -> Removal:
         found = removal.fewest_to_remove(
-            self.samples, self.classes, self.fit_intercept, Budget(removal.BUDGET if budget is None else budget)
+            self.samples, self.classes, self.fit_intercept, Budget(removal.REMOVAL_BUDGET if budget is None else budget)
         )
         return replace(found, coef=self.used.widen(found.coef))
 

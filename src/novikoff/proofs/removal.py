@@ -10,6 +10,7 @@ from dataclasses import replace
 import numpy as np
 
 from novikoff.base.arrays import Floats, Integers, Labels
+from novikoff.linear.labels import vectors_for
 from novikoff.linear.moments import Moments
 from novikoff.linear.predictors import Linear, leads_of
 from novikoff.linear.samples import Samples
@@ -20,7 +21,7 @@ from novikoff.proofs.decision import decide
 from novikoff.proofs.findings import Removal
 from novikoff.proofs.solver import Budget, OutOfBudget, interruptibly
 
-BUDGET = 2e10
+REMOVAL_BUDGET = 2e10
 _MOST_NODES = 2000  # of one search for a lower bound
 _NODE_WORK = 10**4  # for each conflict
 
@@ -120,7 +121,7 @@ def _planes_with_few_errors(samples: Samples, classes: int, fit_intercept: bool)
 
     scaling = Scaling.standard(Moments.of(samples.X, samples.active), fit_intercept, penalised=True)
     X = scaling.apply(samples.X)
-    vectors = classes if classes > 2 else 1
+    vectors = vectors_for(classes)
     rows = np.arange(X.shape[0])
 
     def loss(point: Floats, is_convex: bool) -> tuple[float, Floats]:

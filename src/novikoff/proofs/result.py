@@ -7,12 +7,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from novikoff.base import text
 from novikoff.base.arrays import Floats, Integers, Labels, Matrix
 from novikoff.base.errors import InputError
+from novikoff.linear.labels import vectors_for
 from novikoff.linear.narrowing import UsedColumns
 from novikoff.linear.samples import check_finite, samples_from
-from novikoff.proofs import checks
+from novikoff.proofs import checks, wording
 from novikoff.proofs.findings import Certainty, FollowUp, Removal
 
 _NO_FOLLOW_UP = "Only the result of separability(X, y) itself keeps the rows that this needs."
@@ -154,7 +154,7 @@ class Separability:
 
     def _separates(self, X: Matrix, labels: Integers, classes: int) -> bool:
         weights, bias = self.separator
-        if weights.shape != (classes if classes > 2 else 1, X.shape[1]) or len(bias) != len(weights):
+        if weights.shape != (vectors_for(classes), X.shape[1]) or len(bias) != len(weights):
             return False
         margin, _ = _distances(X, labels, weights, bias)
         if not margin > 0 or (bias.any() and not self.fit_intercept):
@@ -166,14 +166,6 @@ class Separability:
         claims = np.array([self.margin, self.gamma, self.radius, self.mistake_bound], np.float64)
         return np.allclose(claims, [margin, gamma, radius, bound_from(radius, gamma)], rtol=1e-6, atol=0)
 
-    def conflict_sentence(self) -> str:
-        return f"rows {text.listing(np.unique(self.conflict.rows) + 1)} conflict"
-
-    def conflict_meaning(self) -> str:
-        if self.fit_intercept and self.conflict.class_count == 2:
-            return "With these weights, both classes have the same mean, so their hulls meet:"
-        return "With these weights, the updates on these rows cancel, so no model is right on all of them:"
-
     def with_class_names(self, names: Labels) -> "Separability":
         if self.separable is not False:
             return replace(self, classes=names)
@@ -181,77 +173,18 @@ class Separability:
         rivals = names[self.classes.searchsorted(self.conflict.rivals)]
         return replace(self, classes=names, conflict_labels=labels, conflict_rivals=rivals)
 
-    def facts(self) -> list[list[str]]:
-        facts = [["separable", {True: "yes", False: "no", None: f"undecided: {self.reason}"}[self.separable]]]
-        if self.separable and self.witness is not None:
-            facts += self._separator_facts()
-        if self.separable is False and self.follow_up is not None:
-            facts += self._certainty_facts()
-        for name, result in self.against_rest.items():
-            verdict = {True: "separable", False: "not separable", None: "undecided"}[result.separable]
-            facts.append([f"{name} against the rest", verdict])
-        return facts
-
-    def _certainty_facts(self) -> list[list[str]]:
-        rows = self.certain_rows
-        if rows is None or not len(rows):
-            return [["certain rows", "none" if rows is not None else f"unknown. {self.certain_reason}"]]
-        facts = [
-            ["certain rows", f"{len(rows):,}: {text.listing(rows + 1, 13)}"],
-            ["", "one plane gets these right, and no row wrong; they are not the rows at fault"],
-            ["by the columns", text.listing(self.certain_columns or ["none: the bias alone"])],
-        ]
-        if len(self.classes) == 2:
-            weights = np.asarray(self.certain_coef)
-            bias = text.number(np.asarray(self.certain_intercept).item(), 5)
-            facts.append(["their direction", f"w = {text.vector(weights[weights != 0], 5, 8)}, b = {bias}"])
-        return [*facts, ["meaning", "quasi-complete separation: logistic regression's weights grow without limit"]]
-
-    def _separator_facts(self) -> list[list[str]]:
-        weights, bias = self.separator
-        facts = []
-        if len(bias) == 1:
-            size = max(weights.max(), -weights.min())
-            name = "widest separator w" if self.optimal else "separator w"
-            facts += [[name, text.vector(weights[0], 7, beside=size)], ["b", text.number(bias[0], 7)]]
-        at_least = "" if self.optimal else "at least "
-        for name, hedge, figure in (
-            ("margin", at_least, self.margin),
-            ("radius R", "", self.radius),
-            ("γ", at_least, self.gamma),
-            ("mistake bound (R/γ)²", "", self.mistake_bound),
-        ):
-            facts.append([name, hedge + text.number(figure or 0.0, 7)])
-        return facts
-
-    def conflict_table(self, lines: Integers | None = None) -> tuple[list[str], list[list[Any]]]:
-        conflict = self.conflict
-        columns: dict[str, Any] = {"row": conflict.rows + 1}
-        if lines is not None:
-            columns["line"] = lines[conflict.rows]
-        columns["class"] = conflict.labels
-        if conflict.class_count > 2:
-            columns["against"] = conflict.rivals
-        columns["weight"] = [text.number(weight, 6) for weight in conflict.weights]
-        return list(columns), [list(row) for row in zip(*columns.values(), strict=True)]
-
     def __bool__(self) -> bool:
         return self.separable is True
 
     def report(self, lines: Integers | None = None) -> str:
         """The facts and any conflict, with each row's line in its file if `lines` is given."""
-        shown = text.fields(self.facts())
-        if self.separable is not False:
-            return shown
-        return f"{shown}\n\n{self.conflict_meaning()}\n{text.table(*self.conflict_table(lines))}"
+        return wording.report(self, lines)
 
     def __repr__(self) -> str:
         return self.report()
 
     def _repr_html_(self) -> str:
-        first, *others = self.facts()
-        shown = text.html_table(first, others)
-        return shown + text.html_table(*self.conflict_table()) if self.separable is False else shown
+        return wording.as_html(self)
 
 
 class Conflict(NamedTuple):

@@ -7,6 +7,7 @@ import numpy as np
 
 from novikoff.base.arrays import Floats, Labels, cells, dense, is_sparse
 from novikoff.base.errors import InputError
+from novikoff.linear.labels import vectors_for
 from novikoff.linear.moments import Moments
 from novikoff.linear.predictors import Linear
 from novikoff.linear.runs.history import History
@@ -64,7 +65,7 @@ def by_the_rule(samples: Samples, classes: Labels, fit_intercept: bool, budget: 
 
 def _converged_runs(samples: Samples, classes: int, fit_intercept: bool, budget: Budget) -> Iterator[Linear]:
     X = samples.X
-    vectors = classes if classes > 2 else 1
+    vectors = vectors_for(classes)
     work = pass_work(len(samples.active), cells(X) / X.shape[0], vectors)
     passes = min(int(min(budget.left / 8, _MOST_RULE_WORK) / work), _MOST_RULE_PASSES)
     if passes < 2:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from novikoff.base.arrays import Floats, Integers, Matrix, cells, dense, is_sparse
+from novikoff.linear.labels import vectors_for
 from novikoff.linear.scaling import Scaling
 from novikoff.loops.weights import Plane
 from novikoff.proofs.checks import quick_leads
@@ -28,7 +29,7 @@ class System:
 
     @property
     def vectors(self) -> int:
-        return self.classes if self.classes > 2 else 1
+        return vectors_for(self.classes)
 
     @property
     def size(self) -> int:

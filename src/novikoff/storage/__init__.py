@@ -1,1 +1,1 @@
-"""Model files and their migrations, ONNX, and writing files whole."""
+"""Model files and their migrations, checkpoints and ONNX."""

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from novikoff.base.arrays import Floats, Integers, Matrix, Records, is_sparse
+from novikoff.linear.moments import Moments
 from novikoff.linear.samples import MAX_WEIGHTS, as_matrix
 
 Packed = dict[str, Any]
@@ -65,7 +66,7 @@ def unpack(packed: Packed, shape: tuple[int | None, ...], dtype: DTypeLike = np.
 
 
 class Parts:
-    """Named values of a model file, each checked as it is taken. It is a `learner.SavedParts`."""
+    """Named values of a model file, each checked as it is taken. It is a `SavedParts`."""
 
     def __init__(self, entries: dict[str, Any]) -> None:
         self._entries = entries
@@ -131,6 +132,13 @@ class Parts:
 
     def parts(self, name: str) -> list["Parts"]:
         return [Parts(entry) for entry in self._entries[name]]
+
+
+def saved_moments(saved: Parts, width: int | None) -> Moments:
+    origin = saved.floats("origin", width)
+    moments = Moments(saved.whole_number("rows", 2**62), origin, saved.floats("sums", 4, len(origin)))
+    require(moments.rows, "count of rows")
+    return moments
 
 
 def require(holds: object, part: str) -> None:

@@ -2,14 +2,12 @@
 
 import hashlib
 from collections.abc import Iterable
-from typing import NamedTuple
 
 import numpy as np
 
 from novikoff.base.errors import InputError, Option
 from novikoff.base.settings import Settings
 from novikoff.linear.samples import Samples
-from novikoff.storage.migrations import SAMPLE_DIGEST
 from novikoff.training.model import Model
 from novikoff.training.outcome import Ending
 
@@ -30,21 +28,6 @@ def digest_of(batches: Iterable[Samples]) -> str:
             columns.update(X.indices.astype(np.int64).data)
             lengths.update(np.diff(X.indptr).astype(np.int64).data)
     return hashlib.sha256(b"".join(part.digest() for part in hashes)).hexdigest()
-
-
-def covers_a_sample(checkpoint: Model) -> bool:
-    return checkpoint.digest.startswith(SAMPLE_DIGEST)
-
-
-class Rows(NamedTuple):
-    digest: str
-    total: int
-    sample: Samples
-
-    def match(self, saved: str) -> bool:
-        if saved.startswith(SAMPLE_DIGEST):
-            return saved == f"{SAMPLE_DIGEST}{self.total}:{self.sample.fingerprint()}"
-        return saved == self.digest
 
 
 def can_go_on(checkpoint: Model, settings: Settings) -> bool:

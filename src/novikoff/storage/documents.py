@@ -14,8 +14,7 @@ from novikoff.base.errors import InputError
 from novikoff.storage.arrays import require
 
 FORMAT = "novikoff-model"
-VERSION = 2
-ONLINE = "online"
+VERSION = 3
 Document = dict[str, Any]
 
 
@@ -49,10 +48,6 @@ def read(path: str | PathLike[str]) -> Document:
     with checking(path):
         require(type(version) is int and version >= 1, "version")
     return document
-
-
-def is_online(document: Document) -> bool:
-    return document.get("kind") == ONLINE
 
 
 @contextmanager

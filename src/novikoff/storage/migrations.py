@@ -1,18 +1,23 @@
 """Model files of earlier formats, rewritten as today's. docs/model-format.md lists the differences."""
 
-from dataclasses import asdict
-from typing import Any
+from collections.abc import Callable, Iterable
+from dataclasses import asdict, dataclass
+from functools import partial
 
 import numpy as np
 
+from novikoff.base.arrays import Integers, cells, even_fractions, stack
+from novikoff.base.errors import Message
+from novikoff.base.settings import Settings
+from novikoff.linear.groups import Group
 from novikoff.linear.runs.history import ENDLESS
+from novikoff.linear.samples import SAMPLE_CELLS, Samples
 from novikoff.linear.scaling import Scaling
-from novikoff.storage.arrays import Parts, pack
+from novikoff.storage.arrays import Parts, pack, saved_moments
+from novikoff.storage.documents import Document
 from novikoff.training.outcome import Ending, Outcome
 
-Document = dict[str, Any]
-
-SAMPLE_DIGEST = "sample:"  # format 1 hashed only a sample of a checkpoint's rows
+_SAMPLE_DIGEST = "sample:"  # format 1 hashed only a sample of a checkpoint's rows
 _ENDINGS = {
     "converged": Ending.CONVERGED,
     "not_separable": Ending.NOT_SEPARABLE,
@@ -22,7 +27,72 @@ _ENDINGS = {
 _COUNTERS = {"updates": "updates", "shuffles": "draws", "scale": "scale", "scale_sum": "mass", "l1_owed": "owed"}
 
 
-def from_format_1(old: Document) -> Document:
+def brought_up_to_date(document: Document) -> Document:
+    if document["version"] < 2:
+        document = _from_format_1(document)
+    if document["version"] < 3:
+        document = _from_format_2(document)
+    return document
+
+
+def _from_format_2(old: Document) -> Document:
+    if old.get("kind") == "online":
+        return old
+    outcome = old["outcome"] | {"combination": old["outcome"]["blend"], "skipped_textbook": old["outcome"]["for_words"]}
+    return old | {"kind": "batch", "outcome": outcome, "scales": old["scales"] | {"groups": _groups(old)}}
+
+
+def _groups(old: Document) -> list[Document]:
+    """Format 2 counted the features of free text, and told a vectoriser's rows anew from their moments."""
+    scales = Parts(old["scales"])
+    if words := scales.whole_number("word_features"):
+        return [Group(old["features"] - words, old["features"], most_passes=10)._asdict()]
+    if not scales.has("moments"):
+        return []
+    moments = saved_moments(scales.part("moments"), None)
+    width = len(moments.origin)
+    squared_length = (moments.variance + moments.mean**2).sum()
+    is_vectorised = 1.5 < moments.entries_per_row < 0.1 * width and 0.9 < squared_length < 1.001
+    return [Group(0, width)._asdict()] if is_vectorised else []
+
+
+@dataclass(frozen=True)
+class _OutcomeInWords(Outcome):
+    """Format 1 kept the message, and not the facts behind it."""
+
+    saved_message: str = ""
+
+    def message(self, asked: Settings, lines: Integers | None = None) -> Message:
+        return [self.saved_message]
+
+
+def outcome_maker(saved: Parts) -> Callable[..., Outcome]:
+    if saved.has("saved_message") and saved.text("saved_message"):
+        return partial(_OutcomeInWords, saved_message=saved.text("saved_message"))
+    return Outcome
+
+
+def is_digest_of(digest: str, batches: Callable[[], Iterable[Samples]], rows: int, rows_held: int) -> bool:
+    """Format 1 halved its sample until it was small enough, so each size from today's upwards is tried."""
+    if not digest.startswith(f"{_SAMPLE_DIGEST}{rows}:"):
+        return False
+    for halvings in range(round(np.log2(rows / rows_held)), -1, -1):
+        parts = []
+        first = 0
+        for batch in batches():
+            parts.append(
+                batch.take(np.flatnonzero(even_fractions(first + np.arange(len(batch.labels))) < 0.5**halvings))
+            )
+            first += len(batch.labels)
+        sample = Samples.of(stack([part.X for part in parts]), np.concatenate([part.labels for part in parts]))
+        if digest.endswith(sample.fingerprint()):
+            return True
+        if cells(sample.X) > 8 * SAMPLE_CELLS:
+            break
+    return False
+
+
+def _from_format_1(old: Document) -> Document:
     tally = old["tally"]
     (passes,) = tally["passes"]["values"]
     (visits,) = tally["visits"]["values"]
@@ -35,7 +105,7 @@ def from_format_1(old: Document) -> Document:
         "settings": _settings(old["settings"]),
         "classes_are_fixed": old["classes_fixed"],
         "outcome": _outcome(old, passes),
-        "digest": old["digest"] and SAMPLE_DIGEST + old["digest"],
+        "digest": old["digest"] and _SAMPLE_DIGEST + old["digest"],
         "scales": {"margin": old["margin"], "gamma": old["gamma"], "word_features": 0, **scaling},
         "passes": passes,
         "clean_visits": 0,
@@ -57,8 +127,9 @@ def _columns(old: Document) -> Document:
 def _outcome(old: Document, passes: int) -> Document:
     (updates,) = old["tally"]["updates"]["values"]
     fell_back = any(old["asked"][name] != old["settings"][name] for name in ("algorithm", "average"))
-    outcome = Outcome(_ENDINGS[old["status"]], passes, updates, fell_back=fell_back, saved_message=old["message"])
-    return asdict(outcome) | {"ending": outcome.ending.value}
+    ending = _ENDINGS[old["status"]]
+    outcome = asdict(Outcome(ending, passes, updates, fell_back=fell_back))
+    return outcome | {"ending": ending.value, "saved_message": old["message"], "blend": None, "for_words": False}
 
 
 def _variant(old: Document, scaling: Document) -> Document:

@@ -2,23 +2,23 @@
 
 from collections.abc import Mapping
 from dataclasses import asdict
-from os import PathLike
 
 import numpy as np
 
 from novikoff.base.arrays import Labels
 from novikoff.base.errors import InputError
 from novikoff.base.settings import Settings
+from novikoff.linear.fitted import FittedSettings
+from novikoff.linear.groups import Group
 from novikoff.linear.labels import MAX_CLASSES
-from novikoff.linear.moments import Moments
 from novikoff.linear.narrowing import UsedColumns
 from novikoff.linear.probabilities import Calibration
 from novikoff.linear.runs.history import ENDLESS, MOST_RECORDS, History
 from novikoff.linear.samples import MAX_WEIGHTS
-from novikoff.linear.scaling import PARTS, Scales, Scaling
+from novikoff.linear.scaling import PARTS, Scaling
 from novikoff.loops.state import COUNTERS, PASS
-from novikoff.storage import documents, migrations
-from novikoff.storage.arrays import Parts, pack, require
+from novikoff.storage import migrations
+from novikoff.storage.arrays import Parts, pack, require, saved_moments
 from novikoff.storage.columns import encoding_entry, saved_encoding
 from novikoff.storage.documents import Document
 from novikoff.training.learner import Learner
@@ -27,22 +27,7 @@ from novikoff.training.outcome import Ending, Outcome
 from novikoff.training.variants import VARIANTS
 
 
-def write(model: Model, path: str | PathLike[str]) -> None:
-    documents.write(_document(model), path)
-
-
-def read(path: str | PathLike[str]) -> Model:
-    return of_document(documents.read(path), path)
-
-
-def of_document(document: Document, path: str | PathLike[str]) -> Model:
-    if documents.is_online(document):
-        raise InputError(f"{path} is an online model, which only `novikoff online` and `novikoff predict` take.")
-    with documents.checking(path):
-        return _model(migrations.from_format_1(document) if document["version"] == 1 else document)
-
-
-def _document(model: Model) -> Document:
+def document_of(model: Model) -> Document:
     classes = model.classes
     if classes.dtype.kind not in "biufUO":
         raise InputError(f"A model file cannot hold labels of the type {classes.dtype}; use numbers or text.")
@@ -64,7 +49,7 @@ def _document(model: Model) -> Document:
         "digest": model.digest,
         "seed": learner.seed,
         "textbook_steps": learner.textbook_steps,
-        "scales": _scales_entry(learner.scales),
+        "scales": _scales_entry(learner.fitted),
         "passes": learner.passes,
         "clean_visits": learner.clean_visits,
         "counters": pack(learner.state.counters),
@@ -73,7 +58,7 @@ def _document(model: Model) -> Document:
     }
 
 
-def _model(document: Document) -> Model:
+def model_of(document: Document) -> Model:
     saved = Parts(document)
     width = saved.whole_number("features", below=MAX_WEIGHTS + 1)
     require(width, "number of features")
@@ -115,7 +100,7 @@ def _learner(document: Document, width: int) -> Learner:
     learner = VARIANTS[settings.algorithm](settings, _classes(document), width, None)
     learner.seed = saved.whole_number("seed", below=ENDLESS)
     learner.textbook_steps = saved.flag("textbook_steps")
-    learner.scales = _scales(saved.part("scales"), width)
+    learner.fitted = _scales(saved.part("scales"), width)
     learner.rule = learner.make_rule()
     passes = saved.whole_number("passes", below=ENDLESS)
     learner.history = History(passes, saved.records("history", PASS, min(passes, MOST_RECORDS)))
@@ -145,44 +130,43 @@ def _settings(entry: Document) -> Settings:
     return Settings(**{**entry, "class_weight": dict(weights) if isinstance(weights, list) else weights})
 
 
-def _scales_entry(scales: Scales) -> Document:
+def _scales_entry(scales: FittedSettings) -> Document:
     moments = scales.moments and {name: pack(getattr(scales.moments, name)) for name in ("rows", "origin", "sums")}
     scaling = {name: pack(getattr(scales.scaling, name)) for name in PARTS}
     return {
         "margin": scales.margin,
         "gamma": scales.gamma,
-        "word_features": scales.word_features,
+        "groups": [group._asdict() for group in scales.groups],
         **scaling,
         "moments": moments,
     }
 
 
-def _scales(saved: Parts, width: int) -> Scales:
+def _scales(saved: Parts, width: int) -> FittedSettings:
     scaling = Scaling(*(saved.floats(name, width) if saved.has(name) else None for name in PARTS))
     require(scaling.mean is None or scaling.gain is not None, "scaling")
-    moments = None
-    if saved.has("moments"):
-        part = saved.part("moments")
-        moments = Moments(
-            part.whole_number("rows", ENDLESS), part.floats("origin", width), part.floats("sums", 4, width)
-        )
-    return Scales(
-        scaling, saved.number("margin"), saved.number("gamma"), moments, saved.whole_number("word_features", width + 1)
-    )
+    moments = saved_moments(saved.part("moments"), width) if saved.has("moments") else None
+    groups = tuple(_group(part, width) for part in saved.parts("groups"))
+    return FittedSettings(scaling, saved.number("margin"), saved.number("gamma"), moments, groups)
+
+
+def _group(saved: Parts, width: int) -> Group:
+    start, stop = (saved.whole_number(end, width + 1) for end in ("start", "stop"))
+    most_passes = saved.whole_number("most_passes") if saved.has("most_passes") else None
+    return Group(start, stop, saved.number("margin_factor"), most_passes)
 
 
 def _outcome(saved: Parts, conflict_rows: list[int]) -> Outcome:
     require(all(type(row) is int and row >= 0 for row in conflict_rows), "outcome")
-    return Outcome(
+    return migrations.outcome_maker(saved)(
         Ending(saved.text("ending")),
         saved.whole_number("passes", ENDLESS),
         saved.whole_number("updates", ENDLESS),
         saved.whole_number("limit", ENDLESS) if saved.has("limit") else None,
-        saved.text("blend") if saved.has("blend") else None,
+        saved.text("combination") if saved.has("combination") else None,
         tuple(conflict_rows),
         saved.number("mistake_bound") if saved.has("mistake_bound") else None,
         saved.text("reason"),
         saved.flag("fell_back"),
-        saved.text("saved_message"),
-        saved.flag("for_words"),
+        saved.flag("skipped_textbook"),
     )

@@ -1,36 +1,32 @@
 """An online perceptron's part of the model format."""
 
-from os import PathLike
 from typing import Any
 
 import numpy as np
 
 from novikoff.base.errors import InputError
 from novikoff.linear.labels import MAX_CLASSES
-from novikoff.loops.stream import FEATURE, PROGRESS
-from novikoff.storage import documents
+from novikoff.loops.online import FEATURE, PROGRESS
 from novikoff.storage.arrays import Parts, pack, require
 from novikoff.storage.documents import Document
 from novikoff.training.online.perceptron import OnlinePerceptron
 
 
-def write(model: OnlinePerceptron, path: str | PathLike[str]) -> None:
+def document_of(model: OnlinePerceptron) -> Document:
     memory = model.memory
-    stream = memory.stream
-    document = {
-        "kind": documents.ONLINE,
+    state = memory.state
+    return {
         "half_life": model.half_life,
         "max_features": model.max_features,
         "classes": [_plain(name) for name in memory.classes],
         "numbers": [[_plain(name), place] for name, place in memory.numbers.items()],
         "terms": [[_plain(column), term, place] for (column, term), place in memory.terms.items()],
         "table": memory.table,
-        "features": pack(stream.features[: memory.width]),
-        "weights": pack(stream.weights[: memory.width]),
-        "biases": pack(stream.by_class[:2]),
-        "progress": pack(stream.progress),
+        "features": pack(state.features[: memory.width]),
+        "weights": pack(state.weights[: memory.width]),
+        "biases": pack(state.by_class[:2]),
+        "progress": pack(state.progress),
     }
-    documents.write(document, path)
 
 
 def _plain(name: Any) -> Any:
@@ -40,18 +36,7 @@ def _plain(name: Any) -> Any:
     return name
 
 
-def read(path: str | PathLike[str]) -> OnlinePerceptron:
-    return of_document(documents.read(path), path)
-
-
-def of_document(document: Document, path: str | PathLike[str]) -> OnlinePerceptron:
-    if not documents.is_online(document):
-        raise InputError(f"{path} is not an online model. `novikoff train --warm-start` goes on with it.")
-    with documents.checking(path):
-        return _model(document)
-
-
-def _model(document: Document) -> OnlinePerceptron:
+def model_of(document: Document) -> OnlinePerceptron:
     saved = Parts(document)
     model = OnlinePerceptron(saved.number("half_life"), saved.whole_number("max_features", below=2**62))
     memory = model.memory
@@ -70,7 +55,7 @@ def _model(document: Document) -> OnlinePerceptron:
     progress = saved.records("progress", PROGRESS, 1)
     require(np.isfinite(features.view(np.float64)).all(), "features")
     require(np.isfinite(progress.view(np.float64)).all() and progress["clock"] >= 1, "progress")
-    memory.stream = memory.stream._replace(
+    memory.state = memory.state._replace(
         features=features,
         weights=saved.floats("weights", len(places), 2 * classes),
         by_class=np.pad(saved.floats("biases", 2, classes), ((0, 2), (0, 0))),

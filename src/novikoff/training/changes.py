@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from novikoff.base.arrays import Floats, Integers, Labels, Matrix, Records
+from novikoff.linear.labels import vectors_for
 from novikoff.linear.narrowing import UsedColumns
 from novikoff.linear.predictors import Linear
 from novikoff.linear.scaling import Scaling
@@ -56,7 +57,7 @@ class NewClasses(Change):
             values = np.concatenate([-values, values])
         spread = np.zeros((self._count, *values.shape[1:]))
         spread[self._places] = values + 0.0
-        return spread if self._count > 2 else spread[1:]
+        return spread[-vectors_for(self._count) :]
 
     def labels(self, numbers: Integers) -> Integers:
         return self._places[numbers].astype(np.int16)

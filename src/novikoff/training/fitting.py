@@ -16,16 +16,15 @@ from novikoff.linear.labels import require_two_classes
 from novikoff.linear.narrowing import UsedColumns
 from novikoff.linear.predictors import Linear
 from novikoff.linear.samples import Samples
-from novikoff.linear.scaling import needs_moments
 from novikoff.proofs import Separability
-from novikoff.training import instalments, verdict
+from novikoff.training import batches, fallback, verdict
 from novikoff.training.learner import Learner, seed_of
 from novikoff.training.model import Inputs, Model
 from novikoff.training.outcome import Ending, Outcome
 from novikoff.training.sources import Source
 from novikoff.training.sources.memory import InMemory
+from novikoff.training.starting import new_learner
 from novikoff.training.stopping import Stopping, Watch
-from novikoff.training.variants import VARIANTS
 
 _VERY_WIDE = 2**20  # columns
 
@@ -55,7 +54,7 @@ def fit_in_memory(
     progress: Progress | None = None,
 ) -> Model:
     require_two_classes(classes)
-    used = _columns_worth_keeping(settings, samples) if start.is_zero and not inputs.has_words else None
+    used = _columns_worth_keeping(settings, samples) if start.is_zero and not inputs.groups else None
     if used is not None:
         samples = samples.with_rows(used.narrow(samples.X))
     if used is not inputs.used:
@@ -104,32 +103,23 @@ class _Fit:
     save: Callable[[Model], None] | None = None
 
     @property
-    def _averages_for_words(self) -> bool:
-        """Words nearly always separate the rows, and the first weights that do are poor ones."""
-        return self.inputs.has_words and not self.asked.has_stopping_rule and self.source.order is None
+    def _settings_instead(self) -> Settings | None:
+        """Those that run from the start, if the textbook's rule is not even tried."""
+        return fallback.settings_of(self.asked, self.source) if fallback.comes_first(self.inputs.groups) else None
 
     def new_learner(self) -> Learner:
-        settings = self.asked
-        if self._averages_for_words:
-            settings = VARIANTS[settings.algorithm].fallback_settings(settings) or settings
-        return _new_learner(settings, self.source, self.inputs)
+        return new_learner(self._settings_instead or self.asked, self.source, self.inputs)
 
     def run(self, learner: Learner, has_a_start: bool = False, is_resumed: bool = False) -> Model:
-        may_fall_back = not self.asked.has_stopping_rule and not learner.blend and self.source.order is None
-        origin = copy.deepcopy(learner) if has_a_start and may_fall_back else None
+        instead = fallback.settings_of(learner.settings, self.source)
+        origin = learner.copy() if has_a_start and instead else None
         stopping = Stopping(learner, self.source, self._watch(None), is_resumed)
         outcome = stopping.run()
-        if (
-            self._averages_for_words
-            and learner.blend
-            and not VARIANTS[self.asked.algorithm].blend
-            and not self.asked.average
-        ):
-            outcome = replace(outcome, for_words=True)
-        fallback = learner.fallback_settings(learner.settings) if may_fall_back else None
-        if fallback is None or outcome.ending not in (Ending.NOT_SEPARABLE, Ending.SLOW, Ending.UNDECIDED):
+        if self._settings_instead and learner.combination:
+            outcome = replace(outcome, skipped_textbook=True)
+        if instead is None or not fallback.is_due_after(outcome):
             return self._model(learner, outcome, stopping.proof)
-        stand_in = _new_learner(fallback, self.source, self.inputs)
+        stand_in = new_learner(instead, self.source, self.inputs)
         if origin is not None:
             stand_in.take_over_from(origin)
         model = self.fall_back(stand_in, replace(outcome, fell_back=True), stopping.proof)
@@ -170,21 +160,15 @@ def _columns_worth_keeping(settings: Settings, samples: Samples) -> UsedColumns 
     return UsedColumns.of(X) if X.shape[1] > max(_VERY_WIDE, 16 * X.nnz) else None
 
 
-def _new_learner(settings: Settings, source: Source, inputs: Inputs) -> Learner:
-    moments = source.moments() if needs_moments(settings) else None
-    return VARIANTS[settings.algorithm](
-        settings, source.classes, source.width, moments, source.is_sparse, inputs.word_features
-    )
-
-
 def _first_learner(job: _Fit, source: InMemory, start: Start) -> Learner:
     settings = job.asked
     if start.model is not None:
         if not np.array_equal(source.classes, start.model.classes):
             raise InputError(Option("warm_start"), " needs the same classes as before; partial_fit can add new ones.")
-        if instalments.can_keep_state(start.model, settings):
-            learner = copy.deepcopy(start.model.learner)
-            instalments.go_on(learner, start.model, settings)
+        if batches.can_keep_state(start.model, settings):
+            learner = start.model.learner.copy()
+            learner.history = copy.deepcopy(learner.history)  # the first model may go on too
+            batches.go_on(learner, start.model, settings)
             learner.follow(source.samples)
             return learner
         start = Start(start.model.linear.weights, start.model.linear.bias * settings.fit_intercept)

@@ -1,6 +1,6 @@
 """What training goes on from. Each variant of the perceptron is a subclass; see `training.variants`."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, fields, replace
 from typing import Any, ClassVar, NamedTuple, Self
 
@@ -11,14 +11,17 @@ from novikoff.base.errors import InputError, Option
 from novikoff.base.saved import SavedParts
 from novikoff.base.settings import KERNEL_OPTIONS, PENALTY_OPTIONS, Settings
 from novikoff.linear.decimals import grid_for
+from novikoff.linear.fitted import FittedSettings
+from novikoff.linear.groups import Group, Groups, groups_shown_by
 from novikoff.linear.kernels import Kernel
+from novikoff.linear.labels import vectors_for
 from novikoff.linear.moments import Moments
 from novikoff.linear.narrowing import UsedColumns
 from novikoff.linear.predictors import DecimalLinear, Linear, Predictor
 from novikoff.linear.runs.history import History
 from novikoff.linear.runs.run import Observer, Passes, Run, pass_work, zero_counters, zero_plane
 from novikoff.linear.samples import MAX_WEIGHTS, Samples, overflow
-from novikoff.linear.scaling import UNSCALED, Scales
+from novikoff.linear.scaling import UNSCALED
 from novikoff.loops.state import NO_CLASS, NO_PLANE, NO_WEIGHTS, Rule, Shuffle, TrainingState
 from novikoff.loops.weights import Plane
 from novikoff.training.changes import AllColumns, Change, NewClasses, NewScaling
@@ -45,6 +48,13 @@ class Support:
     seen: int
 
 
+class Kept(NamedTuple):
+    """What a variant keeps beside the live weights, just after an update."""
+
+    table: Floats  # in the user's units
+    errors: float | None = None  # on the training rows, by their weights, if the variant counts them
+
+
 class Learner:
     """The plain rule, which predicts with its last weights. A variant overrides what it does differently."""
 
@@ -54,8 +64,9 @@ class Learner:
     can_stream: ClassVar[bool] = False  # whether the `TrainingState` is all that it keeps
     can_start_from_weights: ClassVar[bool] = True
     is_linear = True  # whether `predictor()` is `linear()`
-    blend: str | None = None  # such as "average", if every visit counts towards the model, clean ones too
-    support: Support | None = None
+    combination: str | None = None  # such as "average", if every visit counts towards the model, clean ones too
+    kept_name = ""  # what it keeps beside the live weights and predicts with, if that is a plane: see `replay`
+    support: Support | None = None  # in the dual form
 
     def __init__(
         self,
@@ -64,17 +75,17 @@ class Learner:
         width: int,
         moments: Moments | None,
         sparse: bool = False,
-        word_features: int = 0,
+        groups: Groups = (),
     ) -> None:
         self.settings = settings
         self.classes = classes
         self.width = width
         self.check_size()
-        self.scales = Scales.of(settings, width, moments, word_features)
+        self.fitted = FittedSettings.of(settings, width, moments, groups)
         self.seed = seed_of(settings)
         self.state = self.zero_state(sparse)
         self.history = History()
-        self.clean_visits = 0  # counted towards a blend without being made, as they would change nothing
+        self.clean_visits = 0  # counted towards an average or a vote without being made, as they would change nothing
         self.textbook_steps = True  # it began at zero, and no row had a weight of its own
         self.recorder: Recorder | None = None
         self.rule = self.make_rule()
@@ -108,10 +119,10 @@ class Learner:
         decay, shrink = _penalty(settings)
         return Rule(
             eta=float(settings.eta0),
-            margin=self.scales.margin,
+            margin=self.fitted.margin,
             class_at_zero=_CLASS_AT_ZERO[settings.zero],
             bias_rate=float(settings.fit_intercept),
-            two_classes=len(self.classes) <= 2,
+            two_classes=self.vectors == 1,
             is_penalised=settings.is_penalised,
             decay=decay,
             shrink=shrink,
@@ -127,16 +138,16 @@ class Learner:
     @property
     def kernel(self) -> Kernel:
         settings = self.settings
-        scales = self.scales
+        fitted = self.fitted
         return Kernel(
-            settings.kernel, scales.scaling, scales.gamma, settings.degree, settings.coef0, settings.cache_size
+            settings.kernel, fitted.scaling, fitted.gamma, settings.degree, settings.coef0, settings.cache_size
         )
 
     # The state.
 
     @property
     def vectors(self) -> int:
-        return len(self.classes) if len(self.classes) > 2 else 1
+        return vectors_for(len(self.classes))
 
     @property
     def passes(self) -> int:
@@ -158,7 +169,7 @@ class Learner:
 
     def start_from(self, start: Linear) -> None:
         """Begin with these weights, in the user's units, and not with zeros."""
-        self.state = self.state._replace(live=self.scales.scaling.from_user(start.weights, start.bias))
+        self.state = self.state._replace(live=self.fitted.scaling.from_user(start.weights, start.bias))
         self.textbook_steps = not (start.weights.any() or start.bias.any())
 
     def take_over_from(self, other: Self) -> None:
@@ -186,7 +197,7 @@ class Learner:
         if not self.settings.trace:
             return []
         if self.recorder is None:
-            self.recorder = Recorder(Plane(*(part.copy() for part in self.state.live)))
+            self.recorder = Recorder(copy_of(self.state.live), copy_of(self.state.timed_changes))
         return [Recording(self.recorder, samples, order, self.shuffle, self.state.counters)]
 
     def prepare_for(self, samples: Samples) -> None:
@@ -199,7 +210,7 @@ class Learner:
     def open(self, samples: Samples, order: Integers | None = None, history: History | None = None) -> Passes:
         """Get ready to train on these rows. A batch that is only part of a pass brings its own `history`."""
         self.prepare_for(samples)
-        scaling = self.scales.scaling
+        scaling = self.fitted.scaling
         run = Run(
             samples if scaling is UNSCALED else samples.with_rows(scaling.apply(samples.X)),
             self.rule,
@@ -232,9 +243,9 @@ class Learner:
             return live
         return live._replace(weights=live.weights * self.state.counters[0]["scale"])
 
-    def in_user_units(self, plane: Plane) -> Linear:
-        weights, bias = self.scales.scaling.to_user(plane)
-        if not (np.isfinite(weights).all() and np.isfinite(bias).all()):
+    def in_user_units(self, plane: Plane, in_place: bool = False) -> Linear:
+        weights, bias = self.fitted.scaling.to_user(plane, in_place)
+        if not np.isfinite([weights.min(), weights.max(), *bias]).all():
             raise overflow("weights")
         return self.plane_for_users(weights, bias)
 
@@ -251,6 +262,19 @@ class Learner:
 
     def predictor(self) -> Predictor:
         return self.linear()
+
+    @property
+    def alpha(self) -> Floats:
+        """In the dual form: for each row seen, η × its updates."""
+        raise NotImplementedError
+
+    @property
+    def returns_last_weights(self) -> bool:
+        return not (self.combination or self.kept_name)
+
+    def replay(self, trace: Trace) -> Iterator[Kept]:
+        """What is kept after each update of the learner's own trace, if it has a `kept_name`."""
+        return iter(())
 
     def trace(self) -> Trace | None:
         if self.recorder is None or not self.recorder.logs:
@@ -269,19 +293,34 @@ class Learner:
         assert self.recorder is not None
         return self.in_user_units(self.recorder.start).table
 
-    # Going on with new rows. These replace arrays and never write to them, so that a refused batch can be undone.
+    # Going on with new rows.
+
+    def copy(self) -> Self:
+        """One that can train while this one stays as it is, as long as a variant only replaces what it keeps."""
+        twin = object.__new__(type(self))
+        twin.__dict__.update(self.__dict__)
+        live, timed_changes, l1_taken, counters = self.state
+        timed_changes = copy_of(timed_changes) if self.state.has_average else timed_changes
+        twin.state = TrainingState(copy_of(live), timed_changes, l1_taken.copy("K"), counters.copy())
+        twin.history = History(self.history.passes, self.history.room)  # it only adds to the records
+        if (recorder := self.recorder) is not None:
+            twin.recorder = replace(
+                recorder, batches=[*recorder.batches], logs=[*recorder.logs], routes=[*recorder.routes]
+            )
+        return twin
 
     def adapt(self, change: Change) -> None:
         """Pass all that the learner keeps through the change."""
         state = self.state
         self.state = TrainingState(
             self._adapted_plane(state.live, change),
-            self._adapted_plane(state.timed_changes, change) if state.has_average else NO_PLANE,
+            self._adapted_average(state.timed_changes, change),
             change.weights(state.l1_taken) if len(state.l1_taken) else NO_WEIGHTS,
             state.counters,
         )
         if (recorder := self.recorder) is not None:
             self.recorder = replace(recorder, start=self._adapted_plane(recorder.start, change))
+            self.recorder.start_of_average = self._adapted_average(recorder.start_of_average, change)
             if change.touches_rows_or_labels:
                 self.recorder.batches = [
                     replace(batch, labels=change.labels(batch.labels)) for batch in recorder.batches
@@ -290,6 +329,9 @@ class Learner:
 
     def _adapted_plane(self, plane: Plane, change: Change) -> Plane:
         return change.plane(plane)
+
+    def _adapted_average(self, timed_changes: Plane, change: Change) -> Plane:
+        return self._adapted_plane(timed_changes, change) if self.state.has_average else NO_PLANE
 
     def add_classes(self, classes: Labels) -> None:
         change = NewClasses(self.classes, classes)
@@ -300,21 +342,25 @@ class Learner:
 
     def follow(self, samples: Samples) -> None:
         """Let the scales take in more rows, and treat all earlier updates as if they had had those scales."""
-        if self.scales.moments is None:
+        if self.fitted.moments is None:
             return
-        old = self.scales.scaling
-        moments = self.scales.moments.including(samples.X, samples.active)
-        self.scales = Scales.of(self.settings, self.width, moments, self.scales.word_features)
-        self.adapt(NewScaling(old, self.scales.scaling))
+        old = self.fitted.scaling
+        groups = self.fitted.groups
+        if not groups and self.fitted.moments.entries_per_row <= 1:  # such rows could not show any
+            groups = groups_shown_by(samples.X)
+        moments = self.fitted.moments.including(samples.X, samples.active)
+        self.fitted = FittedSettings.of(self.settings, self.width, moments, groups)
+        self.adapt(NewScaling(old, self.fitted.scaling))
         self.rule = self.make_rule()
 
     def widen(self, used: UsedColumns) -> None:
         self.width = used.width
         self.check_size()
         self.adapt(AllColumns(used))
-        if (moments := self.scales.moments) is not None:
+        if (moments := self.fitted.moments) is not None:
             moments = Moments(moments.rows, used.widen(moments.origin), used.widen(moments.sums))
-        self.scales = Scales.of(self.settings, self.width, moments, 0)
+        groups = (Group(0, used.width),) if self.fitted.groups else ()  # only a vectoriser's rows are narrowed
+        self.fitted = FittedSettings.of(self.settings, self.width, moments, groups)
 
     # The model file.
 
@@ -330,6 +376,10 @@ class Learner:
         shape = self.state.live.weights.shape
         l1_taken = saved.floats("l1_taken", *shape) if len(self.state.l1_taken) else NO_WEIGHTS
         self.state = self.state._replace(live=saved_plane(saved, "live", *shape), l1_taken=l1_taken)
+
+
+def copy_of(plane: Plane) -> Plane:
+    return Plane(plane.weights.copy("K"), plane.bias.copy(), plane.step_sum.copy())
 
 
 def plane_parts(name: str, plane: Plane) -> dict[str, Any]:

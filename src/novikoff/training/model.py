@@ -1,4 +1,4 @@
-"""What training produces. It never changes, apart from the `learner` that training goes on from."""
+"""What training produces. A model is spent once `batches.next_batch` has gone on from it."""
 
 from dataclasses import dataclass, fields
 from functools import cached_property
@@ -7,6 +7,7 @@ from typing import Any
 from novikoff.base.arrays import Floats, Integers, Labels, Matrix, Records, read_only
 from novikoff.base.errors import InputError, Option
 from novikoff.base.settings import Settings
+from novikoff.linear.groups import Groups
 from novikoff.linear.narrowing import UsedColumns
 from novikoff.linear.predictors import Linear, OnUsedColumns, Predictor
 from novikoff.linear.probabilities import Calibration
@@ -29,12 +30,8 @@ class Inputs:
     classes_are_fixed: bool = False  # the user named them
 
     @property
-    def word_features(self) -> int:
-        return 0 if self.encoding is None else self.encoding.word_features
-
-    @property
-    def has_words(self) -> bool:
-        return self.word_features > 0
+    def groups(self) -> Groups:
+        return () if self.encoding is None else self.encoding.groups
 
 
 @dataclass(frozen=True, repr=False, eq=False)

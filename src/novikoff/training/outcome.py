@@ -43,13 +43,12 @@ class Outcome:
     passes: int = 0
     updates: int = 0
     limit: int | None = None  # the one that was met
-    blend: str | None = None  # "average" or "vote"
+    combination: str | None = None  # "average" or "vote"
     conflict_rows: tuple[int, ...] = ()  # from 0
     mistake_bound: float | None = None
     reason: str = ""  # why separability is undecided
     fell_back: bool = False  # these are the facts of the textbook's run, and the model is the averaged one's
-    saved_message: str = ""  # model files of format 1 hold words, not facts
-    for_words: bool = False  # the textbook's rule was not tried
+    skipped_textbook: bool = False  # its rule was not even tried
 
     @property
     def status(self) -> Status:
@@ -62,10 +61,8 @@ class Outcome:
 
     def message(self, asked: Settings, lines: Integers | None = None) -> Message:
         """`lines` gives each row's line in its file."""
-        if self.saved_message:
-            return [self.saved_message]
         fallback = [" This model is the averaged perceptron's."] if self.fell_back else []
-        if self.for_words:
+        if self.skipped_textbook:
             fallback = [" A table with words has no textbook answer, so the run averaged straight away."]
         return [*self._sentence(asked, lines), *fallback]
 
@@ -89,7 +86,7 @@ class Outcome:
                 wait = text.count(asked.n_iter_no_change, "pass")
                 return [f"Stopped early, as the {watched} had not improved for {wait}", unconverged]
             case Ending.PLAN_DONE:
-                return [f"Took the {self.blend} of {passes}." if self.blend else f"Made {passes}."]
+                return [f"Took the {self.combination} of {passes}." if self.combination else f"Made {passes}."]
             case Ending.NOT_SEPARABLE:
                 return [f"The classes are not separable: {self._conflict(lines)}."]
             case Ending.UNDECIDED:
@@ -101,8 +98,12 @@ class Outcome:
             case Ending.OUTWEIGHED:
                 outweighed = f"After {work} the last weights are right on every row, but the earlier ones outweigh them"
                 if self.limit is None:
-                    return [f"{outweighed} in the {self.blend}, on a row that lies on the boundary."]
-                return [f"{outweighed} in the {self.blend}. A larger ", Option("max_iter"), " gives them more weight."]
+                    return [f"{outweighed} in the {self.combination}, on a row that lies on the boundary."]
+                return [
+                    f"{outweighed} in the {self.combination}. A larger ",
+                    Option("max_iter"),
+                    " gives them more weight.",
+                ]
             case Ending.ROUNDED:
                 return [
                     f"The rule found no mistake after {work}, but the model gets some rows wrong by a rounding error. "

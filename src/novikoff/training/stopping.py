@@ -187,9 +187,9 @@ class Stopping:
         return True
 
     def _advance_all(self, passes: int) -> bool:
-        """The same, but a blend of the visits gets all its passes, and clean ones too."""
+        """The same, but an average or a vote of the visits gets all its passes, and clean ones too."""
         learner = self._learner
-        if learner.blend and self._settings.is_penalised:  # they move the weights, so they must be made
+        if learner.combination and self._settings.is_penalised:  # they move the weights, so they must be made
             while self._passes_made < passes and not self._is_out_of_updates:
                 self._make_passes(passes)
             if self._last_pass_was_clean and self._source.is_all_right(learner.predictor()):
@@ -261,9 +261,9 @@ class Stopping:
     # The outcome.
 
     def _converged(self, max_iter: int | None = None) -> Outcome:
-        """Further passes would be clean. A blend gets up to `max_iter` of them, or else as many as it needs."""
+        """Further passes would be clean. An average or a vote gets `max_iter` of them, or all that it needs."""
         learner = self._learner
-        if not learner.blend or self._settings.is_penalised:
+        if not learner.combination or self._settings.is_penalised:
             return self._confirmed(max_iter)
         if max_iter is not None:
             self._count_clean_passes(max_iter)
@@ -277,7 +277,7 @@ class Stopping:
         return self._confirmed()
 
     def _count_clean_passes(self, passes: int) -> None:
-        if self._learner.blend:
+        if self._learner.combination:
             self._count_clean_visits(max(passes - self._passes_made, 0) * self._source.rows)
 
     def _count_clean_visits(self, visits: int) -> None:
@@ -290,7 +290,7 @@ class Stopping:
         learner = self._learner
         if learner.predicts_as_it_trains or self._source.is_all_right(learner.predictor()):
             return self._outcome(Ending.CONVERGED)
-        if learner.blend and self._source.is_all_right(learner.last_weights()):
+        if learner.combination and self._source.is_all_right(learner.last_weights()):
             return self._outcome(Ending.OUTWEIGHED, max_iter)
         return self._outcome(Ending.ROUNDED)
 
@@ -310,4 +310,6 @@ class Stopping:
 
     def _outcome(self, ending: Ending, limit: int | None = None) -> Outcome:
         learner = self._learner
-        return Outcome(ending, learner.passes, learner.updates, None if limit is None else int(limit), learner.blend)
+        return Outcome(
+            ending, learner.passes, learner.updates, None if limit is None else int(limit), learner.combination
+        )

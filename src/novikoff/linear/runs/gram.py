@@ -15,7 +15,7 @@ from novikoff.linear.kernels import Kernel
 from novikoff.linear.predictors import Linear
 from novikoff.linear.runs.history import ENDLESS, History
 from novikoff.linear.runs.orders import shuffled
-from novikoff.linear.runs.run import Observer, Progress, Run
+from novikoff.linear.runs.run import Observer, Run, Tick
 from novikoff.linear.samples import Samples
 from novikoff.loops.state import Rule, Shuffle, TrainingState
 
@@ -24,7 +24,7 @@ _BLOCK_ROWS = 256
 _MOST_PENDING = 512
 
 
-class Job(NamedTuple):
+class GramJob(NamedTuple):
     samples: Samples  # through the kernel's `scaling.apply`
     kernel: Kernel
     rule: Rule
@@ -45,7 +45,7 @@ def with_weights(state: TrainingState, make: Callable[..., Floats], *others: Tra
 
 
 def open_run(
-    job: Job, state: TrainingState, outside: Floats, observers: Sequence[Observer], counts_errors: bool | None
+    job: GramJob, state: TrainingState, outside: Floats, observers: Sequence[Observer], counts_errors: bool | None
 ) -> "OneMatrix | InBlocks":
     """The state has one weight for each row. `outside` holds what earlier batches add to the rows' scores."""
     count = len(outside)
@@ -57,7 +57,7 @@ def open_run(
 class OneMatrix:
     def __init__(
         self,
-        job: Job,
+        job: GramJob,
         row_numbers: Integers,
         state: TrainingState,
         outside: Floats,
@@ -88,7 +88,7 @@ class OneMatrix:
 
 
 class InBlocks:
-    def __init__(self, job: Job, state: TrainingState, outside: Floats, observers: Sequence[Observer]) -> None:
+    def __init__(self, job: GramJob, state: TrainingState, outside: Floats, observers: Sequence[Observer]) -> None:
         self.state = state
         self._job = job
         self._observers = observers
@@ -101,7 +101,7 @@ class InBlocks:
         self._pending = np.zeros((outside.shape[1], 0))
         self._held = np.zeros(len(outside), np.int64)
 
-    def advance(self, stop_pass: int, stop_update: int = ENDLESS, progress: Progress | None = None) -> None:
+    def advance(self, stop_pass: int, stop_update: int = ENDLESS, progress: Tick | None = None) -> None:
         history = self._job.history
         while history.passes < stop_pass and self._counters["updates"] < stop_update:
             self._make_pass(stop_update, progress)
@@ -110,7 +110,7 @@ class InBlocks:
         for observer in self._observers:
             observer.pause()
 
-    def _make_pass(self, stop_update: int, progress: Progress | None) -> None:
+    def _make_pass(self, stop_update: int, progress: Tick | None) -> None:
         updates_before = int(self._counters["updates"])
         order, past_the_picks = self._order()
         size = max(1, min(_BLOCK_ROWS, int(self._job.kernel.tile_cells**0.5)))

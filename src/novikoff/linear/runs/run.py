@@ -30,7 +30,7 @@ from novikoff.loops.state import (
 )
 from novikoff.loops.weights import NOTHING, Plane
 
-Progress = Callable[[], None]
+Tick = Callable[[], None]
 
 TEXTBOOK_WORK = 10**9  # the budget of a run that has no stopping rule
 
@@ -48,7 +48,7 @@ _NO_LOG = np.zeros(0, UPDATE)
 class Passes(Protocol):
     """Makes passes over some rows, wherever they are."""
 
-    def advance(self, stop_pass: int, stop_update: int = ENDLESS, progress: Progress | None = None) -> None:
+    def advance(self, stop_pass: int, stop_update: int = ENDLESS, progress: Tick | None = None) -> None:
         """Train until a clean pass, or until the counts reach these. A pass that is cut short still counts."""
 
 
@@ -168,7 +168,7 @@ class Run:
         self.cursor["longest_row"] = longest
         self.cursor["measuring_rows"] = False
 
-    def advance(self, stop_pass: int, stop_update: int = ENDLESS, progress: Progress | None = None) -> None:
+    def advance(self, stop_pass: int, stop_update: int = ENDLESS, progress: Tick | None = None) -> None:
         cursor = self.cursor
         history = self.history
         if stop_update != ENDLESS and not self._has_checked:

@@ -8,10 +8,12 @@ import numpy as np
 from novikoff.base import text
 from novikoff.base.arrays import Floats, Integers, Matrix
 from novikoff.base.errors import InputError
+from novikoff.linear.groups import Group, Groups
 from novikoff.tables.encoding.cells import Batch
 from novikoff.tables.encoding.census import Census
 from novikoff.tables.encoding.columns import Column, Events, Number, Slots, Words
 from novikoff.tables.encoding.columns.number import encode_numbers
+from novikoff.tables.encoding.columns.words import MOST_PASSES
 from novikoff.tables.encoding.gaps import missing_marks
 from novikoff.tables.encoding.roles import Batches, evidence_of
 
@@ -50,6 +52,12 @@ class Encoding:
     def word_features(self) -> int:
         """How many of the last features stand for free text."""
         return sum(column.width for column in self.columns if isinstance(column, Words))
+
+    @property
+    def groups(self) -> Groups:
+        if not self.word_features:
+            return ()
+        return (Group(self.width - self.word_features, self.width, most_passes=MOST_PASSES),)
 
     def feature_names(self) -> list[str]:
         if self.first_index is not None:

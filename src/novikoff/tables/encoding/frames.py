@@ -62,8 +62,8 @@ def learn_frame(frame: Any) -> tuple[Encoding, Batch, list[Message]]:
     batch = _batch(frame, dict(zip(names, range(len(names)), strict=True)), forced)
     blank = Encoding(names, _has_names(frame), None)
     census = Census(names, None, [batch], blank.marks, exact_text=False)
-    wishes = roles.Wishes(forced | dict.fromkeys(batch.number_names, Number))
-    columns, notes = roles.choose_columns(census, roles.kinds_of(census, wishes), wishes, {}, lambda: [batch])
+    choices = roles.ColumnChoices(forced | dict.fromkeys(batch.number_names, Number))
+    columns, notes = roles.choose_columns(census, roles.kinds_of(census, choices), choices, {}, lambda: [batch])
     return replace(blank, columns=columns), batch, notes
 
 

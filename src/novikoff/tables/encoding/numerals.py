@@ -12,7 +12,7 @@ from novikoff.base.arrays import Floats
 if TYPE_CHECKING:
     import polars as pl
 
-_PLAIN = re.compile(r"[+-]?(?:(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?|(?i:inf|infinity))")
+_PLAIN = re.compile(r"[+-]?(?:(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?|(?i:inf|infinity))", re.ASCII)
 _DRESSED = re.compile(r"[\W_]*[0-9][\W_0-9]*(?:(?:[eE]|days?)[\W_0-9]*)?")
 _IN_BRACKETS = re.compile(r"\((.*)\)")
 _CURRENCY = re.compile(r"^([+-]?)[$€£¥]\s?|\s?[$€£¥]$")

@@ -16,7 +16,7 @@ Batches = Callable[[], Iterable[Batch]]
 
 
 @dataclass(frozen=True)
-class Wishes:
+class ColumnChoices:
     """What the user says about the columns."""
 
     kinds: dict[str, type[Column]]
@@ -25,14 +25,14 @@ class Wishes:
     index: Collection[str] = ()  # columns that only name the rows
 
 
-def kinds_of(census: Census, wishes: Wishes) -> dict[str, type[Column]]:
+def kinds_of(census: Census, choices: ColumnChoices) -> dict[str, type[Column]]:
     kinds = {}
     for name, tally in census.columns.items():
-        if name in wishes.kinds:
-            kinds[name] = wishes.kinds[name]
+        if name in choices.kinds:
+            kinds[name] = choices.kinds[name]
         elif not tally.typed:
             kinds[name] = Number
-        elif name not in wishes.index and _is_mistyped(tally, name in wishes.kept):
+        elif name not in choices.index and _is_mistyped(tally, name in choices.kept):
             raise not_a_number(*tally.first_word)
         else:
             kinds[name] = next(kind for kind in KINDS if kind.claims(tally))
@@ -50,12 +50,12 @@ def _is_mistyped(tally: Tally, is_kept: bool) -> bool:
 
 
 def choose_columns(
-    census: Census, kinds: dict[str, type[Column]], wishes: Wishes, index: dict[str, str], batches: Batches
+    census: Census, kinds: dict[str, type[Column]], choices: ColumnChoices, index: dict[str, str], batches: Batches
 ) -> tuple[list[Column], list[Message]]:
     """The feature columns, and notes on what was decided. `index` has the columns that only name the rows, and how."""
     reasons = {}
     for name, tally in census.columns.items():
-        is_wanted = name in wishes.kept or name in wishes.kinds or len(kinds) == 1
+        is_wanted = name in choices.kept or name in choices.kinds or len(kinds) == 1
         reason = _why_unusable(tally, kinds[name]) or ("" if is_wanted else _why_useless(tally, kinds[name]))
         if not is_wanted and name.casefold() != "id":
             reason = index.get(name, reason)
@@ -71,10 +71,10 @@ def choose_columns(
 
     chosen = {name: kind for name, kind in kinds.items() if name not in reasons}
     only, kind = next(iter(kinds.items()))
-    if len(kinds) == 1 and not wishes.kinds and _is_nearly_all_distinct(census.columns[only], kind):
+    if len(kinds) == 1 and not choices.kinds and _is_nearly_all_distinct(census.columns[only], kind):
         chosen[only] = Words  # names or codes are all that there is, and their pieces may tell
     in_order = sorted(chosen, key=lambda name: chosen[name] is Words)
-    columns = [chosen[name].learn(evidence_of(census, name, batches, wishes.day_first)) for name in in_order]
+    columns = [chosen[name].learn(evidence_of(census, name, batches, choices.day_first)) for name in in_order]
     return columns, notes + _notes_on(columns, census)
 
 

@@ -25,7 +25,7 @@ class Features(NamedTuple):
         return frames.encode_frame(self.encoding, table)
 
 
-def features_of(table: Any) -> Features:
+def table_features(table: Any) -> Features:
     table = texts_as_frame(table)
     if not frames.is_frame(table):
         return Features(as_matrix(table), None, None)

@@ -9,7 +9,7 @@ import numpy as np
 from novikoff.base.arrays import Integers, Labels, Matrix
 from novikoff.base.errors import InputError, Message, worded
 from novikoff.tables.encoding.encoding import Encoding
-from novikoff.tables.reading.holding import Holder
+from novikoff.tables.reading.holding import RowStore
 from novikoff.tables.reading.options import Options
 from novikoff.tables.reading.survey import survey
 from novikoff.tables.reading.table import Paths, Table, features_of
@@ -63,9 +63,9 @@ def read(path: str | PathLike[str], *, like: Any = None, **options: Any) -> Data
 
 
 def read_all(paths: Paths, options: Options) -> Dataset:
-    holder = Holder()
-    table, _, notes = survey(paths, options, holder)
-    return _dataset(table, holder, notes)
+    store = RowStore()
+    table, _, notes = survey(paths, options, store)
+    return _dataset(table, store, notes)
 
 
 def labelled_rows(table: Table) -> Dataset:
@@ -73,20 +73,20 @@ def labelled_rows(table: Table) -> Dataset:
     return _dataset(table, hold_all(table), [])
 
 
-def hold_all(table: Table) -> Holder:
-    holder = Holder()
-    if not sum(map(len, holder.watch(table.batches()))):
+def hold_all(table: Table) -> RowStore:
+    store = RowStore()
+    if not sum(map(len, store.watch(table.batches()))):
         raise table.no_rows()
-    return holder
+    return store
 
 
-def require_all(table: Table, holder: Holder) -> None:
-    if holder.sample_only:
+def require_all(table: Table, store: RowStore) -> None:
+    if store.sample_only:
         raise InputError(f"{table.name} does not fit in memory. Only train, predict and evaluate can stream.")
 
 
-def _dataset(table: Table, holder: Holder, notes: list[Message]) -> Dataset:
-    require_all(table, holder)
-    labels = table.labels(holder.rows.batches)
-    X = features_of(holder.rows, table.encoding, table.events)
-    return Dataset(X, table.classes[labels], holder.rows.lines(), table.notes() + notes, table.encoding)
+def _dataset(table: Table, store: RowStore, notes: list[Message]) -> Dataset:
+    require_all(table, store)
+    labels = table.labels(store.rows.batches)
+    X = features_of(store.rows, table.encoding, table.events)
+    return Dataset(X, table.classes[labels], store.rows.lines(), table.notes() + notes, table.encoding)

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from novikoff.base.arrays import Flags, Floats, Integers, lots
+from novikoff.base.arrays import Flags, Floats, Integers, even_fractions
 from novikoff.linear.samples import SAMPLE_CELLS
 from novikoff.tables.encoding.cells import Batch
 from novikoff.tables.reading.memory import available_bytes
@@ -19,7 +19,7 @@ def cells_that_fit() -> int:
     return available_bytes() // _BYTES_PER_CELL
 
 
-class Rows:
+class HeldRows:
     """Batches in memory, with their numbers moved into one array, which is often X as it stands.
 
     `room` is how many cells to reserve for it. Those that are never written take no memory.
@@ -60,16 +60,15 @@ class Rows:
         return X if is_whole and np.isfinite(X.sum()) else None
 
 
-class Holder:
+class RowStore:
     """Once it holds only a sample, it passes every batch on to the `spill`, if it has one."""
 
-    def __init__(self, sample_only: bool = False, spill: Spill | None = None, weighs_text: bool = True) -> None:
+    def __init__(self, sample_only: bool = False, spill: Spill | None = None) -> None:
         self.sample_only = sample_only
         self.spill = spill
         self.seen = 0
-        self.rows = Rows()
+        self.rows = HeldRows()
         self._numbers: list[Integers] = []
-        self._weighs_text = weighs_text
 
     @property
     def row_numbers(self) -> Integers:
@@ -111,19 +110,19 @@ class Holder:
         return self.spill if self.spill and self.spill.whole else read_files()
 
     def _start_again(self, room: int) -> None:
-        self.rows = Rows(room)
+        self.rows = HeldRows(room)
         self._numbers = []
 
     def _hold(self, batch: Batch, numbers: Integers, share: float) -> int:
         if share < 1:
-            kept = lots(numbers) < share
+            kept = even_fractions(numbers) < share
             batch = batch.filter(kept)
             numbers = numbers[kept]
         if len(numbers):
             self.rows.add(batch)
             self._numbers.append(numbers)
         cells = batch.numbers.size + len(batch) * len(batch.texts) + (0 if batch.matrix is None else batch.matrix.size)
-        for texts in batch.texts.values() if self._weighs_text else ():
+        for texts in batch.texts.values():
             lengths = np.fromiter(map(len, texts.values), np.int64, len(texts.values))
             cells += int((lengths * (lengths >= _LONG_TEXT)) @ texts.counts)
         return cells

@@ -17,10 +17,10 @@ from novikoff.tables.encoding.encoding import Encoding
 from novikoff.tables.encoding.gaps import na_is_a_code
 from novikoff.tables.encoding.spellings import spelling
 from novikoff.tables.reading.formats import open_reader
-from novikoff.tables.reading.holding import Holder
+from novikoff.tables.reading.holding import RowStore
 from novikoff.tables.reading.options import Options
 from novikoff.tables.reading.reader import Reader
-from novikoff.tables.reading.table import LABEL, Paths, Progress, Table
+from novikoff.tables.reading.table import LABEL, Paths, RowsRead, Table
 
 _NA = np.array(["NA"], dtype=object)
 
@@ -31,12 +31,12 @@ class Survey(NamedTuple):
     notes: list[Message]  # on what was decided
 
 
-def survey(paths: Paths, options: Options, holder: Holder, progress: Progress | None = None) -> Survey:
-    """Read the files once, or twice if a column was not what it first seemed, and leave the rows in the holder."""
+def survey(paths: Paths, options: Options, store: RowStore, progress: RowsRead | None = None) -> Survey:
+    """Read the files once, or twice if a column was not what it first seemed, and leave the rows in the store."""
     readers = [open_reader(path, options) for path in paths]
     first = readers[0]
     blank, notes = _blank_encoding(first)
-    wishes = _wishes(first)
+    choices = _choices(first)
     names = [column.name for column in blank.columns]
 
     def take_census(kinds: dict[str, type[Column]], na_is_a_label: bool) -> tuple[Table, Census]:
@@ -44,19 +44,19 @@ def survey(paths: Paths, options: Options, holder: Holder, progress: Progress | 
             Number(name) if kinds.get(name, Number) is Number else Category(name, []) for name in names
         ]
         table = Table(readers, replace(blank, columns=columns), _NA[: int(na_is_a_label)], needs_labels=True)
-        batches = holder.watch(table.batches(progress), sum(reader.size for reader in readers) // 2)
+        batches = store.watch(table.batches(progress), sum(reader.size for reader in readers) // 2)
         census = Census(names, LABEL, batches, blank.marks, options.exact_text)
         if not census.rows:
             raise table.no_rows()
         return table, census
 
-    table, census = take_census(wishes.kinds, na_is_a_label="NA" not in options.missing)
+    table, census = take_census(choices.kinds, na_is_a_label="NA" not in options.missing)
     na_is_a_label = options.exact_text or "NA" not in census.label.typed or na_is_a_code(census.label.typed)
     if not na_is_a_label:
-        table, census = take_census(wishes.kinds, na_is_a_label)
+        table, census = take_census(choices.kinds, na_is_a_label)
     least = 1 if options.may_have_one_class else 2
-    classes = classes_of(census.label, blank.label or "", holder.rows.batches[0], options.classes, least)
-    kinds = roles.kinds_of(census, wishes)
+    classes = classes_of(census.label, blank.label or "", store.rows.batches[0], options.classes, least)
+    kinds = roles.kinds_of(census, choices)
     if any(kind is not Number and census.columns[name].rows_as_text < census.rows for name, kind in kinds.items()):
         table, census = take_census(kinds, na_is_a_label)  # some of its text was read as numbers
 
@@ -65,7 +65,7 @@ def survey(paths: Paths, options: Options, holder: Holder, progress: Progress | 
         encoding = replace(blank, first_index=census.least_index, index_count=count)
     else:
         index = _index_of(first, census)
-        columns, more = roles.choose_columns(census, kinds, wishes, index, lambda: holder.read_again(table.batches))
+        columns, more = roles.choose_columns(census, kinds, choices, index, lambda: store.read_again(table.batches))
         encoding = replace(blank, columns=columns)
         notes += more
     settled = Table(readers, encoding, classes, needs_labels=True)
@@ -82,11 +82,11 @@ def _index_of(reader: Reader, census: Census) -> dict[str, str]:
     return index
 
 
-def _wishes(reader: Reader) -> roles.Wishes:
+def _choices(reader: Reader) -> roles.ColumnChoices:
     options = reader.options
     kinds: dict[str, type[Column]] = dict.fromkeys([*reader.categories, *map(reader.column, options.text)], Category)
     kinds |= dict.fromkeys(map(reader.column, options.words), Words)
-    return roles.Wishes(kinds, frozenset(map(reader.column, options.keep)), options.day_first, reader.index)
+    return roles.ColumnChoices(kinds, frozenset(map(reader.column, options.keep)), options.day_first, reader.index)
 
 
 def _blank_encoding(reader: Reader) -> tuple[Encoding, list[Message]]:

@@ -17,7 +17,7 @@ from novikoff.tables.encoding.encoding import Encoding
 from novikoff.tables.encoding.notes import notes_on
 from novikoff.tables.encoding.spellings import Vocabulary
 from novikoff.tables.reading.formats import open_reader
-from novikoff.tables.reading.holding import Rows
+from novikoff.tables.reading.holding import HeldRows
 from novikoff.tables.reading.options import Known, Options
 from novikoff.tables.reading.reader import Reader
 from novikoff.tables.reading.source import Source
@@ -31,7 +31,7 @@ COPIED = " copy "
 _WEIGHTS = " weights"
 
 Paths = Sequence[str | PathLike[str] | Source]
-Progress = Callable[[int], object]
+RowsRead = Callable[[int], object]
 
 
 class Table:
@@ -95,7 +95,7 @@ class Table:
         which = "a label column" if self.encoding.label is None else f"the label column {self.encoding.label!r}"
         raise InputError(f"{reader.name} lacks {which}. If it has another name, give it with ", Option("label", ANY))
 
-    def batches(self, progress: Progress | None = None) -> Iterator[Batch]:
+    def batches(self, progress: RowsRead | None = None) -> Iterator[Batch]:
         """The rows under the encoding's column names. Where labels are needed, rows without one are left out."""
         self.events.unlabelled.clear()
         rows = 0
@@ -130,7 +130,7 @@ class Table:
     def features(self, batch: Batch) -> Matrix:
         return self.encoding.encode(batch, self.events)
 
-    def row_weights(self, rows: Rows) -> Floats | None:
+    def row_weights(self, rows: HeldRows) -> Floats | None:
         if _WEIGHTS not in self._sources[0]:
             return None
         parts = []
@@ -149,7 +149,7 @@ class Table:
         return [*([note] for reader in self.readers for note in reader.notes()), *notes_on(self.events)]
 
 
-def features_of(rows: Rows, encoding: Encoding, events: Events | None = None) -> Matrix:
+def features_of(rows: HeldRows, encoding: Encoding, events: Events | None = None) -> Matrix:
     if not encoding.text_columns:
         X = rows.as_they_stand(tuple(column.name for column in encoding.columns))
         if X is not None:

@@ -9,14 +9,14 @@ from struct import error as PackingError
 from typing import Any
 
 from novikoff.base.errors import InputError, Option
+from novikoff.loops.online import LARGEST, NO_LABEL, REFUSED, step
 from novikoff.loops.running import Loop
-from novikoff.loops.stream import LARGEST, NO_LABEL, REFUSED, step
 from novikoff.tables.encoding.gaps import is_missing
 from novikoff.training.online.memory import Memory
-from novikoff.training.online.rows import Cells, cells_of
+from novikoff.training.online.rows import RowFeatures, features_in
 
 _STEP = Loop(step)
-_STEP_WORK = 200  # cells, for a row of the usual size
+_STEP_WORK = 200  # features, for a row of the usual size
 Row = Mapping[Any, Any]
 
 
@@ -65,10 +65,10 @@ class OnlinePerceptron:
 
     def _look_again(self) -> None:
         """At the memory, whose arrays may have been replaced."""
-        self._stream = self.memory.stream
+        self._state = self.memory.state
         self._classes = list(self.memory.classes)
-        self._values = self._stream.values.data
-        self._columns = self._stream.columns.data
+        self._values = self._state.values.data
+        self._columns = self._state.columns.data
         self._keys: list[Any] | None = None  # of the row whose columns are in place
 
     def __repr__(self) -> str:
@@ -94,24 +94,24 @@ class OnlinePerceptron:
     @property
     def n_rows_(self) -> int:
         """The rows that it has learned from."""
-        return int(self._stream.progress[0]["rows"])
+        return int(self._state.progress[0]["rows"])
 
     @property
     def n_updates_(self) -> int:
-        return int(self._stream.progress[0]["updates"])
+        return int(self._state.progress[0]["updates"])
 
     def predict_one(self, x: Row) -> Any:
         """The row's class, or None before anything has been learned."""
         size = self._put_known_numbers(x)
         if size:
-            predicted = _STEP(_STEP_WORK, self._stream, size, size, NO_LABEL)
+            predicted = _STEP(_STEP_WORK, self._state, size, size, NO_LABEL)
             if predicted != REFUSED:
                 return self._classes[predicted]
-        cells = _checked(x)
+        features = _checked(x)
         if not self._classes:
             return None
-        sizes = self._put(cells)
-        return self._classes[_STEP(_STEP_WORK, self._stream, *sizes, NO_LABEL)]
+        sizes = self._put(features)
+        return self._classes[_STEP(_STEP_WORK, self._state, *sizes, NO_LABEL)]
 
     def learn_one(self, x: Row, y: Hashable) -> None:
         """Learn from the row and its label. A row that is refused changes nothing."""
@@ -120,18 +120,18 @@ class OnlinePerceptron:
         except TypeError:
             raise InputError(f"A label must be a single value, not a {type(y).__name__}.") from None
         size = 0 if label is None else self._put_known_numbers(x)
-        if size and _STEP(_STEP_WORK, self._stream, size, size, label) != REFUSED:
+        if size and _STEP(_STEP_WORK, self._state, size, size, label) != REFUSED:
             return
         if is_missing(y):
             raise InputError("The label is missing, so there is nothing to learn from this row.")
-        cells = _checked(x)
-        self.memory.take_in(cells, y)
-        sizes = self._put(cells)
-        _STEP(_STEP_WORK, self._stream, *sizes, self.memory.classes[y])
+        features = _checked(x)
+        self.memory.take_in(features, y)
+        sizes = self._put(features)
+        _STEP(_STEP_WORK, self._state, *sizes, self.memory.classes[y])
 
     def _put_known_numbers(self, row: Any) -> int:
         """The quick way, for a row of numbers whose names are all known. Gives its size, or 0 for any other row."""
-        if self.memory.stream is not self._stream:
+        if self.memory.state is not self._state:
             return 0
         try:
             keys = [*row]
@@ -145,21 +145,21 @@ class OnlinePerceptron:
             return 0
         return len(keys)
 
-    def _put(self, cells: Cells) -> tuple[int, int]:
+    def _put(self, features: RowFeatures) -> tuple[int, int]:
         """Leaves out unknown features. Gives the count of numbers, and that of all features."""
         memory = self.memory
-        numbers = [*filter(memory.numbers.__contains__, cells.numbers)]
-        terms = [*filter(memory.terms.__contains__, cells.terms)]
+        numbers = [*filter(memory.numbers.__contains__, features.numbers)]
+        terms = [*filter(memory.terms.__contains__, features.terms)]
         size = len(numbers) + len(terms)
         memory.make_room_for_a_row(size)
-        if memory.stream is not self._stream:
+        if memory.state is not self._state:
             self._look_again()
         if size not in self._packers:
             self._packers[size] = Struct(f"{size}I").pack_into, Struct(f"{size}d").pack_into
         self._keys = None
         pack_columns, pack_values = self._packers[size]
         pack_columns(self._columns, 0, *map(memory.numbers.get, numbers), *map(memory.terms.get, terms))
-        pack_values(self._values, 0, *map(cells.numbers.get, numbers), *map(cells.terms.get, terms))
+        pack_values(self._values, 0, *map(features.numbers.get, numbers), *map(features.terms.get, terms))
         return len(numbers), size
 
     @property  # type: ignore[misc]
@@ -171,10 +171,10 @@ class OnlinePerceptron:
         return type(self)
 
 
-def _checked(row: Any) -> Cells:
-    cells = cells_of(row)
-    if not max(map(abs, cells.numbers.values()), default=0) <= LARGEST:  # or NaN, which hides the rest
-        for column, value in cells.numbers.items():
+def _checked(row: Any) -> RowFeatures:
+    features = features_in(row)
+    if not max(map(abs, features.numbers.values()), default=0) <= LARGEST:  # or NaN, which hides the rest
+        for column, value in features.numbers.items():
             if abs(value) > LARGEST:
                 raise InputError(f"Column {column!r} holds a number beyond ±{LARGEST}.")
-    return cells
+    return features

@@ -16,31 +16,31 @@ MAX_ROW_FEATURES = 100_000
 _PLAIN = {float, int, bool}
 
 
-class Cells(NamedTuple):
+class RowFeatures(NamedTuple):
     numbers: dict[Hashable, float]
     terms: dict[tuple[Hashable, str], float]  # by their column and their text
 
 
-def cells_of(row: Any) -> Cells:
+def features_in(row: Any) -> RowFeatures:
     """None and NaN are missing. A text's words and word pairs share a length of 1, so a category is just one word."""
     if type(row) is dict and len(row) <= MAX_ROW_FEATURES and _PLAIN.issuperset(map(type, row.values())):
-        return Cells(row, {})
+        return RowFeatures(row, {})
     if not isinstance(row, Mapping):
         raise InputError(f"A row must be a dict of numbers or text, not a {type(row).__name__}.")
-    cells = Cells({}, {})
+    features = RowFeatures({}, {})
     for column, value in row.items():
         if isinstance(value, str):
             words = words_of(value)
             terms = dict.fromkeys([*words, *map(" ".join, pairwise(words))])
             share = 1 / math.sqrt(len(terms) or 1)
-            cells.terms.update({(column, term): share for term in terms})
+            features.terms.update({(column, term): share for term in terms})
         elif isinstance(value, Number | np.bool_) and not isinstance(value, complex | np.complexfloating):
-            cells.numbers[column] = _as_float(value)
+            features.numbers[column] = _as_float(value)
         elif isinstance(value, np.ndarray) or not is_missing(value):
             raise InputError(f"Column {column!r} holds a {type(value).__name__}, not a number or text.")
-    if len(cells.numbers) + len(cells.terms) > MAX_ROW_FEATURES:
+    if len(features.numbers) + len(features.terms) > MAX_ROW_FEATURES:
         raise InputError(f"A row may have up to {MAX_ROW_FEATURES:,} numbers and terms.")
-    return cells
+    return features
 
 
 def _as_float(value: Any) -> float:

@@ -13,7 +13,7 @@ from novikoff.linear.labels import class_weights
 from novikoff.linear.moments import Moments
 from novikoff.linear.predictors import Predictor
 from novikoff.linear.runs.history import ENDLESS
-from novikoff.linear.runs.run import Passes, Progress
+from novikoff.linear.runs.run import Passes, Tick
 from novikoff.linear.samples import Samples
 from novikoff.training.learner import Learner
 from novikoff.training.variants import VARIANTS
@@ -57,7 +57,7 @@ class _PassByPass:
         self._source = source
         self._learner = learner
 
-    def advance(self, stop_pass: int, stop_update: int = ENDLESS, progress: Progress | None = None) -> None:
+    def advance(self, stop_pass: int, stop_update: int = ENDLESS, progress: Tick | None = None) -> None:
         learner = self._learner
         while learner.passes < stop_pass and learner.updates < stop_update:
             updates_before = learner.updates

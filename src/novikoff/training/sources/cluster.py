@@ -17,7 +17,7 @@ import numpy as np
 from dask.delayed import Delayed, delayed
 
 from novikoff.base import threads
-from novikoff.base.arrays import Floats, Integers, Labels, cells, dense, is_sparse, lots, stack
+from novikoff.base.arrays import Floats, Integers, Labels, cells, dense, even_fractions, is_sparse, stack
 from novikoff.base.errors import InputError
 from novikoff.base.settings import Settings
 from novikoff.linear.labels import as_labels, find_classes, require_two_classes
@@ -107,7 +107,7 @@ class Cluster(Source):
         shared = copy.copy(learner)
         shared.state = copy.deepcopy(learner.state)
         shared.history = History()
-        shared.scales = replace(learner.scales, moments=None)
+        shared.fitted = replace(learner.fitted, moments=None)
         parcel = delayed(shared, traverse=False)  # one task that all others share, so that each worker gets it once
         first_shuffle = learner.passes << 24  # each partition has row orders of its own
         passes = [delayed(_one_pass)(parcel, part, first_shuffle + n) for n, part in enumerate(self._parts)]
@@ -203,7 +203,7 @@ def _joined(parts: Iterable[Samples]) -> Samples:
 
 
 def _drawn(part: Samples, first_row: int, share: float) -> tuple[Integers, Samples]:
-    rows = np.flatnonzero(lots(first_row + np.arange(len(part.labels))) < share)
+    rows = np.flatnonzero(even_fractions(first_row + np.arange(len(part.labels))) < share)
     return first_row + rows, part.take(rows)
 
 
@@ -223,10 +223,10 @@ def _dealt(parts: list[Delayed], group_size: int) -> list[Delayed]:
 
     def merge(*pieces: Samples) -> Samples:
         hand = _joined(pieces)
-        return hand.take(lots(np.arange(len(hand.labels))).argsort())
+        return hand.take(even_fractions(np.arange(len(hand.labels))).argsort())
 
     dealt = []
-    mixed_up = lots(np.arange(len(parts))).argsort()
+    mixed_up = even_fractions(np.arange(len(parts))).argsort()
     for group in np.array_split(mixed_up, -(-len(parts) // group_size)):
         pieces = [delayed(split, nout=len(group))(parts[number], len(group)) for number in group]
         dealt += [delayed(merge)(*hand) for hand in zip(*pieces, strict=True)]

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
 
-from novikoff.base.arrays import Integers, Labels, cells, is_sparse, lots, stack
+from novikoff.base.arrays import Integers, Labels, cells, even_fractions, is_sparse, stack
 from novikoff.base.errors import InputError
 from novikoff.base.settings import Settings
 from novikoff.linear.moments import Moments
@@ -105,5 +105,5 @@ class Stream(Source):
         active = np.concatenate(visits)
         both = Samples.of(stack([batch.X, sample.X]), np.concatenate([batch.labels, sample.labels]))
         mixed = weighted(both, self._class_weights)
-        mixed.active = active[lots(np.arange(len(active))).argsort()].astype(np.int32)
+        mixed.active = active[even_fractions(np.arange(len(active))).argsort()].astype(np.int32)
         return mixed

@@ -14,6 +14,7 @@ from novikoff.training.trace.routes import Route
 @dataclass
 class Recorder:
     start: Plane  # the live weights before the first update
+    start_of_average: Plane  # and their timed changes
     batches: list[Samples] = field(default_factory=list)
     logs: list[tuple[int, Records]] = field(default_factory=list)  # each with the number of its batch
     routes: list[Route] = field(default_factory=list)

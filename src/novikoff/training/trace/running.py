@@ -55,7 +55,7 @@ class RunningSum:
         values[updates > 0] = self[updates[updates > 0] - 1]
         return values
 
-    def handy(self) -> Any:
+    def as_array_if_small(self) -> Any:
         return read_only(self[:]) if np.prod(self.shape) <= _ARRAY_CELLS else self
 
 

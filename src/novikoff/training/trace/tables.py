@@ -11,6 +11,7 @@ from novikoff.base import text
 from novikoff.base.arrays import Floats, Integers, blocks
 from novikoff.base.atomic import replacing
 from novikoff.base.errors import InputError
+from novikoff.base.text import TextTable
 from novikoff.training.trace.visits import UpdatesAndVisits
 
 if TYPE_CHECKING:
@@ -21,7 +22,6 @@ _MOST_CELLS = 10**7  # in a table that is held whole
 _MOST_TIE_WORK = 10**6
 _LATEX_NAMES = {"w": "$w$", "b": "$b$", "α": r"$\alpha$", "y(w·x + b)": r"$y(w \cdot x + b)$"}
 FilePath = str | PathLike[str]
-Table = tuple[list[str], list[list[Any]]]
 
 
 class Trace(UpdatesAndVisits):
@@ -73,7 +73,7 @@ class Trace(UpdatesAndVisits):
                 numbered = zip(updates.tolist(), values.tolist(), strict=True)
                 writer.writerows([update + 1, self._rows_cell(update), *rest] for update, rest in numbered)
 
-    def abridged(self, digits: int = 8) -> Table:
+    def abridged(self, digits: int = 8) -> TextTable:
         """The book's table. Of a long run, its two ends."""
         count = len(self)
         updates = np.arange(count) if count <= _PRINTED_UPDATES else np.r_[:20, count - 20 : count]
@@ -82,7 +82,7 @@ class Trace(UpdatesAndVisits):
             body.insert(20, ["..."] * len(header))
         return header, body
 
-    def handout(self, digits: int = 8, visits: bool = False) -> Table:
+    def handout(self, digits: int = 8, visits: bool = False) -> TextTable:
         return self._worded(*self._steps(visits), digits)
 
     def cycle_sentence(self) -> str:
@@ -165,7 +165,7 @@ class Trace(UpdatesAndVisits):
         planes = self.planes_at(states).reshape(len(states), -1)
         return np.hstack([planes, self.alphas_at(states)]) if self.dual else planes
 
-    def _worded(self, columns: dict[str, Any], states: Integers, digits: int) -> Table:
+    def _worded(self, columns: dict[str, Any], states: Integers, digits: int) -> TextTable:
         planes = self.planes_at(states)
         size = np.abs(planes).max(initial=0)
         errors = {name: columns.pop(name) for name in ["errors"] if name in columns}

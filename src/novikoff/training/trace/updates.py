@@ -67,17 +67,17 @@ class Updates:
         """The weights after the update."""
         if not self.is_linear:
             raise AttributeError("coef exists only for the linear kernel; see alpha.")
-        return self._handy(self._planes(slice(-1)))
+        return self._for_users(self._planes(slice(-1)))
 
     @cached_property
     def intercept(self) -> Any:
-        return self._handy(self._planes(-1))
+        return self._for_users(self._planes(-1))
 
     @cached_property
     def alpha(self) -> Any:
         if not self.dual:
             raise AttributeError("alpha exists only for the dual form.")
-        return self._handy(self._alphas)
+        return self._for_users(self._alphas)
 
     @property
     def dual(self) -> bool:
@@ -146,8 +146,8 @@ class Updates:
     def _as_typed(self, values: Floats) -> Floats:
         return tidied(values) if self.rule.grid else values
 
-    def _handy(self, sums: RunningSum) -> Any:
-        values = sums.handy()
+    def _for_users(self, sums: RunningSum) -> Any:
+        values = sums.as_array_if_small()
         return read_only(self._as_typed(values)) if isinstance(values, np.ndarray) else values
 
     def _planes(self, columns: Any = slice(None), flat: bool = True) -> RunningSum:
@@ -170,6 +170,10 @@ class Updates:
     def planes_at(self, states: Integers) -> Floats:
         """As states × weight vectors × (the weights, then the bias). A kernel has only the bias."""
         return self._as_typed(self._full_planes.before(states))
+
+    def planes(self) -> Iterator[Floats]:
+        """The same after each update in turn."""
+        return map(self._as_typed, self._full_planes)
 
     @cached_property
     def _alphas(self) -> RunningSum:

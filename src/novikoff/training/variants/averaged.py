@@ -1,5 +1,6 @@
 """The mean of the weights after every visit (Freund and Schapire, 1999). `loops.weights` has the algebra."""
 
+from collections.abc import Iterator
 from types import MappingProxyType
 from typing import Any
 
@@ -8,10 +9,10 @@ from novikoff.linear.predictors import Linear
 from novikoff.linear.runs.run import zero_plane
 from novikoff.loops.state import TrainingState, weights_at
 from novikoff.loops.weights import Plane, average_of
-from novikoff.training.learner import Learner, Plan, SavedParts, plane_parts, saved_plane
+from novikoff.training.learner import Kept, Learner, Plan, SavedParts, plane_parts, saved_plane
+from novikoff.training.trace import Trace
 
 _MOST_PASSES = 20
-_MOST_WITH_WORDS = 10  # by then nearly all rows are right, and more passes only fit the odd ones
 
 
 class Averaged(Learner):
@@ -19,17 +20,21 @@ class Averaged(Learner):
     defaults = MappingProxyType({"shuffle": True, "standardize": True, "margin": None})
     extra_options = PENALTY_OPTIONS
     can_stream = True
-    blend = "average"
+    combination = "average"
+    kept_name = "average"
 
     def zero_state(self, sparse: bool) -> TrainingState:
         return super().zero_state(sparse)._replace(timed_changes=zero_plane(self.vectors, self.width, sparse))
 
     def plan(self, rows: int, pass_work: float) -> Plan:
-        most = _MOST_WITH_WORDS if self.scales.word_features else _MOST_PASSES
-        return Plan(passes=min(blending_passes(rows), most))
+        limits = [group.most_passes for group in self.fitted.groups if group.most_passes]
+        return Plan(passes=min([passes_to_combine(rows), *limits]))
 
     def linear(self) -> Linear:
-        return self.in_user_units(mean_plane(self))
+        return self.in_user_units(mean_plane(self), in_place=self.visits > 0)
+
+    def replay(self, trace: Trace) -> Iterator[Kept]:
+        return replay_average(self, trace)
 
     def saved_parts(self) -> dict[str, Any]:
         return super().saved_parts() | average_parts(self.state)
@@ -39,7 +44,7 @@ class Averaged(Learner):
         self.state = with_saved_average(self.state, saved)
 
 
-def blending_passes(rows: int) -> int:
+def passes_to_combine(rows: int) -> int:
     return min(max(round(500_000 / rows), 3), _MOST_PASSES)
 
 
@@ -47,6 +52,17 @@ def mean_plane(learner: Learner) -> Plane:
     if not learner.state.has_average or not learner.visits:
         return learner.last_plane()
     return average_of(weights_at(learner.state, learner.rule, learner.visits))
+
+
+def replay_average(learner: Learner, trace: Trace) -> Iterator[Kept]:
+    assert learner.recorder is not None
+    timed_changes = learner.in_user_units(learner.recorder.start_of_average).table
+    before = trace.start
+    for update, after in enumerate(trace.planes()):
+        clock = int(trace.log["visit"][update])
+        timed_changes = timed_changes + (after - before) * clock
+        yield Kept(after - timed_changes / (clock + 1))
+        before = after
 
 
 def average_parts(state: TrainingState) -> dict[str, Any]:

@@ -3,6 +3,7 @@
 The state's weights are α·y, with one column for each support row.
 """
 
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any, Self
 
@@ -15,13 +16,20 @@ from novikoff.linear.predictors import KernelSum, Linear, Predictor
 from novikoff.linear.products import times_columns
 from novikoff.linear.runs import gram
 from novikoff.linear.runs.history import ENDLESS, History
-from novikoff.linear.runs.run import TEXTBOOK_WORK, Observer, Passes, Progress, zero_counters, zero_plane
+from novikoff.linear.runs.run import TEXTBOOK_WORK, Observer, Passes, Tick, zero_counters, zero_plane
 from novikoff.linear.samples import Samples, check_finite
 from novikoff.loops.state import NO_PLANE, NO_WEIGHTS, Rule, TrainingState
 from novikoff.loops.weights import Plane
 from novikoff.training.changes import Change, NewClasses
-from novikoff.training.learner import Learner, Plan, SavedParts, Support
-from novikoff.training.variants.averaged import average_parts, blending_passes, mean_plane, with_saved_average
+from novikoff.training.learner import Kept, Learner, Plan, SavedParts, Support
+from novikoff.training.trace import Trace
+from novikoff.training.variants.averaged import (
+    average_parts,
+    mean_plane,
+    passes_to_combine,
+    replay_average,
+    with_saved_average,
+)
 
 
 class Dual(Learner):
@@ -33,7 +41,8 @@ class Dual(Learner):
     def __init__(self, *arguments: Any, **keywords: Any) -> None:
         super().__init__(*arguments, **keywords)
         self.is_linear = self.settings.kernel == "linear"
-        self.blend = "average" if self.settings.average else None
+        self.combination = "average" if self.settings.average else None
+        self.kept_name = self.combination or ""
         self.support = Support(np.zeros((0, self._stored_width)), np.zeros(0, np.int64), np.zeros(0, np.int16), 0)
         self.last_batch = ""  # its fingerprint
 
@@ -57,7 +66,7 @@ class Dual(Learner):
     def take_over_from(self, other: Self) -> None:
         """α means the same only under the same scales, so those are kept."""
         self.settings = replace(self.settings, standardize=other.settings.standardize, margin=other.settings.margin)
-        self.scales = other.scales
+        self.fitted = other.fitted
         self.rule = self.make_rule()
         self.support = other.support
         self.last_batch = other.last_batch
@@ -68,7 +77,7 @@ class Dual(Learner):
     def plan(self, rows: int, pass_work: float) -> Plan:
         if not self.settings.average:
             return Plan()
-        return Plan(passes=min(blending_passes(rows), max(int(TEXTBOOK_WORK / pass_work), 5)))
+        return Plan(passes=min(passes_to_combine(rows), max(int(TEXTBOOK_WORK / pass_work), 5)))
 
     @classmethod
     def fallback_settings(cls, settings: Settings) -> Settings:
@@ -98,9 +107,9 @@ class Dual(Learner):
         alpha[support.index] = np.abs(self.state.live.weights[own_vector, np.arange(len(support.index))])
         return alpha
 
-    def in_user_units(self, plane: Plane) -> Linear:
+    def in_user_units(self, plane: Plane, in_place: bool = False) -> Linear:
         """w = Σ α·y·x."""
-        scaling = self.scales.scaling
+        scaling = self.fitted.scaling
         signed = plane.weights
         rows = scaling.apply(self.support.rows[: signed.shape[1]])
         bias = plane.bias
@@ -112,7 +121,7 @@ class Dual(Learner):
     def _predictor_of(self, plane: Plane) -> Predictor:
         if self.is_linear:
             return self.in_user_units(plane)
-        rows = self.scales.scaling.apply(self.support.rows)
+        rows = self.fitted.scaling.apply(self.support.rows)
         weights = plane.weights.copy()
         return KernelSum(self.kernel, rows, self.support.index, weights, plane.bias.copy(), self.rule.class_at_zero)
 
@@ -124,6 +133,9 @@ class Dual(Learner):
 
     def predictor(self) -> Predictor:
         return self._predictor_of(mean_plane(self))
+
+    def replay(self, trace: Trace) -> Iterator[Kept]:
+        return replay_average(self, trace)
 
     def _trace_start(self) -> Floats:
         assert self.recorder is not None
@@ -178,18 +190,18 @@ class _DualPasses:
             spread[:, support.index[~is_earlier] - self._first_index] = weights[:, ~is_earlier]
             return spread
 
-        scaling = learner.scales.scaling
+        scaling = learner.fitted.scaling
         X = scaling.apply(samples.X)
         earlier = scaling.apply(self._earlier.rows), self._earlier.index, self._earlier_state.live.weights
         self._run = gram.open_run(
-            gram.Job(samples.with_rows(X), learner.kernel, learner.rule, learner.shuffle, order, learner.history),
+            gram.GramJob(samples.with_rows(X), learner.kernel, learner.rule, learner.shuffle, order, learner.history),
             gram.with_weights(learner.state, for_each_row),
             learner.kernel.weighted_sum(X, *earlier),
             [*learner.observers(samples), *learner.recordings(samples, order)],
             learner.counts_errors,
         )
 
-    def advance(self, stop_pass: int, stop_update: int = ENDLESS, progress: Progress | None = None) -> None:
+    def advance(self, stop_pass: int, stop_update: int = ENDLESS, progress: Tick | None = None) -> None:
         self._run.advance(stop_pass, stop_update, progress)
         learner = self._learner
         earlier = self._earlier

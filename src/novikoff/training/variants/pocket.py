@@ -6,114 +6,67 @@ The few that are left get an exact count.
 """
 
 from types import MappingProxyType
-from typing import Any
 
 import numpy as np
 
 from novikoff.base.arrays import Floats, Integers, Matrix, Records, blocks, cells
 from novikoff.base.threads import only_one
-from novikoff.linear.narrowing import UsedColumns
 from novikoff.linear.predictors import Linear
 from novikoff.linear.runs.run import Observer
-from novikoff.linear.samples import Samples, check_finite, squared_norms
-from novikoff.training.changes import Change
-from novikoff.training.learner import Learner, Plan, SavedParts
-from novikoff.training.trace.running import plane_changes
+from novikoff.linear.samples import Samples, squared_norms
+from novikoff.training.keeping import Judge, Keeper
+from novikoff.training.learner import Plan
 
-_MOST_CANDIDATES = 256
 _TIE = 1e-12  # weighted counts that differ only by rounding are a tie
 
 
-class Pocket(Learner):
+class Pocket(Keeper):
     name = "pocket"
     defaults = MappingProxyType({"pick": "random"})
-
-    def __init__(self, *arguments: Any, **keywords: Any) -> None:
-        super().__init__(*arguments, **keywords)
-        self.best = Linear(np.zeros((self.vectors, self.width)), np.zeros(self.vectors))
-
-    def start_from(self, start: Linear) -> None:
-        super().start_from(start)
-        self.best = start
+    kept_name = "pocket"
 
     def plan(self, rows: int, pass_work: float) -> Plan:
         return Plan(updates=int(np.clip(2e8 / pass_work, 1000, 20_000)))  # each costs a count of the errors
 
     def observers(self, samples: Samples) -> list[Observer]:
-        return [*super().observers(samples), _Judge(self, samples)]
-
-    def linear(self) -> Linear:
-        return self.plane_for_users(self.best.weights, self.best.bias)
-
-    def adapt(self, change: Change) -> None:
-        super().adapt(change)
-        self.best = change.linear(self.best)
-
-    def saved_parts(self) -> dict[str, Any]:
-        return super().saved_parts() | {"best": self.best.table}
-
-    def restore(self, saved: SavedParts) -> None:
-        super().restore(saved)
-        self.best = Linear.of(saved.floats("best", self.vectors, self.width + 1))
+        return [_ErrorCounter(self, samples)]
 
 
-class _Judge:
-    """Weights are tables here, with the bias in a last column, of just the columns that some row uses."""
-
+class _ErrorCounter(Judge):
     def __init__(self, learner: Pocket, samples: Samples) -> None:
-        check_finite(samples.X)
-        used = UsedColumns.of(samples.X)
-        self._learner = learner
-        self._X = used.narrow(samples.X)
+        super().__init__(learner, samples)
         self._labels = samples.labels
-        self._columns = np.append(used.columns, used.width)
-        self._scaling = learner.scales.scaling.with_each_part(lambda part: part[used.columns])
-        self._radius = np.sqrt(squared_norms(self._X).max() + 1)
+        self._radius = np.sqrt(squared_norms(self.X).max() + 1)
         self._row_weights = np.zeros(len(samples.labels), np.float32 if samples.weights is None else np.float64)
         self._row_weights[samples.active] = 1 if samples.weights is None else samples.weights[samples.active]
-
         self._first_pass = learner.passes
-        self._live = self._last_table()[:, self._columns]
-        self._updates_seen = 0
-        self._best: Floats | None = None  # if it beats the learner's
-        self._errors = self._count_errors(learner.best.table[:, self._columns])
+        start = learner.best.table[:, self.columns]
+        self._errors = self._count_errors(start)
         self._records = [(0, self._errors)]  # the updates made, and the pocket's errors from then on
-
-    def _last_table(self) -> Floats:
-        return self._learner.in_user_units(self._learner.state.live).table
+        self.note(0, start, self._errors)
 
     def _count_errors(self, table: Floats) -> float:
         with only_one():  # the matrix library's threads still have the cores
-            predicted = self._learner.plane_for_users(table[:, :-1].copy(), table[:, -1].copy()).classify(self._X)
+            predicted = self.learner.plane_for_users(table[:, :-1].copy(), table[:, -1].copy()).classify(self.X)
         return float((self._row_weights * (predicted != self._labels)).sum(dtype=np.float64))
 
-    def see(self, log: Records) -> None:
-        size = self._live.size
-        for part in blocks(len(log), size, min(2**21, _MOST_CANDIDATES * size)):
-            unit_changes = self._scaling.update_by(self._X[log["row"][part]], self._learner.rule.bias_rate)
-            candidates = plane_changes(log[part], unit_changes, len(self._live))
-            candidates[0] += self._live
-            np.cumsum(candidates, axis=0, out=candidates)
-            self._live = candidates[-1]
-            self._judge(candidates, self._updates_seen + part.start)
-        self._updates_seen += len(log)
-
-    def _judge(self, candidates: Floats, updates_before: int) -> None:
-        """Only each pass's best is ever seen, so within a pass the most promising are counted first."""
+    def judge(self, candidates: Floats, log: Records) -> None:
+        """Without a trace only each pass's best is ever seen, so within a pass the most promising are counted first."""
+        updates_before = self.updates_seen
         contenders, least_errors = self._contenders(candidates)
         passes = np.searchsorted(self._pass_ends(), updates_before + contenders, "right")
-        for place in np.lexsort((least_errors, passes)):
+        for place in range(len(contenders)) if self.learner.settings.trace else np.lexsort((least_errors, passes)):
             candidate = candidates[contenders[place]]
             updates = updates_before + contenders[place] + 1
             wins_ties = updates < self._records[-1][0]
             to_beat = self._errors * (1 + _TIE) + 1e-300 if wins_ties else self._errors * (1 - _TIE)
             if least_errors[place] < to_beat and (errors := self._count_errors(candidate)) < to_beat:
-                self._best = candidate.copy()
+                self.keep(candidate, updates, errors)
                 self._errors = errors
                 self._records.append((updates, errors))
 
     def _passes(self) -> Records:
-        history = self._learner.history
+        history = self.learner.history
         return history.room[self._first_pass : history.passes]
 
     def _pass_ends(self) -> Integers:
@@ -121,7 +74,7 @@ class _Judge:
 
     def _contenders(self, candidates: Floats) -> tuple[Integers, Floats]:
         """The candidates that may beat the pocket, and the least errors that each can have."""
-        X = self._X
+        X = self.X
         count, vectors, _ = candidates.shape
         precision = np.float32 if X.shape[1] < 1000 and self._radius < 1e4 else np.float64
         rounding = 2 * (X.shape[1] + 4) * np.finfo(precision).eps  # for scores within ±1
@@ -145,18 +98,14 @@ class _Judge:
         return contenders, least_errors
 
     def pause(self) -> None:
-        learner = self._learner
         passes = self._passes()
         updates, errors = np.array(self._records).T
         latest = np.searchsorted(np.maximum.accumulate(updates), self._pass_ends(), "right") - 1
         passes["pocket_errors"] = errors[latest]
-        if len(passes) and not passes[-1]["updates"] and not self._count_errors(self._live):
-            learner.best = Linear.of(self._last_table())
-        elif self._best is not None:
-            table = self._last_table()
-            table[:, self._columns] = self._best
-            learner.best = Linear.of(table)
-        self._best = None
+        super().pause()
+        if len(passes) and not passes[-1]["updates"] and not self._count_errors(self.live):
+            self.learner.best = Linear.of(self.last_table())
+            self.note(self.updates_seen, self.live, 0.0)
 
 
 def _shortfalls(X: Matrix, labels: Integers, tables: Floats) -> Floats:

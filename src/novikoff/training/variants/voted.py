@@ -17,10 +17,9 @@ from novikoff.linear.samples import Samples
 from novikoff.loops.running import Loop
 from novikoff.loops.state import UPDATE
 from novikoff.loops.votes import count_votes
-from novikoff.loops.weights import Plane
 from novikoff.training.changes import Change
-from novikoff.training.learner import Learner, Plan, SavedParts, plane_parts, saved_plane
-from novikoff.training.variants.averaged import blending_passes
+from novikoff.training.learner import Learner, Plan, SavedParts, copy_of, plane_parts, saved_plane
+from novikoff.training.variants.averaged import passes_to_combine
 
 _COUNT_VOTES = Loop(count_votes)
 
@@ -29,7 +28,7 @@ class Voted(Learner):
     name = "voted"
     defaults = MappingProxyType({"shuffle": True, "standardize": True})
     is_linear = False
-    blend = "vote"
+    combination = "vote"
 
     def __init__(self, *arguments: Any, **keywords: Any) -> None:
         super().__init__(*arguments, **keywords)
@@ -38,10 +37,10 @@ class Voted(Learner):
 
     def start_from(self, start: Linear) -> None:
         super().start_from(start)
-        self.start = Plane(*(part.copy() for part in self.state.live))
+        self.start = copy_of(self.state.live)
 
     def plan(self, rows: int, pass_work: float) -> Plan:
-        return Plan(passes=blending_passes(rows))
+        return Plan(passes=passes_to_combine(rows))
 
     def observers(self, samples: Samples) -> list[Observer]:
         return [*super().observers(samples), _BallotBox(self, samples.X)]
@@ -49,7 +48,7 @@ class Voted(Learner):
     def predictor(self) -> Predictor:
         rows, log = self._all_ballots()
         start = self.in_user_units(self.start)
-        rows = self.scales.scaling.apply(rows)
+        rows = self.fitted.scaling.apply(rows)
         return Votes(self.kernel, rows, log, self.visits, start, self.rule.bias_rate, start.class_at_zero)
 
     def _all_ballots(self) -> tuple[Matrix, Records]:
@@ -98,7 +97,7 @@ class _BallotBox:
         if self._logs:
             log = np.concatenate(self._logs)
             rows, log["row"] = np.unique(log["row"], return_inverse=True)
-            self._learner.ballots.append((self._X[rows], log))
+            self._learner.ballots = [*self._learner.ballots, (self._X[rows], log)]
             self._logs = []
 
 

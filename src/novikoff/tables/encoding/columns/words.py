@@ -22,6 +22,7 @@ from novikoff.tables.encoding.columns.base import Column, Events, Evidence
 from novikoff.tables.encoding.terms import Tokens
 
 MAX_TERMS = 2**18  # in a column; the commonest are kept
+MOST_PASSES = 10  # by then nearly all rows are right, and more passes only fit the odd ones
 _MOST_COUNTED = 2**22  # of one sort at a time; past this, the rarest are forgotten
 _FEW_ROWS = 1000  # from here on, a pair or piece needs two rows to be kept
 _BLOCK_CHARACTERS = 2**21

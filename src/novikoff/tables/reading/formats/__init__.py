@@ -44,7 +44,7 @@ def _refuse_others(file: File) -> None:
 def _open_if_parquet(file: File) -> Reader | None:
     if not (file.source.is_folder or file.source.start.startswith(b"PAR1")):
         return None
-    from novikoff.reading.formats import parquet  # polars takes longer to import than a small job takes
+    from novikoff.tables.reading.formats import parquet  # polars takes longer to import than a small job takes
 
     return parquet.open_if_its_own(file)
 

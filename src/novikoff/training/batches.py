@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from novikoff.base import text
-from novikoff.base.arrays import Floats, Integers, Labels, Matrix, is_sparse
+from novikoff.base.arrays import Integers, Labels, Matrix
 from novikoff.base.errors import InputError, Option
 from novikoff.base.settings import Settings
 from novikoff.linear.labels import (
@@ -17,15 +17,14 @@ from novikoff.linear.labels import (
     numbers_among_named,
     require_two_classes,
 )
-from novikoff.linear.moments import Moments
 from novikoff.linear.runs.history import ENDLESS
 from novikoff.linear.samples import Samples, overflow, row_weights
-from novikoff.linear.scaling import needs_moments
 from novikoff.training.learner import Learner, seed_of
 from novikoff.training.model import Inputs, Model
 from novikoff.training.outcome import Ending, Outcome
 from novikoff.training.sources import is_right_on
-from novikoff.training.variants import VARIANTS
+from novikoff.training.sources.memory import InMemory
+from novikoff.training.starting import new_learner
 
 # The state was built under these, so they cannot change once training has begun.
 _FIXED = {
@@ -40,6 +39,7 @@ _FIXED = {
     "average",
     "exact",
 }
+_SAFE_SIZE = 1e50  # no pass can make numbers below this overflow
 _BEGUN = " once training has begun. Start a new fit."
 _CLEAN_BATCH = Outcome(Ending.CLEAN_BATCH)
 _BATCH = Outcome(Ending.BATCH)
@@ -70,7 +70,7 @@ def _adopt(learner: Learner, changed: dict[str, Any]) -> None:
     for name in sorted(changed.keys() & _FIXED):
         raise InputError(Option(name), " cannot change", _BEGUN)
     settings = replace(learner.settings, **changed)
-    if settings.has_auto_margin and "margin" in changed and learner.scales.moments is None:
+    if settings.has_auto_margin and "margin" in changed and learner.fitted.moments is None:
         raise InputError(Option("margin"), " cannot change to 'auto'", _BEGUN)
     if settings.is_penalised != learner.settings.is_penalised:
         raise InputError(Option("alpha"), " cannot change to or from 0", _BEGUN)
@@ -79,7 +79,7 @@ def _adopt(learner: Learner, changed: dict[str, Any]) -> None:
     if "random_state" in changed:
         learner.seed = seed_of(settings)
     if not settings.has_auto_margin:
-        learner.scales = replace(learner.scales, margin=float(settings.margin or 0))
+        learner.fitted = replace(learner.fitted, margin=float(settings.margin or 0))
     if not settings.trace or "pick" in changed:
         learner.recorder = None
     learner.rule = learner.make_rule()
@@ -108,35 +108,51 @@ def first_batch(settings: Settings, X: Matrix, y: Labels, classes: Any, sample_w
     samples = Samples.of(X, labels, row_weights(known, labels, settings.class_weight, sample_weight, classes is None))
     if not len(samples.active):
         raise InputError("Every row's weight is zero, so there is nothing to start from.")
-    moments = Moments.of(X, samples.active) if needs_moments(settings) else None
-    learner = VARIANTS[settings.algorithm](settings, known, X.shape[1], moments, is_sparse(X), inputs.word_features)
-    return Model(learner, settings, _one_pass(learner, samples), inputs)
+    learner = new_learner(settings, InMemory(samples, known), inputs)
+    outcome = _one_pass(learner, samples)
+    _refuse_overflow(learner)
+    return Model(learner, settings, outcome, inputs)
 
 
 def next_batch(model: Model, settings: Settings, X: Matrix, y: Labels, classes: Any, sample_weight: Any) -> Model:
-    """The model's learner goes on in place. A call that is refused leaves it as it was."""
-    learner = model.learner
+    """A call that is refused leaves the model as it was: it works on a copy, unless it is sure to succeed."""
     inputs = model.inputs
-    backup = _Backup(learner, X, model.inputs.used is None)
-    try:
-        go_on(learner, model, settings)
-        if classes is not None:
-            _name_classes(learner, named_classes(classes), inputs.classes_are_fixed)
-        if (classes is not None and not inputs.classes_are_fixed) or inputs.used is not None:
-            inputs = replace(inputs, classes_are_fixed=inputs.classes_are_fixed or classes is not None, used=None)
-        labels = _class_numbers(learner, y, inputs.classes_are_fixed)
-        weights = row_weights(
-            learner.classes, labels, settings.class_weight, sample_weight, not inputs.classes_are_fixed
-        )
-        samples = Samples.of(X, labels, weights)
-        outcome = model.outcome
-        if len(samples.active):
-            learner.follow(samples)
-            outcome = _one_pass(learner, samples)
-    except BaseException:
-        backup.restore()
-        raise
+    known = model.learner.classes
+    if classes is not None:
+        known = _with_named(known, named_classes(classes), inputs.classes_are_fixed)
+    if (classes is not None and not inputs.classes_are_fixed) or inputs.used is not None:
+        inputs = replace(inputs, classes_are_fixed=inputs.classes_are_fixed or classes is not None, used=None)
+    known, labels = _class_numbers(known, y, inputs.classes_are_fixed)
+    weights = row_weights(known, labels, settings.class_weight, sample_weight, not inputs.classes_are_fixed)
+    samples = Samples.of(X, labels, weights)
+
+    only_trains = settings is model.asked and known is model.learner.classes and model.inputs.used is None
+    in_place = only_trains and _is_large_and_safe(model.learner, samples)
+    learner = model.learner if in_place else model.learner.copy()
+    go_on(learner, model, settings)
+    if known is not learner.classes:
+        learner.add_classes(known)
+    if not len(samples.active):
+        return Model(learner, settings, model.outcome, inputs)
+    learner.follow(samples)
+    outcome = _one_pass(learner, samples)
+    if outcome is _BATCH and not in_place:
+        _refuse_overflow(learner)
     return Model(learner, settings, outcome, inputs)
+
+
+def _is_large_and_safe(learner: Learner, samples: Samples) -> bool:
+    """Whether a copy of the weights would cost more than the batch, and nothing in the pass can be refused."""
+    X = samples.X
+    settings = learner.settings
+    live = learner.state.live
+    if isinstance(X, np.ndarray) or live.weights.shape[1] < 4 * X.nnz:
+        return False
+    if not learner.can_stream or learner.fitted.moments is not None or settings.exact or settings.trace:
+        return False
+    steps = settings.eta0 * (np.ones(1) if samples.weights is None else samples.weights)
+    numbers = np.concatenate([X.data, steps, live.weights[:, X.indices].ravel(), live.bias])
+    return bool(np.abs(numbers).max() < _SAFE_SIZE)
 
 
 def _one_pass(learner: Learner, samples: Samples) -> Outcome:
@@ -145,68 +161,33 @@ def _one_pass(learner: Learner, samples: Samples) -> Outcome:
     history = learner.history
     learner.open(samples).advance(history.passes + 1, stop_update)
     if history.last["updates"]:
-        _refuse_overflow(learner, samples.X)
         return _BATCH
     if learner.predicts_as_it_trains or is_right_on(samples, learner.predictor()):
         return _CLEAN_BATCH
     return _BATCH
 
 
-def _refuse_overflow(learner: Learner, X: Matrix) -> None:
+def _refuse_overflow(learner: Learner) -> None:
     """The last update has no later score to show it."""
-    columns = slice(None) if isinstance(X, np.ndarray) or learner.rule.dual else X.indices
     for plane in (learner.state.live, learner.state.timed_changes):
-        if len(plane.bias) and not (np.isfinite(plane.weights[:, columns]).all() and np.isfinite(plane.bias).all()):
+        if len(plane.bias) and not (np.isfinite(plane.weights).all() and np.isfinite(plane.bias).all()):
             raise overflow("weights")
 
 
-def _name_classes(learner: Learner, named: Labels, were_fixed: bool) -> None:
-    if np.array_equal(named, learner.classes):
-        return
+def _with_named(known: Labels, named: Labels, were_fixed: bool) -> Labels:
+    if np.array_equal(named, known):
+        return known
     if were_fixed:
-        raise InputError(
-            f"classes={text.listing(named)} differs from the first call's {text.listing(learner.classes)}."
-        )
-    numbers_among_named(named, learner.classes)
-    learner.add_classes(joined_classes(learner.classes, named))
+        raise InputError(f"classes={text.listing(named)} differs from the first call's {text.listing(known)}.")
+    numbers_among_named(named, known)
+    return joined_classes(known, named)
 
 
-def _class_numbers(learner: Learner, y: Labels, are_fixed: bool) -> Integers:
-    labels = numbers_among(learner.classes, y)
+def _class_numbers(known: Labels, y: Labels, are_fixed: bool) -> tuple[Labels, Integers]:
+    """The classes, with any new ones, and each row's number among them."""
+    labels = numbers_among(known, y)
     if labels is not None:
-        return labels
+        return known, labels
     if not are_fixed:
-        learner.add_classes(joined_classes(learner.classes, find_classes(y)[0]))
-    return numbers_among_named(learner.classes, y)
-
-
-class _Backup:
-    """All that a batch can change. Of wide weights it copies only the batch's own columns."""
-
-    __slots__ = ("_attributes", "_columns", "_copies", "_counts", "_learner", "_parts", "_passes")
-
-    def __init__(self, learner: Learner, X: Matrix, has_all_columns: bool) -> None:
-        self._learner = learner
-        self._attributes = learner.__dict__.copy()
-        self._passes = learner.history.passes
-        live, timed_changes, l1_taken, counters = learner.state
-        self._counts = counters.item()
-        self._parts: tuple[Floats, ...] = (*live, *timed_changes) if learner.state.has_average else live
-        if len(l1_taken):
-            self._parts = (*self._parts, l1_taken)
-        if isinstance(X, np.ndarray) or not has_all_columns or learner.rule.is_penalised or learner.rule.dual:
-            self._columns = None
-            self._copies = list(map(np.ndarray.copy, self._parts))
-        else:
-            self._columns = X.indices
-            self._copies = [part[:, X.indices] if part.ndim == 2 else part.copy() for part in self._parts]
-
-    def restore(self) -> None:
-        vars(self._learner).update(self._attributes)
-        self._learner.history.passes = self._passes
-        self._learner.state.counters[0] = self._counts
-        for part, saved in zip(self._parts, self._copies, strict=True):
-            if self._columns is None or part.ndim == 1:
-                part[...] = saved
-            else:
-                part[:, self._columns] = saved
+        known = joined_classes(known, find_classes(y)[0])
+    return known, numbers_among_named(known, y)

@@ -39,7 +39,7 @@ PROGRESS = np.dtype(
 BIAS, TIMED_BIAS, LIVE_SCORES, AVERAGE_SCORES = range(4)
 
 
-class Stream(NamedTuple):
+class OnlineState(NamedTuple):
     """Few arrays, as each adds to the cost of a call."""
 
     columns: Integers  # the row's features: numbers first, then terms; and last, where the row begins and ends
@@ -50,31 +50,31 @@ class Stream(NamedTuple):
     progress: Records  # one PROGRESS
 
 
-def step(stream: Stream, numbers: int, size: int, label: int) -> int:
+def step(state: OnlineState, numbers: int, size: int, label: int) -> int:
     """Predict the class of the row, and then learn its label if it has one. A refused row changes nothing."""
-    progress = stream.progress[0]
-    classes = stream.by_class.shape[1]
-    scaled = stream.values[1]
+    progress = state.progress[0]
+    classes = state.by_class.shape[1]
+    scaled = state.values[1]
     margin = 0.0
     for place in range(size):
-        value = stream.values[0, place]
+        value = state.values[0, place]
         if abs(value) > LARGEST:
             return REFUSED
         if value != value:
             scaled[place] = 0.0
         elif place < numbers:
-            scaled[place] = _standardised(stream.features, stream.columns[place], value, progress["rows"])
+            scaled[place] = _standardised(state.features, state.columns[place], value, progress["rows"])
             margin += 2.0
         else:
             scaled[place] = value
             margin += 2.0 * value * value
 
-    stream.columns[-1] = size
-    row = Sparse(scaled, stream.columns, stream.columns[-2:])
-    live = Plane(stream.weights[:, :classes].T, stream.by_class[BIAS], stream.by_class[BIAS])
-    timed = Plane(stream.weights[:, classes:].T, stream.by_class[TIMED_BIAS], stream.by_class[TIMED_BIAS])
-    scores = stream.by_class[LIVE_SCORES]
-    averages = stream.by_class[AVERAGE_SCORES]
+    state.columns[-1] = size
+    row = Sparse(scaled, state.columns, state.columns[-2:])
+    live = Plane(state.weights[:, :classes].T, state.by_class[BIAS], state.by_class[BIAS])
+    timed = Plane(state.weights[:, classes:].T, state.by_class[TIMED_BIAS], state.by_class[TIMED_BIAS])
+    scores = state.by_class[LIVE_SCORES]
+    averages = state.by_class[AVERAGE_SCORES]
     dots(row, index(0), live.weights, scores)
     dots(row, index(0), timed.weights, averages)
     for c in range(classes):
@@ -96,8 +96,8 @@ def step(stream: Stream, numbers: int, size: int, label: int) -> int:
             update(weights, example, label, 1.0)
             update(weights, example, rival, -1.0)
             progress["updates"] += 1
-    _follow_scales(stream, size)
-    _advance_clock(stream)
+    _follow_scales(state, size)
+    _advance_clock(state)
     return predicted
 
 
@@ -122,12 +122,12 @@ def _best(scores: Floats, besides: int) -> int:
     return best
 
 
-def _follow_scales(stream: Stream, size: int) -> None:
+def _follow_scales(state: OnlineState, size: int) -> None:
     """Welford's running mean and variance."""
-    rows = stream.progress[0]["rows"]
+    rows = state.progress[0]["rows"]
     for place in range(size):
-        value = stream.values[0, place]
-        feature = stream.features[stream.columns[place]]
+        value = state.values[0, place]
+        feature = state.features[state.columns[place]]
         if value == value:
             if feature["count"] == 0:
                 feature["first_row"] = rows
@@ -139,15 +139,15 @@ def _follow_scales(stream: Stream, size: int) -> None:
             feature["variance"] = (1 - share) * (feature["variance"] + share * gap * gap)
 
 
-def _advance_clock(stream: Stream) -> None:
-    progress = stream.progress[0]
-    classes = stream.by_class.shape[1]
+def _advance_clock(state: OnlineState) -> None:
+    progress = state.progress[0]
+    classes = state.by_class.shape[1]
     progress["rows"] += 1
     progress["clock"] *= progress["clock_growth"]
     if progress["clock"] > _LATEST_CLOCK:  # set it back before it can overflow
-        for column in range(len(stream.weights)):
+        for column in range(len(state.weights)):
             for c in range(classes):
-                stream.weights[column, classes + c] /= progress["clock"]
+                state.weights[column, classes + c] /= progress["clock"]
         for c in range(classes):
-            stream.by_class[TIMED_BIAS, c] /= progress["clock"]
+            state.by_class[TIMED_BIAS, c] /= progress["clock"]
         progress["clock"] = 1.0
