@@ -9,7 +9,7 @@ import pytest
 from test_reading import FORMS
 
 ROUNDS = int(os.environ.get("FUZZ_ROUNDS", "250"))
-MODELS = sorted((Path(__file__).parent / "fixtures" / "models-1").glob("*.json"))
+MODELS = sorted((Path(__file__).parent / "fixtures").glob("models-*/*.json"))
 PIECES = [
     *'",;|\t \n\r#:-+.e0?%\0',
     '""',
@@ -62,9 +62,24 @@ def places(node):
         yield from places(node[key])
 
 
-@pytest.mark.parametrize("model", MODELS, ids=lambda path: path.stem)
+def rows_for(model):
+    if model.parent.name == "models-1":
+        return model.with_name("rows.csv")
+    return model.with_name("table.csv" if "table" in model.stem else "numbers.csv")
+
+
+def commands_for(model, path):
+    """Those that use the model, and go on training it, from its copy at `path`."""
+    rows = rows_for(model)
+    if "online" in model.stem:
+        return [["predict", path, rows], ["online", rows, "--warm-start", path]]
+    figures = ["--scores", "--probabilities"] if "calibrated" in model.stem else ["--scores"]
+    return [["predict", path, rows, *figures], ["train", rows, "--warm-start", path, "--max-iter", 1]]
+
+
+@pytest.mark.parametrize("model", MODELS, ids=lambda path: f"{path.parent.name}/{path.stem}")
 def test_the_model_loader(model, cli, write):
-    rows, codes = model.with_name("rows.csv"), []
+    codes = []
     for seed in range(ROUNDS // 3):
         chance, document = random.Random(f"{model.stem} {seed}"), json.loads(model.read_text())
         node, key = chance.choice(list(places(document)))
@@ -74,8 +89,5 @@ def test_the_model_loader(model, cli, write):
             del node[key]
         path = write(json.dumps(document) if seed % 10 else damaged(model.read_bytes(), chance), "m.json")
         print(f"seed {seed}: {key}")
-        codes += [
-            cli("predict", path, rows, "--scores").code,
-            cli("train", rows, "--warm-start", path, "--max-iter", 1).code,
-        ]
+        codes += [cli(*command).code for command in commands_for(model, path)]
     assert set(codes) == {0, 2}
