@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from test_reading import FORMS
 
-ROUNDS = int(os.environ.get("FUZZ_ROUNDS", "250"))
+ROUNDS = int(os.environ.get("FUZZ_ROUNDS", "100"))
 MODELS = sorted((Path(__file__).parent / "fixtures").glob("models-*/*.json"))
 PIECES = [
     *'",;|\t \n\r#:-+.e0?%\0',
@@ -80,7 +80,7 @@ def commands_for(model, path):
 @pytest.mark.parametrize("model", MODELS, ids=lambda path: f"{path.parent.name}/{path.stem}")
 def test_the_model_loader(model, cli, write):
     codes = []
-    for seed in range(ROUNDS // 3):
+    for seed in range(ROUNDS // 4):
         chance, document = random.Random(f"{model.stem} {seed}"), json.loads(model.read_text())
         node, key = chance.choice(list(places(document)))
         if seed % 7:

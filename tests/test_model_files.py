@@ -71,7 +71,7 @@ def test_bad_files_are_named(cli, write):
     rows = write("1,0\n2,1\n")
     cli("train", rows, "-o", "m.json")
     content = Path("m.json").read_text()
-    newer = json.dumps(json.loads(content) | {"version": 3})
+    newer = json.dumps(json.loads(content) | {"version": 1000})
     for given, cause in (
         (content[:-40], "cut short"),
         (newer, "newer"),

@@ -12,7 +12,6 @@ from numpy.testing import assert_allclose, assert_array_equal
 from reference import LINE, XOR, blobs, plane_of, small_data
 from scipy import sparse
 from sklearn import linear_model
-from sklearn.metrics.pairwise import pairwise_kernels
 from sklearn.preprocessing import scale
 
 import novikoff
@@ -99,7 +98,10 @@ def test_kernels(kernel, average, cache_size):
     shape = {"gamma": 0.7, "degree": 2, "coef0": 1.0}
 
     def values(A, B):
-        return pairwise_kernels(A, B, metric="poly" if kernel == "poly" else "rbf", filter_params=True, **shape)
+        A, B = (rows.toarray() if sparse.issparse(rows) else rows for rows in (A, B))
+        if kernel == "poly":
+            return (0.7 * A @ B.T + 1) ** 2
+        return np.exp(-0.7 * ((A[:, None] - B) ** 2).sum(axis=2))
 
     states = reference.kernel_perceptron(values(X, X), y, 6, stops=not average)
     final = states.mean(axis=0) if average else states[-1]
@@ -131,7 +133,7 @@ def test_kernels_on_public_data(public):
 @pytest.mark.parametrize("kind", FAMILY)
 @pytest.mark.parametrize("classes", [2, 3])
 @pytest.mark.parametrize("how", ["partial_fit", "warm_start", "file"])
-def test_instalments_equal_one_run(kind, classes, how, tmp_path):
+def test_batches_equal_one_run(kind, classes, how, tmp_path):
     X, y = blobs(60, 3, noise=0.2, classes=classes)
     model = kind(max_iter=1, warm_start=how != "partial_fit")
     for _ in range(3):

@@ -68,7 +68,8 @@ class Explanation:
 
     @cached_property
     def _weights(self) -> Floats:
-        return self._model.linear.weights[:, self._used.columns]
+        weights = self._model.linear.weights
+        return weights if len(self._used.columns) == self._used.width else weights[:, self._used.columns]
 
     @cached_property
     def _contrasts(self) -> Floats:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from novikoff.analysis.folds import held_out_scores
+from novikoff.analysis.folds import HeldOutScores
 from novikoff.base import text
 from novikoff.base.arrays import Floats, Integers, Labels
 from novikoff.linear.labels import require_two_classes
@@ -65,7 +65,7 @@ class Suspects:
 def find_suspects(samples: Samples, classes: Labels, inputs: Inputs, seed: int) -> Suspects:
     require_two_classes(classes)
     seeds = range(seed, seed + (3 if len(samples.labels) < _FEW_ROWS else 1))
-    runs = (held_out_scores(Averaged.settings_with(random_state=each), samples, classes, inputs) for each in seeds)
-    leads, rivals = leads_of(np.asarray(sum(runs)) / len(seeds), samples.labels)
+    runs = (HeldOutScores(Averaged.settings_with(random_state=each), samples, classes, inputs) for each in seeds)
+    leads, rivals = leads_of(np.asarray(sum(run.on_the_scale_of(None) for run in runs)) / len(seeds), samples.labels)
     rows = np.argsort(leads, kind="stable")
     return Suspects(rows, classes[samples.labels[rows]], classes[rivals[rows]], leads[rows])

@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from novikoff.analysis import calibration
+from novikoff.analysis.calibration import fit_with_any_probabilities
 from novikoff.analysis.metrics import MOST_SCORES, Confusion, Scored
 from novikoff.base.arrays import Flags, Floats, Integers, Labels, Matrix
 from novikoff.base.settings import Settings
 from novikoff.linear.samples import Samples, weighted_samples
-from novikoff.training.fitting import Progress, Start, fit_in_memory
+from novikoff.training.fitting import Progress, Start
 from novikoff.training.model import Inputs, Model
 
 
@@ -55,9 +55,8 @@ def train(
             classes = classes[present]
             part = replace(part, labels=labels.astype(np.int16))
     samples = weighted_samples(part.X, part.labels, classes, settings.class_weight, part.weights)
-    calibration.check_fit(settings, start.model is not None, order is not None)
-    model = fit_in_memory(settings, samples, classes, inputs, start, order, progress)
-    return Trial(calibration.calibrated(model, samples, part.weights), samples, held_out)
+    model = fit_with_any_probabilities(settings, samples, classes, inputs, start, order, progress, part.weights)
+    return Trial(model, samples, held_out)
 
 
 def confusion_on(model: Model, samples: Samples, classes: Labels, with_auc: bool = True) -> Confusion:

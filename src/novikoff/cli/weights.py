@@ -49,10 +49,11 @@ def _as_vectors(model: Model) -> Iterator[str]:
 
 
 def _effects(model: Model) -> tuple[Integers, Floats]:
-    """The features, and each weight × its column's spread where that is known."""
+    """The features, and for the first classes each weight × its column's spread, where that is known."""
     used = model.inputs.used
     features = np.arange(model.width) if used is None else used.columns
-    weights = model.linear.weights if used is None else model.linear.weights[:, features]
+    weights = model.linear.weights[: max(_MOST_LINES, console.width() // _NUMBER_WIDTH)]
+    weights = weights if used is None else weights[:, features]
     moments = model.learner.fitted.moments
     return features, weights if moments is None else weights * np.sqrt(moments.variance)
 
@@ -93,5 +94,5 @@ def _strongest_by_class(model: Model) -> str:
     for name, row, places, own in zip(model.classes, shown, strongest, names, strict=False):
         listed = ", ".join(own[row[places] > 0])
         pairs.append((text.shortened(name, room), text.shortened(listed, console.width() - room - 2)))
-    more = len(by_class) - len(shown)
+    more = len(model.classes) - len(shown)
     return text.fields(pairs) + (f"\n... and {text.count(more, 'more class')}" if more else "")

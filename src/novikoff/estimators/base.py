@@ -10,7 +10,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import ConvergenceWarning, NotFittedError
 from sklearn.utils.metaestimators import available_if
 
-from novikoff.analysis import calibration
+from novikoff.analysis.calibration import fit_with_any_probabilities
 from novikoff.base import text, threads
 from novikoff.base.arrays import Floats, Labels, Matrix, cells, read_only
 from novikoff.base.errors import DataWarning, worded
@@ -22,7 +22,7 @@ from novikoff.linear.samples import row_weights, samples_from
 from novikoff.proofs import Separability
 from novikoff.tables.encoding.notes import giveaways
 from novikoff.training import batches
-from novikoff.training.fitting import Start, fit_in_memory
+from novikoff.training.fitting import Start
 from novikoff.training.learner import Learner
 from novikoff.training.model import Model
 from novikoff.training.outcome import Status
@@ -149,11 +149,9 @@ class BasePerceptron(ClassifierMixin, BaseEstimator):
             rows, known, notes = inputs.first_rows(X)
         samples, classes = samples_from(rows, inputs.labels(y), settings.class_weight, sample_weight, classes)
         progress = _PassPrinter() if self.verbose else None
-        calibration.check_fit(settings, start.model is not None, order is not None)
-        model = fit_in_memory(settings, samples, classes, known, start, order, progress)
-        if settings.probability:
-            model = calibration.calibrated(model, samples, row_weights(classes, samples.labels, None, sample_weight))
-        self.model_ = model
+        self.model_ = fit_with_any_probabilities(
+            settings, samples, classes, known, start, order, progress, sample_weight
+        )
         self._notes = notes
         if known.encoding is not None:
             for sentence in giveaways(known.encoding, samples.X, samples.labels):

@@ -35,6 +35,7 @@ def _decimals(values: Floats) -> int:
     return next(enough, _MOST_DECIMALS + 1)
 
 
+@np.errstate(over="ignore")
 def tidied(values: Floats) -> Floats:
     """Without the rounding errors that sums of decimals gather."""
     return np.round(values, _MOST_DECIMALS) + 0.0

@@ -25,15 +25,16 @@ def pack(value: Any) -> Any:
         return value
     if value.dtype.names:
         return {name: pack(value[name]) for name in value.dtype.names}
-    flat = np.ravel(value)
-    if len(flat) > _SHORT:
-        sample = np.sort(flat[:: len(flat) // _SHORT])
+    if value.size > _SHORT:
+        sample = np.sort(value.flat[:: value.size // _SHORT])
         fill = sample[len(sample) // 2 :][:1]
-        bits = f"u{flat.itemsize}"
-        others = np.flatnonzero(flat.view(bits) != fill.view(bits))
-        if 2 * len(others) < len(flat):
-            return {"shape": list(value.shape), "fill": _listed(fill)[0], "at": others, "values": _listed(flat[others])}
-    return {"shape": list(value.shape), "values": _listed(flat)}
+        bits = f"u{value.itemsize}"
+        is_other = value.view(bits) != fill.view(bits)
+        if 2 * np.count_nonzero(is_other) < value.size:
+            others = np.flatnonzero(is_other)
+            values = _listed(value[np.unravel_index(others, value.shape)])
+            return {"shape": list(value.shape), "fill": _listed(fill)[0], "at": others, "values": values}
+    return {"shape": list(value.shape), "values": _listed(np.ravel(value))}
 
 
 def _listed(values: np.ndarray) -> Any:
