@@ -74,7 +74,7 @@ def _common_calls():
     import numpy as np
 
     from novikoff.base.arrays import read_only
-    from novikoff.loops import bulk, cone, least_squares, online, pairs, passes, shuffling, votes
+    from novikoff.loops import bulk, cells, cone, least_squares, online, pairs, passes, shuffling, votes
     from novikoff.loops.rows import Dense, Sparse
     from novikoff.loops.state import COUNTERS, CURSOR, PASS, UPDATE, Rule, Task, TrainingState, Walk
     from novikoff.loops.weights import Plane
@@ -124,6 +124,13 @@ def _common_calls():
     proving = [(least_squares.fit_target, by_class, fit, 0)]
     text = np.frombuffer(b"\n", np.uint8)
     reading = [(pairs.read_pairs, text, pairs.Pairs(np.zeros((2, 2), np.int64), order, vector, whole_numbers))]
+    dialect = cells.Dialect(0, False, 0, False)
+    table = np.zeros((2, 2), np.int32)
+    reading += [
+        (cells.read_cells, text, dialect, cells.Room(order, table, by_class, table, table, order)),
+        (cells.join_lines, text.copy(), dialect, 0, 0, False, False),
+        (bulk.add_tallies, read_only(by_class), by_class),
+    ]
     others = [
         (bulk.add_columns, bias, bias, bias, bias, by_class, by_class),
         (online.step, live, 0, 0, 0),

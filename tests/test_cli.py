@@ -99,7 +99,7 @@ def test_labels_that_the_model_never_saw(cli, write):
         [0, 0, 0],
         [0, 1, 0],
     ]
-    assert cli("evaluate", "m.json", write("1,0\n2,1\n")).refuses("classes are a, b")
+    assert cli("evaluate", "m.json", write("1.5,0\n2.5,1\n")).refuses("classes are a, b")
 
 
 def test_starting_weights_and_going_on(cli, examples, noisy):

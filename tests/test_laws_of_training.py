@@ -120,13 +120,25 @@ def test_a_new_variant_is_one_module_and_one_line(cli, monkeypatch, examples):
     page = (Path(__file__).parents[1] / "docs" / "architecture.md").read_text("utf-8")
     module = {}
     exec(re.search(r"```python\n(.*?)```", page, re.DOTALL)[1], module)
-    monkeypatch.setitem(VARIANTS, "survivor", module["Survivor"])
-    monkeypatch.setitem(FAMILY, "survivor", None)
-    del FAMILY["survivor"]
+    monkeypatch.setitem(VARIANTS, "widest", module["Widest"])
+    monkeypatch.setitem(FAMILY, "widest", None)
+    del FAMILY["widest"]
     points = examples / "three_points.txt"
-    trained = cli("train", points, "--algorithm", "survivor", "-o", "m.json", "--animate", "m.html", "--json").json
+    trained = cli("train", points, "--algorithm", "widest", "-o", "m.json", "--animate", "m.html", "--json").json
     assert trained["status"] == "converged"
     model = novikoff.load("m.json")
-    assert type(model) is novikoff.SurvivorPerceptron
+    assert type(model) is novikoff.WidestPerceptron
     assert pickle.loads(pickle.dumps(type(model))) is type(model)
-    assert model.partial_fit([[0, 0]], [2]).predict([[4, 4]]).shape == (1,)
+    assert model.partial_fit([[0, 0]], [-1]).predict([[4, 4]]).shape == (1,)
+
+
+def test_only_a_vectorisers_rows_share_one_scale():
+    from scipy import sparse
+    from sklearn.preprocessing import normalize
+
+    from novikoff.linear.groups import groups_shown_by
+
+    table = sparse.random(500, 300, 0.03, format="csr", random_state=0) * 7
+    assert not any(groups_shown_by(table[row : row + 1]) for row in range(20))
+    assert groups_shown_by(normalize(table))
+    assert groups_shown_by(normalize(table)[:, 20:])

@@ -134,8 +134,10 @@ def test_a_format_1_file_loses_nothing_in_format_2(path, tmp_path):
     assert_array_equal(new.decision_function(rows), old.decision_function(rows))
 
 
-@pytest.mark.parametrize("path", sorted((FIXTURES / "models-2").glob("*.json")), ids=lambda path: path.stem)
-def test_files_of_format_2_predict_as_they_did(cli, path, tmp_path):
+@pytest.mark.parametrize(
+    "path", sorted(FIXTURES.glob("models-[23]/*.json")), ids=lambda path: path.parent.name + path.stem
+)
+def test_files_of_later_formats_predict_as_they_did(cli, path, tmp_path):
     rows = path.with_name("table.csv" if "table" in path.stem else "numbers.csv")
     figures = {"online_table": [], "calibrated_table": ["--scores", "--probabilities"]}.get(path.stem, ["--scores"])
     printed = [line.split(",") for line in cli("predict", path, rows, *figures).out.splitlines()]

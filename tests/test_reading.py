@@ -155,9 +155,11 @@ def test_missing_values_come_from_the_training_rows(cli, write):
 def test_each_fold_fills_from_its_own_training_rows(cli, write, monkeypatch):
     from novikoff.analysis import trials
 
-    seen, fit = [], trials.fit_in_memory
+    seen, fit = [], trials.fit_with_any_probabilities
     monkeypatch.setattr(
-        trials, "fit_in_memory", lambda *given, **more: seen.append(given[1].X[:, 0]) or fit(*given, **more)
+        trials,
+        "fit_with_any_probabilities",
+        lambda *given, **more: seen.append(given[1].X[:, 0]) or fit(*given, **more),
     )
     cli(
         "train",

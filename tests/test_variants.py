@@ -190,8 +190,7 @@ def test_frames_keep_their_column_names(frame):
     model = Perceptron(max_iter=3).fit(table, frame({"y": y})["y"])
     assert list(model.feature_names_in_) == ["a", "b"]
     assert_array_equal(plane_of(model), reference.perceptron(X, y, 3)[0][-1])
-    with pytest.raises(ValueError, match="same order"):
-        model.predict(table[["b", "a"]])
+    assert_array_equal(model.decision_function(table[["b", "a"]]), model.decision_function(table))
 
 
 @pytest.mark.parametrize("kind", [Perceptron, AveragedPerceptron])

@@ -1,12 +1,15 @@
 """Training on Dask collections."""
 
+import re
 from typing import Any
 
 import numpy as np
 
 from novikoff.base.errors import InputError, require_extra
+from novikoff.tables.encoding.inputs import Inputs
 from novikoff.training import fitting
-from novikoff.training.model import Inputs
+
+_SHUFFLED = re.compile("merge|shuffle|operation|fused-values")
 
 
 def fit(estimator: Any, X: Any, y: Any) -> Any:
@@ -50,4 +53,45 @@ def _partitions(X: Any, y: Any) -> list[Any]:
     # Optimised apart, X and y would each get a shuffle, merge or sort of their own, with the rows in another order.
     rows = X.to_delayed(optimize_graph=False)
     labels = y.to_delayed(optimize_graph=False)
-    return [delayed(pair) for pair in zip(np.ravel(rows), np.ravel(labels), strict=True)]
+    pairs = [delayed(pair) for pair in zip(np.ravel(rows), np.ravel(labels), strict=True)]
+    if _may_be_shuffled_apart(X, y):
+        return list(map(delayed(_aligned_by_index), pairs))
+    return pairs
+
+
+def _may_be_shuffled_apart(X: Any, y: Any) -> bool:
+    """Without a Client, Dask shuffles through the disk, and gives the rows in another order each time."""
+    import dask
+
+    if dask.config.get("scheduler", None) == "dask.distributed":
+        return False
+    if not hasattr(X, "chunks") and not hasattr(y, "chunks") and _stored_parts(X) == _stored_parts(y):
+        return False  # two views of one frame, whose shuffle is yet to come or was done once
+    x_steps = _steps_after_a_shuffle(X)
+    y_steps = _steps_after_a_shuffle(y)
+    return bool(x_steps and y_steps and x_steps != y_steps)
+
+
+def _stored_parts(frame: Any) -> set[str]:
+    return {part._name for part in frame.expr.walk() if type(part).__name__ == "FromGraph"}
+
+
+def _steps_after_a_shuffle(collection: Any) -> set[str]:
+    """The shuffles' own stores, or once they are gone, what was made from them."""
+    names = {str(key[0] if isinstance(key, tuple) else key) for key in collection.dask}
+    stores = {name for name in names if name.startswith("zpartd")}
+    stored = {name for name in names if _SHUFFLED.search(name)}
+    is_from_one_frame = hasattr(collection, "chunks") and len(names) > 1 and not stores
+    return set() if is_from_one_frame else stores or stored
+
+
+def _aligned_by_index(pair: tuple[Any, Any]) -> tuple[Any, Any]:
+    X, y = pair
+    indexes = [part.index for part in pair if hasattr(part, "iloc")]
+    are_names = [index.is_unique and not np.array_equal(index, np.arange(len(index))) for index in indexes]
+    if len(X) == 0 or (are_names == [True, True] and len(X) == len(y) and X.index.isin(y.index).all()):
+        return X, y.loc[X.index] if len(X) else y
+    raise InputError(
+        "X and y were each computed after a merge, sort or shuffle, so their rows may be in different orders. "
+        "Call frame = frame.persist() first, and then take X and y from that one frame."
+    )

@@ -12,8 +12,9 @@ from novikoff.base.errors import InputError, Option
 from novikoff.base.settings import Settings
 from novikoff.linear.probabilities import Calibration
 from novikoff.linear.samples import Samples, row_weights
+from novikoff.tables.encoding.inputs import Inputs
 from novikoff.training.fitting import Progress, Start, fit_in_memory
-from novikoff.training.model import Inputs, Model
+from novikoff.training.model import Model
 
 _FARTHEST = 10  # spreads; one mistyped value must not flatten all the probabilities
 

@@ -10,9 +10,9 @@ from novikoff.base.settings import Settings
 from novikoff.linear.labels import vectors_for
 from novikoff.linear.predictors import Predictor
 from novikoff.linear.samples import Samples
+from novikoff.tables.encoding.inputs import Inputs
 from novikoff.training.fitting import fit_in_memory
 from novikoff.training.learner import seed_of
-from novikoff.training.model import Inputs
 
 _FOLDS = 5
 _ROWS_FOR_A_SCALE = 2000

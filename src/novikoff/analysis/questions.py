@@ -7,8 +7,7 @@ from novikoff.analysis.suspects import Suspects, find_suspects
 from novikoff.base.settings import check_option
 from novikoff.linear.samples import samples_from
 from novikoff.proofs import BUDGET, Separability
-from novikoff.tables.encoding.tables import table_features
-from novikoff.training.model import Inputs
+from novikoff.tables.encoding.inputs import first_rows
 
 
 def separability(
@@ -45,9 +44,9 @@ def separability(
     >>> proof.separable, round(proof.mistake_bound)
     (True, 117)
     """
-    features = table_features(X)
-    columns = proofs.Columns(features.names, features.of)
-    return proofs.separability(features.X, y, fit_intercept, sample_weight, classes, budget, columns)
+    rows, inputs, _ = first_rows(X)
+    columns = proofs.Columns(inputs.of_columns.names_of if inputs.of_columns else None, inputs.features_of)
+    return proofs.separability(*samples_from(rows, y, None, sample_weight, classes), fit_intercept, budget, columns)
 
 
 def suspects(X: Any, y: Any, *, random_state: int = 0) -> Suspects:
@@ -57,5 +56,5 @@ def suspects(X: Any, y: Any, *, random_state: int = 0) -> Suspects:
     The result acts as an array of row numbers from 0, and also has `labels`, `likelier` and `scores`.
     """
     check_option("random_state", random_state)
-    features = table_features(X)
-    return find_suspects(*samples_from(features.X, y), Inputs(encoding=features.encoding), random_state)
+    rows, inputs, _ = first_rows(X)
+    return find_suspects(*samples_from(rows, y), inputs, random_state)

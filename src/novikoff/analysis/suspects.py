@@ -12,7 +12,7 @@ from novikoff.base.arrays import Floats, Integers, Labels
 from novikoff.linear.labels import require_two_classes
 from novikoff.linear.predictors import leads_of
 from novikoff.linear.samples import Samples
-from novikoff.training.model import Inputs
+from novikoff.tables.encoding.inputs import Inputs
 from novikoff.training.variants.averaged import Averaged
 
 SHOWN = 20

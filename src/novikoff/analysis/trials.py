@@ -11,8 +11,9 @@ from novikoff.analysis.metrics import MOST_SCORES, Confusion, Scored
 from novikoff.base.arrays import Flags, Floats, Integers, Labels, Matrix
 from novikoff.base.settings import Settings
 from novikoff.linear.samples import Samples, weighted_samples
+from novikoff.tables.encoding.inputs import Inputs
 from novikoff.training.fitting import Progress, Start
-from novikoff.training.model import Inputs, Model
+from novikoff.training.model import Model
 
 
 @dataclass

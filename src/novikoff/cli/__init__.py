@@ -40,6 +40,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 def program() -> None:
     """`main` as a process of its own."""
+    if sys.stderr is None:
+        sys.stderr = open(os.devnull, "w")  # noqa: SIM115
+    if sys.stdout is None or (sys.stdin is None and "-" in sys.argv):
+        print(f"novikoff: error: Standard {'input' if sys.stdout else 'output'} is closed.", file=sys.stderr)
+        sys.exit(2)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="backslashreplace")

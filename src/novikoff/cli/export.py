@@ -12,7 +12,7 @@ def run(args: Arguments) -> None:
     check_outputs([args.output], [args.model])
     model = models.read(args.model, Model)
     write_onnx(model, args.output, args.float32)
-    if model.inputs.encoding is not None and model.inputs.encoding.text_columns:
+    if model.inputs.encoding is not None and not model.inputs.encoding.is_plain:
         print(
             "The graph takes the encoded features, as `novikoff.read` gives them, not the raw columns.", file=sys.stderr
         )

@@ -15,10 +15,11 @@ from novikoff.cli.arguments import Arguments
 from novikoff.cli.console import Bar
 from novikoff.cli.report import Report
 from novikoff.linear.labels import vectors_for
+from novikoff.tables.encoding.inputs import Inputs
 from novikoff.tables.reading.holding import HeldRows, RowStore
 from novikoff.tables.reading.table import Table, features_of
 from novikoff.training.fitting import Start
-from novikoff.training.model import Inputs, Model
+from novikoff.training.model import Model
 
 
 def train(args: Arguments, settings: Settings, table: Table, store: RowStore, saved: Model | None, bar: Bar) -> Report:
@@ -75,7 +76,7 @@ def _labelled_rows(table: Table, held: HeldRows, saved: Model | None, may_split:
         encoding = table.encoding.relearned(lambda: batches)
         return features_of(held, encoding), replace(inputs, encoding=encoding)
 
-    if may_split and not saved and (table.events.filled or table.encoding.text_columns):
+    if may_split and not saved and (table.events.filled or not table.encoding.is_plain):
         rows.encode_from = encode_from
     return rows
 

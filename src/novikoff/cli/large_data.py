@@ -13,12 +13,13 @@ from novikoff.cli.arguments import Arguments
 from novikoff.cli.report import Report
 from novikoff.linear.samples import Samples
 from novikoff.storage import checkpoints, migrations, models
+from novikoff.tables.encoding.inputs import Inputs
 from novikoff.tables.reading.holding import RowStore
 from novikoff.tables.reading.survey import Survey
 from novikoff.tables.reading.table import features_of
 from novikoff.training import fitting, sources
 from novikoff.training.learner import Learner
-from novikoff.training.model import Inputs, Model
+from novikoff.training.model import Model
 from novikoff.training.sources.memory import InMemory
 from novikoff.training.sources.stream import Stream
 
@@ -68,6 +69,8 @@ def train(
         check(args, settings, "on data too large for memory")
         notes.append("Streamed the rows, as they do not fit in memory.")
     table = surveyed.table
+    if table.readers[0].weights:
+        raise InputError(f"{table.name} weights its rows, which works only when they are all in memory.")
     rows = store.seen
     sample = Samples.of(features_of(store.rows, table.encoding, table.events), table.labels(store.rows.batches))
     title = "reading"

@@ -11,7 +11,7 @@ from novikoff.cli import console
 from novikoff.cli.arguments import Arguments
 from novikoff.storage import models
 from novikoff.tables.encoding.spellings import UNKNOWN, Vocabulary, spelling
-from novikoff.tables.reading.records import Record, Records
+from novikoff.tables.reading.dicts import DictRows, Record
 from novikoff.training.online.perceptron import OnlinePerceptron
 
 _REPORT_SECONDS = 5
@@ -30,7 +30,7 @@ def run(args: Arguments) -> None:
     with follower.stopping_between_rows():
         try:
             for path in args.data:
-                records = Records(path, console.reading_options(args), model.memory.table, model.classes_)
+                records = DictRows(path, console.reading_options(args), model.memory.table, model.classes_)
                 model.memory.table = records.table
                 console.note(args, *records.notes)
                 for batch in records.batches():

@@ -109,6 +109,7 @@ def add_reading(parser: Any, has_a_model: bool, surveys: bool) -> None:
         add("--keep", **columns, help="keep columns that look like ids")
         add("--classes", type=values.listed(str), metavar="A,B", help="name classes that the rows do not show")
         add("--day-first", action=_SWITCH, help="whether 01/02/2024 is in February")
+        add("--year-first", action="store_true", help="23-01-13 is in 2023")
     add("--missing", action="append", metavar="TEXT", help="one more way to write a missing value")
     add("--separator", type=values.separator, metavar="C", help="a character, tab or space")
     add("--decimal", choices=(".", ","), metavar=".|,", help="the decimal mark")

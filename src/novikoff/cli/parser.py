@@ -50,7 +50,9 @@ def build() -> argparse.ArgumentParser:
         if "MODEL" in command.operands:
             sub.add_argument("model", metavar="MODEL", help="a model file")
         if "DATA..." in command.operands:
-            formats = "CSV or other delimited text, LIBSVM, ARFF, xlsx or Parquet; - is standard input"
+            formats = (
+                "CSV or other delimited text, JSON Lines, LIBSVM, fastText, ARFF, xlsx or Parquet; - is standard input"
+            )
             sub.add_argument("data", metavar="DATA", nargs="+", help=formats)
         if "DATA" in command.operands and "MODEL" not in command.operands:
             label = "the column of labels (default: the last)"

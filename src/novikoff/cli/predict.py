@@ -52,14 +52,14 @@ def _table(args: Arguments, model: Model) -> Table:
 
 
 def _predict_online(args: Arguments, model: OnlinePerceptron, output: str | None) -> None:
-    from novikoff.tables.reading.records import Records
+    from novikoff.tables.reading.dicts import DictRows
 
     if args.scores or args.probabilities or args.threshold is not None or args.copy:
         raise InputError("An online model gives labels alone: no --scores, --probabilities, --threshold or --copy.")
     shown = {name: _spelled(name, output is not None, output is not None) for name in model.classes_} | {None: "?"}
     with _writer(output) as write:
         for path in args.data:
-            records = Records(path, console.reading_options(args), model.memory.table, labels=None)
+            records = DictRows(path, console.reading_options(args), model.memory.table, labels=None)
             known = {*model.memory.numbers, *(column for column, _ in model.memory.terms)}
             if records.columns and known.isdisjoint(records.columns):
                 raise InputError(f"{records.reader.name} has none of the model's columns: {text.listing(known)}.")

@@ -8,6 +8,7 @@ from novikoff.base import text
 from novikoff.base.arrays import Integers
 from novikoff.cli import console
 from novikoff.cli.arguments import Arguments
+from novikoff.linear.samples import samples_from
 from novikoff.proofs import Separability
 from novikoff.proofs.findings import Removal
 from novikoff.tables.encoding.spellings import class_called
@@ -23,7 +24,7 @@ def run(args: Arguments) -> None:
         positive = class_called(args.positive, np.unique(y))
         y = y == positive
     columns = proofs.Columns(dataset.encoding.names_of)
-    proof = proofs.separability(X, y, args.fit_intercept, budget=args.budget or proofs.BUDGET, columns=columns)
+    proof = proofs.separability(*samples_from(X, y), args.fit_intercept, args.budget or proofs.BUDGET, columns)
     if args.positive is not None:
         proof = proof.with_class_names(np.array(["the rest", positive], dtype=object))
     removal = proof.fewest_to_remove(args.budget) if args.remove else None

@@ -3,8 +3,8 @@ from novikoff.base import text
 from novikoff.cli import console
 from novikoff.cli.arguments import Arguments
 from novikoff.linear.samples import samples_from
+from novikoff.tables.encoding.inputs import Inputs
 from novikoff.tables.reading.dataset import read_all
-from novikoff.training.model import Inputs
 
 
 def run(args: Arguments) -> None:

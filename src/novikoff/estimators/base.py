@@ -20,6 +20,7 @@ from novikoff.linear.labels import as_labels
 from novikoff.linear.predictors import Linear
 from novikoff.linear.samples import row_weights, samples_from
 from novikoff.proofs import Separability
+from novikoff.tables.encoding.inputs import Inputs, first_rows
 from novikoff.tables.encoding.notes import giveaways
 from novikoff.training import batches
 from novikoff.training.fitting import Start
@@ -146,7 +147,7 @@ class BasePerceptron(ClassifierMixin, BaseEstimator):
             known = previous.inputs
             notes = self.notes_
         else:
-            rows, known, notes = inputs.first_rows(X)
+            rows, known, notes = _first_rows(X)
         samples, classes = samples_from(rows, inputs.labels(y), settings.class_weight, sample_weight, classes)
         progress = _PassPrinter() if self.verbose else None
         self.model_ = fit_with_any_probabilities(
@@ -173,7 +174,7 @@ class BasePerceptron(ClassifierMixin, BaseEstimator):
             own["_batch_settings"] = settings
         settings = own["_batch_settings"]
         if (model := own.get("_model")) is None:
-            rows, known, notes = inputs.first_rows(X)
+            rows, known, notes = _first_rows(X)
             y = as_labels(inputs.labels(y), rows.shape[0])
             with threads.limited_to(settings.n_jobs):
                 self.model_ = batches.first_batch(settings, rows, y, classes, sample_weight, known)
@@ -220,7 +221,7 @@ class BasePerceptron(ClassifierMixin, BaseEstimator):
     def _scores_in_place(self, X: Any) -> Floats | None:
         """Copying a long frame into rows would take longer than scoring it. Gaps are left to the usual way."""
         model = self.model_
-        if type(model.predictor) is not Linear or (columns := inputs.stored_by_column(X, model, self)) is None:
+        if type(model.predictor) is not Linear or (columns := inputs.stored_by_column(X, model)) is None:
             return None
         with threads.limited_to(self.settings.n_jobs):
             scores = model.predictor.scores_by_column(columns)
@@ -309,6 +310,11 @@ class BasePerceptron(ClassifierMixin, BaseEstimator):
     def separability_(self) -> Separability | None:
         """The proof that training looked for, or None if it needed none."""
         return self.model_.proof
+
+
+def _first_rows(X: Any) -> tuple[Matrix, Inputs, list[str]]:
+    rows, known, notes = first_rows(X, inputs.checked)
+    return rows, known, [worded(note) for note in notes]
 
 
 class _PassPrinter:

@@ -2,120 +2,69 @@
 
 import warnings
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from sklearn.base import BaseEstimator
-from sklearn.utils.validation import check_array, column_or_1d, validate_data
+from sklearn.utils.validation import check_array, column_or_1d
 
 from novikoff.base import text
-from novikoff.base.arrays import Floats, Labels, Matrix, is_sparse
-from novikoff.base.errors import DataWarning, InputError, worded
+from novikoff.base.arrays import Labels, Matrix, is_sparse
+from novikoff.base.errors import DataWarning, InputError
 from novikoff.linear.labels import as_labels
 from novikoff.linear.samples import FLOATS, as_matrix
-from novikoff.tables.encoding import frames
 from novikoff.tables.encoding.columns import Events
-from novikoff.tables.encoding.encoding import Encoding
-from novikoff.tables.encoding.notes import mostly_unseen, notes_on
-from novikoff.tables.encoding.tables import texts_as_frame
-from novikoff.training.model import Inputs, Model
+from novikoff.tables.encoding.notes import mostly_unseen
+from novikoff.training.model import Model
 
 _LONG = 5000  # rows
-
-
-class FirstRows(NamedTuple):
-    X: Matrix
-    inputs: Inputs
-    notes: list[str]
-
-
-def first_rows(X: Any) -> FirstRows:
-    """The features of a training set, and what a model must know to make them again."""
-    if type(X) is np.ndarray and X.ndim == 2:
-        return FirstRows(_matrix(X), Inputs(), [])
-    X = texts_as_frame(X)
-    if not frames.is_frame(X):
-        return FirstRows(_matrix(X), Inputs(), [])
-    if frames.holds_only_numbers(X):
-        matrix = _matrix(X)
-        with np.errstate(all="ignore"):
-            means = np.ravel(matrix.mean(axis=0, dtype=np.float64))
-        if is_sparse(matrix) or np.isfinite(means).all() or not np.isnan(matrix).any():
-            scratch = BaseEstimator()
-            validate_data(scratch, X, skip_check_array=True)
-            names = getattr(scratch, "feature_names_in_", None)
-            return FirstRows(matrix, Inputs(None if names is None else list(names), np.nan_to_num(means)), [])
-    encoding, batch, notes = frames.learn_frame(X)
-    events = Events()
-    matrix = as_matrix(encoding.encode(batch, events))
-    return FirstRows(matrix, Inputs(encoding=encoding), [worded(note) for note in notes + notes_on(events)])
 
 
 def later_rows(X: Any, model: Model, estimator: BaseEstimator) -> Matrix:
     known = model.inputs
     if type(X) is np.ndarray and X.ndim == 2 and X.shape[1] == model.width and known.feature_names is None:
-        return X if X.dtype in FLOATS and X.flags.c_contiguous and len(X) else _matrix(X)
-    if known.encoding is not None:
-        return _encoded(X, known.encoding)
-    matrix = _matrix(X)
-    validate_data(estimator, X, reset=False, skip_check_array=True)
-    if known.means is not None and frames.is_frame(X) and isinstance(matrix, np.ndarray):
-        return _filled(matrix, known.means)
+        return X if X.dtype in FLOATS and X.flags.c_contiguous and len(X) else checked(X)
+    events = Events()
+    matrix = known.features_of(X, checked if known.encoding is None else _checked_features, events)
+    name = type(estimator).__name__
+    if matrix.shape[1] != model.width:
+        raw = "" if known.encoding is None else " It also takes a data frame, or records, of its raw columns."
+        raise InputError(
+            f"X has {matrix.shape[1]} features, but {name} is expecting {model.width} features as input.{raw}"
+        )
+    if known.feature_names is not None and isinstance(X, np.ndarray) and X.ndim == 2:
+        warnings.warn(f"X does not have valid feature names, but {name} was fitted with feature names", stacklevel=4)
+    for sentence in mostly_unseen(events):
+        warnings.warn(text.printable(sentence), DataWarning, stacklevel=4)
     return matrix
 
 
-def stored_by_column(X: Any, model: Model, estimator: BaseEstimator) -> Sequence[np.ndarray] | None:
+def stored_by_column(X: Any, model: Model) -> Sequence[np.ndarray] | None:
     """The columns of a long table of plain numbers, if each lies in one piece, as in a data frame."""
     shape: Any = getattr(X, "shape", ())
-    if len(shape) != 2 or shape[0] < _LONG or shape[1] != model.width or model.inputs.encoding is not None:
+    if len(shape) != 2 or not isinstance(shape[0], int) or shape[0] < _LONG or shape[1] != model.width:
         return None
-    if type(X) is not np.ndarray and not (frames.is_frame(X) and frames.holds_only_numbers(X)):
+    columns: Any = X.T if type(X) is np.ndarray and model.inputs.feature_names is None else None
+    if columns is None and (frame := model.inputs.frame_of(X)) and model.inputs.takes_as_it_stands(frame):
+        columns = frame.as_columns()
+    if columns is None or not all(column.dtype.kind in "biuf" and column.flags.c_contiguous for column in columns):
         return None
-    columns: Any = X.T if type(X) is np.ndarray else frames.columns_of(X)
-    if not all(column.dtype.kind in "biuf" and column.flags.c_contiguous for column in columns):
-        return None
-    validate_data(estimator, X, reset=False, skip_check_array=True)
     return columns
 
 
-def _encoded(X: Any, encoding: Encoding) -> Matrix:
-    X = texts_as_frame(X, encoding)
-    if frames.is_frame(X):
-        events = Events()
-        matrix = frames.encode_frame(encoding, X, events)
-        for sentence in mostly_unseen(events):
-            warnings.warn(text.printable(sentence), DataWarning, stacklevel=5)
-        return matrix
+def _checked_features(X: Any) -> Matrix:
     try:
-        matrix = _matrix(X)
+        return checked(X)
     except (TypeError, ValueError) as error:
         raise InputError(
-            f"Raw columns must come as a pandas or polars data frame, even for one row ({error})."
+            f"Raw columns must come as a data frame or a list of dicts, even for one row ({error})."
         ) from None
-    if matrix.shape[1] != encoding.width:
-        raise InputError(
-            f"X has {matrix.shape[1]} features, but the model is expecting {encoding.width}, "
-            "or a data frame of its raw columns."
-        )
-    return matrix
 
 
-@np.errstate(all="ignore")
-def _filled(matrix: Floats, means: Floats) -> Floats:
-    values = matrix.ravel(order="K")
-    if not np.isnan(values @ values):
-        return matrix
-    return np.where(np.isnan(matrix), means, matrix)
-
-
-def _matrix(X: Any) -> Matrix:
+def checked(X: Any) -> Matrix:
     if is_sparse(X) and X.ndim == 2:
         return as_matrix(X)
-    if hasattr(X, "iloc") and X.ndim == 2 and not all(isinstance(kind, np.dtype) for kind in X.dtypes):
-        if all(hasattr(kind, "fill_value") for kind in X.dtypes):  # pandas' sparse columns
-            return as_matrix(check_array(X, accept_sparse=True, ensure_all_finite=False))
-        X = X.to_numpy(np.float64, na_value=np.nan)
-    if isinstance(X, list | tuple) or hasattr(X, "columns"):
+    if isinstance(X, list | tuple):
         array = np.asarray(X)
         X = array if array.dtype.kind in "biufmM" and array.ndim == 2 else X
     if isinstance(X, np.ndarray) and X.ndim == 2 and X.size and X.dtype.kind in "biufmM":

@@ -8,6 +8,7 @@ from novikoff.base.arrays import Flags, Matrix
 from novikoff.linear.samples import squared_norms
 
 _ROWS_TO_LOOK_AT = 1000
+_ROWS_TO_COMPARE = 10  # fewer may be equally long by chance
 
 
 class Group(NamedTuple):
@@ -43,7 +44,7 @@ def groups_shown_by(X: Matrix) -> Groups:
     if not 1.5 * len(lengths) < len(values) < 0.1 * X.shape[1] * len(lengths):
         return ()
     usual = np.median(lengths)
-    are_about_1 = np.mean(np.abs(lengths - 1) < 0.1) > 0.9
-    are_equal = np.mean(np.abs(lengths - usual) < 1e-3 * usual) > 0.9
+    are_about_1 = np.mean(np.abs(lengths - 1) < 0.1) > 0.9 or 0.9 < lengths.mean() < 1.001  # rare terms may be gone
+    are_equal = len(lengths) >= _ROWS_TO_COMPARE and np.mean(np.abs(lengths - usual) < 1e-3 * usual) > 0.9
     are_one_hot = np.mean(values == np.median(values)) > 0.5
     return (Group(0, X.shape[1]),) if are_about_1 or (are_equal and not are_one_hot) else ()

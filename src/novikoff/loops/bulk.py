@@ -89,3 +89,19 @@ def add_moments(rows: Rows, active: Integers, origin: Floats, sums: Floats, star
             sums[1, column] += deviation
             sums[2, column] += deviation * deviation
             sums[3, column] = max(sums[3, column], abs(value))
+
+
+def add_tallies(values: Floats, tallies: Floats) -> None:
+    """Each column's count, sum, least and greatest, row after row. A gap is left out, and infinity only counted."""
+    counts = tallies[0]
+    sums = tallies[1]
+    least = tallies[2]
+    greatest = tallies[3]
+    for i in range(len(values)):
+        row = values[i]
+        for column in range(unsigned(len(row))):
+            value = row[column]
+            counts[column] += value == value
+            sums[column] += value if abs(value) < np.inf else 0.0
+            least[column] = value if value < least[column] else least[column]
+            greatest[column] = value if value > greatest[column] else greatest[column]

@@ -15,8 +15,8 @@ from novikoff.player.film import Film
 from novikoff.player.page import page_of
 from novikoff.player.story import Story
 from novikoff.player.views import Json, roomy_box
+from novikoff.tables.encoding.inputs import Inputs
 from novikoff.training.fitting import fit_in_memory
-from novikoff.training.model import Inputs
 from novikoff.training.variants import VARIANTS
 
 MOST_POINTS = 500
@@ -80,7 +80,7 @@ def film_for(request: Json) -> Json:
     model = fit_in_memory(variant.settings_with(**options), samples, names, Inputs(_texts(request["axes"])[:2]))
     proof = None
     if kernel == "linear":
-        proof = proofs.separability(X, samples.labels, budget=_PROOF_WORK).with_class_names(names)
+        proof = proofs.separability(samples, names, True, _PROOF_WORK)
     film = Film(Story(model, _without_options), str(request["title"]), np.array(request["box"], float).reshape(2, 2))
     return film.as_json(proof) | {"band": None if proof is None else film.band_of(proof), "colours": numbers.tolist()}
 

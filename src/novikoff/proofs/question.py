@@ -1,13 +1,12 @@
 """The whole answer to "can these classes be separated?"."""
 
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
 from novikoff.base.arrays import Integers, Labels
 from novikoff.linear.narrowing import UsedColumns
-from novikoff.linear.samples import Samples, check_finite, samples_from
+from novikoff.linear.samples import Samples, check_finite
 from novikoff.proofs import quasi, removal
 from novikoff.proofs.decision import decide
 from novikoff.proofs.findings import Certainty, Columns, Removal
@@ -20,16 +19,8 @@ _THE_REST_OR_NOT = np.array([False, True])
 
 
 def separability(
-    X: Any,
-    y: Any,
-    fit_intercept: bool = True,
-    sample_weight: Any = None,
-    classes: Any = None,
-    budget: float = BUDGET,
-    columns: Columns | None = None,
+    samples: Samples, names: Labels, fit_intercept: bool, budget: float, columns: Columns | None = None
 ) -> Separability:
-    """For a table of numbers. `novikoff.separability` documents the arguments."""
-    samples, names = samples_from(X, y, None, sample_weight, classes)
     check_finite(samples.X)
     if len(names) == 1:
         names = _with_an_absent_class(names)

@@ -4,9 +4,12 @@ from typing import Any
 
 from novikoff.storage.arrays import Parts, pack, require
 from novikoff.tables.encoding.columns import KINDS, Words
+from novikoff.tables.encoding.columns.base import Column
+from novikoff.tables.encoding.columns.gap_codes import NumberWithGapCodes
 from novikoff.tables.encoding.encoding import Encoding
 
-_KINDS = {kind.kind: kind for kind in KINDS}
+_KINDS: dict[str, type[Column]] = {kind.kind: kind for kind in KINDS}
+_KINDS[NumberWithGapCodes.kind] = NumberWithGapCodes
 
 
 def encoding_entry(encoding: Encoding) -> dict[str, Any]:
@@ -23,6 +26,7 @@ def encoding_entry(encoding: Encoding) -> dict[str, Any]:
         "index_count": encoding.index_count,
         "missing": encoding.missing,
         "exact_text": encoding.exact_text,
+        "decimal": encoding.decimal,
     }
 
 
@@ -36,7 +40,9 @@ def saved_encoding(saved: Parts, width: int) -> Encoding:
         saved.whole_number("index_count"),
         saved.texts("missing"),
         saved.flag("exact_text"),
+        saved.text("decimal") if saved.has("decimal") else ".",
     )
+    require(encoding.decimal in (".", ","), "decimal mark")
     names = [column.name for column in encoding.columns]
     is_free_text = [isinstance(column, Words) for column in encoding.columns]
     require(encoding.label in (None, *encoding.names) and encoding.width == width, "list of columns")

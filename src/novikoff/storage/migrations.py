@@ -18,6 +18,7 @@ from novikoff.storage.documents import Document
 from novikoff.training.outcome import Ending, Outcome
 
 _SAMPLE_DIGEST = "sample:"  # format 1 hashed only a sample of a checkpoint's rows
+_ORDERS = {None: None, True: "dmy", False: "mdy"}
 _ENDINGS = {
     "converged": Ending.CONVERGED,
     "not_separable": Ending.NOT_SEPARABLE,
@@ -39,6 +40,9 @@ def _from_format_2(old: Document) -> Document:
     if old.get("kind") == "online":
         return old
     outcome = old["outcome"] | {"combination": old["outcome"]["blend"], "skipped_textbook": old["outcome"]["for_words"]}
+    if old["columns"]:
+        columns = [column | {"order": _ORDERS[column.get("day_first")]} for column in old["columns"]["columns"]]
+        old = old | {"columns": old["columns"] | {"columns": columns}}
     return old | {"kind": "batch", "outcome": outcome, "scales": old["scales"] | {"groups": _groups(old)}}
 
 

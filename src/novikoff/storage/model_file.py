@@ -21,8 +21,9 @@ from novikoff.storage import migrations
 from novikoff.storage.arrays import Parts, pack, require, saved_moments
 from novikoff.storage.columns import encoding_entry, saved_encoding
 from novikoff.storage.documents import Document
+from novikoff.tables.encoding.inputs import Inputs
 from novikoff.training.learner import Learner
-from novikoff.training.model import Inputs, Model
+from novikoff.training.model import Model
 from novikoff.training.outcome import Ending, Outcome
 from novikoff.training.variants import VARIANTS
 

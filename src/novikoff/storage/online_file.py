@@ -47,6 +47,7 @@ def model_of(document: Document) -> OnlinePerceptron:
         table = saved.part("table")
         memory.table = {name: table.texts(name) for name in ("names", "used", "texts")}
         memory.table |= {"label": table.text("label"), "has_header": table.flag("has_header")}
+        memory.table["decimal"] = "," if table.has("decimal") and table.text("decimal") == "," else "."
     classes = len(memory.classes)
     places = [*memory.numbers.values(), *memory.terms.values()]
     require(len(document["classes"]) == classes <= MAX_CLASSES and (classes or not places), "list of classes")

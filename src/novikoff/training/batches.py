@@ -19,8 +19,9 @@ from novikoff.linear.labels import (
 )
 from novikoff.linear.runs.history import ENDLESS
 from novikoff.linear.samples import Samples, overflow, row_weights
+from novikoff.tables.encoding.inputs import Inputs
 from novikoff.training.learner import Learner, seed_of
-from novikoff.training.model import Inputs, Model
+from novikoff.training.model import Model
 from novikoff.training.outcome import Ending, Outcome
 from novikoff.training.sources import is_right_on
 from novikoff.training.sources.memory import InMemory

@@ -17,9 +17,10 @@ from novikoff.linear.narrowing import UsedColumns
 from novikoff.linear.predictors import Linear
 from novikoff.linear.samples import Samples
 from novikoff.proofs import Separability
+from novikoff.tables.encoding.inputs import Inputs
 from novikoff.training import batches, fallback, verdict
 from novikoff.training.learner import Learner, seed_of
-from novikoff.training.model import Inputs, Model
+from novikoff.training.model import Model
 from novikoff.training.outcome import Ending, Outcome
 from novikoff.training.sources import Source
 from novikoff.training.sources.memory import InMemory

@@ -72,7 +72,7 @@ class Judge:
         self.note(0, learner.best.table[:, self.columns], None)
 
     def judge(self, candidates: Floats, log: Records) -> None:
-        """candidates[k] are the weights after the update log[k]. Call `keep` with any that is the best so far."""
+        """A block of the run: candidates[k] came after the update log[k]. Call `keep` with any new best."""
         raise NotImplementedError
 
     def keep(self, table: Floats, updates: int, errors: float | None = None) -> None:

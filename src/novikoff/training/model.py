@@ -7,31 +7,14 @@ from typing import Any
 from novikoff.base.arrays import Floats, Integers, Labels, Matrix, Records, read_only
 from novikoff.base.errors import InputError, Option
 from novikoff.base.settings import Settings
-from novikoff.linear.groups import Groups
-from novikoff.linear.narrowing import UsedColumns
 from novikoff.linear.predictors import Linear, OnUsedColumns, Predictor
 from novikoff.linear.probabilities import Calibration
 from novikoff.proofs import Separability
-from novikoff.tables.encoding.encoding import Encoding
+from novikoff.tables.encoding.inputs import Inputs
 from novikoff.training.changes import AllColumns
 from novikoff.training.learner import Learner
 from novikoff.training.outcome import Outcome
 from novikoff.training.trace import Trace
-
-
-@dataclass(frozen=True, repr=False)
-class Inputs:
-    """What the model knows of the user's columns and classes."""
-
-    feature_names: list[str] | None = None  # if it was fitted on a frame of numbers
-    means: Floats | None = None  # of those columns, to fill the gaps of later frames
-    encoding: Encoding | None = None  # how raw columns become features
-    used: UsedColumns | None = None  # if the learner was spared the others
-    classes_are_fixed: bool = False  # the user named them
-
-    @property
-    def groups(self) -> Groups:
-        return () if self.encoding is None else self.encoding.groups
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -86,12 +69,11 @@ class Model:
 
     def names_of(self, features: Integers, short: bool = False) -> list[str]:
         """`short` leaves out the column's name if there is only one."""
-        if (encoding := self.inputs.encoding) is not None:
-            names = encoding.names_of(features)
-            is_alone = short and len(encoding.columns) == 1
-            return [name.removeprefix(f"{encoding.columns[0].name}: ") for name in names] if is_alone else names
-        given = self.inputs.feature_names
-        return [given[feature] if given else f"feature {feature + 1}" for feature in features.tolist()]
+        names = self.inputs.names_of(features)
+        encoding = self.inputs.encoding
+        if short and encoding is not None and len(encoding.columns) == 1:
+            return [name.removeprefix(f"{encoding.columns[0].name}: ") for name in names]
+        return names
 
     def probabilities(self, scores: Floats) -> Floats:
         if self.calibration is None:

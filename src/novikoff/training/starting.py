@@ -3,8 +3,8 @@
 from novikoff.base.settings import Settings
 from novikoff.linear.fitted import needs_moments
 from novikoff.linear.groups import groups_shown_by
+from novikoff.tables.encoding.inputs import Inputs
 from novikoff.training.learner import Learner
-from novikoff.training.model import Inputs
 from novikoff.training.sources import Source
 from novikoff.training.variants import VARIANTS
 

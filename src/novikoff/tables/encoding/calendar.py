@@ -1,24 +1,28 @@
 """Dates and times as people write them. A time counts as on its own clock, whatever its zone."""
 
 import re
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cache
+from typing import Literal, get_args
 
 import numpy as np
 
 from novikoff.base.arrays import Floats, Integers
+from novikoff.tables.encoding.shapes import by_shape
+
+DateOrder = Literal["dmy", "mdy", "ymd"]
 
 DAY = 86_400
 _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
-_WORDS = {"name": _MONTHS, "half": ["am", "pm"]}
-_AS_ZEROS = bytes.maketrans(b"123456789", b"0" * 9)
+_WORDS = {"name": _MONTHS, "half": ["am", "pm"], "sign": ["-", "+"], "utc": ["z", "utc", "gmt"]}
 _LONGEST = 50
 _MOST_DIGITS = 15
 _WEEKDAY = r"(?:[a-z]{3,9},? )?"
+_ZONE = r"(?:(?P<utc>z|utc|gmt)|(?P<sign>[+-])(?P<zone_hours>\d\d)(?::?(?P<zone_minutes>\d\d))?)?"
+_IN_ANY_ORDER = re.compile(r"\d\d?[/-]\d\d?[/-]\d\d")
 _TIME = (
     r"(?:(?:t|,? +|日 ?)(?P<hour>\d\d?)[:.](?P<minute>\d\d)(?:[:.](?P<second>\d\d(?:\.\d+)?))?"
-    r" ?(?P<half>[ap]m)? ?(?:z|utc|gmt|[+-]\d\d(?::?\d\d)?)?|日)?"
+    rf" ?(?P<half>[ap]m)? ?{_ZONE}|日)?"
 )
 _DAY_OR_MONTH_FIRST = rf"(?P<first>\d\d?)[/-](?P<second_part>\d\d?)[/-](?P<year>\d{{4}}|\d\d){_TIME}"
 _PATTERNS = (
@@ -28,6 +32,9 @@ _PATTERNS = (
     r"(?P<day>\d\d)\.(?P<month>\d\d)\.(?P<year>\d\d)",
     rf"{_WEEKDAY}(?P<day>\d\d?)\.?[ /-](?P<name>[a-z]{{3}})[a-z]*\.?,?[ /-](?P<year>\d{{4}}|\d\d){_TIME}",
     rf"{_WEEKDAY}(?P<name>[a-z]{{3}})[a-z]*\.? (?P<day>\d\d?)(?:st|nd|rd|th)?,? (?P<year>\d{{4}}){_TIME}",
+    r"(?P<year>\d{4})(?P<month>\d\d)(?P<day>\d\d)t(?P<hour>\d\d)(?P<minute>\d\d)(?P<second>\d\d(?:\.\d+)?)?" + _ZONE,
+    rf"{_WEEKDAY}(?P<name>[a-z]{{3}}) +(?P<day>\d\d?) (?P<hour>\d\d):(?P<minute>\d\d):(?P<second>\d\d) ?{_ZONE}"
+    r" (?P<year>\d{4})",
     r"(?P<recent_year>\d{4})[-年](?P<month>\d\d)月?",
     r"(?P<hour>\d\d):(?P<minute>\d\d)(?::(?P<second>\d\d(?:\.\d+)?))?",  # a time of day alone
 )
@@ -49,41 +56,43 @@ def could_be_a_date(cell: str) -> bool:
     return "year" in parts or int(parts["hour"]) < 24
 
 
-def day_comes_first(cells: Sequence[str]) -> bool | None:
-    """In dates such as 25/12/2024. None if no date tells."""
-    for cell in cells:
-        if found := re.match(r"(\d\d?)[/-](\d\d?)[/-]", cell):
-            if int(found[1]) > 12:
-                return True
-            if int(found[2]) > 12:
-                return False
-    return None
+def orders_that_fit(cells: Sequence[str]) -> list[DateOrder]:
+    """For dates such as 25/12/24, each order of the parts that makes the most of them real dates. Else none."""
+    open_to_doubt = [cell for cell in cells if _IN_ANY_ORDER.match(cell)]
+    if not open_to_doubt:
+        return []
+    counts = {order: np.isfinite(seconds_of(open_to_doubt, order)).sum() for order in get_args(DateOrder)}
+    orders = [order for order, count in counts.items() if count == max(counts.values())]
+    firsts, lasts = ({re.split(r"\D", cell)[place] for cell in open_to_doubt} for place in (0, 2))
+    is_rarely_so = "/" in open_to_doubt[0] and len(firsts) >= len(lasts)  # with slashes, years seldom come first
+    return [order for order in orders if order != "ymd"] or orders if is_rarely_so else orders
 
 
-def seconds_of(cells: Sequence[str], day_first: bool | None) -> Floats:
-    """Since 1970. NaN for what is not a date, or could be either of two."""
+def seconds_of(cells: Sequence[str], order: DateOrder | None) -> Floats:
+    """Since 1970, on the clock as written. NaN for what is not a date, or could be either of two."""
+    return clocks_and_offsets(cells, order)[0]
+
+
+def clocks_and_offsets(cells: Sequence[str], order: DateOrder | None) -> tuple[Floats, Floats]:
+    """The same, and the seconds by which each clock is ahead of UTC, or NaN if it does not say."""
     seconds = np.full(len(cells), np.nan)
-    for shape, places, digits in _by_shape(cells):
-        for form in _forms():
-            if found := form.fullmatch(shape):
-                parts = {name: _part(found, name, digits) for name in form.groupindex}
-                seconds[places] = _dates(parts, day_first) + _times(parts)
-                break
-    return seconds
-
-
-def _by_shape(cells: Sequence[str]) -> Iterator[tuple[str, list[int], Integers]]:
-    """Cells that differ only in their digits are parsed together. Gives their shape, places and digits."""
-    places_of = defaultdict(list)
-    short = [cell if len(cell) < _LONGEST and "\n" not in cell else "" for cell in cells]
-    shapes = "\n".join(short).encode(errors="replace").translate(_AS_ZEROS).split(b"\n")
-    for place, shape in enumerate(shapes):
-        places_of[shape].append(place)
-    for shape, places in places_of.items():
-        if b"0" in shape:
+    offsets = np.full(len(cells), np.nan)
+    for shape, places in by_shape(cells, _LONGEST).items():
+        found = next(filter(None, (form.fullmatch(shape.lower()) for form in _forms())), None)
+        if found is not None:
             letters = "".join(map(cells.__getitem__, places)).encode("utf-32-le", "replace")
             digits = np.frombuffer(letters, np.int32).reshape(len(places), -1) - ord("0")
-            yield shape.decode().lower(), places, digits
+            parts = {name: _part(found, name, digits) for name in found.re.groupindex}
+            seconds[places] = _dates(parts, order) + _times(parts)
+            offsets[places] = _offsets(parts)
+    return seconds, offsets
+
+
+def _offsets(parts: dict[str, Floats]) -> Floats | float:
+    if "sign" not in parts:
+        return np.nan
+    ahead = (2 * parts["sign"] - 1) * (3600 * parts["zone_hours"] + 60 * np.nan_to_num(parts["zone_minutes"]))
+    return np.where(np.isnan(parts["utc"]), ahead, 0.0)
 
 
 def _part(found: re.Match[str], name: str, digits: Integers) -> Floats:
@@ -93,14 +102,16 @@ def _part(found: re.Match[str], name: str, digits: Integers) -> Floats:
         return np.full(len(digits), float(_WORDS[name].index(typed)))
     if name in _WORDS or typed is None:
         return np.full(len(digits), np.nan)
-    places = [place for place in range(*found.span(name)) if found.string[place] == "0"][:_MOST_DIGITS]
+    places = [place for place in range(*found.span(name)) if found.string[place] == "1"][:_MOST_DIGITS]
     decimals = len(places) - len(typed.partition(".")[0])
     return digits[:, places] @ 10.0 ** np.arange(len(places))[::-1] / 10.0**decimals
 
 
-def _dates(parts: dict[str, Floats], day_first: bool | None) -> Floats | float:
+def _dates(parts: dict[str, Floats], order: DateOrder | None) -> Floats | float:
     if "recent_year" in parts:  # 1234-05 is more likely a code
         year = np.where((parts["recent_year"] >= 1900) & (parts["recent_year"] < 2100), parts["recent_year"], np.nan)
+    elif "first" in parts and order == "ymd":
+        return _dates({"year": parts["first"], "month": parts["second_part"], "day": parts["year"]}, None)
     elif "year" in parts:
         year = parts["year"]
     else:
@@ -108,10 +119,10 @@ def _dates(parts: dict[str, Floats], day_first: bool | None) -> Floats | float:
     year = np.where(year < 100, year + np.where(year < 69, 2000, 1900), year)
     if "first" in parts:
         day, month = parts["first"], parts["second_part"]
-        if day_first is None:  # each date must speak for itself
+        if order is None:  # each date must speak for itself
             is_clear = (day == month) | (np.maximum(day, month) > 12)
             day, month = np.where(is_clear, np.maximum(day, month), np.nan), np.minimum(day, month)
-        elif not day_first:
+        elif order == "mdy":
             day, month = month, day
     else:
         day = parts.get("day", np.ones(len(year)))

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -11,9 +11,6 @@ from novikoff.base.arrays import Flags, Floats, Integers, Matrix
 from novikoff.base.errors import InputError
 from novikoff.tables.encoding.numerals import numbers_in
 from novikoff.tables.encoding.terms import Tokens
-
-if TYPE_CHECKING:  # a model and a pandas frame must not cost the import of polars
-    import polars as pl
 
 MAX_COLUMNS = 100_000
 EMPTY = -1
@@ -40,16 +37,6 @@ class Texts:
         """The values may be untrimmed, repeated or empty."""
         distinct = cls.of_list(values)
         return cls(distinct.values, np.append(distinct.codes, np.int32(EMPTY))[codes], decimal)
-
-    @classmethod
-    def of_series(cls, cells: "pl.Series", decimal: str = ".") -> "Texts":
-        import polars as pl
-
-        if len(cells) < 1000:
-            return cls.of_list(cells.to_list(), decimal)
-        distinct = cells.unique(maintain_order=True).drop_nulls()
-        codes = cells.cast(pl.Enum(distinct)).to_physical().cast(pl.Int32).fill_null(EMPTY)
-        return cls.of_codes(distinct.to_list(), codes.to_numpy(), decimal)
 
     @classmethod
     def of_numbers(cls, numbers: Floats) -> "Texts":

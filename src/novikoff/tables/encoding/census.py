@@ -7,12 +7,16 @@ from functools import cached_property
 
 import numpy as np
 
-from novikoff.base.arrays import Floats, Integers
+from novikoff.base.arrays import Floats, Integers, read_only
+from novikoff.loops.bulk import add_tallies
+from novikoff.loops.running import Loop
 from novikoff.tables.encoding.cells import Batch, Texts
 from novikoff.tables.encoding.gaps import na_is_a_code
+from novikoff.tables.encoding.numerals import is_a_code
 from novikoff.tables.encoding.spellings import merge_variants, spelling
 
 MAX_CATEGORIES = 1_000_000
+_ADD_TALLIES = Loop(add_tallies)
 _MOST_CHARACTERS = 2**25  # of a column's distinct values
 
 
@@ -23,9 +27,12 @@ class Tally:
     name: str
     marks: frozenset[str]  # of a missing value
     exact_text: bool
+    is_the_label: bool = False
     rows: int = 0
     numbers: int = 0  # cells that are numbers,
     total: float = 0.0  # and their sum
+    least: float = np.inf
+    greatest: float = -np.inf
     words: int = 0  # cells that are neither numbers nor missing
     first_word: tuple[str, str] = ("", "")  # its place and its text
     rows_as_text: int = 0
@@ -59,13 +66,18 @@ class Tally:
         return [value for value in self.typed if value not in self.marks]
 
     @cached_property
+    def holds_codes(self) -> bool:
+        """Whether its numbers are all whole, and some have a leading zero, as 02139 has."""
+        return all(map(str.isdecimal, self.values)) and any(map(is_a_code, self.values))
+
+    @cached_property
     def _spellings(self) -> tuple[Counter[str], dict[str, str]]:
         marks = self.marks - {"NA"} if "NA" in self.typed and na_is_a_code(self.typed) else self.marks
         counts: Counter[str] = Counter()
         for value, count in self.typed.items():
             if value not in marks:
                 counts[spelling(value, self.decimal)] += count
-        return counts, {} if self.exact_text else merge_variants(counts)
+        return counts, {} if self.exact_text else merge_variants(counts, self.is_the_label)
 
     @property
     def categories(self) -> Counter[str]:
@@ -83,22 +95,25 @@ class Census:
         self, names: Iterable[str], label: str | None, batches: Iterable[Batch], marks: frozenset[str], exact_text: bool
     ) -> None:
         self.columns = {name: Tally(name, marks, exact_text) for name in names}
-        self.label = Tally(label or "", marks, exact_text)
+        self.label = Tally(label or "", marks, exact_text, is_the_label=True)
         self.rows = 0
         self.least_index = 1  # in a LIBSVM file
         self.greatest_index = 0
         self.counter = RowCounter()
         self._names = tuple(self.columns)
-        self._numbers = np.zeros(len(self._names), np.int64)
-        self._totals: Floats = np.zeros(len(self._names))
+        self._tallies = np.array([[0.0], [0.0], [np.inf], [-np.inf]]).repeat(len(self._names), axis=1)
         for batch in batches:
             if len(batch):
                 self._add(batch)
         self.label.rows = self.rows
-        for tally, numbers, total in zip(self.columns.values(), self._numbers, self._totals, strict=True):
+        for tally, (numbers, total, least, greatest) in zip(
+            self.columns.values(), self._tallies.T.tolist(), strict=True
+        ):
             tally.rows = self.rows
             tally.numbers = int(numbers)
-            tally.total = float(total)
+            tally.total = total
+            tally.least = least
+            tally.greatest = greatest
 
     def _add(self, batch: Batch) -> None:
         self.rows += len(batch)
@@ -116,27 +131,7 @@ class Census:
     def _add_numbers(self, batch: Batch, values: Floats) -> None:
         if self.counter.may_be_one:
             self.counter.follow(batch, values, self._names)
-        self._numbers += len(values)
-        totals = _running_totals(self._totals, values)
-        if not np.isfinite(totals).all():
-            is_gap = ~np.isfinite(values)
-            self._numbers -= np.isnan(values).sum(axis=0)
-            totals = _running_totals(self._totals, np.where(is_gap, 0.0, values))
-        self._totals = totals
-
-
-@np.errstate(all="ignore")
-def _running_totals(totals: Floats, values: Floats) -> Floats:
-    """Strictly row after row: NumPy sums a lone column in pairs, but not several."""
-    if values.shape[1] == 1:
-        return np.append(totals, values).cumsum()[-1:]
-    if not values.flags.c_contiguous or not values.flags.writeable:
-        values = values.copy()
-    first_row = values[0].copy()
-    values[0] += totals
-    totals = values.sum(axis=0)
-    values[0] = first_row
-    return totals
+        _ADD_TALLIES(values.size, read_only(np.ascontiguousarray(values)), self._tallies)
 
 
 class RowCounter:

@@ -9,6 +9,7 @@ from novikoff.base import text
 from novikoff.base.arrays import Floats, Integers, Matrix
 from novikoff.base.errors import InputError
 from novikoff.linear.groups import Group, Groups
+from novikoff.tables.encoding import matching
 from novikoff.tables.encoding.cells import Batch
 from novikoff.tables.encoding.census import Census
 from novikoff.tables.encoding.columns import Column, Events, Number, Slots, Words
@@ -30,6 +31,7 @@ class Encoding:
     index_count: int = 0
     missing: list[str] = field(default_factory=list)
     exact_text: bool = False
+    decimal: str = "."
 
     @cached_property
     def marks(self) -> frozenset[str]:
@@ -46,7 +48,12 @@ class Encoding:
 
     @cached_property
     def text_columns(self) -> frozenset[str]:
-        return frozenset(column.name for column in self.columns if not isinstance(column, Number))
+        return frozenset(column.name for column in self.columns if column.reads_text)
+
+    @cached_property
+    def is_plain(self) -> bool:
+        """Whether each column is one number."""
+        return all(isinstance(column, Number) for column in self.columns)
 
     @cached_property
     def word_features(self) -> int:
@@ -94,7 +101,7 @@ class Encoding:
             events.unseen[INDICES] += batch.matrix.size - matrix.size
             return matrix
         numbers = encode_numbers(*self._numbers, batch, self.marks, events)
-        if not self.text_columns:
+        if self.is_plain:
             return numbers
         parts = [
             None if isinstance(column, Number) else column.encode(batch, self.marks, events) for column in self.columns
@@ -144,28 +151,16 @@ class Encoding:
         used = {column.name for column in self.columns}
         return [name for name in self.names if name in used]
 
-    def locate(self, names: list[str], has_header: bool, origin: str) -> dict[str, str]:
+    def locate(self, names: list[str], has_header: bool, origin: str, may_lack_any: bool = False) -> dict[str, str]:
         """For each column that the model reads, and for its label if present, which of `names` holds it."""
         wanted = self._used_in_order if self.label is None else [*self._used_in_order, self.label]
         if has_header and self.has_header:
-            return self._locate_by_name(wanted, names, origin)
-        for layout in self.widths():
-            if len(layout) == len(names) or (self.label is None and len(layout) == len(names) - 1):
-                sources = dict(zip(layout, names, strict=False))
-                return {name: sources[name] for name in wanted if name in sources}
-        features = len(self.widths()[1])
-        raise InputError(
-            f"{origin} has {text.count(len(names), 'column')}. The model needs {features}, "
-            f"or {features + 1} with the label."
-        )
-
-    def _locate_by_name(self, wanted: list[str], names: list[str], origin: str) -> dict[str, str]:
-        known = {name.casefold(): name for name in names} | {name: name for name in names}
-        found = {name: known.get(name) or known.get(name.casefold()) for name in wanted}
-        absent = [repr(name) for name, source in found.items() if source is None and name != self.label]
-        if absent:
-            raise InputError(
-                f"{origin} lacks the column {text.listing(absent)}, which the model needs. "
-                f"It has {text.listing(names, 30)}."
-            )
-        return {name: source for name, source in found.items() if source is not None}
+            return matching.by_name(wanted, names, wanted if may_lack_any else [self.label], origin)
+        sources = matching.by_place(wanted, self.widths(), names)
+        if sources is None and self.label is None:  # the last may be a label, whose name the model never knew
+            sources = matching.by_place(wanted, self.widths(), names[:-1])
+        if sources is None:
+            features = len(self.widths()[1])
+            needed = f"The model needs {features}, or {features + 1} with the label."
+            raise InputError(f"{origin} has {text.count(len(names), 'column')}. {needed}")
+        return sources

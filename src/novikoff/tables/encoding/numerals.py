@@ -2,60 +2,87 @@
 
 import math
 import re
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Iterable, Sequence
+from functools import cache
 
 import numpy as np
 
 from novikoff.base.arrays import Floats
+from novikoff.tables.encoding.shapes import by_shape
 
-if TYPE_CHECKING:
-    import polars as pl
-
-_PLAIN = re.compile(r"[+-]?(?:(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?|(?i:inf|infinity))", re.ASCII)
-_DRESSED = re.compile(r"[\W_]*[0-9][\W_0-9]*(?:(?:[eE]|days?)[\W_0-9]*)?")
-_IN_BRACKETS = re.compile(r"\((.*)\)")
-_CURRENCY = re.compile(r"^([+-]?)[$€£¥]\s?|\s?[$€£¥]$")
-_PERCENT = re.compile(r"\s?%$")
-_THOUSANDS = {".": r"[,'’\s]", ",": r"[.'’\s]"}
+_INFINITE = {f"{sign}{word}" for sign in ("", "+", "-") for word in ("inf", "Inf", "INF", "infinity", "Infinity")}
+_THOUSANDS = {".": ",'’ \xa0\u202f\u2009", ",": ".'’ \xa0\u202f\u2009"}
+_OTHER_MARK = {".": ",", ",": "."}
+_LONGEST = 400
 # As Excel, pandas and Python write one: 26:30, 0 days 02:30:00.5 or 1 day, 2:30:00.
 _DURATION = re.compile(r"(?:(-?\d+) days?,? ?)?(?:([+-]?)(\d+):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))?)?", re.ASCII)
+_CODE = re.compile(r"0[0-9]+")
+_GROUPED_ZERO = re.compile(r"\D*0")
+
+
+@cache
+def _grammar(decimal: str) -> re.Pattern[str]:
+    """Of a number's shape."""
+    grouped = rf"(?P<grouped>1{{1,3}}(?:[{_THOUSANDS[decimal]}]111)+(?:[{decimal}]1*)?)"
+    plain = rf"(?:1+[{decimal}]?1*|[{decimal}]1+)(?P<power>[eE][-+−]?1+)?"
+    unit = r"(?:\s?[$€£¥]|(?(power)|\s?%))?"
+    return re.compile(rf"(?:(?P<bracket>\()|[-+−])?(?:[$€£¥]\s?[-−]?)?(?:{grouped}|{plain}){unit}(?(bracket)\))")
+
+
+@cache
+def _undressing(decimal: str) -> dict[int, str | None]:
+    changes: dict[str, str | None] = dict.fromkeys(_THOUSANDS[decimal] + "$€£¥)\t")
+    return str.maketrans(changes | {"(": "-", "−": "-", "%": "e-2", decimal: "."})
 
 
 def numbers_in(cells: Sequence[str], decimal: str = ".") -> Floats:
     """NaN for any other text."""
-    return np.array([number_in(cell, decimal) for cell in cells], np.float64)
-
-
-def numbers_in_series(cells: "pl.Series", decimal: str = ".") -> Floats:
-    import polars as pl
-
-    plain = cells if decimal == "." else cells.str.replace(".", "_", literal=True).str.replace(",", ".")
-    numbers = plain.cast(pl.Float64, strict=False).to_numpy(writable=True)
-    others = np.flatnonzero(np.isnan(numbers))
-    numbers[others] = numbers_in(cells.gather(others).fill_null("").to_list(), decimal)
+    numbers = np.full(len(cells), np.nan)
+    for shape, places in by_shape(cells, _LONGEST).items():
+        if found := _grammar(decimal).fullmatch(shape):
+            typed = [cells[place] for place in places]
+            numbers[places] = _floats("\n".join(typed).translate(_undressing(decimal)).split("\n"))
+            if found["grouped"]:
+                numbers[[place for place in places if _GROUPED_ZERO.match(cells[place])]] = np.nan
+        elif _DURATION.fullmatch(shape):
+            numbers[places] = [_seconds(cells[place]) for place in places]
+    if not _INFINITE.isdisjoint(cells):
+        places = [place for place, cell in enumerate(cells) if cell in _INFINITE]
+        numbers[places] = [float(cells[place]) for place in places]
     return numbers
 
 
-def number_in(cell: str, decimal: str = ".") -> float:
-    if decimal == "." and _PLAIN.fullmatch(cell):
-        return float(cell)
-    if len(cell) > 400 or not _DRESSED.fullmatch(cell):
+def _floats(bare: list[str]) -> list[float] | float:
+    try:
+        return list(map(float, bare))
+    except ValueError:  # two signs, as in -$-4
         return math.nan
-    cell = cell.strip()
-    bare = _undressed(cell, decimal)
-    return float(bare) if _PLAIN.fullmatch(bare) else _seconds(cell)
 
 
-def _undressed(cell: str, decimal: str) -> str:
-    if negative := _IN_BRACKETS.fullmatch(cell):
-        cell = f"-{negative[1]}"
-    bare = _CURRENCY.sub(lambda found: found[1] or "", cell.replace("−", "-"), count=1)
-    thousands = _THOUSANDS[decimal]
-    if re.fullmatch(rf"[+-]?[1-9]\d{{0,2}}({thousands}\d{{3}})+([{decimal}]\d*)?\s?%?", bare):
-        bare = re.sub(thousands, "", bare)
-    bare = _PERCENT.sub("e-2", bare)
-    return bare if decimal == "." else bare.replace(".", "_").replace(",", ".")
+def numbers_with_either_mark(cells: Sequence[str], decimal: str) -> Floats:
+    """A cell that is no number with this decimal mark plainly shows the other."""
+    numbers = numbers_in(cells, decimal)
+    others = np.flatnonzero(np.isnan(numbers))
+    numbers[others] = numbers_in([cells[place] for place in others.tolist()], _OTHER_MARK[decimal])
+    return numbers
+
+
+def is_a_code(cell: str) -> bool:
+    """As a leading zero shows."""
+    return _CODE.fullmatch(cell) is not None
+
+
+@np.errstate(invalid="ignore")
+def decimal_evidence(cells: Iterable[str]) -> tuple[str | None, str | None]:
+    """The decimal mark that most of these cells plainly show, and a cell that could be read with either."""
+    marked = [cell for cell in dict.fromkeys(cells) if "." in cell or "," in cell][:5000]
+    by_point = numbers_in(marked, ".")
+    by_comma = numbers_in(marked, ",")
+    points = np.count_nonzero(np.isnan(by_comma) & ~np.isnan(by_point))
+    commas = np.count_nonzero(np.isnan(by_point) & ~np.isnan(by_comma))
+    doubtful = np.flatnonzero(np.abs(by_point - by_comma) > 0)
+    mark = "," if commas > points else "."
+    return mark if points or commas else None, marked[doubtful[0]] if len(doubtful) else None
 
 
 def _seconds(cell: str) -> float:

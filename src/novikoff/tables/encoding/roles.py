@@ -3,12 +3,16 @@
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 
+import numpy as np
+
 from novikoff.base import text
 from novikoff.base.errors import ANY, InputError, Message, Option
+from novikoff.tables.encoding.calendar import DateOrder
 from novikoff.tables.encoding.cells import Batch
 from novikoff.tables.encoding.census import MAX_CATEGORIES, Census, Tally
 from novikoff.tables.encoding.classes import FEW
 from novikoff.tables.encoding.columns import KINDS, Category, Column, Evidence, Number, Words
+from novikoff.tables.encoding.columns.gap_codes import NumberWithGapCodes, could_be_gap_codes, gap_codes_in
 from novikoff.tables.encoding.columns.number import not_a_number
 from novikoff.tables.encoding.spellings import is_number
 
@@ -21,7 +25,7 @@ class ColumnChoices:
 
     kinds: dict[str, type[Column]]
     kept: frozenset[str] = frozenset()
-    day_first: bool | None = None
+    date_order: DateOrder | None = None
     index: Collection[str] = ()  # columns that only name the rows
 
 
@@ -74,12 +78,29 @@ def choose_columns(
     if len(kinds) == 1 and not choices.kinds and _is_nearly_all_distinct(census.columns[only], kind):
         chosen[only] = Words  # names or codes are all that there is, and their pieces may tell
     in_order = sorted(chosen, key=lambda name: chosen[name] is Words)
-    columns = [chosen[name].learn(evidence_of(census, name, batches, choices.day_first)) for name in in_order]
+    columns = [chosen[name].learn(evidence_of(census, name, batches, choices.date_order)) for name in in_order]
+    columns = _with_gap_codes(columns, census, batches)
     return columns, notes + _notes_on(columns, census)
 
 
-def evidence_of(census: Census, name: str, batches: Batches, day_first: bool | None = None) -> Evidence:
-    return Evidence(census.columns[name], lambda: (batch.as_texts(name) for batch in batches()), day_first)
+def evidence_of(census: Census, name: str, batches: Batches, date_order: DateOrder | None = None) -> Evidence:
+    return Evidence(
+        census.columns[name],
+        lambda: (batch.as_texts(name) for batch in batches()),
+        lambda: (batch.as_numbers((name,))[:, 0] for batch in batches()),
+        date_order,
+    )
+
+
+def _with_gap_codes(columns: list[Column], census: Census, batches: Batches) -> list[Column]:
+    tallies = [census.columns[column.name] for column in columns]
+    ends = np.array([(tally.least, tally.greatest) for tally in tallies])
+    for place in np.flatnonzero(could_be_gap_codes(ends).any(axis=1)).tolist():
+        if isinstance(columns[place], Number) and not tallies[place].exact_text:
+            evidence = evidence_of(census, columns[place].name, batches)
+            if codes := gap_codes_in(evidence.numbers()):
+                columns[place] = NumberWithGapCodes.with_codes(codes, evidence)
+    return columns
 
 
 def _why_unusable(tally: Tally, kind: type[Column]) -> str:
@@ -110,6 +131,13 @@ def _notes_on(columns: list[Column], census: Census) -> list[Message]:
         names = [column.name for column in columns if isinstance(column, kind)]
         if names and kind.note:
             notes.append([kind.note.format(count=text.count(len(names), kind.noun), names=text.listing(names))])
+    coded = [column for column in columns if isinstance(column, NumberWithGapCodes)]
+    if coded:
+        listed = text.listing(f"{text.listing(map(text.number, column.codes))} in {column.name}" for column in coded)
+        as_typed: Message = [" ", Option("exact_text", True), " takes it as typed."] if census.label.name else []
+        notes.append([f"Took {listed} as a missing value, since it lies far from all the others.", *as_typed])
+    if sum("|" in name for name in census.label.categories) > 1 or any("|" in name for name in census.label.merged):
+        notes.append(["The labels are sets of tags. Each set is one class, whatever the order of its tags."])
     tallies = [census.label, *(census.columns[column.name] for column in columns if isinstance(column, Category))]
     merged = [f"{old!r} as {new!r}" for tally in tallies for old, new in tally.merged.items()]
     if merged:

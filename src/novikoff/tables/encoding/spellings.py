@@ -5,7 +5,10 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable
 from decimal import Decimal
+from functools import cached_property
 from typing import Any
+
+import numpy as np
 
 from novikoff.base.arrays import Labels
 from novikoff.base.errors import InputError
@@ -48,12 +51,19 @@ def _gist(spelled: str) -> str:
     return gist if len(gist) > 2 or gist == "no" else spelled
 
 
-def merge_variants(counts: Counter[str]) -> dict[str, str]:
+def _as_a_set(spelled: str) -> str:
+    """Tags such as bug|ui, in one order."""
+    if "|" not in spelled:
+        return _gist(spelled)
+    return "|".join(sorted(_gist(tag.strip()) for tag in spelled.split("|")))
+
+
+def merge_variants(counts: Counter[str], are_labels: bool = False) -> dict[str, str]:
     """Count Yes and yes as the commoner of them. Returns each spelling that was merged, and into what."""
     usual: dict[str, str] = {}
     merged = {}
     for name in sorted(counts, key=lambda name: (-counts[name], len(name), name.swapcase())):
-        kept = usual.setdefault(_gist(name), name)
+        kept = usual.setdefault(_as_a_set(name) if are_labels else _gist(name), name)
         if kept != name:
             merged[name] = kept
             counts[kept] += counts.pop(name)
@@ -75,7 +85,20 @@ class Vocabulary:
         if cell in self._by_spelling:
             return self._by_spelling[cell]
         spelled = spelling(cell, decimal)
-        return self._by_spelling.get(spelled, self._by_likeness.get(_likeness(spelled), UNKNOWN))
+        number = self._by_spelling.get(spelled, self._by_likeness.get(_likeness(spelled), UNKNOWN))
+        return self._by_other_form.get(_other_form(spelled), UNKNOWN) if number == UNKNOWN else number
+
+    @cached_property
+    def _by_other_form(self) -> dict[str, int]:
+        forms = Counter(map(_other_form, self._by_spelling))
+        return {form: number for name, number in self._by_spelling.items() if forms[form := _other_form(name)] == 1}
+
+
+def _other_form(spelled: str) -> str:
+    """True is 1, a fraction may have been held in single precision, and a set of tags has no order."""
+    if is_number(spelled) and "." in spelled and abs(float(spelled)) < 1e38:
+        return str(np.float32(spelled))
+    return {"True": "1", "False": "0"}.get(spelled) or _as_a_set(spelled)
 
 
 def _likeness(spelled: str) -> str | Decimal:

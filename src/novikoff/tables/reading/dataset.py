@@ -38,7 +38,7 @@ class Dataset:
 
 
 def read(path: str | PathLike[str], *, like: Any = None, **options: Any) -> Dataset:
-    """Read a delimited, LIBSVM, ARFF, xlsx or Parquet file as `novikoff train` does.
+    """Read a delimited, JSON Lines, LIBSVM, fastText, ARFF, xlsx or Parquet file as `novikoff train` does.
 
     Parameters
     ----------
@@ -46,8 +46,8 @@ def read(path: str | PathLike[str], *, like: Any = None, **options: Any) -> Data
         Encode the columns as they were in this training set, or as this model reads them.
     **options
         The command line's reading options: `label`, `classes`, `ignore`, `keep`, `text`, `words`, `missing`,
-        `exact_text`, `day_first`, `separator`, `decimal`, `header`, `skip_lines`, `skip_bad_lines`, `encoding`,
-        `sheet` and `first_index`.
+        `exact_text`, `day_first`, `year_first`, `separator`, `decimal`, `header`, `skip_lines`, `skip_bad_lines`,
+        `encoding`, `sheet` and `first_index`.
     """
     for name in options.keys() - {option.name for option in fields(Options)}:
         raise TypeError(f"read() has no option {name!r}")

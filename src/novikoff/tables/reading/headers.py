@@ -1,23 +1,64 @@
-"""Where a table starts, and whether its first row names the columns. Each step answers one question."""
+"""Where a table starts, and whether a line names its columns.
 
+`roles_of` says what each of the first lines can be. `readings_of` lists each way to give them those roles: titles,
+then perhaps the names and a line of units, then rows. A file is read only if all ways start the rows at one line.
+"""
+
+import re
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Self
+from enum import Enum, auto
+from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
 from novikoff.base.errors import InputError, Option
-from novikoff.tables.encoding.calendar import could_be_a_date
-from novikoff.tables.encoding.gaps import MISSING
-from novikoff.tables.encoding.numerals import numbers_in
-from novikoff.tables.encoding.spellings import spelling
-from novikoff.tables.reading.fields import WHOLE_LINES, is_comment
-from novikoff.tables.reading.options import Known, Options
+from novikoff.tables.reading.options import Options
+from novikoff.tables.reading.profiles import Fit, Profile
+from novikoff.tables.reading.splitting import Cells, Line, is_comment
 
-Row = list[str]
-_MOST_TITLE_ROWS = 30
+_MOST_TITLES = 100
+_UNIT = re.compile(
+    r"[-–%°(\[].*|.*/.*|[kcmµun]?(?:m|g|s|l|L|V|A|W|J|N|Pa|Hz)[²³23]?|min|h|years?|days?|ft|in|lbs?|EUR|USD"
+)
 
 
-def used_cells(row: Row) -> int:
+class Role(Enum):
+    TITLE = auto()
+    NAMES = auto()
+    NAMES_BUT_THE_FIRST = auto()  # R leaves its column of row names unnamed
+    ROW = auto()
+
+
+class Reading(NamedTuple):
+    first_row: int  # among the lines
+    names: Cells | None
+    has_row_names: bool = False
+
+
+@dataclass
+class Sample:
+    lines: list[Line]
+    width: int  # without the empty fields at the end of a line
+    fields: int  # with them
+    number_of: dict[str, float]
+    options: Options
+
+    def is_whole(self, cells: Cells) -> bool:
+        return len(cells) >= self.width and (used_cells(cells) <= self.width or len(cells) == self.fields)
+
+    def profile_below(self, place: int) -> Profile:
+        """Without a few copies of that line, as two files that were joined repeat their header."""
+        rows = [line.cells for line in self.lines[place + 1 :] if self.is_whole(line.cells)]
+        rows = rows[: max(20, 30_000 // self.width)]
+        others = [row for row in rows if row != self.lines[place].cells]
+        if len(rows) - len(others) <= len(rows) // 10:
+            rows = others
+        return Profile(rows, self.width, self.number_of, self.options.marks)
+
+
+def used_cells(row: Cells) -> int:
     """Up to the last that is not empty."""
     count = len(row)
     while count and not row[count - 1]:
@@ -25,171 +66,230 @@ def used_cells(row: Row) -> int:
     return count
 
 
-@dataclass
-class Shape:
-    """What the usual row of the table looks like."""
-
-    separator: str
-    fields: int
-    width: int  # without the empty fields at the end
-    numeric: list[bool]
-    numbers: set[str]  # the sample's cells that are numbers
-    marks: frozenset[str]
-
-    @classmethod
-    def of(cls, usual: list[Row], rows: list[Row], separator: str, decimal: str, marks: frozenset[str]) -> Self:
-        distinct = np.array(list(set().union(*rows) - MISSING), dtype=object)
-        numbers = set(distinct[~np.isnan(numbers_in(distinct.tolist(), decimal))])
-        width = max(map(used_cells, usual))
-        below = usual[max(1, len(usual) // 4) :] or usual
-        is_number = np.array([[cell in numbers for cell in row[:width]] for row in below])
-        is_filled = np.array([[cell not in marks for cell in row[:width]] for row in below])
-        numeric = 2 * is_number.sum(axis=0) > is_filled.sum(axis=0)
-        return cls(separator, len(usual[0]), width, numeric.tolist(), numbers, marks)
-
-    def words_over_numbers(self, row: Row) -> int:
-        cells = (cell for cell, is_numeric in zip(row, self.numeric, strict=False) if is_numeric)
-        return sum(cell not in self.numbers and cell not in self.marks for cell in cells)
-
-    def is_title(self, row: Row) -> bool:
-        filled = [cell for cell in row if cell]
-        if is_comment(row) and (self.separator == " " or len(row) != self.fields or len(filled) == 1):
-            return self.separator != WHOLE_LINES
-        if 2 * sum(cell in self.numbers for cell in filled) >= len(filled):
-            return False  # a ragged row of data must be reported, not passed over
-        fits = len(row) >= self.width and (used_cells(row) <= self.width or len(row) == self.fields)
-        return not fits or (len(filled) == 1 and self.width > 2)
+def the_reading(sample: Sample, name: str, lines_above: int) -> Reading:
+    readings = list(readings_of(sample))
+    if sample.options.header is not None:
+        as_told = [reading for reading in readings if (reading.names is not None) == sample.options.header]
+        return as_told[0] if as_told else _as_told(sample, readings)
+    if len({(reading.first_row, reading.has_row_names) for reading in readings}) == 1:
+        return readings[0]
+    doubtful = sample.lines[max(reading.first_row for reading in readings) - 1]
+    place = f"{name}, line {lines_above + doubtful.number + 1}: {doubtful.typed[:80]!r}"
+    other = "a title" if any(reading.has_row_names for reading in readings) else "a row of data"
+    raise InputError(
+        f"{place} could be column names or {other}. Fix any mistyped cell, or say which with ",
+        Option("header", True),
+        " or ",
+        Option("header", False),
+    )
 
 
-def first_table_row(shape: Shape, rows: list[Row]) -> int:
-    """Which row comes first after the titles? Of several rows of words that fit the table, the last is its header."""
-    start = next((place for place, row in enumerate(rows) if not shape.is_title(row)), 0)
-    number_columns = sum(shape.numeric)
-    for place in range(start, min(len(rows) - 1, _MOST_TITLE_ROWS) if number_columns else 0):
-        if shape.is_title(rows[place]):
-            continue
-        words = shape.words_over_numbers(rows[place])
-        if not words:
-            break
-        if words == number_columns:
-            start = place
-    return start
+def _as_told(sample: Sample, readings: list[Reading]) -> Reading:
+    """The user knows better: the first whole line is the header, or a row."""
+    end = readings[0].first_row
+    if sample.options.header:
+        return Reading(end + 1, sample.lines[end].cells)
+    is_a_row = sample.is_whole(sample.lines[end - 1].cells) and not is_comment(sample.lines[end - 1].cells[0])
+    return Reading(end - is_a_row, None)
 
 
-def header_of(shape: Shape, rows: list[Row], start: int, options: Options, place: str) -> tuple[Row | None, int]:
-    """The column names, if there are any, and the row at which they or the data start."""
-    first = rows[start]
-    rest = [row for row in rows[start + 1 :] if len(row) >= shape.width]
-    if options.header is not False and start and _names_all_but_row_names(shape, rows[start - 1], [first, *rest]):
-        return ["", *rows[start - 1]], start - 1
-    is_header = options.header
-    if is_header is None and options.known is not None:
-        is_header = _is_header_for_model(first[: shape.width], rest, options.known)
-    if is_header is None:
-        is_header = _looks_like_header(shape, first[: shape.width], rest, options.known is not None)
-    if is_header is None:
-        raise InputError(
-            f"{place}: {shape.separator.join(first)[:80]!r} could be column names or a row of data. "
-            "Fix any mistyped cell, or say which with ",
-            Option("header", True),
-            " or ",
-            Option("header", False),
-        )
-    if not is_header:
-        return None, start
-    if start and _are_units_below(shape, rows[start - 1], first):
-        first = rows[start - 1]
-    names = [first[0].removeprefix("#"), *first[1:], *[""] * shape.width]
-    return names[: max(shape.width, used_cells(first))], start
+def readings_of(sample: Sample) -> Iterator[Reading]:
+    """Those with names come first."""
+    names: Cells | None = None
+    for place, line in enumerate(sample.lines):
+        roles = roles_of(sample, place, has_names=names is not None)
+        if Role.ROW in roles:
+            if Role.NAMES in roles and names is None:
+                yield Reading(place + 1, line.cells)
+            yield Reading(place, names)
+            return
+        if Role.NAMES_BUT_THE_FIRST in roles:
+            yield Reading(place + 1, ["", *line.cells], has_row_names=True)
+            if Role.TITLE not in roles:
+                return
+        elif Role.NAMES in roles and not (names and _are_units(sample, place, names)):
+            names = _without_hash(line.cells, sample.width)
+        elif Role.TITLE in roles and not is_comment(line.cells[0]) and _is_padded_title(names, sample.width):
+            names = None
+    yield Reading(len(sample.lines), names)
 
 
-def _are_units_below(shape: Shape, above: Row, row: Row) -> bool:
-    """Does the row above name each column, where this one has gaps or repeats?"""
-    names_each = len(set(above[: shape.width]) - {""}) == used_cells(above) == shape.width
-    return names_each and not is_comment(above) and len(set(row) - {""}) < shape.width - (not row[0] and all(row[1:]))
+def roles_of(sample: Sample, place: int, has_names: bool) -> set[Role]:
+    cells = sample.lines[place].cells
+    known = sample.options.known
+    if known is not None and known.is_header(_without_hash(cells, sample.width)) and not has_names:
+        return {Role.NAMES_BUT_THE_FIRST if len(cells) == sample.width - 1 else Role.NAMES}
+    if sample.width == 1 and known is not None and not sample.profile_below(place).columns[0].is_numeric:
+        return {Role.ROW} if known.encoding.text_columns else _roles_of_whole_line(sample, place, has_names)
+    if is_comment(cells[0]) and (not sample.is_whole(cells) or used_cells(cells) == 1 or cells[0] in "#%//"):
+        return {Role.NAMES} if not has_names and _is_numpys_header(sample, place) else {Role.TITLE}
+    if place >= _MOST_TITLES and not is_comment(sample.lines[place - 1].cells[0]):
+        return {Role.ROW}
+    if sample.is_whole(cells):
+        return _roles_of_whole_line(sample, place, has_names)
+    if has_names and not _is_padded_title(sample.lines[place - 1].cells, sample.width):
+        return {Role.ROW}  # a ragged one, which is reported
+    return _roles_of_ragged_line(sample, place)
 
 
-def _names_all_but_row_names(shape: Shape, above: Row, rows: list[Row]) -> bool:
-    """Is this R's header, which leaves its first column unnamed?"""
-    if len(above) != shape.width - 1 or not all(above) or is_comment(above) or shape.words_over_numbers(rows[0]):
+def _roles_of_ragged_line(sample: Sample, place: int) -> set[Role]:
+    line = sample.lines[place]
+    filled = [cell for cell in line.cells if cell]
+    profile = sample.profile_below(place)
+    if len(line.cells) == sample.width - 1 and all(line.cells) and _is_row_next(sample, place):
+        row_names = profile.columns[0].cells
+        are_quoted = all(each.typed.lstrip().startswith('"') for each in sample.lines[place : place + 3])
+        are_distinct = len(set(row_names)) == len(row_names)
+        if are_quoted and are_distinct and (sample.width > 2 or " " not in filled[0]):
+            return {Role.NAMES_BUT_THE_FIRST}
+        if are_distinct and not _is_a_ragged_row(filled, profile) and (roles := _roles_above(row_names, line, sample)):
+            return roles
+    return {Role.ROW} if _is_a_ragged_row(filled, profile) else {Role.TITLE}
+
+
+def _roles_above(row_names: Cells, line: Line, sample: Sample) -> set[Role]:
+    """Of a line that is one cell short, above a first column that could be R's row names."""
+    numbers = [sample.number_of[cell] for cell in row_names if cell in sample.number_of]
+    has_phrases = any(" " in cell for cell in line.cells)
+    if sum(number % 1 != 0 for number in numbers) > len(row_names) / 2 or (sample.width == 2 and has_phrases):
+        return set()
+    if not has_phrases and sample.width > 2 and (not numbers or numbers == sorted(numbers)):
+        return {Role.NAMES_BUT_THE_FIRST}
+    return {Role.NAMES_BUT_THE_FIRST, Role.TITLE}
+
+
+def _is_a_ragged_row(filled: Cells, profile: Profile) -> bool:
+    numbers = sum(cell in profile.number_of for cell in filled)
+    ends = (profile.columns[0], filled[0]), (profile.columns[-1], filled[-1])
+    ends_alike = any(not column.is_numeric and column.times_seen(cell) > 1 for column, cell in ends)
+    return 2 * numbers > len(filled) or (ends_alike and len(filled) > 1)
+
+
+def _is_row_next(sample: Sample, place: int) -> bool:
+    if place + 1 == len(sample.lines) or not sample.is_whole(sample.lines[place + 1].cells):
         return False
-    row_names = [row[0] for row in rows]
-    are_measurements = any(name in shape.numbers and not name.isdecimal() for name in row_names)
-    is_a_phrase = len(above) == 1 and " " in above[0]
-    repeats = len(set(row_names)) < len(row_names)
-    return not (are_measurements or is_a_phrase or repeats or _is_new_in_its_columns(rows[0], rows[1:]))
+    return "alien" not in (fits := sample.profile_below(place + 1).fits_of(sample.lines[place + 1].cells)) and (
+        "usual" in fits or "odd" not in fits or any(cell in sample.number_of for cell in sample.lines[place + 1].cells)
+    )
 
 
-def _is_header_for_model(first: Row, rest: list[Row], known: Known) -> bool | None:
-    """Does the model know these cells as its columns' names, or as their values?"""
-    encoding = known.encoding
-    names = {name.casefold() for name in encoding.names}
-    named = len(names & {" ".join(cell.casefold().split()) for cell in first})
-    if encoding.has_header and named and 2 * named >= min(len(names), len(first)):
-        return True
-    layout = next((layout for layout in encoding.widths() if len(layout) == len(first)), None)
-    if layout is None:
-        return None
-    cell_of = dict(zip(layout, first, strict=True))
-    verdicts = [column.recognises(cell_of[column.name]) for column in encoding.columns[:100]]
-    if False in verdicts:  # a word over numbers: a name, or a slip of the hand
-        return None
-    if True in verdicts or known.classes.number(cell_of.get(encoding.label or "", "")) >= 0:
+def _are_names_next(sample: Sample, place: int) -> bool:
+    return place + 2 < len(sample.lines) and roles_of(sample, place + 1, has_names=False) == {Role.NAMES}
+
+
+def _is_numpys_header(sample: Sample, place: int) -> bool:
+    """As in `# x y label`, right above the rows. A model has said already whether it knows those names."""
+    names = _without_hash(sample.lines[place].cells, sample.width)
+    are_names = len(set(names)) == len(names) == sample.width and all(name.isidentifier() for name in names)
+    is_next_a_row = _is_row_next(sample, place) and not is_comment(sample.lines[place + 1].cells[0])
+    return sample.options.known is None and are_names and is_next_a_row
+
+
+def _roles_of_whole_line(sample: Sample, place: int, has_names: bool) -> set[Role]:
+    cells = sample.lines[place].cells[: sample.width]
+    profile = sample.profile_below(place)
+    fits = profile.fits_of(cells)
+    has_numbers = any(cell in sample.number_of for cell in cells)
+    if has_names:
+        return _roles_below_names(sample, place, fits)
+    is_a_lone_text = used_cells(cells) == 1 and sample.width > 1 and not has_numbers
+    if is_a_lone_text and ((sample.width > 2 and "usual" not in fits) or _are_names_next(sample, place)):
+        return {Role.TITLE}
+    if sample.options.known is not None and "alien" not in fits:
+        verdict = sample.options.known.is_row(cells, is_alone=not profile.rows)
+        if verdict is not False:
+            return {Role.ROW} if verdict or has_numbers else {Role.ROW, Role.NAMES}
+    if not profile.rows:
+        return {Role.ROW} if has_numbers or sample.options.known is not None else {Role.NAMES}
+    if "alien" in fits:
+        return _roles_of_words_over_numbers(cells, profile, fits)
+    if profile.numbers_of(cells):
+        return _roles_of_numbers(cells, profile, fits)
+    return _roles_of_text(fits, profile.rows)
+
+
+def _roles_below_names(sample: Sample, place: int, fits: list[Fit]) -> set[Role]:
+    """A line of units is also called NAMES here, and so is the header below a title that looked like one."""
+    cells = sample.lines[place].cells[: sample.width]
+    above = sample.lines[place - 1].cells
+    profile = sample.profile_below(place)
+    if profile.numbers_of(cells) or "usual" in fits:
+        return {Role.ROW}
+    is_below_a_title = _is_padded_title(above, sample.width) or is_comment(above[0])
+    is_below_a_title |= any(cell in sample.number_of for cell in above)
+    if "alien" in fits:
+        are_names = fits.count("alien") > 1 or is_below_a_title or _are_units(sample, place, above)
+    else:
+        are_names = is_below_a_title and all(cells) and _roles_of_text(fits, profile.rows) == {Role.NAMES}
+    return {Role.NAMES} if are_names else {Role.ROW}
+
+
+def _roles_of_words_over_numbers(cells: Cells, profile: Profile, fits: list[Fit]) -> set[Role]:
+    """One word may be a slip of the hand, and a repeated one a way to write a gap."""
+    numbers = profile.numbers_of(cells)
+    words = [cell for cell, column in zip(cells, profile.columns, strict=True) if column.is_numeric and cell]
+    is_unlike = "usual" not in fits or (fits.count("alien") > 1 and len(set(words)) == len(words))
+    are_numbers_names = not numbers or _step_evenly(numbers) or 2 * len(numbers) < len(words) - len(numbers)
+    are_names = (is_unlike and are_numbers_names) or (_step_evenly(numbers) and len(numbers) > 2)
+    return {Role.NAMES} if are_names else {Role.NAMES, Role.ROW}
+
+
+def _roles_of_numbers(cells: Cells, profile: Profile, fits: list[Fit]) -> set[Role]:
+    """Numbers as names rise from column to column, as years, wavelengths and pandas' 0, 1, 2 do."""
+    numbers = profile.numbers_of(cells)
+    filled = cells[1:] if not cells[0] else cells
+    if filled == [str(number) for number in range(len(filled))] and len(filled) > 1:
+        if len(filled) > 3 or (len(filled) > 2 and "odd" in fits) or fits.count("odd") == len(filled):
+            return {Role.NAMES}
+        return {Role.ROW} if profile.rows < 10 or (len(filled) == 2 and "odd" not in fits) else {Role.NAMES, Role.ROW}
+    are_ordered = all(a < b for a, b in pairwise(numbers)) or (
+        len(numbers) > 2 and all(a > b for a, b in pairwise(numbers))
+    )
+    texts = [
+        column.fit_of(cell)
+        for cell, column in zip(cells, profile.columns, strict=True)
+        if not column.is_numeric or column.repeats
+    ]
+    is_new = bool(texts) and "usual" not in texts and ("odd" in texts or cells[-1] not in profile.number_of)
+    if not are_ordered or not is_new:
+        return {Role.ROW}
+    are_all_odd = set(fits) == {"odd"}
+    if (_step_evenly(numbers) and (len(numbers) > 2 or numbers[0] > 1000 or "odd" in fits[:-1])) or (
+        are_all_odd and len(numbers) > 3
+    ):
+        return {Role.NAMES}
+    return {Role.NAMES, Role.ROW} if are_all_odd or (_step_evenly(numbers) and profile.rows > 9) else {Role.ROW}
+
+
+def _roles_of_text(fits: list[Fit], rows: int) -> set[Role]:
+    odd = fits.count("odd")
+    usual = fits.count("usual")
+    if usual and (not odd or usual > 1):
+        return {Role.ROW} if usual > odd else {Role.NAMES, Role.ROW}
+    if (odd and not usual) or odd > 2:
+        return {Role.NAMES}
+    return {Role.ROW} if rows < 2 and not odd else {Role.NAMES, Role.ROW}
+
+
+def _step_evenly(numbers: list[float]) -> bool:
+    steps = np.diff(numbers)
+    return len(steps) > 0 and steps[0] != 0 and np.allclose(steps, steps[0] if len(steps) > 1 else 1)
+
+
+def _are_units(sample: Sample, place: int, above: Cells) -> bool:
+    """Whether the line above names each column, where this one has gaps, repeats or units."""
+    cells = sample.lines[place].cells[: sample.width]
+    if len(set(above[1:]) - {""}) < sample.width - 1 or is_comment(above[0]):
         return False
-    is_all_text = len(encoding.text_columns) == len(encoding.columns)
-    # Other names than the model's could not be matched anyway, and free text is always new.
-    if is_all_text and (encoding.has_header or encoding.word_features or len(first) == 1 or not rest):
-        return False
-    return None
+    named = cells[1:] if not cells[0] and all(cells[1:]) and above[0] == "" else cells
+    return len(set(named) - {""}) < len(named) or 2 * sum(bool(_UNIT.fullmatch(cell)) for cell in cells) >= len(cells)
 
 
-def _looks_like_header(shape: Shape, first: Row, rest: list[Row], has_model: bool) -> bool | None:
-    """None if it could be either."""
-    if not rest:
-        return not has_model and shape.numbers.isdisjoint(first)
-    if words := shape.words_over_numbers(first):
-        return _are_names_over_numbers(shape, first, rest, words)
-    if any(shape.numeric):
-        return _are_numbers_as_names(shape, first, rest)
-    dates = [place for place in range(len(first)) if all(could_be_a_date(row[place]) for row in rest[:5])]
-    if dates:
-        return not could_be_a_date(first[dates[0]])
-    if has_model:
-        return None
-    is_new = _is_new_in_its_columns(first, rest)
-    return False if is_new is None and len(rest) < 2 else is_new
+def _is_padded_title(cells: Cells | None, width: int) -> bool:
+    return cells is not None and used_cells(cells) < width
 
 
-def _is_new(first: Row, rest: list[Row], place: int) -> bool:
-    return first[place] not in MISSING and spelling(first[place]) not in {spelling(row[place]) for row in rest}
-
-
-def _is_new_in_its_columns(first: Row, rest: list[Row]) -> bool | None:
-    """A name never comes again in a column whose values do. None if no column has few enough values to tell."""
-    places = range(min(len(first), 100))
-    repeating = [place for place in places if len({row[place] for row in rest}) < 0.8 * len(rest)]
-    if not repeating:
-        return False if any(not _is_new(first, rest, place) for place in places) else None
-    return 2 * sum(_is_new(first, rest, place) for place in repeating) > len(repeating)
-
-
-def _are_names_over_numbers(shape: Shape, first: Row, rest: list[Row], words: int) -> bool | None:
-    years = [cell for cell, is_numeric in zip(first, shape.numeric, strict=False) if is_numeric and cell.isdigit()]
-    names = words + first.count("") + (len(years) if _counts_up(years) else 0)
-    text_places = [place for place in range(len(first)) if not shape.numeric[place]]
-    may_be_a_slip = words == 1 and not all(_is_new(first, rest, place) for place in text_places)
-    return True if 3 * names > 2 * sum(shape.numeric) and not may_be_a_slip else None
-
-
-def _are_numbers_as_names(shape: Shape, first: Row, rest: list[Row]) -> bool:
-    """Columns named 0, 1, 2, as pandas writes them, show in the label that never comes again."""
-    if not _counts_up([cell for cell, is_numeric in zip(first, shape.numeric, strict=False) if is_numeric and cell]):
-        return False
-    labels = [place for place in range(len(first)) if 2 < 2 * len({row[place] for row in rest}) <= len(rest)]
-    return bool(labels) and _is_new(first, rest, labels[-1])
-
-
-def _counts_up(cells: Row) -> bool:
-    if len(cells) < 2 or not all(map(str.isdecimal, cells)):
-        return False
-    return cells == [str(int(cells[0][:9]) + step) for step in range(len(cells))]
+def _without_hash(cells: Cells, width: int) -> Cells:
+    if cells[0] == "#" and len(cells) == width + 1:
+        return cells[1:]
+    return [cells[0].removeprefix("#").strip(), *cells[1:]]

@@ -1,63 +1,100 @@
-"""Working out a delimited file's layout from its first lines. Each step answers one question."""
+"""A delimited file's layout, worked out from its first lines."""
 
 import re
-from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from novikoff.base.errors import InputError, Option
+from novikoff.loops.cells import Dialect
 from novikoff.tables.encoding.cells import MAX_COLUMNS, check_column_count, distinct_names
-from novikoff.tables.reading import headers
-from novikoff.tables.reading.fields import WHOLE_LINES, is_comment, rows_of, squeezed
-from novikoff.tables.reading.headers import Row, Shape, used_cells
-from novikoff.tables.reading.options import Known, Options
+from novikoff.tables.encoding.numerals import decimal_evidence
+from novikoff.tables.reading.headers import Sample, the_reading, used_cells
+from novikoff.tables.reading.options import Options
+from novikoff.tables.reading.profiles import Profile, is_a_common_name, numbers_by_cell
+from novikoff.tables.reading.separators import body_of, separator_of, tabs_only_align, usual_size
+from novikoff.tables.reading.splitting import WHOLE_LINES, Cells, dialect_of, lines_of
 
-SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
-_NUMBER = r"[+-]?\d[\d.]*(?:[eE][+-]?\d+)?"
-_GLUED = re.compile(rf"(?:^|\s){_NUMBER}\s+{_NUMBER}(?:\s|$)|\d[;|\t]|[;|\t][-\d]")
-_NUMBER_LIKE = re.compile(r"[-+−$€£¥\s]*\d[\d.,'’\s]*([eE][+-]?\d+)?[%$€£¥\s]*")
-_MOST_CELLS = 5000  # that a step needs to look at
-
-Rows = dict[int, Row]
+_FIRST_LINES = re.compile(r"(?:\s*.*){500}")  # and any blank ones among them
+_ROWS_TO_BE_SURE = 12
 
 
 @dataclass(frozen=True)
 class Layout:
     separator: str  # a space stands for any run of spaces and tabs
-    decimal: str
+    decimal: str | None  # None until a cell shows it
     names: list[str]
     has_header: bool
-    first_line: int  # of the data, from 1
-    passed_over: int  # title and comment lines above it
+    first_line: int  # of the rows, from 1
+    passed_over: int  # titles, comments and units above them
     numeric: list[bool]
     fields: int  # in a line, counting the empty ones that trailing separators make
+    profile: Profile | None = None  # of the first rows
     is_aligned: bool = False  # some cells have several tabs between them
 
+    def dialect(self, decimal: str) -> Dialect:
+        return dialect_of(self.separator, self.is_aligned, decimal, keeps_blank_lines=self.separator == WHOLE_LINES)
 
-def sniff(sample: str, lines_above: int, name: str, options: Options) -> Layout:
-    _refuse_too_many_columns(sample)
-    separator, rows = _separator(sample, options)
-    if not rows:
+
+def sniff(text: str, lines_above: int, name: str, options: Options) -> Layout:
+    _refuse_too_many_columns(text)
+    separator = options.separator or separator_of(text, options.known)
+    if separator == WHOLE_LINES:
+        return _lines_of_text(text, lines_above, options)
+    text = _FIRST_LINES.match(text).group().removesuffix("\n") + "\n"  # type: ignore[union-attr]
+    lines = lines_of(text, dialect_of(separator))
+    if not lines:
         raise InputError(f"{name} is empty.")
-    is_aligned = separator == "\t" and _tabs_only_align(rows)
+    is_aligned = separator == "\t" and tabs_only_align([line.cells for line in lines])
     if is_aligned:
-        rows = rows_of(squeezed(sample.encode(), separator).decode(), separator)
-    fields = _usual_size(_body(rows))
-    usual = [row for row in _body(rows) if len(row) == fields]
-    decimal = options.decimal or decimal_mark([cell for row in usual for cell in row], name)
-    shape = Shape.of(usual, list(rows.values()), separator, decimal, options.marks)
+        lines = lines_of(text, dialect_of(separator, in_runs=True))
+    body = body_of([line.cells for line in lines])
+    fields = usual_size(body)
+    usual = [row for row in body if len(row) == fields]
+    width = max(map(used_cells, usual))
+    decimal = options.decimal or decimal_mark((cell for row in usual for cell in row), name, options)
+    number_of = numbers_by_cell([line.cells for line in lines], decimal or options.usual_decimal)
+    sample = Sample(lines, width, fields, number_of, options)
+    start, names, _ = the_reading(sample, name, lines_above)
+    _refuse_a_longer_header(sample, start, names is not None, name, lines_above)
 
-    lines = list(rows)
-    start = headers.first_table_row(shape, list(rows.values()))
-    place = f"{name}, line {lines_above + lines[start] + 1}"
-    header, start = headers.header_of(shape, list(rows.values()), start, options, place)
-    names = [""] * shape.width if header is None else header
-    first_line = lines_above + lines[start] + 1
-    if header is not None:
-        first_line += 1 + sum(cell.count("\n") for cell in rows[lines[start]])
-    numeric = shape.numeric + [False] * (len(names) - shape.width)
-    fields = max(fields, len(names))
+    above = lines[start - 1] if start else None
+    first_line = 1 + lines_above + (0 if above is None else above.number + 1 + above.typed.count("\n"))
+    profile = Profile(
+        [line.cells for line in lines[start:] if sample.is_whole(line.cells)], width, number_of, options.marks
+    )
+    given = [*(names or ()), *[""] * width][: max(width, used_cells(names or []))]
+    numeric = [column.is_numeric for column in profile.columns] + [False] * (len(given) - width)
+    has_header = names is not None
     return Layout(
-        separator, decimal, distinct_names(names), header is not None, first_line, start, numeric, fields, is_aligned
+        separator,
+        decimal,
+        distinct_names(given),
+        has_header,
+        first_line,
+        start - has_header,
+        numeric,
+        max(fields, len(given)),
+        profile,
+        is_aligned,
+    )
+
+
+def _lines_of_text(text: str, lines_above: int, options: Options) -> Layout:
+    """For a model of one column of text, each line is a row, a blank one too."""
+    assert options.known is not None
+    first = lines_of(text.partition("\n")[0] + "\n", dialect_of(WHOLE_LINES))
+    names = first[0].cells if first else [""]
+    has_header = options.known.is_header(names) if options.header is None else options.header
+    first_line = lines_above + 2 if has_header else options.skip_lines + 1
+    return Layout(
+        WHOLE_LINES,
+        options.decimal,
+        distinct_names(names if has_header else [""]),
+        has_header,
+        first_line,
+        0,
+        [False],
+        1,
     )
 
 
@@ -70,96 +107,54 @@ def _refuse_too_many_columns(sample: str) -> None:
             check_column_count(marks + 1 if marks else len(line.split()))
 
 
-def _body(rows: Rows) -> list[Row]:
-    return [row for row in rows.values() if not is_comment(row)] or list(rows.values())
+def _refuse_a_longer_header(sample: Sample, start: int, has_header: bool, name: str, lines_above: int) -> None:
+    """Passing it over as a title would hide that the rows lack a column."""
+    if has_header or not start or sample.options.header is False:
+        return
+    line = sample.lines[start - 1]
+    count = used_cells(line.cells)
+    if count > sample.width and " " in line.typed.strip() and sample.options.separator in (None, " "):
+        return
+    if count > sample.width and all(cell.isidentifier() for cell in line.cells[:count]):
+        number = lines_above + line.number + 1
+        problem = f"{name}, line {number} names {count} columns, but the rows below it have {sample.width}."
+        raise InputError(f"{problem} Fix it, or pass over it with ", Option("skip_lines", number))
 
 
-def _usual_size(rows: list[Row]) -> int:
-    """Later rows count a little more, as titles come first."""
-    votes: Counter[int] = Counter()
-    for position, row in enumerate(rows):
-        votes[len(row)] += len(rows) + position
-    return votes.most_common(1)[0][0]
+def decimal_mark(cells: Iterable[str], name: str, options: Options) -> str | None:
+    """None if no cell shows it. A model's own mark then settles what could be read either way."""
+    mark, doubtful = decimal_evidence(cells)
+    if mark is None and doubtful and "," in doubtful and options.known is None:
+        raise two_marks_fit(name, doubtful)
+    return mark
 
 
-def _separator(sample: str, options: Options) -> tuple[str, Rows]:
-    """Which character stands between the cells?"""
-    if options.separator:
-        return options.separator, rows_of(sample, options.separator)
-    tried = {mark: rows_of(sample, mark) for mark in SEPARATORS if mark in sample or mark == ","}
-    merits = {mark: _merit(_body(rows), mark) for mark, rows in tried.items()}
-    if options.known is not None:
-        fitting = [mark for mark, rows in tried.items() if rows and _fits_model(_body(rows), options.known)]
-        if not fitting and len(options.known.encoding.text_columns) == len(options.known.encoding.columns) == 1:
-            return WHOLE_LINES, rows_of(sample, WHOLE_LINES)
-        merits = {mark: merits[mark] for mark in fitting} or merits
-    separator = max(merits, key=merits.__getitem__)
-    return separator, tried[separator]
+def two_marks_fit(name: str, cell: str) -> InputError:
+    mark = "comma" if "," in cell else "point"
+    return InputError(
+        f"{name}: {cell!r} could have a decimal {mark} or a thousands {mark}. Say which mark is the decimal one: ",
+        Option("decimal", ","),
+        " or ",
+        Option("decimal", "."),
+    )
 
 
-def _merit(body: list[Row], separator: str) -> tuple[bool, float, bool]:
-    """Whether the separator makes a table, how even and sound its rows are, and whether it leaves them whole."""
-    rows = body[len(body) // 4 :] or [["?"]]
-    size = _usual_size(rows)
-    usual = [row for row in rows if len(row) == size or (len(row) > 1 and used_cells(row) <= size < len(row))]
-    cells = [cell for row in usual[:20] for cell in row[:50]]
-    glued_share = sum(_GLUED.search(cell) is not None for cell in cells) / len(cells)
-    soundness = len(usual) / len(rows) * (1 - glued_share / 2)
-    # In 1,5 2,5 the commas are decimal, and in 1, 2 the spaces are padding.
-    is_padding = separator == " " and any(cell.endswith((",", ";", "|")) for cell in cells)
-    makes_a_table = size > 1 and not is_padding and len(usual) > len(rows) / 3
-    return makes_a_table, round(soundness, 2), size == 1
-
-
-def _fits_model(body: list[Row], known: Known) -> bool:
-    """Whether the rows, so split, have the model's column names, or as many cells as it needs."""
-    encoding = known.encoding
-    needed = {column.name.casefold() for column in encoding.columns}
-    size = _usual_size(body)
-    usual = [row for row in body if len(row) == size]
-    if any(needed <= {" ".join(cell.casefold().split()) for cell in row} for row in body[:30]):
-        return size > 1 and 2 * len(usual) > len(body)
-    if len(needed) > 1 or not encoding.text_columns:
-        return size in map(len, encoding.widths())
-    # A lone column of text may hold any separator, so only the labels beside it can show one.
-    if size != len(encoding.names) or size == 1:
+def is_sure(layout: Layout, options: Options) -> bool:
+    """Whether more lines of a pipe would leave this layout as it is."""
+    profile = layout.profile
+    if profile is None or profile.rows >= _ROWS_TO_BE_SURE:
+        return True
+    if not profile.rows:
         return False
-    place = encoding.names.index(encoding.label) if encoding.label else -1
-    return 2 * sum(not row[place] or known.classes.number(row[place]) >= 0 for row in usual) > len(body)
-
-
-def _tabs_only_align(rows: Rows) -> bool:
-    """Do the rows differ in length, but not in their number of filled cells?"""
-    body = [row for row in _body(rows) if sum(map(bool, row)) > 1]
-    differ = len({used_cells(row) for row in body}) > 1 and len(set(map(len, body))) > 1
-    return differ and len({sum(map(bool, row)) for row in body}) == 1
-
-
-def decimal_mark(cells: list[str], name: str) -> str:
-    """Is it a point or a comma?"""
-    with_commas = [cell for cell in cells if "," in cell][:_MOST_CELLS]
-    commas = [cell for cell in with_commas if _ends_in_fraction(cell, ",")]
-    if not commas:
-        return "."
-    points = [cell for cell in cells if "." in cell and _ends_in_fraction(cell, ".")]
-    sure_commas = sum(not _could_be_thousands(cell, ",") for cell in commas)
-    sure_points = sum(not _could_be_thousands(cell, ".") for cell in points[:_MOST_CELLS])
-    if sure_commas > sure_points:
-        return ","
-    if not sure_points and all(cell.count(",") == 1 for cell in commas):
-        raise InputError(
-            f"{name}: {commas[0]!r} could have a decimal comma or a thousands comma. "
-            "Say which mark is the decimal one: ",
-            Option("decimal", ","),
-            " or ",
-            Option("decimal", "."),
-        )
-    return "."
-
-
-def _ends_in_fraction(cell: str, mark: str) -> bool:
-    return bool(_NUMBER_LIKE.fullmatch(cell) and re.search(rf"[{mark}]\d+([eE][+-]?\d+)?\D*$", cell))
-
-
-def _could_be_thousands(cell: str, mark: str) -> bool:
-    return re.fullmatch(rf"[+-]?[$€£¥]?[1-9]\d{{0,2}}([{mark}]\d{{3}})+[%$€£¥ ]*", cell) is not None
+    if options.known is not None:
+        return True
+    if options.label is None and profile.columns[-1].is_prose:
+        return False  # the label may be another column
+    if options.header is not None:
+        return len(layout.names) > 1
+    if layout.has_header:
+        return any(layout.numeric) or any(map(is_a_common_name, layout.names))
+    first: Cells = [column.cells[0] for column in profile.columns if column.cells]
+    numbers = profile.numbers_of(first)
+    could_be_names = numbers == sorted(set(numbers)) and all(number.is_integer() for number in numbers)
+    return bool(numbers) and (profile.rows > 2 or (len(numbers) >= max(len(first) - 1, 2) and not could_be_names))

@@ -21,8 +21,9 @@ _HEAD_BYTES = 2**22
 _PAUSE_SECONDS = 0.02  # a pipe that is silent for this long has sent all that it has for now
 _IDLE_SECONDS = 0.5
 _LINES_TO_SETTLE = 40  # an error in the layout of fewer may pass when more have come
-_OPEN_QUOTE = re.compile(r'(?:^|[,;|\t])"(?:[^"]|"")*\Z', re.MULTILINE)
-_NOT_LINES = re.compile(rb"PK\x03\x04|PAR1|\x1f\x8b|BZh\d|\xfd7zXZ|\x28\xb5\x2f\xfd|(?i:(\s*%.*\n)*\s*@relation)")
+_NOT_LINES = re.compile(
+    rb"PK\x03\x04|PAR1[\x00-\x08\x0e-\x1f]|\x1f\x8b|BZh\d|\xfd7zXZ|\x28\xb5\x2f\xfd|(?i:(\s*%.*\n)*\s*@relation)"
+)
 
 
 class TooFewLines(InputError):
@@ -74,6 +75,11 @@ class LivePipe(Source):
             if b"\n" in more or b"\r" in more:
                 return
 
+    @property
+    def may_wait(self) -> bool:
+        """Whether more lines may yet come that would settle the layout."""
+        return not self.has_ended and len(self.head) < MAX_LINE and self.head.count(b"\n") < _LINES_TO_SETTLE
+
     def go_live(self) -> None:
         self._goes_on = True
 
@@ -103,9 +109,7 @@ class LivePipe(Source):
             unfinished = ""
             for data in self._pieces(size):
                 text = unfinished + decoder.decode(data)
-                end = _end_of_records(text)
-                if not data and text.endswith("\n"):  # a record is written at once, so this quote will not close
-                    end = len(text)
+                end = text.rfind("\n") + 1
                 unfinished = text[end:]
                 if len(unfinished) >= MAX_LINE:
                     raise InputError(f"{self.name} has a line past the limit of {MAX_LINE:,} characters.")
@@ -121,16 +125,6 @@ class LivePipe(Source):
             yield self._take(size, 0)
 
 
-def _end_of_records(text: str) -> int:
-    """After the last whole line, unless a quoted field is still open there."""
-    end = text.rfind("\n") + 1
-    if '"' in text and text.count('"', 0, end) % 2:
-        opening = _OPEN_QUOTE.search(text, max(0, end - 2**16), end)
-        if opening is not None:
-            return _end_of_records(text[: opening.start()])
-    return end
-
-
 def open_as_it_comes(path: str, open_it: Callable[[Source], Opened]) -> Opened:
     """Open a file, or a pipe as soon as its first lines allow. `open_it` may raise `TooFewLines`."""
     if path != "-" and (os.path.isfile(path) or os.path.isdir(path) or not os.path.exists(path)):
@@ -142,7 +136,7 @@ def open_as_it_comes(path: str, open_it: Callable[[Source], Opened]) -> Opened:
         try:
             opened = open_it(pipe)
         except InputError:
-            if pipe.has_ended or len(pipe.head) >= MAX_LINE or pipe.head.count(b"\n") >= _LINES_TO_SETTLE:
+            if not pipe.may_wait:
                 raise
             pipe.wait_for_a_line()
         else:

@@ -3,8 +3,10 @@
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
+from novikoff.tables.encoding.calendar import DateOrder
 from novikoff.tables.encoding.encoding import Encoding
 from novikoff.tables.encoding.gaps import missing_marks
+from novikoff.tables.encoding.matching import name_key
 from novikoff.tables.encoding.spellings import Vocabulary
 
 ColumnName = str | int
@@ -15,6 +17,34 @@ class Known(NamedTuple):
 
     encoding: Encoding
     classes: Vocabulary
+
+    def has_all_names(self, cells: list[str]) -> bool:
+        return {name_key(column.name) for column in self.encoding.columns} <= set(map(name_key, cells))
+
+    def is_header(self, cells: list[str]) -> bool:
+        names = set(map(name_key, self.encoding.names))
+        named = len(names.intersection(map(name_key, cells)))
+        if not self.encoding.has_header or not named:
+            return False
+        return self.has_all_names(cells) or 2 * named >= min(len(names), len(cells)) > 1 < named
+
+    def has_value(self, cell: str) -> bool:
+        return self.classes.number(cell) >= 0 or any(column.recognises(cell) for column in self.encoding.columns)
+
+    def is_row(self, cells: list[str], is_alone: bool) -> bool | None:
+        """Whether the model knows these cells as values. None if it cannot tell."""
+        encoding = self.encoding
+        layout = next((layout for layout in encoding.widths() if len(layout) == len(cells)), None)
+        if layout is None:
+            return False
+        cell_of = dict(zip(layout, cells, strict=True))
+        verdicts = [column.recognises(cell_of[column.name]) for column in encoding.columns[:100]]
+        if False in verdicts:  # a word in place of a number: a name, or a slip of the hand
+            return False
+        if True in verdicts or self.classes.number(cell_of.get(encoding.label or "", "")) >= 0:
+            return True
+        # Other names than the model's could not be matched anyway, and free text is always new.
+        return True if encoding.has_header or encoding.word_features or is_alone else None
 
 
 @dataclass(frozen=True)
@@ -30,6 +60,7 @@ class Options:
     missing: tuple[str, ...] = ()
     exact_text: bool = False
     day_first: bool | None = None
+    year_first: bool = False
     separator: str | None = None
     decimal: Literal[".", ","] | None = None
     header: bool | None = None
@@ -46,3 +77,16 @@ class Options:
     @property
     def marks(self) -> frozenset[str]:
         return missing_marks(self.missing, self.exact_text)
+
+    @property
+    def usual_decimal(self) -> str:
+        """For as long as no cell shows the mark."""
+        return "." if self.known is None else self.known.encoding.decimal
+
+    @property
+    def date_order(self) -> DateOrder | None:
+        if self.year_first:
+            return "ymd"
+        if self.day_first is None:
+            return None
+        return "dmy" if self.day_first else "mdy"

@@ -20,11 +20,11 @@ MAX_LINE = 2**26
 WORKBOOK = "xl/workbook.xml"
 _ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be")
 _ENCODINGS_BEFORE_UNICODE = ("gb18030", "cp1252", "big5hkscs", "cp932", "cp1251")
-_MOST_QUOTED_LINES = 1000
 
 
 def refuse_format(name: str, kind: str) -> InputError:
-    return InputError(f"{name} is {kind}, which novikoff does not read. Save it as CSV, LIBSVM, ARFF, xlsx or Parquet.")
+    formats = "CSV, JSON Lines, LIBSVM, ARFF, xlsx or Parquet"
+    return InputError(f"{name} is {kind}, which novikoff does not read. Save it as {formats}.")
 
 
 class Source:
@@ -103,21 +103,13 @@ class Source:
             return detect_encoding(file.read(2**24), self.name)
 
     def blocks(self, encoding: str, size: int, skip_lines: int = 0) -> Iterator[str]:
-        """Whole lines, each ending in a line feed, and never cut inside a quoted field."""
+        """Whole lines, each ending in a line feed."""
         with encoding_errors(self.name, encoding), self.open() as file, io.TextIOWrapper(file, encoding) as lines:
             for _ in range(skip_lines):
                 if not self._line(lines):
                     return
             while block := lines.read(size) + self._line(lines):
-                yield tidy_block(block + self._rest_of_quote(block, lines), self.name)
-
-    def _rest_of_quote(self, block: str, lines: IO[str]) -> str:
-        quotes = block.count('"') if '"' in block else 0
-        rest: list[str] = []
-        while quotes % 2 and len(rest) < _MOST_QUOTED_LINES:
-            rest.append(self._line(lines))
-            quotes += rest[-1].count('"')
-        return "".join(rest)
+                yield tidy_block(block, self.name)
 
     def _line(self, lines: IO[str]) -> str:
         line = lines.readline(MAX_LINE)
@@ -163,7 +155,12 @@ def tidy_block(block: str, name: str) -> str:
 
 def _errors_of_damage() -> tuple[type[Exception], ...]:
     """With those of the faster decompressors that xopen uses where it can."""
-    names = {"isal.igzip_lib": "IsalError", "zlib_ng.zlib_ng": "error", "backports.zstd": "ZstdError"}
+    names = {
+        "isal.igzip_lib": "IsalError",
+        "zlib_ng.zlib_ng": "error",
+        "backports.zstd": "ZstdError",
+        "compression.zstd": "ZstdError",
+    }
     faster = [getattr(sys.modules[module], name) for module, name in names.items() if module in sys.modules]
     return EOFError, OSError, RuntimeError, lzma.LZMAError, zipfile.BadZipFile, zlib.error, *faster
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from os import PathLike
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from novikoff.tables.encoding.cells import Batch
 from novikoff.tables.encoding.classes import LabelCoder
 from novikoff.tables.encoding.columns import Column, Events, Number
 from novikoff.tables.encoding.encoding import Encoding
+from novikoff.tables.encoding.inputs import Inputs
 from novikoff.tables.encoding.notes import notes_on
 from novikoff.tables.encoding.spellings import Vocabulary
 from novikoff.tables.reading.formats import open_reader
@@ -22,9 +23,6 @@ from novikoff.tables.reading.options import Known, Options
 from novikoff.tables.reading.reader import Reader
 from novikoff.tables.reading.source import Source
 
-if TYPE_CHECKING:
-    from novikoff.training.model import Model
-
 # No column's name starts with a space.
 LABEL = " label"
 COPIED = " copy "
@@ -32,6 +30,19 @@ _WEIGHTS = " weights"
 
 Paths = Sequence[str | PathLike[str] | Source]
 RowsRead = Callable[[int], object]
+
+
+class Trained(Protocol):
+    """What reading needs of a model."""
+
+    @property
+    def inputs(self) -> Inputs: ...
+
+    @property
+    def width(self) -> int: ...
+
+    @property
+    def classes(self) -> Labels: ...
 
 
 class Table:
@@ -56,7 +67,7 @@ class Table:
         return cls([open_reader(path, options) for path in paths], encoding, classes, needs_labels)
 
     @classmethod
-    def for_model(cls, paths: Paths, options: Options, model: "Model", needs_labels: bool) -> "Table":
+    def for_model(cls, paths: Paths, options: Options, model: Trained, needs_labels: bool) -> "Table":
         if model.inputs.encoding is not None:
             return cls.like(paths, options, model.inputs.encoding, model.classes, needs_labels)
         known = Known(_encoding_of_arrays(model, None), Vocabulary(model.classes.tolist()))
@@ -78,12 +89,15 @@ class Table:
         if reader.is_libsvm:
             return {LABEL: "label"}
         options = reader.options
-        sources = self.encoding.locate(reader.names, reader.has_header, reader.name)
+        names = [
+            name for name in reader.names if name != reader.weights or reader.has_header == self.encoding.has_header
+        ]
+        sources = self.encoding.locate(names, reader.has_header, reader.name)
         label = sources.pop(self.encoding.label or LABEL, None)
         if self._needs_labels:
             sources[LABEL] = label or self._other_label(reader, set(sources.values()))
-            if options.weights is not None:
-                sources[_WEIGHTS] = reader.column(options.weights)
+            if (weights := options.weights or reader.weights) is not None:
+                sources[_WEIGHTS] = reader.column(weights)
         return sources | {f"{COPIED}{name}": reader.column(name) for name in options.copy}
 
     def _other_label(self, reader: Reader, used: set[str]) -> str:
@@ -150,7 +164,7 @@ class Table:
 
 
 def features_of(rows: HeldRows, encoding: Encoding, events: Events | None = None) -> Matrix:
-    if not encoding.text_columns:
+    if encoding.is_plain:
         X = rows.as_they_stand(tuple(column.name for column in encoding.columns))
         if X is not None:
             return X
@@ -167,7 +181,7 @@ def features_of(rows: HeldRows, encoding: Encoding, events: Events | None = None
     return X
 
 
-def _encoding_of_arrays(model: "Model", reader: Reader | None) -> Encoding:
+def _encoding_of_arrays(model: Trained, reader: Reader | None) -> Encoding:
     """For a model that was fitted on numbers in Python: its features are the file's columns, as they are."""
     if reader is not None and reader.is_libsvm:
         if reader.options.first_index is None:
@@ -177,10 +191,9 @@ def _encoding_of_arrays(model: "Model", reader: Reader | None) -> Encoding:
                 Option("first_index", ANY),
             )
         return Encoding(reader.names, False, "label", first_index=reader.options.first_index, index_count=model.width)
-    named = model.inputs.feature_names
-    if named is not None and (reader is None or reader.has_header):
-        names = [" ".join(name.split()) for name in named]
-        return Encoding(names, True, None, _numbers(names, model))
+    named = model.inputs.of_columns
+    if named is not None and named.has_header and (reader is None or reader.has_header):
+        return named
     if reader is None:
         return Encoding([], False, None)
     options = reader.options
@@ -197,6 +210,6 @@ def _encoding_of_arrays(model: "Model", reader: Reader | None) -> Encoding:
     return Encoding(reader.names, False, label, _numbers(names, model))
 
 
-def _numbers(names: list[str], model: "Model") -> list[Column]:
+def _numbers(names: list[str], model: Trained) -> list[Column]:
     means = model.inputs.means
     return [Number(name, None if means is None else float(means[place])) for place, name in enumerate(names)]

@@ -7,6 +7,7 @@ from typing import Any, ClassVar, NamedTuple, Self
 
 from novikoff.base.arrays import Floats, Integers, Matrix
 from novikoff.base.saved import SavedParts
+from novikoff.tables.encoding.calendar import DateOrder
 from novikoff.tables.encoding.cells import Batch, Texts
 from novikoff.tables.encoding.census import Tally
 
@@ -33,13 +34,15 @@ class Evidence(NamedTuple):
 
     tally: Tally
     cells: Callable[[], Iterable[Texts]]  # reads the training rows again
-    day_first: bool | None
+    numbers: Callable[[], Iterable[Floats]]
+    date_order: DateOrder | None  # if the user has said it
 
 
 class Column:
     kind: ClassVar[str]  # its name in a model file
     note: ClassVar[str] = ""  # with places for the count and the names of such columns
     noun: ClassVar[str] = "column"
+    reads_text: ClassVar[bool] = True  # or its cells are numbers
     name: str
 
     @classmethod

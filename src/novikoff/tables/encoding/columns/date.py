@@ -6,17 +6,25 @@ within the range that training saw, so that a trend is not followed far past the
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, Self, get_args
 
 import numpy as np
 
 from novikoff.base.arrays import Floats
 from novikoff.base.errors import ANY, InputError, Option
 from novikoff.base.saved import SavedParts
-from novikoff.tables.encoding.calendar import DAY, could_be_a_date, day_comes_first, seconds_of
+from novikoff.tables.encoding.calendar import (
+    DAY,
+    DateOrder,
+    clocks_and_offsets,
+    could_be_a_date,
+    orders_that_fit,
+    seconds_of,
+)
 from novikoff.tables.encoding.cells import Batch
 from novikoff.tables.encoding.census import Tally
 from novikoff.tables.encoding.columns.base import Column, Events, Evidence, Slots
+from novikoff.tables.encoding.zones import Zone
 
 _YEAR = 365.2425 * DAY
 _EXAMPLES = 200
@@ -46,30 +54,32 @@ class Date(Column):
     note = "Took the trend and the cycles of {count}: {names}."
     noun = "date column"
     name: str
-    day_first: bool | None  # in 01/02/2024; None if training did not tell
-    earliest: float  # seconds since 1970, on the clock as written
+    order: DateOrder | None  # in 01/02/24; None if training did not tell
+    earliest: float  # seconds since 1970, on the zone's clock
     latest: float
     middle: float  # the trend of a missing date
     cycles: list[str]
+    zone: Zone | None = None
 
     @classmethod
     def claims(cls, tally: Tally) -> bool:
         examples = tally.values[:_EXAMPLES]
         if 10 * sum(map(could_be_a_date, examples)) < 9 * len(examples) or not examples:
             return False
-        is_a_date = np.isfinite(seconds_of(examples, True)) | np.isfinite(seconds_of(examples, False))
+        is_a_date = np.isfinite([seconds_of(examples, order) for order in get_args(DateOrder)]).any(axis=0)
         is_clock_alone = not tally.words  # then any other cell makes them durations
         return bool(np.isfinite(seconds_of(tally.values, None)).all() if is_clock_alone else is_a_date.mean() >= 0.9)
 
     @classmethod
     def learn(cls, evidence: Evidence) -> Self:
         tally = evidence.tally
-        day_first = day_comes_first(tally.values) if evidence.day_first is None else evidence.day_first
+        order = evidence.date_order or _order_shown_by(tally)
         parts = (cells.values for cells in evidence.cells()) if tally.has_too_many_values else [tally.values]
-        seconds = np.concatenate([seconds_of(values, day_first) for values in parts])
-        seconds = seconds[np.isfinite(seconds)]
+        clocks, offsets = np.hstack([clocks_and_offsets(values, order) for values in parts])
+        zone = Zone.shown_by(clocks, offsets)
+        seconds = clocks[np.isfinite(clocks)]
         if not len(seconds):
-            return cls(tally.name, day_first, 0.0, 0.0, 0.0, [])
+            return cls(tally.name, order, 0.0, 0.0, 0.0, [])
         earliest = float(seconds.min())
         latest = float(seconds.max())
         # A cycle can be learned only from rows that go round it, and that fall on more than one point of it.
@@ -79,10 +89,10 @@ class Date(Column):
             "year": latest - earliest >= 0.75 * _YEAR,
         }
         cycles = [cycle for cycle in _CYCLES if is_learnable[cycle]]
-        return cls(tally.name, day_first, earliest, latest, (earliest + latest) / 2, cycles)
+        return cls(tally.name, order, earliest, latest, (earliest + latest) / 2, cycles, zone)
 
     def relearn(self, evidence: Evidence) -> Self:
-        return self.learn(evidence._replace(day_first=self.day_first))
+        return self.learn(evidence._replace(date_order=self.order))
 
     def feature_names(self) -> list[str]:
         parts = ["days since the first", *(part for cycle in self.cycles for part in _CYCLES[cycle])]
@@ -90,9 +100,11 @@ class Date(Column):
 
     def encode(self, batch: Batch, marks: frozenset[str], events: Events) -> Slots:
         cells = batch.as_texts(self.name)
-        by_value = seconds_of(cells.values, self.day_first)
+        by_value, offsets = clocks_and_offsets(cells.values, self.order)
+        if self.zone is not None:
+            by_value = self.zone.on_its_clock(by_value, offsets)
         for place in np.flatnonzero(np.isnan(by_value) & ~cells.among(marks))[:1]:
-            raise _not_a_date(batch.place(cells.first_row_of(place), self.name), cells.values[place], self.day_first)
+            raise _not_a_date(batch.place(cells.first_row_of(place), self.name), cells.values[place], self.order)
         seconds = np.append(by_value, np.nan)
         trend = (np.nan_to_num(seconds, nan=self.middle).clip(self.earliest, self.latest) - self.earliest) / DAY
         parts = [feature(seconds) for cycle in self.cycles for feature in _CYCLES[cycle].values()]
@@ -104,17 +116,36 @@ class Date(Column):
         return could_be_a_date(cell) if cell else None
 
     def saved_parts(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "name"}
+        parts = {name: getattr(self, name) for name in ("order", "earliest", "latest", "middle", "cycles")}
+        return (
+            parts if self.zone is None else parts | {"zone_since": self.zone.since, "zone_offsets": self.zone.offsets}
+        )
 
     @classmethod
     def restore(cls, name: str, saved: SavedParts) -> Self:
-        day_first = saved.flag("day_first") if saved.has("day_first") else None
+        order: Any = saved.text("order") if saved.has("order") else None
+        zone = None
+        if saved.has("zone_since"):
+            since = saved.floats("zone_since", None)
+            zone = Zone(since, saved.floats("zone_offsets", max(len(since), 1)))
         earliest, latest, middle = (saved.number(part) for part in ("earliest", "latest", "middle"))
-        return cls(name, day_first, earliest, latest, middle, saved.texts("cycles"))
+        return cls(name, order, earliest, latest, middle, saved.texts("cycles"), zone)
 
 
-def _not_a_date(place: str, cell: str, day_first: bool | None) -> InputError:
-    is_ambiguous = day_first is None and np.isfinite(seconds_of([cell], True)).all()
+def _order_shown_by(tally: Tally) -> DateOrder | None:
+    orders = orders_that_fit(tally.values)
+    if "ymd" in orders and len(orders) > 1:
+        place, cell = tally.first_word
+        problem = f"{place}: {cell!r} could have its year first or last."
+        if place.startswith("The frame"):
+            raise InputError(f"{problem} Convert the column to dates, as with to_datetime.")
+        ways_out = Option("year_first", True), ", ", Option("day_first", True), " or ", Option("day_first", False)
+        raise InputError(f"{problem} Write the dates as 2024-12-31, or say which with ", *ways_out)
+    return orders[0] if len(orders) == 1 else None
+
+
+def _not_a_date(place: str, cell: str, order: DateOrder | None) -> InputError:
+    is_ambiguous = order is None and np.isfinite(seconds_of([cell], "dmy")).all()
     if place.startswith("The frame"):
         problem = "could have its day or its month first" if is_ambiguous else "is not a date like the others"
         return InputError(f"{place}: {cell[:80]!r} {problem}. Convert the column to dates, as with to_datetime.")

@@ -14,7 +14,7 @@ from novikoff.tables.encoding.cells import Batch
 from novikoff.tables.encoding.census import Tally
 from novikoff.tables.encoding.columns.base import Column, Events, Evidence
 from novikoff.tables.encoding.gaps import MISSING
-from novikoff.tables.encoding.numerals import numbers_in
+from novikoff.tables.encoding.numerals import numbers_in, numbers_with_either_mark
 
 _BOOLEANS = {"false": 0.0, "true": 1.0}
 
@@ -22,12 +22,13 @@ _BOOLEANS = {"false": 0.0, "true": 1.0}
 @dataclass(frozen=True)
 class Number(Column):
     kind = "number"
+    reads_text = False
     name: str
     fill: float | None = None
 
     @classmethod
     def claims(cls, tally: Tally) -> bool:
-        return not tally.words
+        return not tally.words and not tally.holds_codes
 
     @classmethod
     def learn(cls, evidence: Evidence) -> Self:
@@ -80,7 +81,8 @@ def encode_numbers(
 
 def _numbers_or_gaps(batch: Batch, name: str, marks: frozenset[str]) -> Floats:
     cells = batch.texts[name]
-    numbers = cells.numbers.copy()
+    numbers = numbers_with_either_mark(cells.values, cells.decimal)
+    numbers[cells.among(marks)] = np.nan
     for place in np.flatnonzero(np.isnan(numbers) & ~cells.among(marks)):
         word = cells.values[place]
         if word.lower() not in _BOOLEANS:

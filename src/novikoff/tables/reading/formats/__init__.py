@@ -4,7 +4,7 @@ import re
 from os import PathLike
 
 from novikoff.base.errors import ANY, InputError, Option
-from novikoff.tables.reading.formats import arff, libsvm, xlsx
+from novikoff.tables.reading.formats import arff, delimited, fasttext, json_lines, libsvm, xlsx
 from novikoff.tables.reading.options import Options
 from novikoff.tables.reading.reader import File, Reader
 from novikoff.tables.reading.source import Source, refuse_format
@@ -25,7 +25,7 @@ _OTHER_SIGNATURES = {
     b"\x80\x05\x95": "a Python pickle",
 }
 _OTHER_TEXTS = {
-    r'\s*(\{\s*["}]|\[\s*[\[{\]])': "a JSON file",
+    r"\s*\[\s*[\[{\]]": "one JSON array",
     r"(?i)\s*<(\?xml|!doctype|html|table|svg)": "an HTML or XML file",
     r"%%MatrixMarket": "a Matrix Market file",
 }
@@ -42,7 +42,7 @@ def _refuse_others(file: File) -> None:
 
 
 def _open_if_parquet(file: File) -> Reader | None:
-    if not (file.source.is_folder or file.source.start.startswith(b"PAR1")):
+    if not (file.source.is_folder or re.match(rb"PAR1(?![ -~\t\r\n])", file.source.start)):
         return None
     from novikoff.tables.reading.formats import parquet  # polars takes longer to import than a small job takes
 
@@ -53,6 +53,8 @@ _IN_TURN = (
     _open_if_parquet,
     xlsx.open_if_its_own,
     _refuse_others,
+    json_lines.open_if_its_own,
+    fasttext.open_if_its_own,
     arff.open_if_its_own,
     libsvm.open_if_its_own,
 )
@@ -65,6 +67,4 @@ def open_reader(path: str | PathLike[str] | Source, options: Options) -> Reader:
     for open_if_its_own in _IN_TURN:
         if reader := open_if_its_own(file):
             return reader
-    from novikoff.tables.reading.formats import delimited
-
     return delimited.open_text(file)

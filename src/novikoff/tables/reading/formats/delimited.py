@@ -1,34 +1,33 @@
-"""Delimited text. A tidy block goes straight to polars' CSV parser; any other is first cut into fields."""
+"""Delimited text: each line is a row, the header, or a line that a note counts."""
 
+import re
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import NamedTuple
+from itertools import islice
 
 import numpy as np
-import polars as pl
 
 from novikoff.base import text
-from novikoff.base.arrays import Flags, Floats, Integers
-from novikoff.tables.encoding.cells import Batch, Texts
-from novikoff.tables.encoding.numerals import numbers_in_series
-from novikoff.tables.reading.fields import COMMENT, SHEET_ERROR, WHOLE_LINES, split, squeezed, unquoted
-from novikoff.tables.reading.layout import SEPARATORS, Layout, sniff
+from novikoff.base.arrays import Flags, Integers
+from novikoff.tables.encoding.cells import Batch
+from novikoff.tables.encoding.numerals import decimal_evidence, is_a_code, numbers_in
+from novikoff.tables.reading.layout import Layout, is_sure, sniff, two_marks_fit
 from novikoff.tables.reading.live import LivePipe, TooFewLines
-from novikoff.tables.reading.reader import File, Job, Reader, count_of
+from novikoff.tables.reading.reader import File, Job, Reader
+from novikoff.tables.reading.separators import SEPARATORS
+from novikoff.tables.reading.splitting import WHOLE_LINES, Block, Cells, count_of, is_comment, lines_of, whole_records
 
 _FIRST_CHARACTERS = 2**16
-_MOST_PADDING = 2**25  # characters
-_WIDE = 500  # columns, past which the CSV parser spends more on each column than on its cells
+_MOST_PADDING = 2**25  # bytes
+_MARKED_LINE = re.compile(rb"(?m)^.*?\d[.,]\d.*\n")
+_TOTALS = frozenset(("total", "totals", "grand total", "subtotal", "sum", "summe", "gesamt", "итого", "合计", "总计"))
 
 
 def open_text(file: File) -> Reader:
     lines_above, sample = file.sample
     layout = sniff(sample, lines_above, file.source.name, file.options)
-    is_still_coming = isinstance(file.source, LivePipe) and not file.source.has_ended
-    blank = f"{layout.separator} \t"
-    if is_still_coming and not "".join(sample.split("\n")[layout.first_line - lines_above - 1 :]).strip(blank):
-        # Only a row of data can show the decimal mark, and which columns hold numbers.
-        raise TooFewLines(f"{file.source.name} has no row of data among its first lines.")
+    if isinstance(file.source, LivePipe) and file.source.may_wait and not is_sure(layout, file.options):
+        raise TooFewLines(f"The first lines of {file.source.name} do not show its layout.")
     form = f"{file.encoding} text split by {SEPARATORS.get(layout.separator, repr(layout.separator))}"
     if layout.separator == WHOLE_LINES:
         form = f"{file.encoding} text, one cell to a line"
@@ -43,245 +42,196 @@ def details_of(layout: Layout) -> str:
     return details
 
 
-class _Request(NamedTuple):
-    """The wanted columns, by their places in a line."""
-
-    numbers: list[int]
-    texts: list[int]
-
-
 class DelimitedReader(Reader):
     def __init__(
         self, file: File, layout: Layout, blocks: Callable[[int, int], Iterator[str]], description: str
     ) -> None:
-        """`blocks(n, size)` gives the text after its first n lines, about `size` characters at a time."""
+        """`blocks(n, size)` gives the lines after the first n, about `size` characters at a time."""
         super().__init__(file)
         self.names = layout.names
         self.has_header = layout.has_header
         self.description = description
         is_unnamed_among_named = layout.names[:1] == ["column 1"] and layout.names[1:2] not in ([], ["column 2"])
         self.index = layout.names[:1] if is_unnamed_among_named else ()
+        self.decimal = layout.decimal or self.options.usual_decimal
+        self._is_decimal_shown = layout.decimal is not None
+        self._doubtful_number: str | None = None  # that was read before any cell showed the decimal mark
         self._layout = layout
         self._blocks = blocks
-        self._marks = sorted(self.options.marks)
-        self._has_gaps = bool(self.options.missing)  # looking for their marks slows the parser by half
 
     def jobs(self, wanted: list[str], as_text: set[str]) -> Iterator[Job]:
-        return self._jobs(wanted, as_text, self._blocks(self._layout.first_line - 1, self.options.batch_bytes))
+        return self._jobs(wanted, as_text, self.options.batch_bytes)
 
     def first_rows(self, names: list[str]) -> Batch | None:
         if self._layout.numeric[self.names.index(names[-1])]:
             return None
-        job = next(self._jobs(names, set(), self._blocks(self._layout.first_line - 1, _FIRST_CHARACTERS)), None)
+        job = next(self._jobs(names, set(), _FIRST_CHARACTERS), None)
         return job() if job else None
 
-    def _jobs(self, wanted: list[str], as_text: set[str], blocks: Iterator[str]) -> Iterator[Job]:
+    def _jobs(self, wanted: list[str], as_text: set[str], size: int) -> Iterator[Job]:
         layout = self._layout
         place_of = {name: place for place, name in enumerate(self.names)}
-        places = [place_of[name] for name in wanted]
+        places = sorted({0, *map(place_of.__getitem__, wanted)})  # the first cell can show a comment or a total
         texts = [place for place in places if not layout.numeric[place] or self.names[place] in as_text]
-        request = _Request(sorted(set(places) - set(texts)), texts)
+        numbers = sorted(set(places) - set(texts))
+        blocks: Iterator[bytes] = (block.encode() for block in self._blocks(layout.first_line - 1, size))
+        if layout.has_header or layout.separator != WHOLE_LINES:
+            blocks = whole_records(blocks, layout.dialect("."), layout.fields, self._is_a_row)
         line = layout.first_line
-        padding = ""
+        padding = b""
         for block in blocks:
-            block, padding = self._split_off_padding(padding + block)
-            data = block.encode()
+            data, padding = self._split_off_padding(padding + block)
+            self._follow_decimal_mark(data)
             count = count_of("\n", data)
-            if block.lstrip("\n "):
-                yield partial(self._parse, data, line, count, request)
-            line += count
-        below = enumerate(padding.rstrip("\n ").split("\n"), line)
-        self.padding.update(number for number, cells in below if cells.strip(" "))
+            if data:
+                yield partial(self._parse, data, line, count, numbers, texts, set(wanted), self.decimal)
+            line += count + (count_of("\r", data) if b"\r" in data else 0)
+        below = enumerate(padding.rstrip(b"\n ").split(b"\n"), line)
+        self.padding.add([number for number, cells in below if cells.strip(b" ")])
 
-    def _split_off_padding(self, block: str) -> tuple[str, str]:
+    def _is_a_row(self, cells: Cells) -> bool:
+        """Whether its numbers, categories and label are like those of the table. Without any, only tabs can tell."""
+        profile = self._layout.profile
+        known = self.options.known
+        verdicts = []
+        for cell, column in zip(cells, () if profile is None else profile.columns, strict=False):
+            if column.is_numeric:
+                verdicts.append(cell in self.options.marks or bool(np.isfinite(numbers_in([cell], self.decimal))))
+            elif known is not None and column.cells and known.classes.number(column.cells[0]) >= 0:
+                verdicts.append(known.classes.number(cell) >= 0)
+            elif column.repeats and not column.cells[0].count(" ") > 1:
+                verdicts.append(column.times_seen(cell) > 1)
+        return all(verdicts) if verdicts else self._layout.separator == "\t"
+
+    def _split_off_padding(self, block: bytes) -> tuple[bytes, bytes]:
         """Spreadsheets leave lines of bare separators below a table. They are rows only if a real row follows."""
-        used = len(block.rstrip(f"{self._layout.separator} \t\n"))
-        end = block.find("\n", used) + 1 if used else 0
-        if len(self.names) == 1 or len(block) - end > _MOST_PADDING or block[end:].count("\n") == len(block) - end:
-            return block, ""
+        blank = f"{self._layout.separator} \t\n".encode()
+        if len(self.names) == 1 or block[block.rfind(b"\n", 0, -1) + 1 :].strip(blank):
+            return block, b""
+        used = len(block.rstrip(blank))
+        end = block.find(b"\n", used) + 1 if used else 0
+        if len(block) - end > _MOST_PADDING or block.count(b"\n", end) == len(block) - end:
+            return block, b""
         return block[:end], block[end:]
 
-    def _parse(self, data: bytes, first_line: int, count: int, request: _Request) -> Batch:
-        layout = self._layout
-        tidy = data
-        if layout.is_aligned or (layout.separator == " " and b'"' not in data):
-            tidy = squeezed(data, layout.separator)
-        parse = self._parse_wide if layout.fields > _WIDE else self._parse_tidy
-        batch = parse(tidy, np.arange(first_line, first_line + count), request)
-        if batch is None:
-            batch = self._parse_untidy(tidy.decode(), first_line, request)
-        return batch
-
-    def _batch(self, numbers: Floats, places: list[int], texts: dict[int, pl.Series], lines: Integers) -> Batch:
-        names = tuple(map(self.names.__getitem__, places))
-        cells = {self.names[place]: Texts.of_series(column, self._layout.decimal) for place, column in texts.items()}
-        return Batch(numbers, names, cells, lines, self.name)
-
-    def _parse_tidy(self, data: bytes, lines: Integers, request: _Request) -> Batch | None:
-        """None unless each line is one whole row of the expected types."""
-        layout = self._layout
-        if layout.separator == " " and b'"' in data and (b"\t" in data or b"  " in data):
-            return None
-        is_number = [*layout.numeric, *[False] * (layout.fields - len(self.names))]
-        for place in request.texts:
-            is_number[place] = False
-        columns = self._read_csv(data, is_number)
-        if columns is None or len(columns[0]) != len(lines):
-            return None
-        if any(column.null_count() < len(lines) for column in columns[len(self.names) :]):
-            return None
-        # A short or blank line leaves the last column null; so may a missing value.
-        if columns[-1].null_count() and not self._has_all_separators(data, columns):
-            return None
-        if self.has_header and not any(is_number) and (columns[len(self.names) - 1] == self.names[-1]).any():
-            return None
-        numbers = np.empty((len(lines), len(request.numbers)))
-        if request.numbers:
-            numbers[:] = pl.DataFrame(
-                [columns[place] for place in request.numbers]
-            ).to_numpy()  # NumPy transposes faster
-        return self._batch(numbers, request.numbers, {place: columns[place] for place in request.texts}, lines)
-
-    def _read_csv(self, data: bytes, is_number: list[bool]) -> list[pl.Series] | None:
-        layout = self._layout
-        if layout.decimal == "," and b"." in data:  # polars would take 1.234 for a little over 1
-            return None
-        schema = {str(place): pl.Float64 if numeric else pl.String for place, numeric in enumerate(is_number)}
-        read = partial(
-            pl.read_csv,
-            data,
-            has_header=False,
-            separator=layout.separator,
-            schema=schema,
-            decimal_comma=layout.decimal == ",",
+    def _follow_decimal_mark(self, data: bytes) -> None:
+        """The first cell to show the mark settles it, but must not change what an earlier row meant."""
+        has_commas = b"," in data and (self._layout.separator != "," or b'"' in data)
+        if self._is_decimal_shown or not (has_commas or b"." in data):
+            return
+        marked = b"".join(found[0] for found in islice(_MARKED_LINE.finditer(data), 200))
+        rows = [line.cells for line in lines_of(marked.replace(b"\r", b" ").decode(), self._layout.dialect("."))]
+        cells = (
+            cell for row in rows for cell, is_numeric in zip(row, self._layout.numeric, strict=False) if is_numeric
         )
-        try:
-            if not self._has_gaps:
-                return read().get_columns()
-        except pl.exceptions.PolarsError:
-            self._has_gaps = True
-        # Marks are null only among numbers. Text keeps them, as NA may be a label or an id.
-        present = [mark for mark in self._marks if mark and mark.encode() in data]
-        numbers = [name for name, kind in schema.items() if kind == pl.Float64]
-        try:
-            if len(present) == 1 or not present:
-                return read(
-                    null_values=dict.fromkeys(numbers, present[0]) if present and numbers else None
-                ).get_columns()
-            columns = read(null_values=present).get_columns()
-            texts = [place for place, numeric in enumerate(is_number) if not numeric and columns[place].null_count()]
-            as_typed = read(schema=dict.fromkeys(schema, pl.String)).get_columns() if texts else []
-        except pl.exceptions.PolarsError:
-            return None
-        return [as_typed[place] if place in texts else column for place, column in enumerate(columns)]
+        mark, doubtful = decimal_evidence(cells)
+        if mark is None:
+            self._doubtful_number = self._doubtful_number or doubtful
+            return
+        if mark != self.decimal and self._doubtful_number:
+            raise two_marks_fit(self.name, self._doubtful_number)
+        self.decimal = mark
+        self._is_decimal_shown = True
 
-    def _has_all_separators(self, data: bytes, columns: list[pl.Series]) -> bool:
-        separator = self._layout.separator
-        in_cells = 0
-        if b'"' in data:
-            if self._layout.decimal == separator:
-                return False
-            texts = [column for column in columns if column.dtype == pl.String]
-            in_cells = sum(int(column.str.count_matches(separator, literal=True).sum()) for column in texts)
-        return len(columns) > 1 and count_of(separator, data) - in_cells == len(columns[0]) * (len(columns) - 1)
+    def _parse(
+        self,
+        data: bytes,
+        first_line: int,
+        count: int,
+        numbers: list[int],
+        texts: list[int],
+        wanted: set[str],
+        decimal: str,
+    ) -> Batch:
+        block = Block(data, self._layout.dialect(decimal), numbers, texts, count)
+        is_word, is_code = self._fill_in_dressed_numbers(block, len(numbers), decimal)
+        lines = block.lines + np.int64(first_line)
+        kept = self._rows_among(block, lines, [*numbers, *texts], is_word)
+        odd_slots = np.unique(block.slots[is_word | is_code])
+        with_words = [numbers[slot] for slot in odd_slots if (is_word | is_code)[block.codes[slot, kept]].any()]
+        if with_words:
+            numbers = [place for place in numbers if place not in with_words]
+            return self._parse(data, first_line, count, numbers, [*texts, *with_words], wanted, decimal)
+        cells = {
+            self.names[place]: block.texts(slot, kept, decimal)
+            for slot, place in enumerate(texts, len(numbers))
+            if self.names[place] in wanted
+        }
+        return Batch(block.numbers[kept], tuple(map(self.names.__getitem__, numbers)), cells, lines[kept], self.name)
 
-    def _parse_wide(self, data: bytes, lines: Integers, request: _Request) -> Batch | None:
-        """With one cell to a line, the parser sees a single column."""
-        layout = self._layout
-        codes = np.frombuffer(data, np.uint8)
-        is_separator = codes == ord(layout.separator)
-        ends = np.flatnonzero(is_separator | (codes == ord("\n")))
-        line_ends = ends[layout.fields - 1 :: layout.fields]
-        if len(ends) != len(lines) * layout.fields or is_separator[line_ends].any() or layout.fields > len(self.names):
-            return None
-        one_to_a_line = b"0\n" + data.replace(layout.separator.encode(), b"\n")
-        if layout.decimal == "," and b"." in data:
-            return None
-        schema = {"cell": pl.Float64}
-        options = {"has_header": False, "separator": WHOLE_LINES, "quote_char": None, "ignore_errors": True}
-        parsed = pl.read_csv(one_to_a_line, schema=schema, decimal_comma=layout.decimal == ",", **options)  # type: ignore[arg-type]
-        if parsed.height != len(ends) + 1:
-            return None
-        numbers = parsed.to_series().to_numpy()[1:].reshape(len(lines), -1).take(request.numbers, axis=1)
-        starts = np.append(0, ends[:-1] + 1)
+    def _fill_in_dressed_numbers(self, block: Block, slots: int, decimal: str) -> tuple[Flags, Flags]:
+        """The loop reads only plain numbers. Says of each other value among them whether it is a word, or a code."""
+        odd = np.flatnonzero((block.slots >= 0) & (block.slots < slots))
+        typed = [block.values[code] for code in odd.tolist()]
+        marks = self.options.marks
+        is_gap = np.array([cell in marks for cell in typed], bool)
+        by_code = np.full(len(block.values), np.nan)
+        by_code[odd[~is_gap]] = numbers_in(typed, decimal)[~is_gap]
+        for slot in np.unique(block.slots[~np.isnan(by_code)]):
+            rows = np.flatnonzero(block.codes[slot])
+            block.numbers[rows, slot] = by_code[block.codes[slot, rows]]
+        for mark in numbers_in([*self.options.missing], decimal):
+            block.numbers[block.numbers == mark] = np.nan
+        is_word = np.zeros(len(by_code), bool)
+        is_word[odd] = np.isnan(by_code[odd]) & ~is_gap
+        is_code = np.zeros(len(by_code), bool)
+        is_code[odd] = [cell.startswith("0") and is_a_code(cell) for cell in typed]
+        return is_word, is_code
 
-        def cells_at(places: Integers) -> pl.Series:
-            spans = zip(starts[places].tolist(), ends[places].tolist(), strict=True)
-            return unquoted(pl.Series([data[start:end].decode() for start, end in spans], dtype=pl.String))
-
-        rows, columns = np.nonzero(np.isnan(numbers))
-        gaps = rows * layout.fields + np.array(request.numbers, np.intp)[columns]
-        if len(request.texts) > _WIDE or not cells_at(gaps[ends[gaps] > starts[gaps]]).is_in(self._marks).all():
-            return None
-        texts = {place: cells_at(np.arange(place, len(ends), layout.fields)) for place in request.texts}
-        return self._batch(numbers, request.numbers, texts, lines)
-
-    def _parse_untidy(self, block: str, first_line: int, request: _Request) -> Batch:
-        layout = self._layout
+    def _rows_among(self, block: Block, lines: Integers, places: list[int], is_word: Flags) -> Integers | slice:
+        """Those of the records that are rows of the table. The others are counted, or refused."""
         width = len(self.names)
-        table = self._records(block).with_columns(pl.col("line") + first_line)
-        is_ragged = self._is_ragged(table)
-        if is_ragged.any() and layout.separator == "\t":
-            aligned = self._records(squeezed(block.encode(), "\t").decode()).with_columns(pl.col("line") + first_line)
-            if not self._is_ragged(aligned).any() and aligned.height == table.height:
-                table = aligned
-                is_ragged[:] = False
+        is_ragged = (block.fields < width) | (block.used > width)
+        is_blank = is_ragged & (block.used == 0)
+        is_stray = self._is_stray(block, places, is_word)
+        first_cells = block.codes[places.index(0)]
+        is_comment_value = np.zeros(len(block.values), bool)
+        for code in np.flatnonzero(block.slots == places.index(0)).tolist():
+            is_comment_value[code] = block.values[code][:1] in "#%/" and is_comment(block.values[code])
+        is_marked = is_comment_value[first_cells]
+        if self._layout.numeric[0]:
+            is_stray |= is_marked
+        is_bad = is_ragged | is_stray
+        if not is_bad.any():
+            return slice(None)
+        self.comments.add(lines[is_bad & is_marked])
+        faults = np.flatnonzero(is_bad & ~is_marked & ~is_blank)
+        if len(faults):
+            problem = "is not a row of the table"
+            if is_ragged[faults[0]]:
+                problem = f"has {text.count(int(block.fields[faults[0]]), 'field')} where the table has {width}"
+            self.reject(lines[faults], block.record(faults[0]), problem)
+        return np.flatnonzero(~is_bad)
 
-        whole = table.filter(~is_ragged)
-        cells = whole["fields"].list.head(width).explode().head(whole.height * width)
-        cells = unquoted(cells) if '"' in block else cells.str.strip_chars()
-        is_mark = cells.is_in(self._marks).to_numpy().reshape(-1, width)
-        numeric = np.flatnonzero(layout.numeric)
-        places = (np.arange(whole.height)[:, None] * width + numeric).ravel()
-        numbers = np.full((whole.height, width), np.nan)
-        numbers[:, numeric] = numbers_in_series(cells.gather(places), layout.decimal).reshape(
-            whole.height, len(numeric)
-        )
-        numbers[is_mark] = np.nan
-        is_word = np.isnan(numbers) & ~is_mark & layout.numeric
-
-        is_bad = is_ragged.copy()
-        is_marked = (table["record"].str.contains(COMMENT) & ~table["record"].str.contains(SHEET_ERROR)).to_numpy()
-        is_bad[~is_ragged] = self._is_stray(cells, is_mark, is_word) | (is_marked[~is_ragged] & is_word[:, 0])
-        self._report(table, is_bad, is_marked)
-
-        kept = np.flatnonzero(~is_bad[~is_ragged])
-        has_words = is_word[kept].any(axis=0)
-        as_numbers = [place for place in request.numbers if not has_words[place]]
-        as_texts = [*request.texts, *(place for place in request.numbers if has_words[place])]
-        texts = {place: cells.gather(kept * width + place) for place in as_texts}
-        return self._batch(numbers[kept].take(as_numbers, axis=1), as_numbers, texts, whole["line"].to_numpy()[kept])
-
-    def _records(self, block: str) -> pl.DataFrame:
-        """A line of bare separators is a row whose values are all missing; any other blank line is no row."""
-        separator = self._layout.separator
-        table = split(block, separator)
-        has_text = table["record"].str.replace_all(separator, "", literal=True).str.contains(r'[^\s"]')
-        has_cells = (table["fields"].list.len() >= len(self.names)) & table["record"].str.contains(r"[^ ]")
-        return table.filter(has_text | has_cells)
-
-    def _is_ragged(self, table: pl.DataFrame) -> Flags:
-        width = len(self.names)
-        has_more = table["fields"].list.slice(width).list.join("").str.contains(r'[^\s"]')
-        return ((table["fields"].list.len() < width) | has_more).to_numpy(writable=True)
-
-    def _is_stray(self, cells: pl.Series, is_mark: Flags, is_word: Flags) -> Flags:
-        """A row of words over all the numbers, or the header again."""
-        words = is_word.sum(axis=1)
-        is_stray = (words == sum(self._layout.numeric)) & (words > 1)
-        if self.has_header and len(self.names) > 1:
-            names = pl.Series(self.names).gather(np.tile(np.arange(len(self.names)), len(words)))
-            is_name = (cells == names).to_numpy().reshape(is_mark.shape)
-            is_stray |= (is_name | is_mark).all(axis=1) & is_name.any(axis=1)
+    def _is_stray(self, block: Block, places: list[int], is_word: Flags) -> Flags:
+        """A line of words in place of all the numbers, the header again, or a total."""
+        is_stray = np.zeros(len(block.lines), bool)
+        numeric = block.numbers.shape[1]
+        if numeric > 1 and len(np.unique(block.slots[is_word])) == numeric:
+            for row in np.flatnonzero(is_word[block.codes[:numeric]].all(axis=0)):
+                words = {block.values[code] for code in block.codes[:numeric, row]}
+                is_stray[row] = len(words) > 1  # one word throughout is a way to write gaps
+        names = [self.names[place] for place in places]
+        slots = block.slots.tolist()
+        if self.has_header and len(places) > 1 and names[-1] in block.values:
+            is_name = np.array(
+                [False, *(value == names[slot] for value, slot in zip(block.values[1:], slots[1:], strict=True))]
+            )
+            is_unnamed = np.array([name.startswith("column ") for name in names])
+            is_stray |= (is_name[block.codes] | is_unnamed[:, None]).all(axis=0)
+        if any(self._layout.numeric) and not self.options.exact_text:
+            for code, value in enumerate(block.values):
+                if (
+                    len(value) < 13
+                    and value.casefold().rstrip(":") in _TOTALS
+                    and self._is_a_total(value, places[slots[code]])
+                ):
+                    is_stray |= block.codes[slots[code]] == code
         return is_stray
 
-    def _report(self, table: pl.DataFrame, is_bad: Flags, is_marked: Flags) -> None:
-        self.comments.update(table["line"].filter(is_bad & is_marked))
-        faults = table.filter(is_bad & ~is_marked)
-        if not faults.height:
-            return
-        size = len(faults["fields"][0])
-        problem = "is not a row of the table"
-        if size != len(self.names):
-            problem = f"has {text.count(size, 'field')} where the table has {len(self.names)}"
-        self.reject(faults["line"].to_list(), faults["record"][0], problem)
+    def _is_a_total(self, cell: str, place: int) -> bool:
+        """And not a category, a class or a message."""
+        profile = self._layout.profile
+        if profile is None or place >= profile.width or (self.options.known and self.options.known.has_value(cell)):
+            return False
+        return profile.columns[place].times_seen(cell) < 2 and not profile.columns[place].is_prose

@@ -14,7 +14,8 @@ from novikoff.linear.samples import MAX_ROWS
 from novikoff.loops import pairs
 from novikoff.loops.running import Loop
 from novikoff.tables.encoding.cells import Batch, Texts
-from novikoff.tables.reading.reader import File, Job, Reader, count_of
+from novikoff.tables.reading.reader import File, Job, Reader
+from novikoff.tables.reading.splitting import count_of
 
 MAX_INDEX = 2**26
 _READ_PAIRS = Loop(pairs.read_pairs)

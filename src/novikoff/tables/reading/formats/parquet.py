@@ -13,7 +13,7 @@ import polars as pl
 
 from novikoff.base.errors import InputError
 from novikoff.tables.encoding.cells import Batch, distinct_names
-from novikoff.tables.encoding.frames import batch_of, of_polars
+from novikoff.tables.encoding.values import batch_of, of_polars
 from novikoff.tables.reading.reader import File, Job, Reader
 
 _FIRST_ROWS = 500
@@ -60,10 +60,15 @@ class ParquetReader(Reader):
         # polars knows only named time zones, and would otherwise give up on the whole file for a +05:30.
         os.environ.setdefault("POLARS_IGNORE_TIMEZONE_PARSE_ERROR", "1")
         with self._intact():
-            self._scan = pl.scan_parquet(parts, glob=False, hive_partitioning=self._has_partitions(parts))
+            keys = self._partition_keys(parts[0])
+            self._scan = pl.scan_parquet(parts, glob=False, hive_partitioning=bool(keys))
             stored = self._scan.collect_schema()
-            index = _pandas_index(parts[0])
-        names = [name for name in stored if not name.startswith("__index_level_")]
+            own = list(pl.read_parquet_schema(parts[0]))
+            index, order = _pandas_layout(parts[0])
+        names = [*(key for key in keys if key in stored and key not in own), *own]
+        if set(names) <= set(order):
+            names.sort(key=order.index)
+        names = [name for name in names if not name.startswith("__index_level_")]
         names.sort(key=lambda name: name not in index)  # first, so that the last column is still the label
         self.names = distinct_names(names)
         self.index = [name for name, original in zip(self.names, names, strict=True) if original in index]
@@ -73,10 +78,11 @@ class ParquetReader(Reader):
         place_of = {name: place for place, name in enumerate(stored)}
         self._place_of = {name: place_of[original] for name, original in zip(self.names, names, strict=True)}
 
-    def _has_partitions(self, parts: list[Path] | list[bytes]) -> bool:
-        """Folders such as year=2024 hold a column of their own."""
+    def _partition_keys(self, part: Path | bytes) -> list[str]:
+        """Folders such as year=2024 hold a column of their own, but only those within the one that was named."""
         source = self._file.source
-        return source.is_folder and isinstance(parts[0], Path) and "=" in str(parts[0].parent.relative_to(source.path))
+        folders = part.parent.relative_to(source.path).parts if source.is_folder and isinstance(part, Path) else ()
+        return [folder.partition("=")[0] for folder in folders if "=" in folder]
 
     @contextmanager
     def _intact(self) -> Iterator[None]:
@@ -116,13 +122,18 @@ class ParquetReader(Reader):
     def _batch(self, frame: pl.DataFrame, names: list[str], as_text: set[str], done: int) -> Batch:
         with self._intact():
             pairs = zip(names, frame.get_columns(), strict=True)
-            columns = {name: of_polars(column.alias(name), name in as_text) for name, column in pairs}
-        return batch_of(columns, done + 1 + np.arange(frame.height), self.name)
+            columns = {
+                name: of_polars(column.alias(name), name in as_text, self.options.usual_decimal)
+                for name, column in pairs
+            }
+        return batch_of(columns, done + 1 + np.arange(frame.height), self.name, "row")
 
 
-def _pandas_index(part: Path | bytes) -> list[str]:
+def _pandas_layout(part: Path | bytes) -> tuple[list[str], list[str]]:
+    """The columns of the frame's index, and all its columns in order."""
     try:
-        columns = json.loads(pl.read_parquet_metadata(part)["pandas"])["index_columns"]
+        facts = json.loads(pl.read_parquet_metadata(part)["pandas"])
+        index = [name for name in facts["index_columns"] if isinstance(name, str)]
+        return index, [column["field_name"] for column in facts["columns"]]
     except (LookupError, TypeError, ValueError):
-        return []
-    return [name for name in columns if isinstance(name, str)]
+        return [], []

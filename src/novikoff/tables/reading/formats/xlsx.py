@@ -13,6 +13,8 @@ import numpy as np
 from novikoff.base import text
 from novikoff.base.errors import InputError
 from novikoff.tables.encoding.numerals import numbers_in
+from novikoff.tables.reading.formats.delimited import DelimitedReader, details_of
+from novikoff.tables.reading.layout import decimal_mark, sniff
 from novikoff.tables.reading.reader import File, Reader
 from novikoff.tables.reading.source import WORKBOOK, refuse_format
 
@@ -20,21 +22,18 @@ if TYPE_CHECKING:
     from python_calamine import CalamineWorkbook
 
 SIGNATURE = b"PK\x03\x04"
-MAX_EMPTY_CELLS = 2**25  # between a sheet's corners, all of which the library holds in memory
+MAX_EMPTY_CELLS = 2**20  # between a sheet's corners, all of which the library holds in memory
 _SAMPLE_LINES = 500
 _FILLED_CELL = re.compile(rb'<(?:\w+:)?c [^>]*?\br="([A-Z]{1,3})(\d+)"[^>/]*>')
 _ERROR_CELL = re.compile(rb'(<(?:\w+:)?c [^>]*?\bt=)"e"')
 
-Cells = list[list[Any]]
+Grid = list[list[Any]]
 
 
 def open_if_its_own(file: File) -> Reader | None:
     if not file.source.start.startswith(SIGNATURE):
         return None
     import python_calamine
-
-    from novikoff.tables.reading.formats.delimited import DelimitedReader, details_of
-    from novikoff.tables.reading.layout import sniff
 
     name = file.source.name
     try:
@@ -73,7 +72,8 @@ def _made_safe(content: bytes, name: str) -> bytes:
 
 def _refuse_far_cells(sheet: bytes, name: str) -> None:
     last_row = re.match(rb'row [^>]*?\br="(\d+)"', sheet[sheet.rfind(b"row ") :])
-    if last_row and 702 * int(last_row[1]) < MAX_EMPTY_CELLS and not re.search(rb'r="[A-Z]{3}', sheet):
+    has_few_gaps = last_row and int(last_row[1]) < 1000 + 2 * sheet.count(b"row ")
+    if has_few_gaps and not re.search(rb'r="[A-Z]{3}', sheet):
         return
     cells = _FILLED_CELL.findall(sheet)
     if not cells:
@@ -81,12 +81,12 @@ def _refuse_far_cells(sheet: bytes, name: str) -> None:
     rightmost = max(cells, key=lambda cell: (len(cell[0]), cell[0]))
     lowest = max(cells, key=lambda cell: int(cell[1]))
     columns = sum(26**power * (letter - ord("@")) for power, letter in enumerate(reversed(rightmost[0])))
-    if columns * int(lowest[1]) - len(cells) > MAX_EMPTY_CELLS:
+    if columns * int(lowest[1]) > MAX_EMPTY_CELLS + 20 * len(cells):
         far = " and ".join(dict.fromkeys(b"".join(cell).decode() for cell in (rightmost, lowest)))
         raise InputError(f"{name} has a stray cell far from its table, at {far}. Clear it, and save the file again.")
 
 
-def _chosen_sheet(workbook: "CalamineWorkbook", file: File) -> tuple[str, Cells]:
+def _chosen_sheet(workbook: "CalamineWorkbook", file: File) -> tuple[str, Grid]:
     """The one asked for, or the first visible one with a table. A cover has neither rows of numbers nor many rows."""
     from python_calamine import SheetTypeEnum, SheetVisibleEnum
 
@@ -113,10 +113,10 @@ def _chosen_sheet(workbook: "CalamineWorkbook", file: File) -> tuple[str, Cells]
     return small_tables[0]
 
 
-def _cells_of(workbook: "CalamineWorkbook", name: str) -> Cells:
+def _cells_of(workbook: "CalamineWorkbook", name: str) -> Grid:
     """A cell that is merged down a column stands for each of its rows."""
     sheet = workbook.get_sheet_by_name(name)
-    cells: Cells = sheet.to_python(skip_empty_area=False)
+    cells: Grid = sheet.to_python(skip_empty_area=False)
     for (top, left), (bottom, right) in sheet.merged_cell_ranges or ():
         if left == right and top < len(cells) and left < len(cells[top]):
             for row in cells[top + 1 : bottom + 1]:
@@ -124,7 +124,7 @@ def _cells_of(workbook: "CalamineWorkbook", name: str) -> Cells:
     return cells
 
 
-def _as_lines(cells: Cells, file: File) -> list[str]:
+def _as_lines(cells: Grid, file: File) -> list[str]:
     columns = [column for column in zip(*cells, strict=True) if column.count("") < len(column)]
     typed = list({cell for column in columns for cell in column if isinstance(cell, str) and cell})
     spelled = {cell: '"' + " ".join(cell.splitlines()).replace('"', '""') + '"' for cell in typed} | {"": ""}
@@ -137,9 +137,8 @@ def _as_lines(cells: Cells, file: File) -> list[str]:
 
 
 def _decimal_mark_of(columns: list[tuple[Any, ...]], file: File) -> str:
-    from novikoff.tables.reading.layout import decimal_mark
-
-    return decimal_mark([cell.strip() for column in columns for cell in column if type(cell) is str], file.source.name)
+    typed = (cell.strip() for column in columns for cell in column if type(cell) is str)
+    return decimal_mark(typed, file.source.name, file.options) or file.options.usual_decimal
 
 
 def _spelled(cell: Any) -> str:

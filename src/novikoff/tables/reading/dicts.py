@@ -1,6 +1,7 @@
 """A file or a live pipe as rows that are dicts, for a learner that needs no survey of the columns."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import pairwise, repeat
 from typing import Any, NamedTuple
 
@@ -8,10 +9,18 @@ import numpy as np
 
 from novikoff.base.errors import InputError, Message
 from novikoff.tables.encoding.cells import Batch, Texts
+from novikoff.tables.encoding.columns.base import Column
+from novikoff.tables.encoding.columns.category import Category
+from novikoff.tables.encoding.encoding import Encoding
 from novikoff.tables.encoding.gaps import na_is_a_code
+from novikoff.tables.encoding.matching import name_key
+from novikoff.tables.encoding.records import Flat
+from novikoff.tables.encoding.spellings import Vocabulary
+from novikoff.tables.encoding.values import of_values
 from novikoff.tables.reading.formats import open_reader
+from novikoff.tables.reading.formats.json_lines import JsonLinesReader
 from novikoff.tables.reading.live import open_as_it_comes
-from novikoff.tables.reading.options import Options
+from novikoff.tables.reading.options import Known, Options
 from novikoff.tables.reading.reader import Reader
 from novikoff.tables.reading.source import Source
 from novikoff.tables.reading.survey import likely_label
@@ -26,14 +35,16 @@ class Record(NamedTuple):
     line: int
 
 
-class Records:
+class DictRows:
     """`table` says how the columns were read. Given that of an earlier file, this one is read alike."""
 
     def __init__(
         self, path: str, options: Options, table: dict[str, Any] | None, labels: Iterable[object] | None
     ) -> None:
         """`labels` are those that are known so far, or None if this file's are not wanted."""
-        self._options = options
+        self._encoding = None if table is None else _encoding_of(table)
+        known = None if self._encoding is None else Known(self._encoding, Vocabulary(labels or ()))
+        self._options = replace(options, known=known)
         self._earlier = table
         self._labels_seen = None if labels is None else set(map(str, labels))
         open_as_it_comes(path, self._open)
@@ -43,15 +54,15 @@ class Records:
         options = self._options
         earlier = None if reader.is_libsvm else self._earlier
         self.notes: list[str | Message] = [*reader.notes()]
-        self._name_of = _models_names(reader, earlier)
+        self._name_of = _models_names(reader, None if earlier is None else self._encoding)
         left_out = {*map(reader.column, options.ignore), *reader.index}
-        self._as_text = {*reader.categories, *map(reader.column, (*options.text, *options.words))}
+        self._as_text = {*reader.categories, *reader.texts, *map(reader.column, (*options.text, *options.words))}
         self._label = None if options.label is None else reader.column(options.label)
         if earlier is not None:
             own_name = {name: own for own, name in self._name_of.items()}
             self._label = self._label or own_name.get(earlier["label"])
             self._as_text |= {own_name[name] for name in earlier["texts"] if name in own_name}
-            left_out |= {own_name.get(name, "") for name in set(earlier["names"]) - set(earlier["used"])}
+            left_out |= set(reader.names) - set(self._name_of)
         names = [name for name in reader.names if name not in left_out]
         if self._labels_seen is not None and self._label is None and earlier is None and names:
             self._label, notes = likely_label(reader, names)
@@ -70,14 +81,36 @@ class Records:
         if self._earlier is not None or self.reader.is_libsvm:
             return self._earlier
         names = {"names": self.reader.names, "used": self._names, "texts": sorted(self._as_text)}
-        return {**names, "label": self._label, "has_header": self.reader.has_header}
+        return {**names, "label": self._label, "has_header": self.reader.has_header, "decimal": self.reader.decimal}
 
     def batches(self) -> Iterator[Iterator[Record]]:
         """The rows that have come so far, then those that have come since, and so on."""
         label = [] if self._label is None or self._labels_seen is None else [self._label]
+        if isinstance(self.reader, JsonLinesReader):
+            yield from (self._of_json(rows, lines) for rows, lines in self.reader.dicts())
+            return
         for batch in self.reader.batches([*self._names, *label], {*self._as_text, *label}):
             labels = self._labels(batch.texts[label[0]]) if label else repeat(None)
             yield map(Record, self._rows(batch), labels, repeat(batch.origin), batch.lines.tolist())
+
+    def _of_json(self, rows: list[Flat], lines: list[int]) -> Iterator[Record]:
+        """A record may bring keys that no earlier one had."""
+        left_out = {self._label, *map(str, self._options.ignore), *(set(self.reader.names) - set(self._names))}
+        cells = of_values([row.get(self._label) for row in rows], self._label or "", True, ".")
+        assert isinstance(cells, Texts)
+        labels: Iterable[str | None] = repeat(None) if self._labels_seen is None else self._labels(cells)
+        for row, label, line in zip(rows, labels, lines, strict=False):
+            yield Record(dict(self._typed(row, left_out)), label, self.reader.name, line)
+
+    def _typed(self, row: Flat, left_out: set[str | None]) -> Iterator[tuple[Any, Any]]:
+        """Each value as it would be read from a table."""
+        for key, value in row.items():
+            if key not in left_out:
+                is_text = isinstance(value, str | bool) or (key in self._as_text and value is not None)
+                yield (
+                    self._name_of.get(key, key),
+                    self._cells(key, Texts.of_list([str(value)]))[0] if is_text else value,
+                )
 
     def _labels(self, cells: Texts) -> list[str | None]:
         """Whether NA is a class depends on the labels above it, and never on where a batch ends."""
@@ -121,21 +154,21 @@ class Records:
         return _spread(cells, values)
 
 
-def _models_names(reader: Reader, table: dict[str, Any] | None) -> dict[str, str]:
-    """For each column of the file. They go by position if either table has no header."""
-    if table is None:
-        return {name: name for name in reader.names}
-    if reader.has_header and table["has_header"]:
-        known = {name.casefold(): name for name in table["names"]}
-        return {name: name if name in table["names"] else known.get(name.casefold(), name) for name in reader.names}
-    without_label = [name for name in table["names"] if name != table["label"]]
-    for names in table["names"], without_label, table["used"]:
-        if len(names) == len(reader.names):
-            return dict(zip(reader.names, names, strict=True))
-    count = len(without_label)
-    raise InputError(
-        f"{reader.name} has {len(reader.names)} columns. The model needs {count}, or one more with the label."
-    )
+def _encoding_of(table: dict[str, Any]) -> Encoding:
+    columns: list[Column] = [Category(name, []) for name in table["used"]]
+    return Encoding(table["names"], table["has_header"], table["label"], columns, decimal=table["decimal"])
+
+
+def _models_names(reader: Reader, encoding: Encoding | None) -> dict[str, str]:
+    """For each column of the file. One that the model knows and does not use gets no name."""
+    own = {name: name for name in reader.names}
+    if encoding is None:
+        return own
+    sources = encoding.locate(reader.names, reader.has_header, reader.name, may_lack_any=True)
+    known = set(map(name_key, encoding.names))
+    is_by_name = reader.has_header and encoding.has_header
+    new = {name: name for name in own if is_by_name and name_key(name) not in known}
+    return new | {source: name for name, source in sources.items()}
 
 
 def _spread(cells: Texts, values: list[Any]) -> list[Any]:

@@ -1,0 +1,72 @@
+"""Records, which are dicts, as columns. Nested keys join with a dot, and an absent key is a missing value."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from novikoff.base.errors import InputError
+from novikoff.tables.encoding.cells import check_column_count
+from novikoff.tables.encoding.matching import name_key
+
+MAX_NESTING = 32
+MAX_CELLS = 2**28
+Flat = Mapping[Any, Any]
+_PLAIN = frozenset((str, int, float, bool, type(None)))
+
+
+def flattened(record: Any) -> Flat:
+    if not isinstance(record, dict | Mapping):
+        raise InputError(f"a record must be a dict, or a JSON object, and not a {type(record).__name__}.")
+    if _PLAIN.issuperset(map(type, record.values())):
+        return record
+    flat: dict[str, Any] = {}
+    _add_to(flat, record, "", 1)
+    return flat
+
+
+def _add_to(flat: dict[str, Any], record: Flat, prefix: str, depth: int) -> None:
+    if depth > MAX_NESTING:
+        raise InputError(f"the record is nested past the limit of {MAX_NESTING} levels.")
+    for key, value in record.items():
+        name = f"{prefix}{key}"
+        if isinstance(value, Mapping):
+            _add_to(flat, value, f"{name}.", depth + 1)
+        elif name in flat:
+            raise InputError(f"the record has the key {name!r} twice, once it is flattened.")
+        else:
+            flat[name] = value
+
+
+def keys_of(records: Iterable[Flat]) -> list[Any]:
+    """In the order in which they first come."""
+    keys: dict[Any, Any] = {}
+    for record in records:
+        keys.update(record)
+        check_column_count(len(keys))
+    return list(keys)
+
+
+def values_of(records: Sequence[Flat], names: Sequence[str]) -> dict[str, list[Any]]:
+    """Each record finds its own keys for these names, so it does not matter how its neighbours spell theirs."""
+    if len(records) * len(names) > MAX_CELLS:
+        raise InputError(f"The records make a table of over {MAX_CELLS:,} cells. A LIBSVM file can hold sparse rows.")
+    columns = {name: [record.get(name) for record in records] for name in names}
+    others = [key for key in keys_of(records) if key not in columns]
+    name_of = {name_key(name): name for name in names} if others else {}
+    for key in others:
+        if (name := name_of.get(name_key(str(key)))) is not None:
+            pairs = zip(records, columns[name], strict=True)
+            columns[name] = [record.get(key) if value is None else value for record, value in pairs]
+    return columns
+
+
+def first_stranger(records: Sequence[Flat], names: Sequence[str]) -> int | None:
+    """The first record that has keys, but none of these."""
+    known = set(names)
+    for place, record in enumerate(records):
+        if (
+            record
+            and known.isdisjoint(record)
+            and set(map(name_key, names)).isdisjoint(name_key(str(key)) for key in record)
+        ):
+            return place
+    return None
