@@ -71,6 +71,8 @@ LAYOUTS = {
     "no header": lambda _, rows: written(rows),
     "title": lambda names, rows: "Survey of the spring\n\n" + written([names, *rows]),
     "padded title": lambda names, rows: written([["Report"] + [""] * (len(names) - 1), names, *rows]),
+    "facts above": lambda names, rows: written([["Place"] + [""] * (len(names) - 1)] * 2 + [names, *rows]),
+    "numbered": lambda names, rows: written([["#", *names], *([n + 1, *row] for n, row in enumerate(rows))]),
     "comments": lambda names, rows: "# made by a script\n# second, and last\n" + written([names, *rows]),
     "pandas": lambda names, rows: written([["", *names], *([n, *row] for n, row in enumerate(rows))]),
     "R commas": lambda names, rows: as_r_writes(names, rows, ","),
@@ -215,14 +217,14 @@ def test_fasttext_lines_have_one_label_each(cli, write):
 
 def test_a_model_keeps_its_time_zone_and_its_codes_for_gaps(tmp_path):
     random = np.random.default_rng(0)
-    moments = pd.Timestamp("2024-01-01", tz="Asia/Tokyo") + pd.to_timedelta(random.integers(5000, size=300), "h")
+    moments = pd.Timestamp("2024-01-01", tz="Europe/Berlin") + pd.to_timedelta(random.integers(5000, size=300), "h")
     depth = random.normal(size=300)
     y = (moments.hour < 12) & (depth > -1)
     frame = pd.DataFrame({"at": moments, "depth": np.where(np.arange(300) % 9, depth, -999)})
     novikoff.save(novikoff.AveragedPerceptron(random_state=0).fit(frame, y), tmp_path / "m.json")
     model = novikoff.load(tmp_path / "m.json")
     assert model.score(frame, y) > 0.9
-    elsewhere = frame.assign(at=moments.tz_convert("UTC"), depth=frame.depth.replace(-999, np.nan))
+    elsewhere = frame.assign(at=moments.tz_convert("Europe/London"), depth=frame.depth.replace(-999, np.nan))
     assert_array_equal(model.decision_function(elsewhere), model.decision_function(frame))
 
 
@@ -249,3 +251,24 @@ def test_dask_rows_keep_their_labels_or_are_refused(step, take):
         frame = frame.persist()
         model = distributed.fit(novikoff.Perceptron(), take(frame[["x"]]), take(frame.y))
     assert model.converged_
+
+
+@pytest.mark.parametrize("every", [1, 2, 30])
+def test_quoted_line_breaks_stay_in_their_row(write, every):
+    rows = [
+        [["yes", "no"][n % 2], f"Hi {n} how are you" + "\nwell, I cannot come" * (n % every == 0)] for n in range(30)
+    ]
+    assert novikoff.read(write(written([["y", "text"], *rows]))).y.tolist() == ["yes", "no"] * 15
+
+
+def test_commas_between_cells_overrule_a_models_decimal_comma(cli, write):
+    cli("train", write("p;q;y\n1.200,5;1;high\n3,5;1;low\n2.000,5;2;high\n"), "-o", "m.json")
+    assert cli("predict", "m.json", write("p,q\n3.125,1\n")).out == "low\n"
+    assert cli("predict", "m.json", write("p;q\n3.125;1\n")).out == "high\n"
+
+
+def test_a_misspelt_key_is_no_gap():
+    model = novikoff.Perceptron().fit([{"amount": 1, "age": 2}, {"amount": -1, "age": 2}], [1, 0])
+    assert model.predict([{"amount": 3, "id": 7}]).tolist() == [1]
+    with pytest.raises(InputError, match="amont"):
+        model.predict([{"amont": 3, "age": 2}])

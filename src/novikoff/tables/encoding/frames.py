@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from novikoff.base import text
 from novikoff.base.arrays import Floats, is_sparse
 from novikoff.base.errors import InputError
 from novikoff.tables.encoding import records
@@ -88,8 +87,8 @@ class _Records(Frame):
             self.names = list(dict.fromkeys(" ".join(str(key).split()) for key in records.keys_of(self._records)))
             return
         self.names = [column.name for column in known.columns]
-        if (place := records.first_stranger(self._records, self.names)) is not None:
-            raise InputError(f"X[{place}] has none of the model's columns: {text.listing(self.names)}.")
+        if misfit := records.first_misfit(self._records, self.names, known.names):
+            raise InputError("X[{}] {}".format(*misfit))
 
     def cells(self, places: dict[str, int], as_text: Collection[str], decimal: str) -> dict[str, Floats | Texts]:
         values = records.values_of(self._records, [self.names[place] for place in places.values()])

@@ -1,8 +1,11 @@
 """Records, which are dicts, as columns. Nested keys join with a dot, and an absent key is a missing value."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from difflib import get_close_matches
+from functools import lru_cache
 from typing import Any
 
+from novikoff.base import text
 from novikoff.base.errors import InputError
 from novikoff.tables.encoding.cells import check_column_count
 from novikoff.tables.encoding.matching import name_key
@@ -59,14 +62,23 @@ def values_of(records: Sequence[Flat], names: Sequence[str]) -> dict[str, list[A
     return columns
 
 
-def first_stranger(records: Sequence[Flat], names: Sequence[str]) -> int | None:
-    """The first record that has keys, but none of these."""
+def first_misfit(records: Sequence[Flat], needed: Sequence[str], names: Sequence[str]) -> tuple[int, str] | None:
+    """The first record whose keys are not the model's, and why. `names` are all the columns that it has seen."""
     known = set(names)
     for place, record in enumerate(records):
-        if (
-            record
-            and known.isdisjoint(record)
-            and set(map(name_key, names)).isdisjoint(name_key(str(key)) for key in record)
-        ):
-            return place
+        if not known.issuperset(record) and (problem := _misfit(tuple(record), tuple(needed), tuple(names))):
+            return place, problem
     return None
+
+
+@lru_cache(256)
+def _misfit(keys: tuple[Any, ...], needed: tuple[str, ...], names: tuple[str, ...]) -> str:
+    given = {name_key(str(key)): key for key in keys}
+    absent = {name_key(name): name for name in needed if name_key(name) not in given}
+    if len(absent) == len(needed):
+        return f"has none of the model's columns: {text.listing(needed)}."
+    strangers = sorted(given.keys() - set(map(name_key, names)))
+    for stranger in filter(str.isalpha, strangers[:20]):
+        for meant in get_close_matches(stranger, [*filter(str.isalpha, absent)][:100], 1, cutoff=0.85):
+            return f"lacks the key {absent[meant]!r}, but has {given[stranger]!r}. Rename it, or add the first as null."
+    return ""

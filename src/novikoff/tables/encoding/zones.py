@@ -8,6 +8,7 @@ from novikoff.base.arrays import Floats
 from novikoff.tables.encoding.calendar import DAY
 
 _YEAR = 364 * DAY  # clocks change on the same weekday each year
+_DOUBT = 14 * DAY  # about the day on which they change in a later year
 
 
 class Zone(NamedTuple):
@@ -28,11 +29,17 @@ class Zone(NamedTuple):
         return cls(np.append(instants[changes], instants[order[-1]]), np.append(offsets[changes], offsets[order[-1]]))
 
     def on_its_clock(self, clocks: Floats, offsets: Floats) -> Floats:
-        """A time with no offset, or with one of the zone's own that is not UTC's, is on that clock already."""
-        is_foreign = np.isfinite(offsets) & (~np.isin(offsets, self.offsets) | (offsets == 0))
+        """A time with no offset, or with the zone's own for that season, is on that clock already."""
         instants = np.nan_to_num(clocks - offsets)
         years_late = np.ceil((instants - self.since[-1]) / _YEAR).clip(min=0)
         earlier = instants - years_late * _YEAR  # summer time comes round again
-        known = np.where(earlier >= self.since[0], earlier, instants)
-        own_offsets = self.offsets[(self.since.searchsorted(known, "right") - 1).clip(min=0)]
-        return np.where(is_foreign, clocks - offsets + own_offsets, clocks)
+        is_season_known = earlier >= self.since[0]
+        known = np.where(is_season_known, earlier, instants)
+        is_own = np.isin(offsets, self.offsets) & (offsets != 0)
+        doubt = _DOUBT * (years_late > 0)
+        is_in_season = (offsets == self._offsets_at(known - doubt)) | (offsets == self._offsets_at(known + doubt))
+        is_foreign = np.isfinite(offsets) & ~(is_own & (is_in_season | ~is_season_known))
+        return np.where(is_foreign, clocks - offsets + self._offsets_at(known), clocks)
+
+    def _offsets_at(self, instants: Floats) -> Floats:
+        return self.offsets[(self.since.searchsorted(instants, "right") - 1).clip(min=0)]

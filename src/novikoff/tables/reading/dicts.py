@@ -95,6 +95,7 @@ class DictRows:
 
     def _of_json(self, rows: list[Flat], lines: list[int]) -> Iterator[Record]:
         """A record may bring keys that no earlier one had."""
+        rows = [{" ".join(key.split()): value for key, value in row.items()} for row in rows]
         left_out = {self._label, *map(str, self._options.ignore), *(set(self.reader.names) - set(self._names))}
         cells = of_values([row.get(self._label) for row in rows], self._label or "", True, ".")
         assert isinstance(cells, Texts)

@@ -107,7 +107,7 @@ def readings_of(sample: Sample) -> Iterator[Reading]:
             yield Reading(place + 1, ["", *line.cells], has_row_names=True)
             if Role.TITLE not in roles:
                 return
-        elif Role.NAMES in roles and not (names and _are_units(sample, place, names)):
+        elif Role.NAMES in roles and not (names and (_are_units(sample, place, names) or _are_full(sample, names))):
             names = _without_hash(line.cells, sample.width)
         elif Role.TITLE in roles and not is_comment(line.cells[0]) and _is_padded_title(names, sample.width):
             names = None
@@ -121,7 +121,8 @@ def roles_of(sample: Sample, place: int, has_names: bool) -> set[Role]:
         return {Role.NAMES_BUT_THE_FIRST if len(cells) == sample.width - 1 else Role.NAMES}
     if sample.width == 1 and known is not None and not sample.profile_below(place).columns[0].is_numeric:
         return {Role.ROW} if known.encoding.text_columns else _roles_of_whole_line(sample, place, has_names)
-    if is_comment(cells[0]) and (not sample.is_whole(cells) or used_cells(cells) == 1 or cells[0] in "#%//"):
+    has_a_lone_mark = cells[0] in "#%//" and sample.lines[place].typed.lstrip().startswith(f"{cells[0]} ")
+    if is_comment(cells[0]) and (not sample.is_whole(cells) or used_cells(cells) == 1 or has_a_lone_mark):
         return {Role.NAMES} if not has_names and _is_numpys_header(sample, place) else {Role.TITLE}
     if place >= _MOST_TITLES and not is_comment(sample.lines[place - 1].cells[0]):
         return {Role.ROW}
@@ -174,7 +175,11 @@ def _is_row_next(sample: Sample, place: int) -> bool:
 
 
 def _are_names_next(sample: Sample, place: int) -> bool:
-    return place + 2 < len(sample.lines) and roles_of(sample, place + 1, has_names=False) == {Role.NAMES}
+    """After any more lines that stop short, as a spreadsheet's titles do."""
+    for below in range(place + 1, min(place + 20, len(sample.lines) - 1)):
+        if used_cells(sample.lines[below].cells) >= sample.width:
+            return roles_of(sample, below, has_names=False) == {Role.NAMES}
+    return False
 
 
 def _is_numpys_header(sample: Sample, place: int) -> bool:
@@ -192,8 +197,9 @@ def _roles_of_whole_line(sample: Sample, place: int, has_names: bool) -> set[Rol
     has_numbers = any(cell in sample.number_of for cell in cells)
     if has_names:
         return _roles_below_names(sample, place, fits)
-    is_a_lone_text = used_cells(cells) == 1 and sample.width > 1 and not has_numbers
-    if is_a_lone_text and ((sample.width > 2 and "usual" not in fits) or _are_names_next(sample, place)):
+    if used_cells(cells) < sample.width and cells[0] not in sample.number_of and _are_names_next(sample, place):
+        return {Role.TITLE}
+    if used_cells(cells) == 1 and sample.width > 2 and not has_numbers and "usual" not in fits:
         return {Role.TITLE}
     if sample.options.known is not None and "alien" not in fits:
         verdict = sample.options.known.is_row(cells, is_alone=not profile.rows)
@@ -218,7 +224,8 @@ def _roles_below_names(sample: Sample, place: int, fits: list[Fit]) -> set[Role]
     is_below_a_title = _is_padded_title(above, sample.width) or is_comment(above[0])
     is_below_a_title |= any(cell in sample.number_of for cell in above)
     if "alien" in fits:
-        are_names = fits.count("alien") > 1 or is_below_a_title or _are_units(sample, place, above)
+        words = {cell for cell, column in zip(cells, profile.columns, strict=True) if column.is_numeric and cell}
+        are_names = (fits.count("alien") > 1 and len(words) > 1) or is_below_a_title or _are_units(sample, place, above)
     else:
         are_names = is_below_a_title and all(cells) and _roles_of_text(fits, profile.rows) == {Role.NAMES}
     return {Role.NAMES} if are_names else {Role.ROW}
@@ -239,9 +246,11 @@ def _roles_of_numbers(cells: Cells, profile: Profile, fits: list[Fit]) -> set[Ro
     numbers = profile.numbers_of(cells)
     filled = cells[1:] if not cells[0] else cells
     if filled == [str(number) for number in range(len(filled))] and len(filled) > 1:
-        if len(filled) > 3 or (len(filled) > 2 and "odd" in fits) or fits.count("odd") == len(filled):
+        is_new = set(fits) != {"usual"}
+        if (len(filled) > 3 and is_new) or (len(filled) > 2 and "odd" in fits) or fits.count("odd") == len(filled):
             return {Role.NAMES}
-        return {Role.ROW} if profile.rows < 10 or (len(filled) == 2 and "odd" not in fits) else {Role.NAMES, Role.ROW}
+        is_chance = (profile.rows < 10 and len(filled) < 4) or (len(filled) == 2 and "odd" not in fits)
+        return {Role.ROW} if is_chance else {Role.NAMES, Role.ROW}
     are_ordered = all(a < b for a, b in pairwise(numbers)) or (
         len(numbers) > 2 and all(a > b for a, b in pairwise(numbers))
     )
@@ -283,6 +292,11 @@ def _are_units(sample: Sample, place: int, above: Cells) -> bool:
         return False
     named = cells[1:] if not cells[0] and all(cells[1:]) and above[0] == "" else cells
     return len(set(named) - {""}) < len(named) or 2 * sum(bool(_UNIT.fullmatch(cell)) for cell in cells) >= len(cells)
+
+
+def _are_full(sample: Sample, names: Cells) -> bool:
+    """Too many different words for a title."""
+    return len(set(names) - {""} - sample.number_of.keys()) == sample.width > 2
 
 
 def _is_padded_title(cells: Cells | None, width: int) -> bool:

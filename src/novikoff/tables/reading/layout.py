@@ -30,6 +30,8 @@ class Layout:
     fields: int  # in a line, counting the empty ones that trailing separators make
     profile: Profile | None = None  # of the first rows
     is_aligned: bool = False  # some cells have several tabs between them
+    has_line_breaks: bool = False  # within quotes, and too often for those to be stray
+    likely_decimal: str | None = None  # if the layout overrules the model's
 
     def dialect(self, decimal: str) -> Dialect:
         return dialect_of(self.separator, self.is_aligned, decimal, keeps_blank_lines=self.separator == WHOLE_LINES)
@@ -52,7 +54,8 @@ def sniff(text: str, lines_above: int, name: str, options: Options) -> Layout:
     usual = [row for row in body if len(row) == fields]
     width = max(map(used_cells, usual))
     decimal = options.decimal or decimal_mark((cell for row in usual for cell in row), name, options)
-    number_of = numbers_by_cell([line.cells for line in lines], decimal or options.usual_decimal)
+    likely_decimal = "." if separator == "," and '"' not in text else options.usual_decimal
+    number_of = numbers_by_cell([line.cells for line in lines], decimal or likely_decimal)
     sample = Sample(lines, width, fields, number_of, options)
     start, names, _ = the_reading(sample, name, lines_above)
     _refuse_a_longer_header(sample, start, names is not None, name, lines_above)
@@ -76,6 +79,8 @@ def sniff(text: str, lines_above: int, name: str, options: Options) -> Layout:
         max(fields, len(given)),
         profile,
         is_aligned,
+        sum("\n" in line.typed for line in lines) > 2,
+        likely_decimal,
     )
 
 

@@ -93,7 +93,8 @@ def lines_of(sample: str, dialect: Dialect) -> list[Line]:
     if b'"' in data:
         sizes = Counter(len(line.cells) for line in _lines_as_they_stand(data, dialect))
         fields = sizes.most_common(1)[0][0] if sizes else 0
-        is_plain = fields > 1 and sizes[fields] == sizes.total() > 3
+        are_quotes_rare = 5 * sum('"' in line for line in sample.split("\n")) < sizes.total()
+        is_plain = fields > 1 and sizes[fields] == sizes.total() > 3 and (are_quotes_rare or "\t" in sample)
         data = b"".join(whole_records([data], dialect, fields, lambda row: is_plain))
     return _lines_as_they_stand(data, dialect)
 

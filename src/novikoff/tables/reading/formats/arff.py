@@ -113,7 +113,7 @@ class _Rows:
     def _filled_in(self, entries: str) -> list[str]:
         cells = dict(enumerate(self._zeros))
         for entry in filter(None, _cells_of(entries)):
-            place, _, cell = entry.partition(" ")
+            place, _, cell = entry.replace("\t", " ").partition(" ")
             cells[int(place) if place.isdecimal() and len(place) < 10 else -1] = cell.strip() or place
         return list(cells.values())
 

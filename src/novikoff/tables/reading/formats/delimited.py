@@ -53,7 +53,7 @@ class DelimitedReader(Reader):
         self.description = description
         is_unnamed_among_named = layout.names[:1] == ["column 1"] and layout.names[1:2] not in ([], ["column 2"])
         self.index = layout.names[:1] if is_unnamed_among_named else ()
-        self.decimal = layout.decimal or self.options.usual_decimal
+        self.decimal = layout.decimal or layout.likely_decimal or self.options.usual_decimal
         self._is_decimal_shown = layout.decimal is not None
         self._doubtful_number: str | None = None  # that was read before any cell showed the decimal mark
         self._layout = layout
@@ -91,6 +91,8 @@ class DelimitedReader(Reader):
 
     def _is_a_row(self, cells: Cells) -> bool:
         """Whether its numbers, categories and label are like those of the table. Without any, only tabs can tell."""
+        if self._layout.has_line_breaks:
+            return False
         profile = self._layout.profile
         known = self.options.known
         verdicts = []

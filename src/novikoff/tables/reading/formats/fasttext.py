@@ -12,7 +12,7 @@ from novikoff.tables.encoding.cells import Batch, Texts
 from novikoff.tables.reading.reader import File, Job, Reader
 
 _LABEL = re.compile(r"(?<!\S)__label__(\S+)")
-_LABELLED_LINE = re.compile(r"\s*__label__[^\s,;]+(?:\s|$)|.*\s__label__\S+\s*$")
+_LABELLED_LINE = re.compile(r"\s*__label__[^\s,;]+(?:\s|$)|[^\t]*\s__label__\S+\s*$")
 
 
 def open_if_its_own(file: File) -> Reader | None:

@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 import orjson
 
-from novikoff.base import text
 from novikoff.base.errors import InputError
 from novikoff.tables.encoding import records
 from novikoff.tables.encoding.cells import Batch
@@ -74,10 +73,9 @@ class JsonLinesReader(Reader):
     def _parse(self, block: str, first_line: int, wanted: list[str], as_text: set[str]) -> Batch:
         rows, lines = self._records(block, first_line)
         known = self.options.known
-        if known is not None and (place := records.first_stranger(rows, wanted)) is not None:
-            raise InputError(
-                f"{self.name}, line {lines[place]} has none of the model's columns: {text.listing(wanted)}."
-            )
+        if known is not None and (misfit := records.first_misfit(rows, wanted, known.encoding.names)):
+            place, problem = misfit
+            raise InputError(f"{self.name}, line {lines[place]} {problem}")
         values = records.values_of(rows, wanted)
         decimal = self.options.decimal or self.options.usual_decimal
         columns = {name: of_values(values[name], name, name in as_text, decimal) for name in wanted}
