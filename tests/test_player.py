@@ -263,3 +263,64 @@ def test_each_ready_made_set_has_a_fair_share_of_each_class(name):
     _, sizes = np.unique(playground.ready_made()[name].y, return_counts=True)
     assert len(sizes) >= 2
     assert sizes.min() >= sizes.max() / 3
+
+
+def test_the_playground_never_loses_work(visit, server, tmp_path):
+    page = visit(server.url)
+    points = page.locator("#scene .point")
+    middle = middle_of(page.locator("#scene"))
+    page.select_option("#set", label="blank")
+    expect(points).to_have_count(0)
+    for count, shift in enumerate((-100, 100), 1):
+        page.select_option("#brush", index=count - 1)
+        page.mouse.click(*middle + shift)
+        expect(points).to_have_count(count)
+    expect(page.locator("#verdict")).to_contain_text("Yes")
+    result = page.inner_text("#result")
+
+    drag(page, middle + 100, middle + 102, False)
+    drag(page, middle, middle + 50, False)
+    page.mouse.click(*middle, button="right")
+    page.select_option("#set", label="xor")
+    expect(page.locator("#verdict")).to_contain_text("No")
+    page.keyboard.press("Home")
+    expect(page.locator("#heading")).to_have_text("The start")
+    page.select_option("#set", label="blank")
+    page.click("#clear")
+    expect(points).to_have_count(0)
+    page.keyboard.press("Control+z")
+    expect(page.locator("#result")).to_have_text(result)
+    page.reload()
+    expect(page.locator("#result")).to_have_text(result)
+    page.goto(server.url + "elsewhere")
+    page.go_back()
+    expect(page.locator("#result")).to_have_text(result)
+
+    page.route("**/run", lambda route: route.abort())
+    page.click("#add")
+    expect(page.locator("#heading")).to_contain_text("has stopped")
+    with page.expect_download() as download:
+        page.click("#save-points")
+    assert len(novikoff.read(download.value.path()).y) == 3
+
+
+def test_saved_points_reopen_the_same(visit):
+    first = playground.point_set("mine", np.eye(3, 2), np.array(["+ve", "-ve", "=a,b"]), ["x 1", "@x"], "kind")
+    with Server(first) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        page = visit(server.url)
+        with page.expect_download() as download:
+            page.click("#save-points")
+        server.shutdown()
+    rows = novikoff.read(download.value.path())
+    assert not re.search(r'(?m)(^|,)"?[-+=@]', download.value.path().read_text())
+    assert playground.point_set("mine", rows.X, rows.y, rows.feature_names, rows.encoding.label) == first
+
+
+@pytest.mark.parametrize(("width", "height"), [(390, 664), (844, 390), (568, 320)])
+def test_a_phone_shows_the_result_without_scrolling(visit, server, play, width, height):
+    screen = PHONE | {"viewport": {"width": width, "height": height}}
+    for page in visit(server.url, **screen), play(Perceptron(trace=True).fit(*THREE_POINTS), "#3", **screen):
+        expect(page.locator("#result")).to_contain_text("w = ")
+        result = page.locator("#result").bounding_box()
+        assert result["y"] + result["height"] <= page.locator("nav").bounding_box()["y"] < height

@@ -107,7 +107,7 @@ def test_history():
     lines = {name: list(line.get_ydata()) for name, line in plot.history(model).artists.items()}
     assert lines["updates"] == [2, 1, 1, 2, 1, 0]
     assert lines["errors"] == [1, 1, 2, 1, 0, 0]
-    assert lines["loss"] == [0, 7, 4, 1, 4, 5, 2]
+    assert lines["loss"] == [0, 7, 4, 1, 4, 5, 2, 0]
     assert (lines["made"][-1], round(lines["bound"][0])) == (7, 117)
     assert "pocket_errors" in plot.history(PocketPerceptron().fit(*XOR), ax=pyplot.subplots()[1]).artists
     with pytest.raises(ValueError, match="zero start"):
@@ -148,14 +148,14 @@ def test_labels_show_as_typed(tmp_path):
 
 def test_a_long_trace_is_thinned(tmp_path):
     animation = plot.animate(Perceptron(trace=True).fit(*LINE), tmp_path / "line.gif", frames=8)
-    assert (animation.updates[0], animation.updates[-1], Image.open(tmp_path / "line.gif").n_frames) == (0, 24, 8)
+    assert (animation.updates[0], animation.updates[-1], Image.open(tmp_path / "line.gif").n_frames) == (0, 24, 10)
     assert "8 of 25 updates" in animation.notice
     assert "Update 13 of 25" in animation.to_html()
 
 
 def test_frames_as_slides(tmp_path):
     plot.animate(AveragedPerceptron(trace=True, max_updates=3).fit(*XOR), tmp_path / "slides.pdf")
-    assert b"/Count 4" in (tmp_path / "slides.pdf").read_bytes()  # three updates, and the average
+    assert b"/Count 5" in (tmp_path / "slides.pdf").read_bytes()  # the start, three updates, and the average
 
 
 def test_w_stands_on_the_boundary_and_points_along_the_weights():

@@ -6,7 +6,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from reference import THREE_POINTS, blobs, plane_of
 from scipy import sparse
-from sklearn.datasets import load_wine
+from sklearn.datasets import load_breast_cancer
 
 import novikoff
 from novikoff import AveragedPerceptron, DualPerceptron, Perceptron, VotedPerceptron
@@ -64,6 +64,8 @@ def facts_of(model):
 
 def test_memory_streamed_and_resumed_runs_end_alike(tmp_path, monkeypatch):
     monkeypatch.setattr(stopping, "TEXTBOOK_WORK", 30_000)
+    monkeypatch.setattr(stopping, "SIDE_WORK", 30_000)
+    monkeypatch.setattr(stopping, "_PASS_COST", 0)
     monkeypatch.setattr(stopping, "_PROBE_PASSES", 5)
     monkeypatch.setattr(stopping, "_UNDECIDED_BUDGETS", 1)
     endings = set()
@@ -164,8 +166,8 @@ def test_the_fallback_goes_on_from_the_weights_that_it_was_given(how):
 
 
 def test_a_budget_that_cannot_suffice_is_not_spent():
-    model = Perceptron().fit(*load_wine(return_X_y=True))
-    assert model.separability_.mistake_bound > 1e8
+    model = Perceptron().fit(*load_breast_cancer(return_X_y=True))
+    assert model.separability_.mistake_bound > 1e15
     assert model.model_.outcome.passes <= 250
     assert model.algorithm_ == "averaged"
 

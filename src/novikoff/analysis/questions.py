@@ -1,11 +1,16 @@
 """Questions about labelled rows, which need no model and no scikit-learn."""
 
+from dataclasses import replace
 from typing import Any
+
+import numpy as np
 
 from novikoff import proofs
 from novikoff.analysis.suspects import Suspects, find_suspects
+from novikoff.base.arrays import Flags, Labels
+from novikoff.base.errors import InputError
 from novikoff.base.settings import check_option
-from novikoff.linear.samples import samples_from
+from novikoff.linear.samples import Samples, samples_from
 from novikoff.proofs import BUDGET, Separability
 from novikoff.tables.encoding.inputs import first_rows
 
@@ -22,7 +27,7 @@ def separability(
     """Decide whether a hyperplane separates the classes, and prove it.
 
     With three or more classes the question is whether one multiclass perceptron can fit them all, and
-    `against_rest` holds the answer for each class against the others.
+    `against_rest` holds the answer for each class against the others. Rows with a missing number are left out.
 
     Parameters
     ----------
@@ -44,9 +49,28 @@ def separability(
     >>> proof.separable, round(proof.mistake_bound)
     (True, 117)
     """
-    rows, inputs, _ = first_rows(X)
+    rows, inputs, _, is_complete = first_rows(X)
     columns = proofs.Columns(inputs.of_columns.names_of if inputs.of_columns else None, inputs.features_of)
-    return proofs.separability(*samples_from(rows, y, None, sample_weight, classes), fit_intercept, budget, columns)
+    samples, found = samples_from(rows, y, None, sample_weight, classes)
+    return separability_of_complete_rows(samples, found, is_complete, fit_intercept, budget, columns)
+
+
+def separability_of_complete_rows(
+    samples: Samples,
+    classes: Labels,
+    is_complete: Flags | None,
+    fit_intercept: bool,
+    budget: float,
+    columns: proofs.Columns,
+) -> Separability:
+    """A verdict must not rest on values that were filled in."""
+    if is_complete is None:
+        return proofs.separability(samples, classes, fit_intercept, budget, columns)
+    complete = replace(samples, active=samples.active[is_complete[samples.active]])
+    if not len(complete.active):
+        raise InputError("Every row has a missing number, and a verdict needs complete rows. Leave a column out.")
+    proof = proofs.separability(complete, classes, fit_intercept, budget, columns)
+    return replace(proof, rows_with_gaps=np.flatnonzero(~is_complete))
 
 
 def suspects(X: Any, y: Any, *, random_state: int = 0) -> Suspects:
@@ -56,5 +80,5 @@ def suspects(X: Any, y: Any, *, random_state: int = 0) -> Suspects:
     The result acts as an array of row numbers from 0, and also has `labels`, `likelier` and `scores`.
     """
     check_option("random_state", random_state)
-    rows, inputs, _ = first_rows(X)
+    rows, inputs, _, _ = first_rows(X)
     return find_suspects(*samples_from(rows, y), inputs, random_state)

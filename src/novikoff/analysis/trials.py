@@ -8,8 +8,10 @@ import numpy as np
 
 from novikoff.analysis.calibration import fit_with_any_probabilities
 from novikoff.analysis.metrics import MOST_SCORES, Confusion, Scored
+from novikoff.base import text
 from novikoff.base.arrays import Flags, Floats, Integers, Labels, Matrix
 from novikoff.base.settings import Settings
+from novikoff.linear.products import row_keys
 from novikoff.linear.samples import Samples, weighted_samples
 from novikoff.tables.encoding.inputs import Inputs
 from novikoff.training.fitting import Progress, Start
@@ -58,6 +60,33 @@ def train(
     samples = weighted_samples(part.X, part.labels, classes, settings.class_weight, part.weights)
     model = fit_with_any_probabilities(settings, samples, classes, inputs, start, order, progress, part.weights)
     return Trial(model, samples, held_out)
+
+
+class Twins:
+    """Test rows that also stand among the training rows. They show the model's memory, and not its skill."""
+
+    def __init__(self) -> None:
+        self.count = 0
+        self.others = 0
+        self.errors = 0  # among the others
+
+    def add(self, trial: Trial, classes: Labels) -> None:
+        assert trial.held_out is not None
+        has_twin = np.isin(row_keys(trial.held_out.X), row_keys(trial.trained_on.X))
+        others = trial.held_out.take(np.flatnonzero(~has_twin))
+        self.count += int(has_twin.sum())
+        self.others += len(others.labels)
+        if len(others.labels):
+            self.errors += confusion_on(trial.model, others, classes, with_auc=False).errors
+
+    def notes(self) -> list[str]:
+        tested = self.count + self.others
+        if self.count < 0.01 * tested:
+            return []
+        note = f"{self.count:,} of the {tested:,} test rows have a twin among the training rows."
+        if self.others:
+            note += f" On the other {self.others:,}, the accuracy is {text.percent(1 - self.errors / self.others)}."
+        return [note]
 
 
 def confusion_on(model: Model, samples: Samples, classes: Labels, with_auc: bool = True) -> Confusion:

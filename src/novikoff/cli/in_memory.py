@@ -44,19 +44,37 @@ def train(args: Arguments, settings: Settings, table: Table, store: RowStore, sa
     if chosen is not None and trial.held_out is not None:
         report.held_out = trial.held_out.X, rows.classes[trial.held_out.labels]
         report.test = trials.confusion_on(trial.model, trial.held_out, rows.classes)
+        twins = trials.Twins()
+        twins.add(trial, rows.classes)
+        report.notes += twins.notes()
         if splits.look_unlike(rows.labels[chosen], trial.held_out.labels, len(rows.classes)):
             report.notes.append(
                 f"The classes of the last {text.count(holdout, 'row')} look unlike the rest; "
                 "the file may be sorted. --folds gives a fairer test."
             )
     if args.folds:
+        twins = trials.Twins()
         quiet = replace(settings, trace=False, verbose=0, probability=False)
         for number, outside in enumerate(splits.stratified_folds(rows.labels, args.folds, trial.model.learner.seed), 1):
             progress = bar.for_passes(f"fold {number} of {args.folds}", total)
-            model, _, inside = trials.train(quiet, rows, outside, start, progress=progress)
-            assert inside is not None
-            report.folds.append(trials.confusion_on(model, inside, rows.classes))
+            fold = trials.train(quiet, rows, outside, start, progress=progress)
+            assert fold.held_out is not None
+            report.folds.append(trials.confusion_on(fold.model, fold.held_out, rows.classes))
+            twins.add(fold, rows.classes)
+        report.notes += twins.notes()
+    if not args.trace and _could_be_worked_by_hand(trial):
+        trace = trials.train(replace(settings, trace=True, verbose=0), rows, chosen, start, order).model.trace
+        if trace is not None and (tie := trace.broken_tie()):
+            report.notes.append(f"{tie} --exact takes the numbers as typed.")
     return report
+
+
+def _could_be_worked_by_hand(trial: trials.Trial) -> bool:
+    learner = trial.model.learner
+    settings = learner.settings
+    is_plain = not (settings.exact or settings.standardize or settings.penalty or settings.probability)
+    is_small = learner.visits <= 500 and learner.width <= 10 and len(trial.trained_on.labels) <= 50
+    return is_plain and is_small and learner.is_linear and learner.textbook_steps
 
 
 def _rows_held_out(rows_or_share: float | None, count: int) -> int:

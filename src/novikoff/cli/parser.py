@@ -115,7 +115,7 @@ def _online(parser: Any) -> None:
 def _play(parser: Any) -> None:
     add = parser.add_argument
     add("points", metavar="DATA", nargs="?", default="random", help="a file with two features, or a set such as xor")
-    add("--port", type=values.port, default=0, metavar="N", help="default: any free one")
+    add("--port", type=values.port, default=0, metavar="N", help="default: 19620, or any free one")
     add("--no-browser", dest="browser", action="store_false", help="only print the address")
 
 

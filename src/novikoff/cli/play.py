@@ -12,14 +12,23 @@ from novikoff.player import playground
 from novikoff.player.server import Server
 from novikoff.player.views import Json
 
+_USUAL_PORT = 19_620
+
 
 def run(args: Arguments) -> None:
-    with Server(_first_points(args), args.port) as server, suppress(KeyboardInterrupt):
+    with _server(_first_points(args), args.port) as server, suppress(KeyboardInterrupt):
         print(server.url, flush=True)
         console.note(args, "The playground is at that address. Ctrl-C stops it.")
         if args.browser:
             webbrowser.open(server.url)
         server.serve_forever()
+
+
+def _server(points: Json, port: int) -> Server:
+    """A browser keeps the points for one port, so the same one is tried first each time."""
+    with suppress(OSError):
+        return Server(points, port or _USUAL_PORT)
+    return Server(points, port)
 
 
 def _first_points(args: Arguments) -> Json:
@@ -30,8 +39,9 @@ def _first_points(args: Arguments) -> Json:
         rows = read_all([args.points], replace(console.reading_options(args), may_have_one_class=True))
         console.note(args, *rows.messages)
         names = rows.feature_names if rows.encoding.has_header else None
+        label = rows.encoding.label if names and rows.encoding.label else "label"
         X = dense(rows.X[: playground.MOST_POINTS + 1])
-        return playground.point_set(os.path.basename(args.points), X, rows.y[: len(X)], names)
+        return playground.point_set(os.path.basename(args.points), X, rows.y[: len(X)], names, label)
     name = args.points.replace("_", " ").replace("-", " ").lower()
     if name not in sets:
         raise InputError(f"{args.points} is neither a file nor a ready-made set: {text.listing(sets)}.")

@@ -101,6 +101,8 @@ def print_text(args: Arguments, report: Report) -> None:
             print(_gram_table(model, report.samples), end="\n\n")
         print(_trace_text(args, model), end="\n\n")
     if args.verbose:
+        if model.outcome.fell_back:
+            print("The passes of the averaged run:")
         print(_passes_table(model), end="\n\n")
     print(text.printable(report.verdict()), *weights.lines(model), sep="\n", end="\n\n")
     print(text.fields(_facts(args, report).items()))
@@ -114,7 +116,7 @@ def _trace_text(args: Arguments, model: Model) -> str:
     remarks = [trace.cycle_sentence()]
     if tie := trace.broken_tie():
         remarks.append(f"{tie} --exact takes the numbers as typed.")
-    return "\n\n".join([text.table(*table), *filter(None, remarks)])
+    return "\n\n".join(filter(None, [trace.heading, text.table(*table), *remarks]))
 
 
 def _score(confusion: Confusion) -> str:
@@ -132,6 +134,10 @@ def _facts(args: Arguments, report: Report) -> dict[str, str]:
         "classes": _classes(model),
         "training": _score(report.training),
     }
+    if model.outcome.fell_back:
+        updates = model.outcome.updates
+        given_up = f"given up after {text.count(updates, 'update')}, {text.count(model.outcome.passes, 'pass')}"
+        facts = {"textbook": given_up} | facts
     if formula := _kernel_formula(model):
         facts = {"kernel": formula} | facts
     if len(report.samples.labels) < report.rows:
@@ -152,6 +158,7 @@ def _facts(args: Arguments, report: Report) -> dict[str, str]:
         facts["bound"] = f"none: {reason}"
         if proof:
             facts["bound"] = f"{updates:,} ≤ (R/γ)² = ({proof.radius:g} / {proof.gamma:g})² = {proof.mistake_bound:g}"
+            facts["bound"] += ", for the textbook's run" if model.outcome.fell_back else ""
     return facts | {"time": f"{seconds * 1000:.3g} ms" if seconds < 0.999 else f"{seconds:,.2f} s"}
 
 

@@ -4,8 +4,10 @@ from typing import Any
 import numpy as np
 
 from novikoff import proofs
+from novikoff.analysis.questions import separability_of_complete_rows
 from novikoff.base import text
 from novikoff.base.arrays import Integers
+from novikoff.base.errors import worded
 from novikoff.cli import console
 from novikoff.cli.arguments import Arguments
 from novikoff.linear.samples import samples_from
@@ -24,7 +26,8 @@ def run(args: Arguments) -> None:
         positive = class_called(args.positive, np.unique(y))
         y = y == positive
     columns = proofs.Columns(dataset.encoding.names_of)
-    proof = proofs.separability(*samples_from(X, y), args.fit_intercept, args.budget or proofs.BUDGET, columns)
+    budget = args.budget or proofs.BUDGET
+    proof = separability_of_complete_rows(*samples_from(X, y), dataset.is_complete, args.fit_intercept, budget, columns)
     if args.positive is not None:
         proof = proof.with_class_names(np.array(["the rest", positive], dtype=object))
     removal = proof.fewest_to_remove(args.budget) if args.remove else None
@@ -37,7 +40,11 @@ def run(args: Arguments) -> None:
         if args.plot:  # before anything is printed, which could fail
             drawing.save(args.plot)
 
-    console.note(args, *dataset.messages)
+    console.note(args, *(message for message in dataset.messages if not worded(message).startswith("Filled ")))
+    if args.json and proof.rows_with_gaps is not None:
+        console.note(
+            args, f"The verdict is on the complete rows, without {len(proof.rows_with_gaps):,} that have gaps."
+        )
     widest = max(dataset.encoding.columns, key=lambda column: column.width, default=None)
     if proof.separable and widest is not None and widest.width > max(len(y) / 4, 10):
         console.note(

@@ -313,7 +313,7 @@ class BasePerceptron(ClassifierMixin, BaseEstimator):
 
 
 def _first_rows(X: Any) -> tuple[Matrix, Inputs, list[str]]:
-    rows, known, notes = first_rows(X, inputs.checked)
+    rows, known, notes, _ = first_rows(X, inputs.checked)
     return rows, known, [worded(note) for note in notes]
 
 

@@ -57,6 +57,8 @@ class Film:
             "bound": self._bound(),
             "stepName": self._step_name,
             "keptName": self._kept_name,
+            "errorsOf": "training errors" if self._ends_as_the_model else "errors of the rule's weights",
+            "gram": self._story.gram,
             "notice": self.notice,
             "slides": slides,
         }
@@ -82,6 +84,10 @@ class Film:
         else:
             bound = None
         return {"updates": bound, "text": text.number(bound // 1, 6)} if bound else None
+
+    @property
+    def _ends_as_the_model(self) -> bool:
+        return self._model.learner.returns_last_weights and self.updates == len(self._trace)
 
     @property
     def _step_name(self) -> str:
@@ -123,6 +129,7 @@ class Film:
             slide = _worded(words) | {"errors": after.errors} | self._picture(before, after, rows)
             if trace.dual:
                 slide["alpha"] = text.number(self._story.alpha_after(update), 4)
+                slide["row"] = int(rows[0])
             if self._kept_name and self._space:
                 slide["kept"] = self._space.planes(next(kept).table)
             yield slide
@@ -142,21 +149,17 @@ class Film:
         return picture | {"planes": self._space.planes(after.plane)}
 
     def _by_score(self, before: "_State", after: "_State", rows: Integers | None) -> Json:
-        """The rows stand where they were before the update, and the mistaken one has an arrow to its new place."""
-        old = self._across(before.scores.T, self._scored)
-        size = np.abs(old).max()
+        """The rows stand where the update leaves them, and an arrow shows where the mistaken one came from."""
+        new = self._across(after.scores.T, self._scored)
+        size = np.abs(new).max()
         picture: Json = {}
         if rows is not None:
             place = self._place_of(rows[0])
-            new = self._across(after.scores.T[[place]], rows[:1])[0]
-            size = max(size, abs(new))
-            ends = places_by_score(np.array([old[place], new]), size)
-            picture["move"] = {
-                "row": int(rows[0]) + 1,
-                "label": int(self._samples.labels[rows[0]]),
-                "ends": ends,
-            }
-        return picture | self._lanes(old[self._place_of(self._drawn)], size)
+            old = self._across(before.scores.T[[place]], rows[:1])[0]
+            size = max(size, abs(old))
+            ends = places_by_score(np.array([old, new[place]]), size)
+            picture["move"] = {"row": int(rows[0]) + 1, "label": int(self._samples.labels[rows[0]]), "ends": ends}
+        return picture | self._lanes(new[self._place_of(self._drawn)], size)
 
     def _lanes(self, across: Floats, size: float) -> Json:
         return {"across": places_by_score(across, size), "size": text.number(size, 3)}
@@ -179,9 +182,7 @@ class Film:
 
     def _end_slide(self) -> Json:
         model = self._model
-        samples = self._samples.only_active()
-        errors = int((model.predictor.classify(samples.X) != samples.labels).sum())
-        slide = _worded(self._story.end(errors, len(samples.labels))) | {"name": "end"}
+        slide = _worded(self._story.end()) | {"name": "end", "isAnother": not self._ends_as_the_model}
         X = self._samples.X[self._drawn]
         slide["wrong"] = np.flatnonzero(model.predictor.classify(X) != self._samples.labels[self._drawn]).tolist()
         if self._space is None:

@@ -14,7 +14,7 @@ def page_of(film: Json | None, playground: Json | None = None) -> str:
     """The player for a film, or the playground, which asks for its films."""
     scripts = ["geometry.js", "scene.js", "charts.js", "player.js"]
     if playground is not None:
-        scripts.append("playground.js")
+        scripts += ["keeping.js", "playground.js"]
     data = json.dumps({"film": film, "playground": playground}, ensure_ascii=False, separators=(",", ":"))
     return Template(_source("page.html")).substitute(
         title=html.escape(film["title"] if film else "Playground"),

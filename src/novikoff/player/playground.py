@@ -1,13 +1,11 @@
 """What the playground asks of the library: a run on a few points, within a fixed amount of work."""
 
-import csv
-import io
+import re
 from typing import Any
 
 import numpy as np
 
 from novikoff import datasets, proofs
-from novikoff.base import text
 from novikoff.base.arrays import Floats, Labels
 from novikoff.base.errors import InputError, worded
 from novikoff.linear.samples import samples_from
@@ -42,22 +40,33 @@ def ready_made() -> dict[str, datasets.Points]:
 
 def point_set(title: str, X: Floats, y: Labels, names: list[str] | None = None, label: str = "label") -> Json:
     """As the page holds it."""
+    if np.asarray(y).dtype.kind in "OU":
+        y = np.array([_without_guard(str(name)) for name in y])
     classes, labels = np.unique(y, return_inverse=True)
     if X.shape[1] != 2:
         raise InputError(f"The playground needs two features, not {X.shape[1]:,}. --ignore leaves columns out.")
     if len(X) > MOST_POINTS or len(classes) > MOST_CLASSES:
         raise InputError(f"The playground takes up to {MOST_POINTS} points in {MOST_CLASSES} classes.")
+    class_names = [str(name) for name in classes]
+    if len(class_names) == 1:
+        class_names.append("B" if class_names == ["A"] else "A")
     return {
         "title": title,
-        "axes": [*(names or ["x₁", "x₂"]), label],
+        "axes": list(map(_without_guard, [*(names or ["x₁", "x₂"]), label])),
         "box": roomy_box(X).tolist(),
-        "classes": [str(name) for name in classes],
+        "classes": class_names,
         "points": [[*point, number] for point, number in zip(X.tolist(), labels.tolist(), strict=True)],
     }
 
 
+def _without_guard(name: str) -> str:
+    """The apostrophe that the page saves before text that a spreadsheet would run."""
+    return re.sub(r"^'(?=[-+=@])", "", name)
+
+
 def playground_page(first: Json) -> str:
     sets = [point_set(name, points.X.round(3), points.y) for name, points in ready_made().items()]
+    sets.append(sets[0] | {"title": "blank", "box": [[-5, 5], [-5, 5]], "points": []})
     sets = [first, *(each for each in sets if each["title"] != first["title"])]
     return page_of(None, {"sets": sets, "mostPoints": MOST_POINTS, "mostClasses": MOST_CLASSES})
 
@@ -67,6 +76,8 @@ def film_for(request: Json) -> Json:
     numbers = np.unique(labels)
     if len(numbers) < 2:
         raise InputError("Add points of two classes to start the run.")
+    if not request["eta"] > 0:
+        raise InputError("η must be a number above 0.")
     samples, _ = samples_from(X, labels)
     kernel = request["kernel"]
     variant = VARIANTS["dual" if kernel != "linear" else request["algorithm"]]
@@ -78,23 +89,18 @@ def film_for(request: Json) -> Json:
         options |= {"kernel": kernel, "degree": 2, "coef0": 1.0}
     names = np.array(classes, dtype=object)[numbers]
     model = fit_in_memory(variant.settings_with(**options), samples, names, Inputs(_texts(request["axes"])[:2]))
-    proof = None
-    if kernel == "linear":
-        proof = proofs.separability(samples, names, True, _PROOF_WORK)
+    proof = proofs.separability(samples, names, True, _PROOF_WORK)
     film = Film(Story(model, _without_options), str(request["title"]), np.array(request["box"], float).reshape(2, 2))
-    return film.as_json(proof) | {"band": None if proof is None else film.band_of(proof), "colours": numbers.tolist()}
+    extras = {"verdict": _verdict(proof), "colours": numbers.tolist()}
+    if kernel != "linear":
+        return film.as_json() | extras
+    return film.as_json(proof) | extras | {"band": film.band_of(proof)}
 
 
-def csv_for(request: Json) -> str:
-    X, labels, classes = _points_of(request)
-    writer = csv.writer(content := io.StringIO(), lineterminator="\n")
-    writer.writerow(map(text.inert, _texts(request["axes"])))
-    writer.writerows([*point, text.inert(classes[number])] for point, number in zip(X.tolist(), labels, strict=True))
-    return content.getvalue()
-
-
-def player_for(request: Json) -> str:
-    return page_of(film_for(request))
+def _verdict(proof: proofs.Separability) -> str:
+    what = "line separates" if len(proof.classes) == 2 else "set of lines separates"
+    answers = {True: f"Yes, a {what} these points.", False: f"No, no {what} these points."}
+    return "It is undecided whether a line exists." if proof.separable is None else answers[proof.separable]
 
 
 def _points_of(request: Json) -> tuple[Floats, np.ndarray, list[str]]:
@@ -111,5 +117,6 @@ def _texts(values: list[Any]) -> list[str]:
 
 def _without_options(message: Any) -> str:
     """The playground has no options for its limits."""
-    limits = {"max_updates": "the playground's limit on updates", "max_iter": "the limit on passes"}
-    return worded(message, lambda option: limits.get(option.name, option.name))
+    limits = {"max_updates": "the playground's limit on updates", "max_iter": "the playground's limit on passes"}
+    words = worded(message, lambda option: limits.get(option.name, option.name))
+    return words.partition(" A larger ")[0].partition(" Subtract any ")[0]

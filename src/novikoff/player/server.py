@@ -3,7 +3,6 @@
 import json
 import secrets
 import threading
-from collections.abc import Callable
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
@@ -13,11 +12,6 @@ from novikoff.player import playground
 from novikoff.player.views import Json
 
 _MOST_BYTES = 100_000  # in a request
-_ANSWERS: dict[str, Callable[[Json], str]] = {
-    "run": lambda request: json.dumps(playground.film_for(request)),
-    "points": playground.csv_for,
-    "player": playground.player_for,
-}
 
 
 class Server(ThreadingHTTPServer):
@@ -43,19 +37,18 @@ class _Handler(BaseHTTPRequestHandler):
             self._send(HTTPStatus.OK, self.server.page, "text/html")
 
     def do_POST(self) -> None:
-        name = self._name()
         size = self.headers.get("Content-Length", "")
-        if name not in _ANSWERS:
+        if self._name() != "run":
             self._refuse()
         elif not size.isdecimal() or len(size) > 9 or int(size) > _MOST_BYTES:
             self._send(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, f"A request may have up to {_MOST_BYTES:,} bytes.")
         else:
-            self._answer(_ANSWERS[name], self.rfile.read(int(size)))
+            self._answer(self.rfile.read(int(size)))
 
-    def _answer(self, answer: Callable[[Json], str], body: bytes) -> None:
+    def _answer(self, body: bytes) -> None:
         try:
             with self.server.one_at_a_time:
-                content = answer(json.loads(body))
+                content = json.dumps(playground.film_for(json.loads(body)))
         except InputError as error:
             self._send(HTTPStatus.BAD_REQUEST, str(error))
         except (ArithmeticError, LookupError, RecursionError, TypeError, ValueError):

@@ -1,6 +1,7 @@
 """A run in words: each update worked through, then the proof, then the model that was returned."""
 
 from collections.abc import Callable
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,6 +18,8 @@ from novikoff.training.trace import Trace
 _DIGITS = 5
 _MOST_IN_A_VECTOR = 3
 _MOST_NAMED = 4
+_MOST_TERMS = 8
+_LARGEST_GRAM = 10
 
 
 class Caption(NamedTuple):
@@ -47,17 +50,58 @@ class Story:
             facts.append("standardised columns")
         return ", ".join(facts)
 
+    @cached_property
+    def gram(self) -> list[list[str]]:
+        """For the dual form on a few rows."""
+        trace = self.trace
+        if not trace.dual or len(trace.samples.labels) > _LARGEST_GRAM:
+            return []
+        return [[_number(value) for value in row] for row in trace.kernel.gram_of_users(trace.samples.X)]
+
     def start(self) -> Caption:
-        lines = ["A row is a mistake if y(w·x + b) ≤ 0. Then w ← w + η·y·x and b ← b + η·y."]
-        if self.trace.vectors > 1:
-            lines = ["A mistaken row is added to its own class's weights, and taken from its best rival's."]
-        elif self.trace.dual:
-            lines = ["A row is a mistake if y × its score ≤ 0. Then its α ← α + η, and b ← b + η·y."]
-        if self.trace.steps_on_all:
+        trace = self.trace
+        lines = [self._rule()]
+        if trace.steps_on_all:
             lines.append("Each update adds up the steps of all current mistakes.")
-        if self.trace.vectors == 1 and len(self.classes) == 2:
+        if trace.kernel.scaling.gain is not None:
+            lines.append("The rule works on standardised columns. The weights are shown in the columns' own units.")
+        if trace.vectors == 1 and len(self.classes) == 2:
             lines.append(f"Class {self.classes[0]} is y = -1, and class {self.classes[1]} is y = +1.")
-        return Caption("The start", lines, self._weights(self.trace.planes_at(np.array([0]))[0]))
+        learner = self.model.learner
+        if trace.was_given_up:
+            lines.append("This run does not converge. The model at the end comes from another run, which averages.")
+        elif learner.combination:
+            lines.append(f"The model is the {learner.combination} of the weights after every visit.")
+        elif learner.kept_name:
+            lines.append(f"The model is the {learner.kept_name}, which keeps the best weights so far.")
+        if self.model.outcome.best_pass is not None:
+            lines.append("The updates after the best pass were undone, and are not shown.")
+        return Caption("The start", lines, self._state(0, trace.planes_at(np.array([0]))[0]))
+
+    def _rule(self) -> str:
+        """The one that runs."""
+        trace = self.trace
+        rule = trace.rule
+        margin = _number(rule.margin)
+        if trace.vectors > 1:
+            test = f"A row is a mistake if its own class leads its best rival by {margin} or less."
+            return f"{test} Then η × the row is added to its own class's weights, and taken from the rival's."
+        score = self._score_name
+        test = f"y({score}) ≤ {margin}"
+        if rule.class_at_zero in (0, 1):
+            test = f"y({score}) < {margin}, or if it is {margin} and y = {1 - 2 * rule.class_at_zero:+d}"
+        steps = ["αⱼ ← αⱼ + η" if trace.dual else "w ← w + η·y·x"]
+        if rule.bias_rate:
+            steps.append("b ← b + η·y")
+        weighted = "" if trace.batches[0].weights is None else " Each step is multiplied by its row's weight."
+        return f"{'Row j' if trace.dual else 'A row'} is a mistake if {test}. Then {' and '.join(steps)}.{weighted}"
+
+    @property
+    def _score_name(self) -> str:
+        trace = self.trace
+        product = "(xᵢ·xⱼ)" if trace.is_linear else "K(xᵢ, xⱼ)"
+        name = f"Σαᵢyᵢ{product}" if trace.dual else "w·x"
+        return f"{name} + b" if trace.rule.bias_rate else name
 
     def update(self, update: int, before: Floats, after: Floats, scores: Floats) -> Caption:
         """`before` and `after` are the weights, and `scores` those that the mistaken row had."""
@@ -68,7 +112,7 @@ class Story:
             rows = trace.rows_of(update) + 1
             heading += f"{text.count(len(rows), 'row')} at once"
             lines = [f"The step is the sum of η·y·x over rows {text.listing(rows)}.", *self._changes(before, after)]
-            return Caption(heading, lines, self._weights(after))
+            return Caption(heading, lines, self._state(update + 1, after))
 
         x = dense(trace.samples.X[[trace.sample_row[update]]])[0]
         lead = leads_of(scores[None], np.array([entry["own"]]))[0][0]
@@ -76,20 +120,60 @@ class Story:
         heading += f"row {entry['row'] + 1:,} is {'a mistake' if is_wrong else 'right, but within the margin'}"
         if trace.vectors > 1:
             lines = self._among_classes(entry, x, scores)
+        elif trace.dual:
+            lines = self._in_dual_form(update, entry, before, scores[0])
         else:
             lines = self._between_two(entry, x, before, after, scores[0])
         if trace.dual:
             alpha = self.alpha_after(update)
             old = _number(alpha - entry["step"], alpha)
-            lines.append(f"α of row {entry['row'] + 1} ← {old} + {_number(entry['step'])}")
+            lines.append(f"α{_subscript(trace.sample_row[update] + 1)} ← {old} + {_number(entry['step'])}")
         if trace.cycle is not None and update + 1 == sum(trace.cycle):
             lines.append(trace.cycle_sentence())
-        return Caption(heading, lines, self._weights(after))
+        return Caption(heading, lines, self._state(update + 1, after))
 
     def alpha_after(self, update: int) -> float:
         """That of the update's own row."""
-        rows = self.trace.sample_row[: update + 1]
-        return float(self.trace.log["step"][: update + 1][rows == rows[-1]].sum())
+        return float(self.alphas_at(update + 1)[self.trace.sample_row[update]])
+
+    def alphas_at(self, state: int) -> Floats:
+        trace = self.trace
+        entries = slice(trace.first_entries[state])
+        alphas = np.bincount(trace.sample_row[entries], trace.log["step"][entries], len(trace.samples.labels))
+        return alphas.astype(np.float64)
+
+    def _state(self, state: int, table: Floats) -> str:
+        if not self.trace.dual:
+            return self._weights(table)
+        return f"α = {text.vector(self.alphas_at(state), _DIGITS, _LARGEST_GRAM)}\n{self._weights(table)}".strip()
+
+    def _in_dual_form(self, update: int, entry: np.void, before: Floats, score: float) -> list[str]:
+        trace = self.trace
+        samples = trace.samples
+        row = trace.sample_row[update]
+        y = 2 * int(entry["own"]) - 1
+        size = max(abs(score), abs(before[0, -1]))
+        alphas = self.alphas_at(update)
+        support = np.flatnonzero(alphas)
+        sum_in_full = f"a sum over {len(support):,} rows"
+        if len(support) <= _MOST_TERMS and trace.kernel.scaling.gain is None:
+            products = trace.kernel.against(samples.X[support], support)(samples.X[[row]])[0] if len(support) else []
+            factors = np.column_stack([alphas[support], 2 * samples.labels[support] - 1, products])
+            terms = [" × ".join(map(_factor, term)) for term in factors] or ["0"]
+            sum_in_full = " + ".join(terms + [_factor(before[0, -1], size)] * bool(trace.rule.bias_rate))
+            by_a_reader = sum(_shown(term).prod() for term in factors) + float(_number(before[0, -1], size))
+            sum_in_full += " =" if _number(by_a_reader, size) == _number(score, size) else " ≈"
+        else:
+            sum_in_full += " ="
+        lines = [f"j = {row + 1}, y = {y:+d}", f"{self._score_name} = {sum_in_full} {_number(score, size)}"]
+        lines.append(self._test(y, score, size))
+        if trace.rule.bias_rate and trace.kernel.scaling.gain is None:
+            lines.append(f"b ← {_number(before[0, -1], size)} + {_number(entry['step'])} × {_factor(y)}")
+        return lines
+
+    def _test(self, y: int, score: float, size: float) -> str:
+        product = _number(y * score, size)
+        return f"y × score = {_factor(y)} × {_factor(score, size)} = {product} ≤ {_number(self.trace.rule.margin)}"
 
     def proof(self, proof: Separability) -> Caption:
         conflict = proof.conflict
@@ -98,11 +182,19 @@ class Story:
         lines = [*filter(None, [self.trace.cycle_sentence()]), conflict_meaning(proof), text.listing(listed)]
         return Caption("The proof: the classes are not separable", lines, f"{conflict_sentence(proof).capitalize()}.")
 
-    def end(self, errors: int, rows: int) -> Caption:
+    def end(self) -> Caption:
         model = self.model
+        samples = self.trace.samples.only_active()
+        rows = len(samples.labels)
+        errors = int((model.predictor.classify(samples.X) != samples.labels).sum())
         lines = [text.printable(self._word(model.outcome.message(model.asked)))]
         lines.append(f"The model makes {text.count(errors, 'error') if errors else 'no error'} in {rows:,} rows.")
         weights = self._weights(model.linear.table) if model.learner.is_linear else ""
+        if model.learner.support is not None and not model.learner.combination:
+            weights = f"α = {text.vector(model.learner.alpha, _DIGITS, _LARGEST_GRAM)}\n{weights}".strip()
+        if model.learner.combination and not model.outcome.fell_back:
+            passes = -(-model.learner.visits // rows)
+            lines.append(f"The {model.learner.combination} is over {text.count(passes, 'pass')}, clean ones included.")
         heading = "The model that is returned"
         if model.learner.combination:
             heading += f": the {model.learner.combination}"
@@ -123,9 +215,9 @@ class Story:
         if trace.is_linear and is_short:
             by_a_reader = float(_shown(w, size) @ _shown(x)) + float(b.strip("()"))
             equals = "=" if _number(by_a_reader, size) == shown_score else "≈"
-            lines.append(f"w·x + b = {_vector(w, size)}·{_vector(x)} + {b} {equals} {shown_score}")
-        product = _number(y * score, size)
-        lines.append(f"y × score = {_factor(y)} × {_factor(score, size)} = {product} ≤ {_number(trace.rule.margin)}")
+            bias = f" + {b}" if trace.rule.bias_rate else ""
+            lines.append(f"{self._score_name} = {_vector(w, size)}·{_vector(x)}{bias} {equals} {shown_score}")
+        lines.append(self._test(y, score, size))
 
         step = f"{_number(entry['step'])} × {_factor(y)}"
         if trace.is_linear and (not is_short or trace.kernel.scaling.gain is not None):
@@ -169,7 +261,7 @@ class Story:
         inputs = self.model.inputs
         if inputs.feature_names or (inputs.encoding is not None and inputs.encoding.has_header):
             return [text.shortened(name, 30) for name in self.model.names_of(columns, short=True)]
-        return ["x" + str(column + 1).translate(_SUBSCRIPTS) for column in columns]
+        return [f"x{_subscript(column + 1)}" for column in columns]
 
     def _weights(self, table: Floats) -> str:
         size = np.abs(table).max()
@@ -183,6 +275,10 @@ class Story:
 
 
 _SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
+
+
+def _subscript(number: int) -> str:
+    return str(number).translate(_SUBSCRIPTS)
 
 
 def _number(value: float, beside: float = 0.0) -> str:

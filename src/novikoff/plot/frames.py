@@ -1,6 +1,7 @@
 """A run's updates as matplotlib pictures, for a GIF or for slides."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -10,12 +11,17 @@ from matplotlib.backends.backend_pdf import PdfPages
 from matplotlib.figure import Figure
 from PIL import Image
 
+from novikoff.base import text
 from novikoff.base.errors import InputError
 from novikoff.linear.predictors import Linear, Predictor
 from novikoff.player.story import Caption, Story
 from novikoff.plot.placing import is_plane
 from novikoff.plot.scene import Scene
 from novikoff.plot.style import ALERT, plain_text, wrapped
+from novikoff.proofs import Separability
+
+_MOST_NUMBERED = 40
+_LARGEST_GRAM = 8
 
 
 class Frames:
@@ -42,36 +48,50 @@ class Frames:
                 pages.savefig(figure)
 
     def _figures(self) -> Iterator[Figure]:
-        """One figure, drawn anew for each frame."""
-        trace = self._trace
-        model = self._story.model
-        afters = [trace.predictor_at(update + 1) for update in self.updates.tolist()]
-        returned = model.linear if model.learner.is_linear else model.predictor
-        names = self._story.names(np.arange(min(model.width, 3)))
+        """The player's slides. It is one figure, drawn anew for each."""
+        story = self._story
         ax = self._users_ax or self._new_axes()
-        for update, after in zip(self.updates.tolist(), afters, strict=True):
-            before = trace.predictor_at(update)
-            rows = trace.sample_row[trace.entries_of(update)]
-            planes = trace.planes_at(np.array([update, update + 1]))
-            words = self._story.update(update, planes[0], planes[1], before.scores(trace.samples.X[rows[:1]])[0])
-            with plain_text([*self._story.classes, *words.lines, *names]):
-                scene = self._new_scene(ax, before, afters)
-                scene.mark(
-                    "mistake", np.isin(scene.rows, rows), "the row to fix", "o", ALERT, max(2.4, 14 / scene.size)
-                )
-                scene.draw_boundary(before, "before", "before", faint=not scene.is_projection)
-                if not scene.is_projection:
-                    scene.draw_boundary(after, label="after")
-                self._finish(scene, words)
+        afters = [self._trace.predictor_at(update + 1) for update in self.updates.tolist()]
+        slides: list[Callable[[], tuple[Scene, Caption]]] = [partial(self._start, ax, afters)]
+        slides += [partial(self._update, ax, afters, update) for update in self.updates.tolist()]
+        if story.model.proof is not None and story.model.proof.separable is False:
+            slides.append(partial(self._proof, ax, afters, story.model.proof))
+        slides.append(partial(self._end, ax, afters))
+        for slide in slides:
+            with plain_text([*story.classes, *story.names(np.arange(min(story.model.width, 1000))), "αᵢⱼ₀"]):
+                self._finish(*slide())
             yield ax.figure
-        if not model.learner.returns_last_weights or not afters:
-            samples = trace.samples.only_active()
-            errors = int((model.predictor.classify(samples.X) != samples.labels).sum())
-            with plain_text([*self._story.classes, *names]):
-                scene = self._new_scene(ax, returned, afters)
-                scene.draw_boundary(returned)
-                self._finish(scene, self._story.end(errors, len(samples.labels)))
-            yield ax.figure
+
+    def _start(self, ax: Any, afters: list[Any]) -> tuple[Scene, Caption]:
+        start = self._trace.predictor_at(0)
+        scene = self._new_scene(ax, start, afters)
+        scene.draw_boundary(start)
+        return scene, self._story.start()
+
+    def _update(self, ax: Any, afters: list[Any], update: int) -> tuple[Scene, Caption]:
+        trace = self._trace
+        before = trace.predictor_at(update)
+        rows = trace.sample_row[trace.entries_of(update)]
+        scene = self._new_scene(ax, before, afters)
+        scene.mark("mistake", np.isin(scene.rows, rows), "the row to fix", "o", ALERT, max(2.4, 14 / scene.size))
+        scene.draw_boundary(before, "before", "before", faint=not scene.is_projection)
+        if not scene.is_projection:
+            scene.draw_boundary(trace.predictor_at(update + 1), label="after")
+        planes = trace.planes_at(np.array([update, update + 1]))
+        return scene, self._story.update(update, planes[0], planes[1], before.scores(trace.samples.X[rows[:1]])[0])
+
+    def _proof(self, ax: Any, afters: list[Any], proof: Separability) -> tuple[Scene, Caption]:
+        scene = self._new_scene(ax, self._trace.predictor_at(len(self._trace)), afters)
+        is_named = np.isin(scene.rows, proof.conflict.rows)
+        scene.mark("conflict", is_named, "conflicting row", "o", ALERT, max(2.4, 14 / scene.size))
+        return scene, self._story.proof(proof)
+
+    def _end(self, ax: Any, afters: list[Any]) -> tuple[Scene, Caption]:
+        model = self._story.model
+        returned = model.linear if model.learner.is_linear else model.predictor
+        scene = self._new_scene(ax, returned, afters)
+        scene.draw_boundary(returned)
+        return scene, self._story.end()
 
     def _new_axes(self) -> Any:
         is_solid = self._story.model.width == 3 and is_plane(self._trace.predictor_at(0))
@@ -84,6 +104,7 @@ class Frames:
         model = self._story.model
         names = self._story.names(np.arange(min(model.width, 3)))
         mistaken = trace.sample_row[trace.first_entries[self.updates]]
+        mistaken = np.append(mistaken, model.outcome.conflict_rows).astype(np.intp)
         scene = Scene(ax, trace.samples.X, trace.samples.labels, model.classes, names, predictor, mistaken)
         if afters and is_plane(afters[-1]) and not scene.is_projection:
             scene.make_room_for([after for after in afters if isinstance(after, Linear)])
@@ -91,6 +112,9 @@ class Frames:
         return scene
 
     def _finish(self, scene: Scene, words: Caption) -> None:
+        if len(scene.rows) <= _MOST_NUMBERED and not scene.is_solid:
+            for row, point in zip(scene.rows, scene.points, strict=True):
+                scene.ax.annotate(str(row + 1), point, xytext=(10, 8), textcoords="offset points", zorder=5)
         if self._users_ax is not None:
             scene.finish(f"{words.heading}\n{words.result}", below=True)
             return
@@ -102,7 +126,10 @@ class Frames:
         result = "\n".join(wrapped(line, 46) for line in words.result.splitlines())
         figure.text(0.54, 0.95, wrapped(words.heading, 46), va="top", size=12, weight="bold")
         figure.text(0.54, 0.84, lines, va="top", size=10.5, linespacing=1.6)
-        figure.text(0.54, 0.34, result, va="top", size=12, weight="bold")
+        figure.text(0.54, 0.09, result, size=12, weight="bold")
+        if 0 < len(gram := self._story.gram) <= _LARGEST_GRAM and words.heading.startswith(("The start", "Update")):
+            table = text.table(["Gram", *range(1, len(gram) + 1)], [[n, *row] for n, row in enumerate(gram, 1)])
+            figure.text(0.54, 0.22, table, size=9, family="monospace")
         figure.text(0.54, 0.03, self.notice, size=9.5, color=ALERT)
 
 

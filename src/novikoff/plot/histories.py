@@ -10,6 +10,7 @@ from matplotlib import pyplot, ticker
 from novikoff.base import text
 from novikoff.base.errors import InputError
 from novikoff.linear.samples import samples_from
+from novikoff.plot.comparisons import compare_runs
 from novikoff.plot.style import GREY, Drawing, colour, core_of, marker, new_axes, plain_text
 from novikoff.training.model import Model
 from novikoff.training.outcome import Ending
@@ -18,13 +19,22 @@ from novikoff.training.verdict import novikoff_bound
 _MOST_POINTS = 2000
 
 
-def history(model: Any, X: Any = None, y: Any = None, ax: Any = None, *, kind: str | None = None) -> Drawing:
+def history(
+    model: Any, X: Any = None, y: Any = None, ax: Any = None, *, kind: str | None = None, held_out: Any = None
+) -> Drawing:
     """Draw a run's history. With no `kind` and no `ax`, each kind that is available gets a panel.
 
+    model : an estimator, or a dict or a list of them to compare in one panel
     kind : {"passes", "errors", "loss", "bound"}
         Updates, training errors and the pocket's best, per pass; the errors or the loss per update, which need
         `trace=True`; or the updates so far beside Novikoff's bound, which needs a trace or the training X and y.
+    held_out : (X, y), optional
+        Draw the error on these rows after each pass. It needs a trace, or the training X and y.
     """
+    if held_out is not None or isinstance(model, dict | list | tuple):
+        if kind is not None:
+            raise InputError("Several runs, or held-out rows, are drawn as the error after each pass, with no kind.")
+        return compare_runs(model, X, y, ax, held_out)
     core = core_of(model)
     if kind not in (None, *_PANELS, "bound"):
         raise InputError(f"kind must be 'passes', 'errors', 'loss' or 'bound', not {kind!r}.")
@@ -52,12 +62,16 @@ def history(model: Any, X: Any = None, y: Any = None, ax: Any = None, *, kind: s
     with plain_text():
         for panel, name in zip(axes, kinds, strict=True):
             drawing.artists |= panels[name](panel, core)
+            if core.outcome.fell_back:
+                panel.set_title(f"{panel.get_title()} of the averaged run")
             panel.xaxis.set_major_locator(ticker.MaxNLocator(5, integer=True, min_n_ticks=1))
             panel.spines[["top", "right"]].set_visible(False)
     return drawing
 
 
 def _bound_of(core: Model, X: Any, y: Any) -> tuple[float | None, str]:
+    if core.outcome.fell_back:
+        return None, "it is for the textbook's run, and this history is that of the averaged one"
     if X is not None:
         samples = samples_from(X, y)[0]
     elif core.trace is not None:
@@ -145,10 +159,10 @@ def _errors(ax: Any, core: Model) -> dict[str, Any]:
 def _loss(ax: Any, core: Model) -> dict[str, Any]:
     trace = core.learner.trace()
     assert trace is not None
-    shown = _thinned(len(trace))
-    line = _line(ax, shown, trace.loss_at(shown), 0, "loss")
-    xlabel = _axis_name("update", len(shown), len(trace))
-    ax.set(xlabel=xlabel, ylabel="loss before the update", ylim=(0, None), title="Each update")
+    shown = _thinned(len(trace) + 1)
+    line = _line(ax, shown - 1, trace.loss_at(shown), 0, "loss")
+    xlabel = _axis_name("update", len(shown) - 1, len(trace))
+    ax.set(xlabel=xlabel, ylabel="loss after the update", ylim=(0, None), title="Each update")
     return {"loss": line}
 
 

@@ -18,6 +18,7 @@ class Certainty(NamedTuple):
     rows: Integers
     weights: Floats | None
     bias: Floats | None
+    copies: tuple[int, ...] = ()  # columns that could stand in for one of the plane's
 
     def holds_for(self, samples: Samples) -> bool:
         """Whether the plane is strictly right on these rows, and wrong on none by more than rounding."""

@@ -46,7 +46,16 @@ def certainty(samples: Samples, classes: int, fit_intercept: bool, budget: Budge
     found = _tidied(samples.active[is_certain].astype(np.intp), weights, bias, np.abs(dense(abs(active.X).max(axis=0))))
     if not found.holds_for(samples):
         raise _too_thin()
-    return found
+    return found._replace(
+        copies=_copies_of(np.unique(np.nonzero(np.asarray(found.weights))[1]), dense(active.X), fit_intercept)
+    )
+
+
+def _copies_of(used: Integers, X: Floats, fit_intercept: bool) -> tuple[int, ...]:
+    """The columns that are one of those in other units."""
+    X = X - X.mean(axis=0) * fit_intercept
+    X /= np.linalg.norm(X, axis=0).clip(1e-300)
+    return tuple(np.flatnonzero((np.abs(X[:, used].T @ X) > 1 - 1e-12).any(axis=0)).tolist())
 
 
 def _strict_inequalities(A: Floats, budget: Budget) -> tuple[Integers, Floats]:

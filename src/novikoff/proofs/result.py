@@ -60,6 +60,7 @@ class Separability:
     conflict_weights: Floats | None = None
     conflict_rivals: Labels | None = None
     conflict_labels: Labels | None = None
+    rows_with_gaps: Integers | None = None  # which the verdict leaves out
     against_rest: dict[Any, "Separability"] = field(default_factory=dict)
     closest: Integers | None = None  # the solver's last working set, from which the next solve starts
     follow_up: FollowUp | None = None
@@ -112,6 +113,8 @@ class Separability:
         used = (
             [] if self.certain_coef is None else np.flatnonzero(np.atleast_2d(self.certain_coef).any(axis=0)).tolist()
         )
+        if not isinstance(self._certainty, str):
+            used = sorted({*used, *self._certainty.copies})
         if self.follow_up.columns.names is None or not used:
             return used
         return self.follow_up.columns.names(np.array(used))
@@ -133,6 +136,8 @@ class Separability:
         """Whether the proof holds for these rows, checked with no solver."""
         X = X if self.follow_up is None else self.follow_up.columns.encode(X)
         samples, classes = samples_from(X, y, None, sample_weight)
+        if self.rows_with_gaps is not None:
+            samples = replace(samples, active=np.setdiff1d(samples.active, self.rows_with_gaps))
         check_finite(samples.X)
         names = self.classes.tolist()
         if len(classes) < len(names) and set(classes.tolist()) <= set(names):  # the rows do not show them all

@@ -37,6 +37,10 @@ def conflict_meaning(proof: "Separability") -> str:
 
 def facts_of(proof: "Separability") -> list[list[str]]:
     facts = [["separable", {True: "yes", False: "no", None: f"undecided: {proof.reason}"}[proof.separable]]]
+    if (left_out := proof.rows_with_gaps) is not None:
+        facts.append(
+            ["", f"on the complete rows; those with a missing number are left out: {text.listing(left_out + 1)}"]
+        )
     if proof.separable and proof.witness is not None:
         facts += _separator_facts(proof)
     if proof.separable is False and proof.follow_up is not None:

@@ -170,4 +170,5 @@ def _outcome(saved: Parts, conflict_rows: list[int]) -> Outcome:
         saved.text("reason"),
         saved.flag("fell_back"),
         saved.flag("skipped_textbook"),
+        saved.whole_number("best_pass", ENDLESS) if saved.has("best_pass") else None,
     )

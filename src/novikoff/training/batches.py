@@ -50,7 +50,8 @@ def can_keep_state(model: Model, settings: Settings) -> bool:
     """Whether a warm start goes on with all of a model's state, and not just its weights."""
     if not model.learner.can_start_from_weights:
         return True
-    if model.fell_back and settings.has_stopping_rule:  # the caller now asks for the rule's own last weights
+    asks_for_the_rule = settings.max_iter is None if model.inputs.groups else settings.has_stopping_rule
+    if model.fell_back and asks_for_the_rule:
         return False
     return _FIXED.isdisjoint(settings.differences(model.asked))
 

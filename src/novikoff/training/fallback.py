@@ -16,9 +16,14 @@ def settings_of(settings: Settings, source: Source) -> Settings | None:
     return VARIANTS[settings.algorithm].fallback_settings(settings)
 
 
-def comes_first(groups: Groups) -> bool:
-    """Many rare features nearly always separate the rows, and the first weights that do are poor ones."""
-    return bool(groups)
+def settings_from_the_start(settings: Settings, source: Source, groups: Groups) -> Settings | None:
+    """Many rare features nearly always separate the rows, and the first weights that do are poor ones.
+
+    So the textbook's rule runs on them only if the user asks for its end. A limit only limits.
+    """
+    if not groups or settings.max_iter is None or source.order is not None or settings.average:
+        return None
+    return VARIANTS[settings.algorithm].fallback_settings(settings)
 
 
 def is_due_after(outcome: Outcome) -> bool:

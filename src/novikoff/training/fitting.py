@@ -106,7 +106,7 @@ class _Fit:
     @property
     def _settings_instead(self) -> Settings | None:
         """Those that run from the start, if the textbook's rule is not even tried."""
-        return fallback.settings_of(self.asked, self.source) if fallback.comes_first(self.inputs.groups) else None
+        return fallback.settings_from_the_start(self.asked, self.source, self.inputs.groups)
 
     def new_learner(self) -> Learner:
         return new_learner(self._settings_instead or self.asked, self.source, self.inputs)
@@ -125,7 +125,11 @@ class _Fit:
             stand_in.take_over_from(origin)
         model = self.fall_back(stand_in, replace(outcome, fell_back=True), stopping.proof)
         trace = learner.trace()
-        return model if trace is None else replace(model, textbook_trace=trace.twice_round_its_cycle())
+        return (
+            model
+            if trace is None
+            else replace(model, textbook_trace=replace(trace.twice_round_its_cycle(), was_given_up=True))
+        )
 
     def fall_back(
         self, stand_in: Learner, outcome: Outcome, proof: Separability | None, is_resumed: bool = False

@@ -295,6 +295,10 @@ class Learner:
 
     # Going on with new rows.
 
+    def go_back_to(self, earlier: Self) -> None:
+        """Become that copy again, but remember the passes that were made since."""
+        self.__dict__.update(earlier.__dict__, history=self.history)
+
     def copy(self) -> Self:
         """One that can train while this one stays as it is, as long as a variant only replaces what it keeps."""
         twin = object.__new__(type(self))

@@ -10,6 +10,7 @@ from novikoff.base.errors import Message, Option
 from novikoff.base.settings import Settings
 
 Status = Literal["converged", "not_separable", "limit", "early_stop"]
+COUNTLESS = 2.0**63  # updates
 
 
 class Ending(Enum):
@@ -49,6 +50,7 @@ class Outcome:
     reason: str = ""  # why separability is undecided
     fell_back: bool = False  # these are the facts of the textbook's run, and the model is the averaged one's
     skipped_textbook: bool = False  # its rule was not even tried
+    best_pass: int | None = None  # if early stopping went back to it
 
     @property
     def status(self) -> Status:
@@ -61,10 +63,14 @@ class Outcome:
 
     def message(self, asked: Settings, lines: Integers | None = None) -> Message:
         """`lines` gives each row's line in its file."""
-        fallback = [" This model is the averaged perceptron's."] if self.fell_back else []
+        message = [*self._sentence(asked, lines)]
+        if self.fell_back:
+            message.insert(0, "This is the averaged perceptron's model, not the textbook's. ")
         if self.skipped_textbook:
-            fallback = [" A table with words has no textbook answer, so the run averaged straight away."]
-        return [*self._sentence(asked, lines), *fallback]
+            message.insert(0, "This is the averaged perceptron's model, not the textbook's, as the table has words. ")
+        if self.best_pass is not None:
+            message.append(f" The model is that of pass {self.best_pass:,}, the best on the rows set aside.")
+        return message
 
     def _sentence(self, asked: Settings, lines: Integers | None) -> Message:
         passes = text.count(self.passes, "pass")
@@ -129,6 +135,9 @@ class Outcome:
         need = f"more than {passes}"
         if self.mistake_bound is not None:
             need += f", and up to {self.mistake_bound:.3g} updates"
-        hint: Message = [] if asked.standardize else [", which ", Option("standardize", True), " may hasten"]
         slowly = f"The classes are separable, but slowly: the rule needs {need}; "
+        if (self.mistake_bound or 0) > COUNTLESS:
+            way_out = " cannot wait for that. Subtract any large constant from the columns, or set "
+            return [slowly, "even ", Option("max_iter", None), way_out, Option("standardize", True), "."]
+        hint: Message = [] if asked.standardize else [", which ", Option("standardize", True), " may hasten"]
         return [slowly, Option("max_iter", None), " runs it to the end", *hint, "."]

@@ -5,6 +5,7 @@ history alone, so a run that is resumed from a checkpoint ends as an unbroken on
 """
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
@@ -13,26 +14,25 @@ import numpy as np
 from novikoff import proofs
 from novikoff.linear.predictors import leads_of
 from novikoff.linear.runs.history import ENDLESS, settled
-from novikoff.linear.runs.run import TEXTBOOK_WORK
+from novikoff.linear.runs.run import SIDE_WORK, TEXTBOOK_WORK
 from novikoff.linear.samples import Samples
 from novikoff.loops.rule import is_mistake
 from novikoff.proofs import Separability
 from novikoff.training import verdict
 from novikoff.training.learner import Learner
-from novikoff.training.outcome import Ending, Outcome
+from novikoff.training.outcome import COUNTLESS, Ending, Outcome
 from novikoff.training.sources import Source
 
 _PROBE_WORK = 2 * 10**6
 _PROBE_PASSES = 250
 _FEW_UPDATES = 500
-_MOST_PASSES = 10**6
+_PASS_COST = 1000  # a pass's fixed cost, in cells
+_MOST_SLOW_PASSES = 2500  # over a stream or a cluster
 _PLATEAU_PASSES = 1000
 _UNDECIDED_BUDGETS = 30  # that max_iter=None gives a run with no proof either way
 _MOST_VISITS = 2**53  # on an average's clock, which floating-point numbers still count exactly
 _MOST_DOUBLINGS = 30
-# A run that converges typically visits this share of its bound × its columns. We measured from 0.02 to 2.
-_VISITS_PER_BOUND = 0.1
-_PATIENCE = 2000  # passes
+_OUT_OF_REACH = 100  # times the passes in the budget, for R/γ. The quickest runs that we saw took R/γ / 15 passes.
 
 
 class Watch(NamedTuple):
@@ -54,6 +54,7 @@ class Stopping:
         self._stop_update = ENDLESS if max_updates is None else self._first_update + max_updates
         self._pass_work = learner.pass_work(source.rows, source.cells_each)
         self._passes = source.open(learner)
+        self._best: Learner | None = None  # on the rows that are set aside
 
     def run(self) -> Outcome:
         settings = self._settings
@@ -89,6 +90,15 @@ class Stopping:
         return self._at_limit(max_iter)
 
     def _until_plateau(self, max_iter: int | None) -> Outcome:
+        outcome = self._watch_for_a_plateau(max_iter)
+        best = self._best
+        if best is None or outcome.ending is Ending.CONVERGED or best.updates == self._learner.updates:
+            return outcome
+        best_pass = best.passes
+        self._learner.go_back_to(best)
+        return replace(outcome, best_pass=best_pass)
+
+    def _watch_for_a_plateau(self, max_iter: int | None) -> Outcome:
         limit = max_iter or _PLATEAU_PASSES
         best = np.inf
         passes_without_gain = 0
@@ -100,6 +110,8 @@ class Stopping:
             badness = self._badness(self._first_pass + passes)
             has_gained = badness < best - (self._settings.tol or 0.0)
             passes_without_gain = 0 if has_gained else passes_without_gain + 1
+            if badness <= best and self._source.held_out is not None:
+                self._best = self._learner.copy()
             best = min(best, badness)
             if passes_without_gain >= self._settings.n_iter_no_change:
                 return self._outcome(Ending.PLATEAU)
@@ -113,9 +125,11 @@ class Stopping:
         proof = self._prove(proofs.BUDGET)
         if proof.separable is False:
             return self._explained()
+        if self._mistake_bound() > COUNTLESS and self._settings.max_updates is None:
+            return self._converged() if self._advance(self._passes_within(TEXTBOOK_WORK)) else self._explained()
         if proof.separable or self._settings.max_updates is not None:
             return self._until_limit(None)
-        if self._advance(_UNDECIDED_BUDGETS * max(self._passes_within(TEXTBOOK_WORK), 10)):
+        if self._advance(_UNDECIDED_BUDGETS * max(self._passes_within(SIDE_WORK), 10)):
             return self._converged()
         return self._explained()
 
@@ -131,19 +145,20 @@ class Stopping:
         self._stop_update = self._first_update + updates
         if self._advance(ENDLESS):
             return self._converged()
-        self._prove(max(TEXTBOOK_WORK, 10 * self._pass_work))
+        self._prove(max(SIDE_WORK, 10 * self._pass_work))
         return self._explained()
 
     def _within_budget(self) -> Outcome:
         """The textbook's rule runs until it converges, cannot converge, or has had its budget."""
         if self._probe():
             return self._converged()
-        if self._prove(max(TEXTBOOK_WORK, 10 * self._pass_work)).separable is False:
+        if self._prove(max(SIDE_WORK, 10 * self._pass_work)).separable is False:
             return self._explained()
         if self._advance(self._probe_passes):
             return self._converged()
-        budget = max(self._passes_within(TEXTBOOK_WORK), 2)
-        if self._foretold_passes() > min(budget, max(budget / 10, _PATIENCE)):
+        is_separable = self.proof is not None and self.proof.separable
+        budget = max(self._passes_within(TEXTBOOK_WORK if is_separable else SIDE_WORK), 2)
+        if np.sqrt(self._mistake_bound()) > _OUT_OF_REACH * budget:
             return self._explained()
         converged = self._advance(budget)
         while not converged and self._updates_dwindle():
@@ -207,7 +222,8 @@ class Stopping:
         return not self._settings.is_penalised or self._source.is_all_right(self._learner.last_weights())
 
     def _passes_within(self, work: float) -> int:
-        return int(min(work / self._pass_work, _MOST_PASSES))
+        passes = int(work / (self._pass_work + _PASS_COST))
+        return passes if self._source.has_quick_passes else min(passes, _MOST_SLOW_PASSES)
 
     @property
     def _probe_passes(self) -> int:
@@ -215,7 +231,7 @@ class Stopping:
 
     def _probe(self) -> bool:
         """Try the rule for up to as long as a proof would take, while it looks hopeful: easy data needs no proof."""
-        proof_work = min(verdict.expected_work(self._learner, self._source), TEXTBOOK_WORK)
+        proof_work = min(verdict.expected_work(self._learner, self._source), SIDE_WORK)
         most = max(self._probe_passes, self._passes_within(proof_work))
         passes = 0
         while passes < most and self._looks_hopeful(passes):
@@ -231,12 +247,11 @@ class Stopping:
             return True
         return bool(updates[len(updates) // 2 :].mean() < 0.75 * updates[: len(updates) // 2].mean())
 
-    def _foretold_passes(self) -> float:
-        """By Novikoff's bound, or 0 if there is none. A run may take ten times as many."""
+    def _mistake_bound(self) -> float:
+        """Novikoff's, or 0 if there is none."""
         assert self.proof is not None
         self.proof = verdict.with_bound(self.proof, self._learner, self._source)
-        bound = self.proof.mistake_bound or 0.0
-        return _VISITS_PER_BOUND * bound * (self._source.cells_each + 1) / self._source.rows
+        return self.proof.mistake_bound or 0.0
 
     def _updates_dwindle(self) -> bool:
         """Large data has few passes in its budget, so a run may go on while this holds."""

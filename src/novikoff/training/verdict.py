@@ -84,7 +84,7 @@ def novikoff_bound(model: Model, samples: Samples) -> tuple[Separability | None,
     """The proof whose `mistake_bound` covers a run on these rows, or why there is none."""
     if model.outcome.status == "not_separable":
         return None, "the classes are not separable"
-    if not bound_applies(model.learner):
+    if not bound_applies(model.learner) and not (model.outcome.fell_back and model.outcome.mistake_bound):
         return None, "it covers only the plain rule from a zero start, with no kernel, margin, weights or standardising"
     proof = _decide_on(model.settings, model.classes, proofs.BUDGET, samples)
     if not proof.separable:

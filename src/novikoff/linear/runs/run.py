@@ -32,7 +32,8 @@ from novikoff.loops.weights import NOTHING, Plane
 
 Tick = Callable[[], None]
 
-TEXTBOOK_WORK = 10**9  # the budget of a run that has no stopping rule
+TEXTBOOK_WORK = 5 * 10**9  # that the default run gives the rule on separable rows: about a second
+SIDE_WORK = TEXTBOOK_WORK // 5  # that it gives a proof, or a rule that may never converge
 
 _RUN_PASSES = Loop(run_passes)
 _ROW_COST = 10  # a visit's fixed cost, in cells

@@ -1,4 +1,18 @@
-// The two small charts: the update as arrows, and the errors under Novikoff's bound.
+// The small charts: the Gram matrix, the update as arrows, and the errors under Novikoff's bound.
+
+function drawGram({ gram = [], slides, updates }, position) {
+  const table = byId("gram");
+  table.replaceChildren();
+  if (!gram.length || position > updates) return;
+  const rows = [["Gram", ...gram.map((_, row) => row + 1)], ...gram.map((values, row) => [row + 1, ...values])];
+  for (const values of rows) {
+    const line = table.insertRow();
+    values.forEach((value, column) => {
+      const cell = Object.assign(line.insertCell(), { textContent: value });
+      cell.classList.toggle("used", column - 1 === slides[position].row);
+    });
+  }
+}
 
 function drawVectors(film, position) {
   const svg = byId("vectors");
@@ -37,13 +51,14 @@ function drawErrors(film, position) {
   const top = film.bound ? 100 : 40;
   const at = (count, update) => [50 + (335 * update) / (film.updates || 1), 225 - ((225 - top) * count) / most];
   svg.replaceChildren();
+  if (film.slides[position].isAnother) return; // these counts are not of the model on this slide
 
   if (film.bound) {
     write(svg, [50, 20], `${made} of at most ${film.bound.text} updates (Novikoff)`, "start");
     add(svg, "rect", { x: 50, y: 30, width: 335, height: 14, class: "frame" });
     add(svg, "rect", { x: 50, y: 30, width: (335 * made) / film.bound.updates, height: 14, fill: "var(--ink)" });
   }
-  write(svg, [50, top - 16], `training errors: ${counts[made]}`, "start");
+  write(svg, [50, top - 16], `${film.errorsOf ?? "training errors"}: ${counts[made]}`, "start");
   add(svg, "path", { d: `M50 ${top}V225H385`, class: "frame" });
   write(svg, [44, top + 6], most, "minor end");
   write(svg, [44, 230], 0, "minor end");

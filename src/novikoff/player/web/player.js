@@ -8,6 +8,7 @@ function load(film, position) {
   byId("title").textContent = film.title;
   byId("algorithm").textContent = film.algorithm;
   byId("notice").textContent = film.notice;
+  byId("verdict").textContent = film.verdict ?? "";
   byId("slider").max = film.slides.length - 1;
   byId("number").max = film.updates;
   show(position);
@@ -24,6 +25,7 @@ function show(wanted) {
   byId("result").textContent = slide.result;
   byId("slider").value = position;
   byId("number").value = Math.min(position, film.updates);
+  drawGram(film, position);
   drawScene(film, position);
   drawVectors(film, position);
   drawErrors(film, position);
@@ -79,13 +81,17 @@ function turn(right, up) {
 function isForAField(event) {
   if (event.ctrlKey || event.metaKey || event.altKey) return true;
   if (event.key === " " && event.target.matches("#tools button")) return true;
-  return event.target.matches("select, input[type=number]") && !event.key.startsWith("Page");
+  if (event.target.matches("select")) return !/^(Page|ArrowLeft|ArrowRight|Home|End)/.test(event.key);
+  return event.target.matches("input[type=number]") && !event.key.startsWith("Page");
 }
 
 for (const [id, action] of Object.entries(actions)) byId(id).onclick = action;
 byId("slider").oninput = (event) => goTo(Number(event.target.value));
 byId("number").onchange = (event) => goTo(Math.min(Number(event.target.value), player.film.updates));
 byId("speed").onchange = () => player.timer && play();
+// Once a field has done its job, the keys step again.
+addEventListener("change", (event) => event.target.matches("select, input[type=number]") && event.target.blur());
+addEventListener("keyup", (event) => event.key === "Enter" && event.target.matches("input") && event.target.blur());
 addEventListener("hashchange", () => goTo(positionInAddress(player.film)));
 addEventListener("keydown", (event) => {
   if (isForAField(event) || !(event.key in KEYS)) return;

@@ -1,6 +1,7 @@
 // Editing points. Each change asks the library for a new run; nothing is trained here.
 
-const editor = { set: null, chosen: null, isDragging: false, isWaiting: false, isStale: false };
+const SLIP = 6; // pixels that a click may move
+const editor = { set: null, versions: null, chosen: null, press: null, isWaiting: false, isStale: false };
 const scene = byId("scene");
 
 const placeOf = (point) => editor.set.box.map(([low, high], axis) => (2 * (point[axis] - low)) / (high - low) - 1);
@@ -19,10 +20,10 @@ function placeUnder(event) {
   return [(2 * (x - FRAME.left)) / FRAME.side - 1, 1 - (2 * (y - FRAME.top)) / FRAME.side];
 }
 
-async function ask(name) {
+async function ask() {
   const options = { algorithm: byId("variant").value, kernel: byId("kernel").value, eta: Number(byId("eta").value) };
-  const answer = await fetch(name, { method: "POST", body: JSON.stringify({ ...editor.set, ...options }) }).catch(() => {
-    throw new Error("The playground has stopped. Run `novikoff play` again.");
+  const answer = await fetch("run", { method: "POST", body: JSON.stringify({ ...editor.set, ...options }) }).catch(() => {
+    throw new Error("The playground has stopped, but you can still save your points. Run `novikoff play` again.");
   });
   if (!answer.ok) throw new Error(await answer.text());
   return answer;
@@ -53,6 +54,7 @@ function showConflictAtTheEnd(film) {
 
 /** One request at a time. Changes that come meanwhile share the next one. */
 async function train() {
+  if (!editor.press) keep(); // a whole drag is one step
   if (editor.isWaiting) {
     editor.isStale = true;
     return;
@@ -60,12 +62,24 @@ async function train() {
   editor.isStale = false;
   editor.isWaiting = true;
   scene.setAttribute("aria-busy", "true");
-  const film = await ask("run").then((answer) => answer.json(), (error) => filmWithout(error.message));
+  const film = await ask().then((answer) => answer.json(), (error) => filmWithout(error.message));
   editor.isWaiting = false;
   showConflictAtTheEnd(film);
   load(film, Infinity);
   if (editor.isStale) train();
   else scene.setAttribute("aria-busy", "false");
+}
+
+function keep() {
+  const { versions } = editor;
+  versions.add(editor.set);
+  byId("undo").disabled = versions.place === 0;
+  byId("redo").disabled = versions.place === versions.all.length - 1;
+}
+
+function goBack(steps) {
+  editor.versions.goTo(editor.versions.place - steps);
+  startFrom(editor.versions.current);
 }
 
 function choose(point) {
@@ -96,8 +110,7 @@ function newClass() {
 }
 
 function startFrom(set) {
-  editor.set = structuredClone(set);
-  if (editor.set.classes.length < 2) newClass();
+  editor.set = set;
   listClasses(0);
   choose(null);
   train();
@@ -129,32 +142,38 @@ function remove() {
   train();
 }
 
-async function save(name, fileName) {
-  try {
-    const address = URL.createObjectURL(await (await ask(name)).blob());
-    Object.assign(document.createElement("a"), { href: address, download: fileName }).click();
-  } catch (error) {
-    byId("notice").textContent = error.message;
-  }
-}
-
-scene.classList.add("held");
-scene.addEventListener("drawn", drawChosen);
-scene.onpointerdown = (event) => {
+/** A press that stays where it is adds or chooses a point. One that starts on a point and moves drags it. */
+function press(event) {
   const place = placeUnder(event);
-  if (place.some((x) => Math.abs(x) > 1)) return;
+  const isPlain = event.isPrimary && event.button === 0 && !event.ctrlKey;
+  editor.press = null;
+  if (!isPlain || place.some((x) => Math.abs(x) > 1)) return;
   const distances = editor.set.points.map((point) => Math.hypot(...minus(placeOf(point), place)));
   const least = Math.min(...distances);
-  if (least < (event.pointerType === "touch" ? 0.12 : 0.05)) choose(distances.indexOf(least));
-  else addPoint(place);
-  editor.isDragging = editor.chosen !== null;
+  const isOnAPoint = least < (event.pointerType === "touch" ? 0.12 : 0.05);
+  if (isOnAPoint) choose(distances.indexOf(least));
+  editor.press = { x: event.clientX, y: event.clientY, place, isOnAPoint, hasMoved: false };
   document.activeElement.blur();
   scene.setPointerCapture(event.pointerId);
-};
-scene.onpointermove = (event) => editor.isDragging && moveChosen(placeUnder(event));
-scene.onlostpointercapture = () => (editor.isDragging = false);
+}
 
-addEventListener("keydown", (event) => {
+function slide(event) {
+  const { press } = editor;
+  if (!press) return;
+  if (Math.hypot(event.clientX - press.x, event.clientY - press.y) > SLIP) press.hasMoved = true;
+  if (press.hasMoved && press.isOnAPoint) moveChosen(placeUnder(event));
+}
+
+function release(event) {
+  const { press } = editor;
+  editor.press = null;
+  if (press && !press.hasMoved && !press.isOnAPoint && event.type === "pointerup") addPoint(press.place);
+  keep();
+}
+
+function edit(event) {
+  const isUndo = (event.ctrlKey || event.metaKey) && event.key.toLowerCase() === "z";
+  if (isUndo && !event.target.matches("input[type=number]")) goBack(event.shiftKey ? -1 : 1);
   if (isForAField(event)) return;
   const { points } = editor.set;
   if (event.key === "n" && points.length) choose(((editor.chosen ?? -1) + 1) % points.length);
@@ -164,21 +183,43 @@ addEventListener("keydown", (event) => {
   else if (event.shiftKey && event.key in ARROWS) {
     moveChosen(minus(placeOf(points[editor.chosen]), times(ARROWS[event.key], -0.04)));
   }
-});
+}
 
-byId("set").append(...data.playground.sets.map((set, number) => new Option(set.title, number)));
-byId("set").onchange = (event) => startFrom(data.playground.sets[event.target.value]);
-byId("brush").onchange = (event) => Number(event.target.value) === editor.set.classes.length && newClass();
-byId("variant").onchange = train;
-byId("eta").onchange = train;
-byId("kernel").onchange = (event) => {
-  byId("variant").disabled = event.target.value !== "linear";
-  if (byId("variant").disabled) byId("variant").value = "dual";
-  train();
-};
-byId("add").onclick = () => addPoint([0, 0]);
-byId("relabel").onclick = relabel;
-byId("delete").onclick = remove;
-byId("save-points").onclick = () => save("points", "points.csv");
-byId("save-player").onclick = () => save("player", "player.html");
-startFrom(data.playground.sets[0]);
+function setUp({ sets }) {
+  const versions = sets.map((set) => new Versions(set));
+  const lastSetKey = `${versions[0].key} last`;
+  const open = (number) => {
+    byId("set").value = number;
+    remember(lastSetKey, number);
+    editor.versions = versions[number];
+    startFrom(editor.versions.current);
+  };
+  scene.classList.add("held");
+  scene.addEventListener("drawn", drawChosen);
+  Object.assign(scene, { onpointerdown: press, onpointermove: slide, onpointerup: release, onpointercancel: release });
+  addEventListener("keydown", edit);
+
+  byId("set").append(...sets.map((set, number) => new Option(set.title, number)));
+  byId("set").onchange = (event) => open(event.target.value);
+  byId("brush").onchange = (event) => Number(event.target.value) === editor.set.classes.length && newClass();
+  byId("variant").onchange = train;
+  byId("eta").onchange = train;
+  byId("kernel").onchange = (event) => {
+    byId("variant").disabled = event.target.value !== "linear";
+    if (byId("variant").disabled) byId("variant").value = "dual";
+    train();
+  };
+  byId("add").onclick = () => addPoint([0, 0]);
+  byId("relabel").onclick = relabel;
+  byId("delete").onclick = remove;
+  byId("undo").onclick = () => goBack(1);
+  byId("redo").onclick = () => goBack(-1);
+  byId("clear").onclick = () => startFrom({ ...editor.set, points: [] });
+  byId("reset").onclick = () => startFrom(JSON.parse(JSON.stringify(sets[byId("set").value])));
+  byId("save-points").onclick = () => savePoints(editor.set);
+  byId("save-player").onclick = () => savePlayer(player.film);
+  const lastSet = recall(lastSetKey);
+  open(lastSet in sets ? lastSet : 0);
+}
+
+if (data.playground) setUp(data.playground); // a saved player has none

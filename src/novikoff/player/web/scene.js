@@ -32,12 +32,16 @@ function drawFrame(svg) {
 function drawAxes(svg, { box, axes }) {
   for (const axis of axes.keys()) {
     const [low, high] = box[axis];
-    for (const tick of ticksWithin(box[axis])) {
+    const ticks = ticksWithin(box[axis]);
+    const areLong = ticks.some((tick) => String(tick).length > 4);
+    for (const tick of areLong ? ticks.filter((_, number) => number % 2) : ticks) {
       const at = (2 * (tick - low)) / (high - low) - 1;
       const ends = [-1, 1].map((end) => onScreen(axis ? [end, at] : [at, end]));
       const [x, y] = ends[0];
       add(svg, "path", { d: pathThrough(ends), class: "rule", "stroke-dasharray": tick ? "2 4" : "none" });
-      write(svg, axis ? [x - 6, y + 5] : [x, y + 24], tick, axis ? "minor end" : "minor");
+      if (!axis) write(svg, [x, y + 24], tick, x > 580 && areLong ? "minor end" : "minor");
+      else if (areLong) write(svg, [0, 0], tick, y < 60 ? "minor end" : "minor").setAttribute("transform", `translate(${x - 8} ${y}) rotate(-90)`);
+      else write(svg, [x - 6, y + 5], tick, "minor end");
     }
   }
   drawFrame(svg);
@@ -97,7 +101,7 @@ function drawSolid(scene) {
   const { svg, film, slide, before, keys } = scene;
   for (const edge of CUBE_EDGES) add(svg, "path", { d: pathThrough(edge.map(onScreen)), class: "rule" });
   film.view.axes.forEach((name, axis) => {
-    const along = (at) => onScreen([-1, -1].toSpliced(axis, 0, at));
+    const along = (at) => onScreen([0, 1, 2].map((each) => (each === axis ? at : -1)));
     arrow(svg, along(-1), along(1), "frame");
     write(svg, along(1.15), name, "halo");
     const [low, high] = film.view.box[axis];
@@ -120,13 +124,14 @@ function drawSolid(scene) {
   return film.view.points.map(onScreen);
 }
 
-/** Turns a 3D view until the last boundary is nearly edge-on, so that it hides few rows. */
+/** Turns a 3D view until the last boundary is nearly edge-on, so that both of its sides show. */
 function lookAlong(film) {
   const normal = film.slides.at(-1).planes[0].slice(0, 3);
-  const facing = (yaw) => Math.abs(turned(normal, { ...eye, yaw })[2]) / (Math.hypot(...normal) || 1);
-  const awkwardness = (yaw) => Math.abs(facing(yaw) - 0.2) + 0.15 * Math.abs(Math.cos(2 * yaw));
-  const yaws = Array.from({ length: 31 }, (_, step) => step / 10 - 1.5);
-  eye.yaw = yaws.reduce((best, yaw) => (awkwardness(yaw) < awkwardness(best) ? yaw : best));
+  const facing = (view) => Math.abs(turned(normal, view)[2]) / (Math.hypot(...normal) || 1);
+  const awkwardness = (view) => facing(view) + 0.1 * Math.abs(Math.cos(2 * view.yaw)) + 0.1 * Math.abs(view.pitch - 0.35);
+  const yaws = Array.from({ length: 63 }, (_, step) => step / 10 - 3.1);
+  const views = yaws.flatMap((yaw) => [0.1, 0.2, 0.35, 0.5].map((pitch) => ({ yaw, pitch })));
+  Object.assign(eye, views.reduce((best, view) => (awkwardness(view) < awkwardness(best) ? view : best)));
 }
 
 /** A lane for each class, and the score from left to right. */
@@ -146,12 +151,12 @@ function drawByScore({ svg, film, slide, keys }) {
   const ticks = slide.size === "0" ? [[0, "0"]] : [[-0.9, `-${slide.size}`], [0, "0"], [0.9, slide.size]];
   for (const [at, tick] of ticks) write(svg, minus(onScreen([at, -1]), [0, -24]), tick, "minor");
   const name = film.view.isLead ? "lead over the best rival" : "score";
-  write(svg, [350, 626], slide.move ? `${name}, before the update` : name);
+  write(svg, [350, 626], slide.move ? `${name}, after the update` : name);
   if (slide.move) {
     const { row, label, ends } = slide.move;
     const [from, to] = [...ends].map((across) => placeOf(across, label, row));
     const onTop = add(svg, "g", { id: "move" });
-    marker(onTop, from, label, 8);
+    marker(onTop, to, label, 8);
     add(onTop, "circle", { cx: from[0], cy: from[1], r: 15, class: "alert mistake" });
     arrow(onTop, from, to, "alert");
     write(onTop, minus(from, [0, 21]), `row ${row}`, "halo alerting");
@@ -183,10 +188,10 @@ function drawRows({ svg, film, slide, position, keys }, places) {
   for (const point of numbered) write(svg, minus(places[point], [-size - 7, size + 3]), rows[point], "halo start number");
 
   const alphas = new Map();
-  for (const { alpha, marked } of film.slides.slice(1, position + 1)) {
+  for (const { alpha, marked } of slide.isAnother ? [] : film.slides.slice(1, position + 1)) {
     if (alpha && marked) alphas.set(marked[0], alpha);
   }
-  for (const [point, alpha] of alphas) write(svg, minus(places[point], [0, -size - 24]), `α=${alpha}`, "halo minor alpha");
+  for (const [point, alpha] of alphas) write(svg, minus(places[point], [-size - 9, -14]), `α=${alpha}`, "halo start minor alpha");
 }
 
 function drawHulls(svg, conflict, labels, places) {

@@ -6,13 +6,14 @@ from functools import cached_property
 import numpy as np
 
 from novikoff.base import text
-from novikoff.base.arrays import Floats, Integers, Matrix
+from novikoff.base.arrays import Flags, Floats, Integers, Matrix
 from novikoff.base.errors import InputError
 from novikoff.linear.groups import Group, Groups
 from novikoff.tables.encoding import matching
 from novikoff.tables.encoding.cells import Batch
 from novikoff.tables.encoding.census import Census
 from novikoff.tables.encoding.columns import Column, Events, Number, Slots, Words
+from novikoff.tables.encoding.columns.gap_codes import NumberWithGapCodes
 from novikoff.tables.encoding.columns.number import encode_numbers
 from novikoff.tables.encoding.columns.words import MOST_PASSES
 from novikoff.tables.encoding.gaps import missing_marks
@@ -141,6 +142,15 @@ class Encoding:
         X = np.zeros((rows, width))
         X[np.arange(rows)[:, None], features] = values
         return X
+
+    def complete_rows(self, batch: Batch) -> Flags:
+        """Those in which no number is filled in."""
+        is_complete = np.ones(len(batch), bool)
+        for column in self.columns:
+            if isinstance(column, Number | NumberWithGapCodes):
+                values = encode_numbers([Number(column.name, np.inf)], (column.name,), batch, self.marks, Events())
+                is_complete &= ~np.isin(values[:, 0], [np.inf, *getattr(column, "codes", ())])
+        return is_complete
 
     def widths(self) -> list[list[str]]:
         """The columns that a table without names may have: all, all but the label, or just those that are used."""

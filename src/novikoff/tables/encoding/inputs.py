@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from novikoff.base.arrays import Floats, Integers, Matrix
+from novikoff.base.arrays import Flags, Floats, Integers, Matrix
 from novikoff.base.errors import InputError, Message
 from novikoff.linear.groups import Groups
 from novikoff.linear.narrowing import UsedColumns
@@ -89,6 +89,7 @@ class FirstRows(NamedTuple):
     X: Matrix
     inputs: Inputs
     notes: list[Message]
+    is_complete: Flags | None = None  # if some rows had numbers filled in
 
 
 def first_rows(X: Any, check: Checker = as_matrix) -> FirstRows:
@@ -135,4 +136,5 @@ def _learned_from(frame: Frame) -> FirstRows:
     encoding = replace(blank, columns=columns)
     events = Events()
     matrix = as_matrix(encoding.encode(batch, events))
-    return FirstRows(matrix, Inputs(encoding=encoding), notes + notes_on(events))
+    is_complete = encoding.complete_rows(batch) if events.filled else None
+    return FirstRows(matrix, Inputs(encoding=encoding), notes + notes_on(events), is_complete)

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from novikoff.base.arrays import Integers, Labels, Matrix
+from novikoff.base.arrays import Flags, Integers, Labels, Matrix
 from novikoff.base.errors import InputError, Message, worded
 from novikoff.tables.encoding.encoding import Encoding
 from novikoff.tables.reading.holding import RowStore
@@ -26,6 +26,7 @@ class Dataset:
     lines: Integers = field(repr=False)
     messages: list[Message] = field(repr=False)
     encoding: Encoding = field(repr=False)
+    is_complete: Flags | None = field(default=None, repr=False)  # if some rows had numbers filled in
 
     @property
     def notes(self) -> list[str]:
@@ -89,4 +90,7 @@ def _dataset(table: Table, store: RowStore, notes: list[Message]) -> Dataset:
     require_all(table, store)
     labels = table.labels(store.rows.batches)
     X = features_of(store.rows, table.encoding, table.events)
-    return Dataset(X, table.classes[labels], store.rows.lines(), table.notes() + notes, table.encoding)
+    is_complete = None
+    if table.events.filled:
+        is_complete = np.concatenate(list(map(table.encoding.complete_rows, store.rows.batches)))
+    return Dataset(X, table.classes[labels], store.rows.lines(), table.notes() + notes, table.encoding, is_complete)

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 _PRINTED_UPDATES = 200
 _MOST_CELLS = 10**7  # in a table that is held whole
+_LINES_ON_A_PAGE = 36
 _MOST_TIE_WORK = 10**6
 _LATEX_NAMES = {"w": "$w$", "b": "$b$", "α": r"$\alpha$", "y(w·x + b)": r"$y(w \cdot x + b)$"}
 FilePath = str | PathLike[str]
@@ -31,11 +32,17 @@ class Trace(UpdatesAndVisits):
         remarks = [self.cycle_sentence()]
         if tie := self.broken_tie():
             remarks.append(f"{tie} exact=True takes the numbers as typed.")
-        return "\n\n".join([text.table(*self.abridged()), *filter(None, remarks)])
+        return "\n\n".join(filter(None, [self.heading, text.table(*self.abridged()), *remarks]))
 
     def _repr_html_(self) -> str:
         remarks = "".join(f"<p>{remark}</p>" for remark in (self.cycle_sentence(), self.broken_tie()) if remark)
-        return text.html_table(*self.abridged()) + remarks
+        heading = f"<p>{self.heading}</p>" if self.heading else ""
+        return heading + text.html_table(*self.abridged()) + remarks
+
+    @property
+    def heading(self) -> str:
+        """Which run this is, if the model comes from another."""
+        return "The textbook's run, which did not converge and did not give the model:" if self.was_given_up else ""
 
     def to_frame(self, visits: bool = False) -> "pl.DataFrame":
         """A polars frame, at full precision, that starts with step 0. `visits` adds the rows that needed no update."""
@@ -48,15 +55,19 @@ class Trace(UpdatesAndVisits):
 
     def to_markdown(self, path: FilePath | None = None, *, digits: int = 8, visits: bool = False) -> str:
         """The table with step 0 and the errors after each update. It is also written to `path`, if one is given."""
-        return _delivered(text.markdown_table(*self.handout(digits, visits)), path)
+        parts = self.heading, text.markdown_table(*self.handout(digits, visits))
+        return _delivered("\n\n".join(filter(None, parts)), path)
 
     def to_latex(self, path: FilePath | None = None, *, digits: int = 8, visits: bool = False) -> str:
-        """The same as a `tabular`, which needs no package."""
+        """The same as a `tabular`, which needs no package. A long table is several, so that pages can break."""
         header, body = self.handout(digits, visits)
-        lines = [rf"\begin{{tabular}}{{{'r' * len(header)}}}", r"\hline"]
-        lines += [" & ".join(_LATEX_NAMES.get(name, name) for name in header) + r" \\", r"\hline"]
-        lines += [" & ".join(map(_in_latex, row)) + r" \\" for row in body]
-        return _delivered("\n".join([*lines, r"\hline", r"\end{tabular}", ""]), path)
+        paragraphs = [self.heading] if self.heading else []
+        for first in range(0, len(body), _LINES_ON_A_PAGE):
+            lines = [rf"\begin{{tabular}}{{{'r' * len(header)}}}", r"\hline"]
+            lines += [" & ".join(_LATEX_NAMES.get(name, name) for name in header) + r" \\", r"\hline"]
+            lines += [" & ".join(map(_in_latex, row)) + r" \\" for row in body[first : first + _LINES_ON_A_PAGE]]
+            paragraphs.append("\n".join([*lines, r"\hline", r"\end{tabular}"]))
+        return _delivered("\n\n".join(paragraphs) + "\n", path)
 
     def to_csv(self, path: FilePath, *, visits: bool = False) -> None:
         """Write every update at full precision, however many there are."""

@@ -37,6 +37,7 @@ class Updates:
     routes: tuple[Route, ...]
     steps_on_all: bool = False  # then an update has an entry in the log for each of its rows
     cycle: Cycle | None = None
+    was_given_up: bool = False  # for the averaged model
 
     def __getstate__(self) -> dict[str, Any]:
         return {field.name: getattr(self, field.name) for field in fields(self)}  # without the cached sums
@@ -220,14 +221,14 @@ class Updates:
         return blocks(count, self.vectors * len(self.samples.labels) + self.start.size)
 
     def loss_at(self, updates: Integers) -> Floats:
-        """Before these updates, over the batch at hand."""
+        """Before these updates, over the batch at hand. One past the last update is the end."""
         labels = self.samples.labels
         is_active = np.isin(np.arange(len(labels)), self.samples.active)
         batch_of_row = np.repeat(np.arange(len(self.batches)), np.diff(self._offsets))
         losses = np.empty(len(updates))
         for block in self.blocks_of(len(updates)):
             shortfalls = np.maximum(-leads_in(self.scores_at(updates[block]), labels), 0)
-            batch = self._batch[self.first_entries[updates[block]]]
+            batch = self._batch.take(self.first_entries[updates[block]], mode="clip")
             losses[block] = (shortfalls * (batch_of_row == batch[:, None])) @ is_active
         return self._as_typed(losses)
 

@@ -16,7 +16,7 @@ from novikoff.linear.predictors import KernelSum, Linear, Predictor
 from novikoff.linear.products import times_columns
 from novikoff.linear.runs import gram
 from novikoff.linear.runs.history import ENDLESS, History
-from novikoff.linear.runs.run import TEXTBOOK_WORK, Observer, Passes, Tick, zero_counters, zero_plane
+from novikoff.linear.runs.run import SIDE_WORK, Observer, Passes, Tick, zero_counters, zero_plane
 from novikoff.linear.samples import Samples, check_finite
 from novikoff.loops.state import NO_PLANE, NO_WEIGHTS, Rule, TrainingState
 from novikoff.loops.weights import Plane
@@ -77,7 +77,7 @@ class Dual(Learner):
     def plan(self, rows: int, pass_work: float) -> Plan:
         if not self.settings.average:
             return Plan()
-        return Plan(passes=min(passes_to_combine(rows), max(int(TEXTBOOK_WORK / pass_work), 5)))
+        return Plan(passes=min(passes_to_combine(rows), max(int(SIDE_WORK / pass_work), 5)))
 
     @classmethod
     def fallback_settings(cls, settings: Settings) -> Settings:

@@ -112,8 +112,8 @@ class _Rows:
 
     def _filled_in(self, entries: str) -> list[str]:
         cells = dict(enumerate(self._zeros))
-        for entry in filter(None, _cells_of(entries)):
-            place, _, cell = entry.replace("\t", " ").partition(" ")
+        for entry in filter(None, _cells_of(entries.replace("\t", " "))):
+            place, _, cell = entry.partition(" ")
             cells[int(place) if place.isdecimal() and len(place) < 10 else -1] = cell.strip() or place
         return list(cells.values())
 

@@ -1,0 +1,31 @@
+"""The error on held-out rows after each pass. A run keeps no weights of past passes, so it is made again."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from novikoff.base.arrays import Floats, Integers, Labels, Matrix
+from novikoff.base.errors import InputError
+from novikoff.linear.samples import Samples
+from novikoff.training import fitting
+from novikoff.training.model import Model
+from novikoff.training.sources.memory import InMemory
+
+
+def held_out_errors(model: Model, samples: Samples, X: Matrix, y: Labels) -> tuple[Integers, Floats]:
+    """The passes, and the share of the rows X that the model would have got wrong, had it stopped there."""
+    errors: dict[int, float] = {}
+
+    def note(so_far: Model) -> None:
+        errors[so_far.learner.passes] = float(np.mean(so_far.predict(X) != y))
+
+    settings = replace(model.settings, random_state=model.learner.seed, trace=False, verbose=0)
+    source = InMemory(samples, model.classes)
+    if settings.early_stopping:
+        source.hold_out(settings.validation_fraction, model.learner.seed)
+    again = fitting.fit(settings, source, replace(model.inputs, used=None), save=note)
+    if not np.allclose(again.predictor.scores(X), model.predictor.scores(X)):
+        raise InputError("The run cannot be repeated from these rows. Held-out errors need one fit, from a zero start.")
+    if again.outcome.best_pass is None:
+        note(again)
+    return np.array([*errors]), np.array([*errors.values()])
