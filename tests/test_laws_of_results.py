@@ -56,7 +56,12 @@ def test_a_verdict_rests_on_complete_rows(cli, write):
     proof = novikoff.separability(frame, y)
     assert proof.separable
     assert proof.verify(frame, y)
-    assert "complete rows" in cli("separable", write(frame.assign(ill=y).to_csv(index=False))).out
+    path = write(frame.assign(ill=y).to_csv(index=False))
+    assert "complete rows" in cli("separable", path).out
+    assert "filled in" in cli("train", path).err
+    assert len(plot.separability(proof, frame, y).artists["gaps"].get_xdata()) == 2
+    with pytest.raises(ValueError, match="Every row of the class 1"):
+        novikoff.separability(frame, [0, 0, 1, 1, 0, 0])
 
 
 def test_each_copy_of_a_separating_column_is_named():
@@ -83,7 +88,7 @@ def test_early_stopping_returns_the_best_model_that_it_saw(kind):
     from novikoff.training.sources.memory import InMemory
 
     X, y = blobs(400, 5, noise=0.2)
-    model = kind(early_stopping=True, validation_fraction=0.3, random_state=1).fit(X, y)
+    model = kind(early_stopping=True, validation_fraction=0.3, random_state=1, trace=kind is Perceptron).fit(X, y)
     source = InMemory(*samples_from(X, y))
     source.hold_out(0.3, 1)
     held_out = source.held_out.X, model.classes_[source.held_out.labels]

@@ -288,6 +288,7 @@ def test_the_playground_never_loses_work(visit, server, tmp_path):
     page.select_option("#set", label="blank")
     page.click("#clear")
     expect(points).to_have_count(0)
+    page.reload()
     page.keyboard.press("Control+z")
     expect(page.locator("#result")).to_have_text(result)
     page.reload()

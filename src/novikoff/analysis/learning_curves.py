@@ -20,12 +20,18 @@ def held_out_errors(model: Model, samples: Samples, X: Matrix, y: Labels) -> tup
         errors[so_far.learner.passes] = float(np.mean(so_far.predict(X) != y))
 
     settings = replace(model.settings, random_state=model.learner.seed, trace=False, verbose=0)
+    if settings.early_stopping:  # a trace has the rows after the split
+        is_used = np.ones(len(samples.labels)) if samples.weights is None else samples.weights
+        samples = replace(samples, active=np.flatnonzero(is_used).astype(samples.active.dtype))
     source = InMemory(samples, model.classes)
     if settings.early_stopping:
         source.hold_out(settings.validation_fraction, model.learner.seed)
     again = fitting.fit(settings, source, replace(model.inputs, used=None), save=note)
     if not np.allclose(again.predictor.scores(X), model.predictor.scores(X)):
-        raise InputError("The run cannot be repeated from these rows. Held-out errors need one fit, from a zero start.")
+        raise InputError(
+            "The run cannot be repeated from these rows. It must be one fit from a zero start, "
+            "with trace=True if it had sample weights."
+        )
     if again.outcome.best_pass is None:
         note(again)
     return np.array([*errors]), np.array([*errors.values()])

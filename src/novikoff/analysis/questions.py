@@ -67,8 +67,10 @@ def separability_of_complete_rows(
     if is_complete is None:
         return proofs.separability(samples, classes, fit_intercept, budget, columns)
     complete = replace(samples, active=samples.active[is_complete[samples.active]])
-    if not len(complete.active):
-        raise InputError("Every row has a missing number, and a verdict needs complete rows. Leave a column out.")
+    lost = np.setdiff1d(samples.labels[samples.active], samples.labels[complete.active])
+    if len(lost):
+        problem = f"Every row of the class {classes[lost[0]]} has a missing number, and a verdict needs complete rows."
+        raise InputError(f"{problem} Fill them in, or leave that column out.")
     proof = proofs.separability(complete, classes, fit_intercept, budget, columns)
     return replace(proof, rows_with_gaps=np.flatnonzero(~is_complete))
 

@@ -28,6 +28,9 @@ def train(args: Arguments, settings: Settings, table: Table, store: RowStore, sa
     _check(args, settings, table, saved, count)
     lines = store.rows.lines() if len(args.data) == 1 else None
     rows = _labelled_rows(table, store.rows, saved, may_split=bool(args.holdout or args.folds))
+    has_gaps = np.zeros(count, bool)
+    if table.events.filled:
+        has_gaps = ~np.concatenate(list(map(table.encoding.complete_rows, store.rows.batches)))
     store.rows = HeldRows()  # free them
     chosen = splits.all_but_the_last(count, holdout) if holdout else None
     if chosen is not None and len(np.unique(rows.labels[chosen])) < 2 <= len(rows.classes):
@@ -41,6 +44,8 @@ def train(args: Arguments, settings: Settings, table: Table, store: RowStore, sa
     report = Report(
         trial.model, trial.trained_on, len(trial.trained_on.labels), time.perf_counter() - started, lines=lines
     )
+    if has_gaps[list(trial.model.outcome.conflict_rows)].any():
+        report.notes.append("The conflict rests on numbers that were filled in. `separable` judges the complete rows.")
     if chosen is not None and trial.held_out is not None:
         report.held_out = trial.held_out.X, rows.classes[trial.held_out.labels]
         report.test = trials.confusion_on(trial.model, trial.held_out, rows.classes)

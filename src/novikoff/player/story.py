@@ -9,7 +9,7 @@ import numpy as np
 from novikoff.base import text
 from novikoff.base.arrays import Floats, dense
 from novikoff.base.errors import InputError, Message, Option, worded
-from novikoff.linear.predictors import leads_of
+from novikoff.linear.predictors import KernelSum, leads_of
 from novikoff.proofs import Separability
 from novikoff.proofs.wording import conflict_meaning, conflict_sentence
 from novikoff.training.model import Model
@@ -69,7 +69,7 @@ class Story:
             lines.append(f"Class {self.classes[0]} is y = -1, and class {self.classes[1]} is y = +1.")
         learner = self.model.learner
         if trace.was_given_up:
-            lines.append("This run does not converge. The model at the end comes from another run, which averages.")
+            lines.append("This run is given up. The model at the end comes from another run, which averages.")
         elif learner.combination:
             lines.append(f"The model is the {learner.combination} of the weights after every visit.")
         elif learner.kept_name:
@@ -111,7 +111,10 @@ class Story:
         if trace.steps_on_all:
             rows = trace.rows_of(update) + 1
             heading += f"{text.count(len(rows), 'row')} at once"
-            lines = [f"The step is the sum of η·y·x over rows {text.listing(rows)}.", *self._changes(before, after)]
+            lines = [
+                f"The step is the sum of η·y·x over the mistakes: {text.listing(rows)}.",
+                *self._changes(before, after),
+            ]
             return Caption(heading, lines, self._state(update + 1, after))
 
         x = dense(trace.samples.X[[trace.sample_row[update]]])[0]
@@ -155,7 +158,7 @@ class Story:
         size = max(abs(score), abs(before[0, -1]))
         alphas = self.alphas_at(update)
         support = np.flatnonzero(alphas)
-        sum_in_full = f"a sum over {len(support):,} rows"
+        sum_in_full = f"a sum over {text.count(len(support), 'row')}"
         if len(support) <= _MOST_TERMS and trace.kernel.scaling.gain is None:
             products = trace.kernel.against(samples.X[support], support)(samples.X[[row]])[0] if len(support) else []
             factors = np.column_stack([alphas[support], 2 * samples.labels[support] - 1, products])
@@ -190,7 +193,11 @@ class Story:
         lines = [text.printable(self._word(model.outcome.message(model.asked)))]
         lines.append(f"The model makes {text.count(errors, 'error') if errors else 'no error'} in {rows:,} rows.")
         weights = self._weights(model.linear.table) if model.learner.is_linear else ""
-        if model.learner.support is not None and not model.learner.combination:
+        if isinstance(model.predictor, KernelSum) and model.learner.vectors == 1:
+            weights = f"b = {text.number(model.predictor.bias[0], 7)}"
+        if model.learner.support is not None and model.learner.combination:
+            lines.append("α counts the updates of the averaged run. The model averages it over that run.")
+        if model.learner.support is not None:
             weights = f"α = {text.vector(model.learner.alpha, _DIGITS, _LARGEST_GRAM)}\n{weights}".strip()
         if model.learner.combination and not model.outcome.fell_back:
             passes = -(-model.learner.visits // rows)

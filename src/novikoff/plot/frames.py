@@ -129,7 +129,8 @@ class Frames:
         figure.text(0.54, 0.09, result, size=12, weight="bold")
         if 0 < len(gram := self._story.gram) <= _LARGEST_GRAM and words.heading.startswith(("The start", "Update")):
             table = text.table(["Gram", *range(1, len(gram) + 1)], [[n, *row] for n, row in enumerate(gram, 1)])
-            figure.text(0.54, 0.22, table, size=9, family="monospace")
+            size = min(9, 500 / max(map(len, table.splitlines())))
+            figure.text(0.54, 0.11 + 0.04 * len(result.splitlines()), table, size=size, family="monospace")
         figure.text(0.54, 0.03, self.notice, size=9.5, color=ALERT)
 
 

@@ -28,8 +28,10 @@ def separability(
     conflict = proof.conflict.rows if proof.separable is False else np.zeros(0, np.intp)
     with plain_text([*proof.classes, *(feature_names or ())]):
         scene = Scene(ax, samples.X, samples.labels, proof.classes, feature_names, separator, conflict)
+        has_gaps = np.isin(scene.rows, [] if proof.rows_with_gaps is None else proof.rows_with_gaps)
         if not scene.is_solid:
-            scene.add("hulls", [_draw_hull(scene, number) for number in range(len(classes))])
+            scene.add("hulls", [_draw_hull(scene, number, ~has_gaps) for number in range(len(classes))])
+        scene.mark("gaps", has_gaps, "left out: a number is missing", "x")
         if separator is not None:
             scene.draw_boundary(separator, label="widest separator" if proof.optimal else "separator")
             scene.look_along(separator)
@@ -45,8 +47,8 @@ def separability(
     return Drawing([scene.ax], scene.artists)
 
 
-def _draw_hull(scene: Scene, number: int) -> Any:
-    corners = hull(scene.points[scene.labels == number])
+def _draw_hull(scene: Scene, number: int, is_judged: np.ndarray) -> Any:
+    corners = hull(scene.points[(scene.labels == number) & is_judged])
     return scene.ax.add_patch(Polygon(corners, facecolor=(colour(number), 0.18), edgecolor=colour(number), zorder=1))
 
 

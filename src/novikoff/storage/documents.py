@@ -1,6 +1,9 @@
 """What all model files share: versioned JSON that holds only data. docs/model-format.md describes it."""
 
 import codecs
+import gzip
+import io
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from os import PathLike
@@ -16,6 +19,7 @@ from novikoff.storage.arrays import require
 FORMAT = "novikoff-model"
 VERSION = 3
 Document = dict[str, Any]
+_MOST_UNPACKED = 2**30
 
 
 def write(document: Document, path: str | PathLike[str]) -> None:
@@ -27,12 +31,15 @@ def write(document: Document, path: str | PathLike[str]) -> None:
         raise InputError(
             f"A model file holds only data, so it needs a named kernel and plain labels ({error})."
         ) from None
+    content = b"{\n" + b",\n".join(entries) + b"\n}\n"
+    if Path(path).suffix.lower() == ".gz":
+        content = gzip.compress(content, compresslevel=4, mtime=0)
     with replacing(path) as file:
-        file.write_bytes(b"{\n" + b",\n".join(entries) + b"\n}\n")
+        file.write_bytes(content)
 
 
 def read(path: str | PathLike[str]) -> Document:
-    content = Path(path).read_bytes()
+    content = _unpacked(Path(path).read_bytes(), path)
     try:
         document = orjson.loads(content.removeprefix(codecs.BOM_UTF8))
     except ValueError:
@@ -48,6 +55,18 @@ def read(path: str | PathLike[str]) -> Document:
     with checking(path):
         require(type(version) is int and version >= 1, "version")
     return document
+
+
+def _unpacked(content: bytes, path: str | PathLike[str]) -> bytes:
+    if not content.startswith(b"\x1f\x8b"):
+        return content
+    try:
+        content = gzip.GzipFile(fileobj=io.BytesIO(content)).read(_MOST_UNPACKED + 1)
+    except (EOFError, OSError, zlib.error):
+        raise InputError(f"{path} is cut short or damaged: it cannot be unpacked.") from None
+    if len(content) > _MOST_UNPACKED:
+        raise InputError(f"{path} unpacks to more than the limit of {_MOST_UNPACKED:,} bytes. Unpack it yourself.")
+    return content
 
 
 @contextmanager

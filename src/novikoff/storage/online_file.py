@@ -9,6 +9,7 @@ from novikoff.linear.labels import MAX_CLASSES
 from novikoff.loops.online import FEATURE, PROGRESS
 from novikoff.storage.arrays import Parts, pack, require
 from novikoff.storage.documents import Document
+from novikoff.tables.encoding.word_rules import rule_in
 from novikoff.training.online.perceptron import OnlinePerceptron
 
 
@@ -21,6 +22,7 @@ def document_of(model: OnlinePerceptron) -> Document:
         "classes": [_plain(name) for name in memory.classes],
         "numbers": [[_plain(name), place] for name, place in memory.numbers.items()],
         "terms": [[_plain(column), term, place] for (column, term), place in memory.terms.items()],
+        "word_rule": memory.word_rule,
         "table": memory.table,
         "features": pack(state.features[: memory.width]),
         "weights": pack(state.weights[: memory.width]),
@@ -43,6 +45,7 @@ def model_of(document: Document) -> OnlinePerceptron:
     memory.classes = {name: number for number, name in enumerate(document["classes"])}
     memory.numbers = dict(document["numbers"])
     memory.terms = {(column, term): place for column, term, place in document["terms"]}
+    memory.word_rule = rule_in(saved)
     if saved.has("table"):
         table = saved.part("table")
         memory.table = {name: table.texts(name) for name in ("names", "used", "texts")}

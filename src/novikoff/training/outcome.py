@@ -67,7 +67,7 @@ class Outcome:
         if self.fell_back:
             message.insert(0, "This is the averaged perceptron's model, not the textbook's. ")
         if self.skipped_textbook:
-            message.insert(0, "This is the averaged perceptron's model, not the textbook's, as the table has words. ")
+            message.insert(0, "This is the averaged perceptron's model, as a table with words has no textbook answer. ")
         if self.best_pass is not None:
             message.append(f" The model is that of pass {self.best_pass:,}, the best on the rows set aside.")
         return message

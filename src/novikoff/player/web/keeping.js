@@ -1,14 +1,14 @@
 // The playground's work is never lost: undo, the browser's storage, and files. None of it needs the server.
 
 const MOST_UNDOS = 200;
+const MOST_KEPT = 20; // through a reload
 const pristinePage = document.documentElement.cloneNode(true);
 
 /** All the versions of one set of points. The browser keeps them under the points that they started from. */
 class Versions {
   constructor(original) {
     this.key = `novikoff ${JSON.stringify(original)}`;
-    const kept = recall(this.key);
-    this.all = [JSON.stringify(original), ...(kept ? [kept] : [])];
+    this.all = recall(this.key)?.split("\n") ?? [JSON.stringify(original)];
     this.place = this.all.length - 1;
   }
 
@@ -25,7 +25,7 @@ class Versions {
 
   goTo(place) {
     this.place = Math.max(0, Math.min(place, this.all.length - 1));
-    remember(this.key, this.all[this.place]);
+    remember(this.key, this.all.slice(0, this.place + 1).slice(-MOST_KEPT).join("\n"));
   }
 }
 
@@ -65,6 +65,10 @@ function savePoints({ axes, classes, points }) {
 }
 
 function savePlayer(film) {
+  if (!film.verdict) {
+    byId("notice").textContent = "There is no run to save. You can still save the points.";
+    return;
+  }
   const page = pristinePage.cloneNode(true);
   page.querySelector("#tools").remove();
   page.querySelector("title").textContent = `${film.title} · novikoff`;

@@ -10,26 +10,22 @@ from itertools import count
 import numpy as np
 
 from novikoff.base.arrays import Integers
+from novikoff.tables.encoding.word_rules import FIRST_RULE, WORD_RULES
 
-# Chinese and Japanese put no spaces between words, so each character counts as one. So does each symbol.
-UNSPACED = "\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff"
-_WORD = re.compile(rf"[^\W_{UNSPACED}]+|[^\s_]")
+_HANGUL = re.compile("[\uac00-\ud7a3]+")
 _END = "\0"  # of a text; a file that holds it is refused as binary
 PIECE_LETTERS = 4
-
-
-def words_of(text: str) -> list[str]:
-    return _WORD.findall(unicodedata.normalize("NFKC", text).lower())
 
 
 class Tokens:
     """Some texts, cut into words."""
 
-    def __init__(self, texts: Sequence[str]) -> None:
+    def __init__(self, texts: Sequence[str], rule: str) -> None:
+        self.rule = rule
         joined = _END.join(texts)
         if joined.count(_END) >= max(len(texts), 1):
             joined = _END.join(text.replace(_END, " ") for text in texts)
-        found = words_of(joined)
+        found = WORD_RULES[rule](joined)
         number_of: dict[str, int] = defaultdict(count().__next__, {_END: -1})
         numbers = np.fromiter(map(number_of.__getitem__, found), np.int32, len(found))
         is_word = numbers >= 0
@@ -48,7 +44,10 @@ class Tokens:
     @cached_property
     def pieces(self) -> tuple[Integers, Integers]:
         """Each piece's word and key. A space marks each end of a word, so that pieces can tell a prefix."""
-        letters = _code_points(" " + " \0 ".join(self.words) + " ")
+        spaced = " " + " \0 ".join(self.words) + " "
+        if self.rule != FIRST_RULE and not spaced.isascii():  # a Korean syllable is two or three letters
+            spaced = _HANGUL.sub(lambda found: unicodedata.normalize("NFD", found[0]), spaced)
+        letters = _code_points(spaced)
         is_end = letters == 0
         keys = piece_keys(letters)
         is_usable = ~is_end & (letters < 2**15)  # four of these fit a key

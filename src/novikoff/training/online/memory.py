@@ -11,6 +11,7 @@ from novikoff.base.errors import InputError
 from novikoff.linear.labels import MAX_CLASSES
 from novikoff.linear.samples import MAX_WEIGHTS
 from novikoff.loops.online import FEATURE, PROGRESS, OnlineState
+from novikoff.tables.encoding.word_rules import RULE
 from novikoff.training.online.rows import RowFeatures
 
 Places = dict[Any, int]
@@ -22,6 +23,7 @@ class Memory:
         self.classes: dict[Hashable, int] = {}
         self.numbers: Places = {}  # each feature's row in the arrays
         self.terms: Places = {}
+        self.word_rule = RULE
         self.table: dict[str, Any] | None = None  # how the command line read the columns
         progress = np.zeros(1, PROGRESS)
         progress["clock"] = 1.0

@@ -107,7 +107,7 @@ class OnlinePerceptron:
             predicted = _STEP(_STEP_WORK, self._state, size, size, NO_LABEL)
             if predicted != REFUSED:
                 return self._classes[predicted]
-        features = _checked(x)
+        features = _checked(x, self.memory.word_rule)
         if not self._classes:
             return None
         sizes = self._put(features)
@@ -124,7 +124,7 @@ class OnlinePerceptron:
             return
         if is_missing(y):
             raise InputError("The label is missing, so there is nothing to learn from this row.")
-        features = _checked(x)
+        features = _checked(x, self.memory.word_rule)
         self.memory.take_in(features, y)
         sizes = self._put(features)
         _STEP(_STEP_WORK, self._state, *sizes, self.memory.classes[y])
@@ -171,8 +171,8 @@ class OnlinePerceptron:
         return type(self)
 
 
-def _checked(row: Any) -> RowFeatures:
-    features = features_in(row)
+def _checked(row: Any, word_rule: str) -> RowFeatures:
+    features = features_in(row, word_rule)
     if not max(map(abs, features.numbers.values()), default=0) <= LARGEST:  # or NaN, which hides the rest
         for column, value in features.numbers.items():
             if abs(value) > LARGEST:

@@ -10,7 +10,7 @@ import numpy as np
 
 from novikoff.base.errors import InputError
 from novikoff.tables.encoding.gaps import is_missing
-from novikoff.tables.encoding.terms import words_of
+from novikoff.tables.encoding.word_rules import WORD_RULES
 
 MAX_ROW_FEATURES = 100_000
 _PLAIN = {float, int, bool}
@@ -21,7 +21,7 @@ class RowFeatures(NamedTuple):
     terms: dict[tuple[Hashable, str], float]  # by their column and their text
 
 
-def features_in(row: Any) -> RowFeatures:
+def features_in(row: Any, word_rule: str) -> RowFeatures:
     """None and NaN are missing. A text's words and word pairs share a length of 1, so a category is just one word."""
     if type(row) is dict and len(row) <= MAX_ROW_FEATURES and _PLAIN.issuperset(map(type, row.values())):
         return RowFeatures(row, {})
@@ -30,7 +30,7 @@ def features_in(row: Any) -> RowFeatures:
     features = RowFeatures({}, {})
     for column, value in row.items():
         if isinstance(value, str):
-            words = words_of(value)
+            words = WORD_RULES[word_rule](value)
             terms = dict.fromkeys([*words, *map(" ".join, pairwise(words))])
             share = 1 / math.sqrt(len(terms) or 1)
             features.terms.update({(column, term): share for term in terms})

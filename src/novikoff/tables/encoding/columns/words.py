@@ -5,6 +5,7 @@ so that long texts do not outweigh short ones.
 """
 
 import re
+import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
@@ -20,6 +21,7 @@ from novikoff.tables.encoding.cells import EMPTY, Batch, Texts
 from novikoff.tables.encoding.census import Tally
 from novikoff.tables.encoding.columns.base import Column, Events, Evidence
 from novikoff.tables.encoding.terms import Tokens
+from novikoff.tables.encoding.word_rules import RULE, UNSPACED, rule_in
 
 MAX_TERMS = 2**18  # in a column; the commonest are kept
 MOST_PASSES = 10  # by then nearly all rows are right, and more passes only fit the odd ones
@@ -28,8 +30,10 @@ _FEW_ROWS = 1000  # from here on, a pair or piece needs two rows to be kept
 _BLOCK_CHARACTERS = 2**21
 _PIECE_WEIGHT = 0.5  # a word has several pieces, which say much the same
 _EXAMPLES = 200
-_UNSPACED = re.compile(f"[{terms.UNSPACED}]")
+_UNSPACED = re.compile(f"[{UNSPACED}]")
 _LETTERS = re.compile(r"[^\W\d_]{2}")
+_PATH = re.compile(r"\w+://|www\.|\S{0,99}?[^\W\d]{2}[/\\]\S{0,99}?[^\W\d]{2}[/\\.]\w")  # or an address
+_LONGEST_WORD = 12
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +46,7 @@ class Words(Column):
     pieces: Integers
     rows_with: Integers  # each of those terms
     rows: int
+    rule: str = RULE
 
     @classmethod
     def claims(cls, tally: Tally) -> bool:
@@ -52,7 +57,7 @@ class Words(Column):
         counter = _TermCounter()
         for cells in evidence.cells():
             rows = np.where(cells.among(evidence.tally.marks), 0, cells.counts)
-            for block, tokens in _tokens_of(cells):
+            for block, tokens in _tokens_of(cells, RULE):
                 counter.add(tokens, rows[block])
         return cls(evidence.tally.name, *counter.commonest(evidence.tally.rows), evidence.tally.rows)
 
@@ -84,7 +89,7 @@ class Words(Column):
 
         cells = batch.as_texts(self.name)
         is_gap = cells.among(marks)
-        parts = [self._entries(tokens, ~is_gap[block], events) for block, tokens in _tokens_of(cells)]
+        parts = [self._entries(tokens, ~is_gap[block], events) for block, tokens in _tokens_of(cells, self.rule)]
         lengths, features, values = (np.concatenate(part) for part in zip(*parts, _NO_TEXT, strict=True))
         starts = np.append(0, lengths.cumsum()).astype(np.int32 if len(values) < 2**31 else np.int64)
         if np.array_equal(cells.codes, np.arange(len(cells.values))):
@@ -113,7 +118,7 @@ class Words(Column):
     def saved_parts(self) -> dict[str, Any]:
         first, second = terms.words_of_pairs(self.pairs)
         pieces = terms.pieces_of_keys(self.pieces)
-        counts = {"rows_with": self.rows_with, "rows": self.rows}
+        counts = {"rows_with": self.rows_with, "rows": self.rows, "word_rule": self.rule}
         return {"words": self.words, "first_of_pair": first, "second_of_pair": second, "pieces": pieces, **counts}
 
     @classmethod
@@ -124,7 +129,7 @@ class Words(Column):
         pieces = terms.keys_of_pieces(saved.texts("pieces"))
         rows = saved.whole_number("rows", below=2**62)
         rows_with = saved.integers("rows_with", below=rows + 1, count=len(words) + len(pairs) + len(pieces))
-        return cls(name, words, pairs, pieces, rows_with, rows)
+        return cls(name, words, pairs, pieces, rows_with, rows, rule_in(saved))
 
 
 def is_free_text(values: list[str], rows: int) -> bool:
@@ -134,11 +139,24 @@ def is_free_text(values: list[str], rows: int) -> bool:
     examples = values[:_EXAMPLES]
     if np.mean([len(_UNSPACED.findall(cell)) for cell in examples]) >= 5:
         return True
-    words = [word for cell in examples for word in cell.split(None, 30) if _LETTERS.search(word)]
+    if np.mean([_PATH.match(cell) is not None for cell in examples]) > 0.8:
+        return True
+    if np.mean([max(map(_caseless_letters, cell[:200].split()), default=0) for cell in examples]) >= _LONGEST_WORD:
+        return True  # no spaces between the words, as in Thai
+    words = [word for cell in examples for word in cell.split(None, 30) if _has_letters(word)]
     words_each = len(words) / len(examples)
     if words_each < 5 and sum(word.strip("\"'(").istitle() for word in words) > 0.8 * len(words):
         return False
     return words_each >= 2
+
+
+def _has_letters(word: str) -> bool:
+    return _LETTERS.search(word) is not None or _caseless_letters(word) > 1
+
+
+def _caseless_letters(word: str) -> int:
+    """With their marks."""
+    return 0 if word.isascii() else sum(unicodedata.category(letter) in ("Lo", "Mc", "Mn") for letter in word[:50])
 
 
 class _Entries(NamedTuple):
@@ -154,14 +172,14 @@ def _joined(first: str, second: str) -> str:
     return first + second if _UNSPACED.match(first) or _UNSPACED.match(second) else f"{first} {second}"
 
 
-def _tokens_of(cells: Texts) -> Iterable[tuple[slice, Tokens]]:
+def _tokens_of(cells: Texts, rule: str) -> Iterable[tuple[slice, Tokens]]:
     """Learning and encoding both need them, so those of a small batch are kept with its cells."""
     characters = sum(map(len, cells.values))
     if characters > _BLOCK_CHARACTERS:
         parts = blocks(len(cells.values), characters / len(cells.values), _BLOCK_CHARACTERS)
-        return ((block, Tokens(cells.values[block])) for block in parts)
-    if cells.tokens is None:
-        cells.tokens = Tokens(cells.values)
+        return ((block, Tokens(cells.values[block], rule)) for block in parts)
+    if cells.tokens is None or cells.tokens.rule != rule:
+        cells.tokens = Tokens(cells.values, rule)
     return [(slice(None), cells.tokens)]
 
 
