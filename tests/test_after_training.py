@@ -219,7 +219,7 @@ def test_a_rare_category_of_one_class_is_named_and_does_blow_up_logistic_regress
     proof = separability(frame, y)
     assert proof.verify(frame, y)
     assert_array_equal(proof.certain_rows, frame.index[frame["kind"] == "rare"])
-    assert proof.certain_columns in (["kind=rare"], ["kind=usual"])
+    assert proof.certain_columns == ["kind=rare", "kind=usual"]
     assert np.ptp(LogisticRegression(C=1e12, tol=1e-12).fit(pd.get_dummies(frame), y).coef_) > 10
     assert b"usual" not in pickle.dumps(separability(frame, y))
 

@@ -67,7 +67,7 @@ def train(args: Arguments, settings: Settings, table: Table, store: RowStore, sa
             report.folds.append(trials.confusion_on(fold.model, fold.held_out, rows.classes))
             twins.add(fold, rows.classes)
         report.notes += twins.notes()
-    if not args.trace and _could_be_worked_by_hand(trial):
+    if not (args.trace or args.folds) and _could_be_worked_by_hand(trial):
         trace = trials.train(replace(settings, trace=True, verbose=0), rows, chosen, start, order).model.trace
         if trace is not None and (tie := trace.broken_tie()):
             report.notes.append(f"{tie} --exact takes the numbers as typed.")
@@ -78,7 +78,7 @@ def _could_be_worked_by_hand(trial: trials.Trial) -> bool:
     learner = trial.model.learner
     settings = learner.settings
     is_plain = not (settings.exact or settings.standardize or settings.penalty or settings.probability)
-    is_small = learner.visits <= 500 and learner.width <= 10 and len(trial.trained_on.labels) <= 50
+    is_small = learner.visits <= 500 and trial.model.width <= 10 and len(trial.trained_on.labels) <= 50
     return is_plain and is_small and learner.is_linear and learner.textbook_steps
 
 
