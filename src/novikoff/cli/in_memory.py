@@ -30,7 +30,7 @@ def train(args: Arguments, settings: Settings, table: Table, store: RowStore, sa
     rows = _labelled_rows(table, store.rows, saved, may_split=bool(args.holdout or args.folds))
     has_gaps = np.zeros(count, bool)
     if table.events.filled:
-        has_gaps = ~np.concatenate(list(map(table.encoding.complete_rows, store.rows.batches)))
+        has_gaps = ~table.encoding.complete_rows(store.rows.batches)
     store.rows = HeldRows()  # free them
     chosen = splits.all_but_the_last(count, holdout) if holdout else None
     if chosen is not None and len(np.unique(rows.labels[chosen])) < 2 <= len(rows.classes):

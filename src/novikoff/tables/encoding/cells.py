@@ -133,6 +133,10 @@ class Batch:
             raise InputError(f"{self.place(row, names[column])}: the value is infinite, or too large to hold.")
 
 
+def tidy_name(key: object) -> str:
+    return " ".join(str(key).split())
+
+
 def check_column_count(count: int) -> None:
     if count > MAX_COLUMNS:
         raise InputError(f"The table has {count:,} columns; the limit is {MAX_COLUMNS:,}. LIBSVM files can be wider.")
@@ -142,7 +146,7 @@ def distinct_names(names: Sequence[str]) -> list[str]:
     check_column_count(len(names))
     taken: dict[str, None] = {}
     for position, given in enumerate(names, 1):
-        name = " ".join(given.split()) or f"column {position}"
+        name = tidy_name(given) or f"column {position}"
         while name in taken:
             name = f"{name} ({position})"
         taken[name] = None

@@ -143,8 +143,11 @@ class Encoding:
         X[np.arange(rows)[:, None], features] = values
         return X
 
-    def complete_rows(self, batch: Batch) -> Flags:
+    def complete_rows(self, batches: list[Batch]) -> Flags:
         """Those in which no number is filled in."""
+        return np.concatenate(list(map(self._complete_rows_of, batches)))
+
+    def _complete_rows_of(self, batch: Batch) -> Flags:
         is_complete = np.ones(len(batch), bool)
         for column in self.columns:
             if isinstance(column, Number | NumberWithGapCodes):

@@ -9,7 +9,7 @@ import numpy as np
 from novikoff.base.arrays import Floats, is_sparse
 from novikoff.base.errors import InputError
 from novikoff.tables.encoding import records
-from novikoff.tables.encoding.cells import Batch, Texts, distinct_names
+from novikoff.tables.encoding.cells import Batch, Texts, distinct_names, tidy_name
 from novikoff.tables.encoding.encoding import Encoding
 from novikoff.tables.encoding.values import batch_of, of_pandas, of_polars, of_values
 
@@ -84,7 +84,7 @@ class _Records(Frame):
                 raise InputError(f"X[{number}]: {error}") from None
         self.rows = len(self._records)
         if known is None or not known.has_header:
-            self.names = list(dict.fromkeys(" ".join(str(key).split()) for key in records.keys_of(self._records)))
+            self.names = list(dict.fromkeys(map(tidy_name, records.keys_of(self._records))))
             return
         self.names = [column.name for column in known.columns]
         if misfit := records.first_misfit(self._records, self.names, known.names):

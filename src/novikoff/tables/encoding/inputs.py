@@ -136,5 +136,5 @@ def _learned_from(frame: Frame) -> FirstRows:
     encoding = replace(blank, columns=columns)
     events = Events()
     matrix = as_matrix(encoding.encode(batch, events))
-    is_complete = encoding.complete_rows(batch) if events.filled else None
+    is_complete = encoding.complete_rows([batch]) if events.filled else None
     return FirstRows(matrix, Inputs(encoding=encoding), notes + notes_on(events), is_complete)

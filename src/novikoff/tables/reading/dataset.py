@@ -92,5 +92,5 @@ def _dataset(table: Table, store: RowStore, notes: list[Message]) -> Dataset:
     X = features_of(store.rows, table.encoding, table.events)
     is_complete = None
     if table.events.filled:
-        is_complete = np.concatenate(list(map(table.encoding.complete_rows, store.rows.batches)))
+        is_complete = table.encoding.complete_rows(store.rows.batches)
     return Dataset(X, table.classes[labels], store.rows.lines(), table.notes() + notes, table.encoding, is_complete)

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from novikoff.base.errors import InputError, Message
-from novikoff.tables.encoding.cells import Batch, Texts
+from novikoff.tables.encoding.cells import Batch, Texts, tidy_name
 from novikoff.tables.encoding.columns.base import Column
 from novikoff.tables.encoding.columns.category import Category
 from novikoff.tables.encoding.encoding import Encoding
@@ -95,7 +95,7 @@ class DictRows:
 
     def _of_json(self, rows: list[Flat], lines: list[int]) -> Iterator[Record]:
         """A record may bring keys that no earlier one had."""
-        rows = [{" ".join(key.split()): value for key, value in row.items()} for row in rows]
+        rows = [{tidy_name(key): value for key, value in row.items()} for row in rows]
         left_out = {self._label, *map(str, self._options.ignore), *(set(self.reader.names) - set(self._names))}
         cells = of_values([row.get(self._label) for row in rows], self._label or "", True, ".")
         assert isinstance(cells, Texts)

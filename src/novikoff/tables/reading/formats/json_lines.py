@@ -11,7 +11,7 @@ import orjson
 
 from novikoff.base.errors import InputError
 from novikoff.tables.encoding import records
-from novikoff.tables.encoding.cells import Batch
+from novikoff.tables.encoding.cells import Batch, tidy_name
 from novikoff.tables.encoding.records import Flat
 from novikoff.tables.encoding.values import batch_of, of_values
 from novikoff.tables.reading.reader import File, Job, Reader
@@ -41,8 +41,8 @@ class JsonLinesReader(Reader):
         for block, line in self._blocks(size):
             rows = self._records(block, line)[0]
             if last_key is None and rows and rows[0]:
-                last_key = " ".join(list(rows[0])[-1].split())
-            keys |= dict.fromkeys(" ".join(key.split()) for key in records.keys_of(rows))
+                last_key = tidy_name(list(rows[0])[-1])
+            keys |= dict.fromkeys(map(tidy_name, records.keys_of(rows)))
             if known is not None:  # it says which keys matter, so the rest of the file need not be seen
                 break
         if known is not None and known.encoding.has_header:
