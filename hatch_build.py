@@ -74,8 +74,8 @@ def _common_calls():
     import numpy as np
 
     from novikoff.base.arrays import read_only
-    from novikoff.loops import bulk, cells, cone, least_squares, online, pairs, passes, shuffling, votes
-    from novikoff.loops.rows import Dense, Sparse
+    from novikoff.loops import bulk, cells, cone, curves, least_squares, online, pairs, passes, shuffling, terms, votes
+    from novikoff.loops.rows import Curved, Dense, Sparse
     from novikoff.loops.state import COUNTERS, CURSOR, PASS, UPDATE, Rule, Task, TrainingState, Walk
     from novikoff.loops.weights import Plane
 
@@ -93,13 +93,11 @@ def _common_calls():
         plane = Plane(weights, vector, vector)
         state = TrainingState(plane, plane, weights, np.zeros(1, COUNTERS))
         walk = Walk(order, np.zeros(1, CURSOR), np.zeros(1, PASS), 0, log, weights, vector, False, plane)
-        return [
-            (passes.run_passes, rows, Task(labels, order), Rule(), state, walk),
-            (bulk.sure_classes, rows, read_only(weights), bias, vector, whole_numbers, 0, 0),
-        ]
+        return (passes.run_passes, rows, Task(labels, order), Rule(), state, walk)
 
-    def scoring(rows):
+    def scoring(rows, weights):
         return [
+            (bulk.sure_classes, rows, read_only(weights), bias, vector, whole_numbers, 0, 0),
             (bulk.add_moments, rows, order, vector, by_class, 0, 0),
             (bulk.exact_scores, rows, read_only(by_class), bias, by_class, 0, 0),
             (bulk.exact_scores, rows, read_only(by_feature), bias, by_class, 0, 0),
@@ -108,14 +106,50 @@ def _common_calls():
     def dense(dtype):
         rows = Dense(read_only(by_class.astype(dtype)))
         return [
-            *training(rows, by_class),
-            *scoring(rows),
+            training(rows, by_class),
+            *scoring(rows, by_class),
             (cone.doubtful_rows, rows, labels, order, by_class, 0.0, order, 0, 0),
         ]
 
     def sparse(dtype):
         rows = Sparse(read_only(vector.astype(dtype)), places, places)
-        return [*training(rows, by_feature), *scoring(rows)]
+        return [training(rows, by_feature), *scoring(rows, by_feature)]
+
+    def additive():
+        knots = curves.Knots(whole_numbers, whole_numbers, vector, vector, vector, by_class)
+        straight = Sparse(vector, places.copy(), places.copy())
+        curved = Curved(by_class.astype(np.uint16), order.astype(np.uint64), read_only(np.zeros((2, 2, 2))), straight)
+        calls = [
+            training(curved, by_feature),
+            (curves.place_knots, by_class, vector, by_class, by_class),
+            (curves.find_shares, knots, whole_numbers, vector, whole_numbers, by_class),
+        ]
+        for rows in (
+            Dense(read_only(by_class)),
+            Dense(read_only(by_class.astype(np.float32))),
+            Sparse(bias, places, places),
+        ):
+            calls += [
+                (curves.add_tallies, rows, order, by_class, 0, 0),
+                (curves.find_places, rows, knots, curved.values, whole_numbers, 0, 0),
+                (curves.gather_straight, rows, knots, straight, 0, 0),
+                (curves.curve_scores, rows, knots, by_feature, by_class, 0, 0),
+            ]
+        return calls
+
+    def words():
+        keys = order.astype(np.uint64)
+        cells = by_class.astype(np.uint64)
+        spans = by_class.astype(np.int32)
+        found = terms.Found(order, whole_numbers, 0)
+        return [
+            (terms.find_words, places, order.astype(np.uint8), spans),
+            (terms.find_word_keys, places, whole_numbers, keys),
+            (terms.fill_table, keys, cells),
+            (terms.find_terms, places, spans, False, terms.TermTable(cells, cells, whole_numbers), found),
+            (terms.count_rows, found, whole_numbers, order, whole_numbers),
+            (terms.weigh, found, vector, vector, vector),
+        ]
 
     live = online.OnlineState(
         places.copy(), by_class, np.zeros(1, online.FEATURE), by_class, by_class, np.zeros(1, online.PROGRESS)
@@ -137,4 +171,11 @@ def _common_calls():
         (shuffling.draw_order, order, order, 0, 0),
         (votes.count_votes, by_class, log, vector, False, by_class, by_class),
     ]
-    return dense(np.float64) + proving, sparse(np.float64) + others, dense(np.float32), sparse(np.float32) + reading
+    return (
+        dense(np.float64) + proving,
+        sparse(np.float64) + others,
+        dense(np.float32),
+        sparse(np.float32) + reading,
+        additive(),
+        words(),
+    )

@@ -12,6 +12,7 @@ GROUPS = (
     "large",
     "everyday",
     "accuracy",
+    "curves",
     "texts",
     "passes",
     "convergence",

@@ -31,7 +31,9 @@ def main():
     models = {
         "`Perceptron()`": novikoff.Perceptron(),
         "`AveragedPerceptron()`": novikoff.AveragedPerceptron(),
+        "`AdditivePerceptron()`": novikoff.AdditivePerceptron(),
         "Logistic regression": public.logistic_pipeline(),
+        "LightGBM": public.boosted_pipeline(),
     }
     harness.header("Data", *models)
     table = []

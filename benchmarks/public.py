@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+from lightgbm import LGBMClassifier
 from sklearn.compose import make_column_selector, make_column_transformer
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.impute import SimpleImputer
@@ -28,6 +29,11 @@ NUMERIC_FILES = {
     "hw1_15_train.dat": {},
     "optdigits.tra": {},
     "mammography.csv": {},
+    "diabetes.arff": {},
+    "testSetRBF.txt": {},
+    "elec.csv.gz": {},
+    "weather.csv.gz": {},
+    "sea_stream.csv.gz": {},
 }
 
 
@@ -55,6 +61,12 @@ def logistic_pipeline():
     numbers = make_pipeline(SimpleImputer(), StandardScaler()), make_column_selector(dtype_include="number")
     categories = OneHotEncoder(handle_unknown="ignore"), make_column_selector(dtype_exclude="number")
     return make_pipeline(make_column_transformer(numbers, categories), LogisticRegression(max_iter=1000))
+
+
+def boosted_pipeline():
+    numbers = "passthrough", make_column_selector(dtype_include="number")
+    categories = OneHotEncoder(handle_unknown="ignore"), make_column_selector(dtype_exclude="number")
+    return make_pipeline(make_column_transformer(numbers, categories), LGBMClassifier(verbose=-1))
 
 
 def texts():

@@ -1,6 +1,5 @@
-"""From raw text to a model, with default settings: accuracy, time, memory and the size of the file."""
+"""From raw text to a model, with default settings: accuracy, time and memory."""
 
-import pickle
 import statistics
 import tempfile
 import time
@@ -15,11 +14,11 @@ from sklearn.svm import LinearSVC
 
 import novikoff
 from benchmarks import harness, public
-from benchmarks.harness import duration, race, ratio
+from benchmarks.harness import race, ratio
 
 
-def with_fasttext(train, test, y_train, folder):
-    """Its predictions and its seconds, with 25 epochs and word pairs."""
+def with_fasttext(train, y_train, folder):
+    """Its model, its classes and its seconds, with 25 epochs and word pairs."""
     classes, numbers = np.unique(y_train, return_inverse=True)
     order = np.random.default_rng(harness.SEED).permutation(len(numbers))
     path = folder / "fasttext.txt"
@@ -27,29 +26,30 @@ def with_fasttext(train, test, y_train, folder):
     started = time.perf_counter()
     model = fasttext.train_supervised(str(path), epoch=25, wordNgrams=2, lr=0.5, thread=2, verbose=0)
     seconds = time.perf_counter() - started
-    labels, _ = model.predict([text.lower() for text in test])
-    return classes[[int(best.removeprefix("__label__")) for (best,) in labels]], seconds
+    return model, classes, seconds
 
 
 def compare(name, train, test, y_train, y_test, folder):
+    """Three accuracies, and five ratios of time."""
     ours = novikoff.Perceptron()
     theirs = make_pipeline(public.vectoriser(), LinearSVC())
     texts = public.joined(train)
     tests = public.joined(test)
-    our_time, their_time = race(partial(ours.fit, train, y_train), partial(theirs.fit, texts, y_train))
-    predicted, fasttext_time = with_fasttext(texts, tests, y_train, folder)
-    on_tfidf = novikoff.AveragedPerceptron().fit(theirs[0].transform(texts), y_train)
-    accuracies = [
-        ours.score(test, y_test),
-        theirs.score(tests, y_test),
-        np.mean(predicted == y_test),
-        on_tfidf.score(theirs[0].transform(tests), y_test),
-    ]
-    novikoff.save(ours, folder / "model.json")
-    sizes = f"{(folder / 'model.json').stat().st_size / 1e6:.1f} / {len(pickle.dumps(theirs)) / 1e6:.1f}"
-    speeds = duration(our_time), ratio(their_time, our_time), ratio(fasttext_time, our_time)
-    harness.row(name, *(f"{100 * share:.1f}" for share in accuracies), *speeds, sizes)
-    return *accuracies, their_time / our_time, fasttext_time / our_time
+    our_fit, their_fit = race(partial(ours.fit, train, y_train), partial(theirs.fit, texts, y_train))
+    fast, classes, fast_fit = with_fasttext(texts, y_train, folder)
+    lowered = [text.lower() for text in tests]
+    predicted = classes[[int(best.removeprefix("__label__")) for (best,) in fast.predict(lowered)[0]]]
+    batch = race(partial(ours.predict, test), partial(theirs.predict, tests), partial(fast.predict, lowered))
+    record = test[:1].to_dict("records")
+    one = race(partial(ours.predict, record), partial(theirs.predict, tests[:1]), calls=50)
+    accuracies = [ours.score(test, y_test), theirs.score(tests, y_test), np.mean(predicted == y_test)]
+    ratios = [their_fit / our_fit, fast_fit / our_fit, batch[1] / batch[0], batch[2] / batch[0], one[1] / one[0]]
+    show(name, accuracies, ratios)
+    return *accuracies, *ratios
+
+
+def show(name, accuracies, ratios):
+    harness.row(name, " / ".join(f"{100 * share:.1f}" for share in accuracies), *(ratio(each, 1) for each in ratios))
 
 
 def ten_times_the_rows(frame, y):
@@ -66,12 +66,11 @@ def ten_times_the_rows(frame, y):
 def main():
     if not harness.has_public_data():
         return
-    accuracies = "`Perceptron()`", "`LinearSVC`", "fastText", "Averaged on TF-IDF"
-    harness.header("Data", *accuracies, "Time", "`LinearSVC`", "fastText", "File MB, ours / pickle")
+    speeds = "`fit`: `LinearSVC`", "fastText", "`predict`: `LinearSVC`", "fastText", "One text: `LinearSVC`"
+    harness.header("Data", "Accuracy, ours / `LinearSVC` / fastText", *speeds)
     sets = list(public.texts())
     with tempfile.TemporaryDirectory() as folder:
         columns = np.array([compare(*each, Path(folder)) for each in sets]).T
-    means = (f"{100 * column.mean():.1f}" for column in columns[:4])
-    harness.row("Mean", *means, "", *(f"{statistics.geometric_mean(column):.1f}x" for column in columns[4:]), "")
+    show("Mean", columns[:3].mean(axis=1), map(statistics.geometric_mean, columns[3:]))
     _, frame, _, y, _ = sets[2]
     ten_times_the_rows(frame, y)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from novikoff.analysis.questions import separability, suspects
     from novikoff.estimators import (
+        AdditivePerceptron,
         AveragedPerceptron,
         DualPerceptron,
         Perceptron,
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 
 __version__ = "0.2.0"
 __all__ = [
+    "AdditivePerceptron",
     "AveragedPerceptron",
     "DualPerceptron",
     "OnlinePerceptron",

@@ -13,7 +13,7 @@ _SHUFFLED = re.compile("merge|shuffle|operation|fused-values")
 
 
 def fit(estimator: Any, X: Any, y: Any) -> Any:
-    """Fit a `Perceptron` or `AveragedPerceptron` by iterative parameter mixing, and return it.
+    """Fit a `Perceptron`, `AveragedPerceptron` or `AdditivePerceptron` by iterative parameter mixing, and return it.
 
     Each partition makes a pass, and the weights are mixed after each. They are **not** the weights of a
     sequential run. Work goes to the current `dask.distributed.Client`, or to Dask's threads if there is none.
@@ -33,7 +33,8 @@ def fit(estimator: Any, X: Any, y: Any) -> Any:
     source = cluster.Cluster(settings, _partitions(X, y))
     names = list(getattr(X, "columns", ()))
     are_named = names and all(isinstance(name, str) for name in names)
-    estimator.model_ = fitting.fit(settings, source, Inputs(names if are_named else None))
+    inputs = Inputs(names if are_named else None, keeps_gaps=estimator.variant.has_curves)
+    estimator.model_ = fitting.fit(settings, source, inputs)
     estimator.warn_if_short()
     return estimator
 

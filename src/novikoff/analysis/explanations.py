@@ -1,4 +1,4 @@
-"""Why a linear model scores as it does, told by the user's own columns."""
+"""Why a model scores as it does, told by the user's own columns."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -11,6 +11,7 @@ from novikoff.analysis import explanation_text
 from novikoff.base import text
 from novikoff.base.arrays import Floats, Integers, Matrix, blocks, dense
 from novikoff.base.errors import InputError
+from novikoff.linear.curves import Curves, expanded
 from novikoff.linear.moments import Moments
 from novikoff.linear.narrowing import UsedColumns
 from novikoff.linear.probabilities import for_each_class
@@ -18,15 +19,15 @@ from novikoff.tables.encoding.columns import Category, Words
 from novikoff.training.model import Model
 
 _STRONGEST = 8
-_FEW_ROWS = 20  # for fewer, the training rows' means and variances stand in, if the model has them
+_FEW_ROWS = 20  # for fewer, the training rows' variances stand in, if the model has them
 
 
 @dataclass(frozen=True, repr=False)
 class RowParts:
     """`base` and all of `parts` add up to `score`.
 
-    `base` is the score of an average row, and a column's part is what this row's value adds to it. With two classes,
-    a score above 0 means the second; with more, it is the score of `label`.
+    `base` is the mean score of the training rows, and a column's part is what this row's value adds to it.
+    With two classes, a score above 0 means the second; with more, it is the score of `label`.
     """
 
     row: int
@@ -48,28 +49,38 @@ class Explanation:
     """A column's importance is the standard deviation, over the rows, of what it adds to the scores."""
 
     def __init__(self, model: Model, X: Matrix) -> None:
-        if not model.learner.is_linear:
+        if not model.learner.is_a_sum:
             kind = model.learner.combination if model.settings.kernel == "linear" else "kernel"
-            raise InputError(f"explain needs a linear model: a {kind}'s score is no sum over the columns.")
+            raise InputError(f"explain needs a linear or additive model: a {kind}'s score is no sum over the columns.")
         self._model = model
-        self._X = X
+        self._given = X
         encoding = model.inputs.encoding
         self._columns = [] if encoding is None else encoding.columns
-        is_mostly_unused = model.width > 2**20 and not self._columns
+        predictor = model.predictor
+        is_mostly_unused = model.width > 2**20 and not self._columns and not isinstance(predictor, Curves)
         self._used = UsedColumns.of(X) if is_mostly_unused else UsedColumns(np.arange(model.width), model.width)
-        self._moments = Moments.of(self._used.narrow(X), np.arange(X.shape[0], dtype=np.int32))
+        # A feature with a curve has many weights, and any other has one.
+        if isinstance(predictor, Curves):
+            self._X = expanded(predictor.basis, X)
+            self._linear = predictor.linear
+            self._first_weights = predictor.basis.starts
+        else:
+            self._X = self._used.narrow(X)
+            self._linear = model.linear
+            self._first_weights = np.arange(len(self._used.columns) + 1)
+        self._starts = self._first_weights[encoding.starts] if encoding and self._columns else self._first_weights
+        self._moments = Moments.of(self._X, np.arange(X.shape[0], dtype=np.int32))
         trained_on = model.learner.fitted.moments
         self._has_enough_rows = X.shape[0] >= _FEW_ROWS or trained_on is None or is_mostly_unused
         if not self._has_enough_rows and trained_on is not None:
             self._moments = trained_on
-        # One row would be its own average, so it is set against zeros.
-        self._average = self._moments.mean * (self._moments.rows > 1)
-        self._starts = encoding.starts if encoding and self._columns else np.arange(len(self._used.columns) + 1)
+
+    def _among_the_used(self, by_weight: Floats) -> Floats:
+        return by_weight if len(self._used.columns) == self._used.width else by_weight[..., self._used.columns]
 
     @cached_property
     def _weights(self) -> Floats:
-        weights = self._model.linear.weights
-        return weights if len(self._used.columns) == self._used.width else weights[:, self._used.columns]
+        return self._among_the_used(self._linear.weights)
 
     @cached_property
     def _contrasts(self) -> Floats:
@@ -94,7 +105,11 @@ class Explanation:
 
     @property
     def _last(self) -> int:
-        return len(self._used.columns) - 1
+        return int(self._first_weights[-1]) - 1
+
+    @cached_property
+    def _by_column(self) -> Any:
+        return self._X if isinstance(self._X, np.ndarray) else self._X.tocsc()
 
     def _variance_of(self, features: slice) -> float:
         weights = np.ascontiguousarray(self._contrasts[:, features].T)
@@ -102,7 +117,9 @@ class Explanation:
             return float((self._moments.variance[features] @ weights**2).mean())
         mean = self._moments.mean[features] @ weights
         rows = self._X.shape[0]
-        parts = (self._X[block][:, features] @ weights - mean for block in blocks(rows, 100 + weights.shape[1]))
+        own = self._by_column[:, features]
+        own = own if isinstance(own, np.ndarray) else own.tocsr()
+        parts = (own[block] @ weights - mean for block in blocks(rows, 100 + weights.shape[1]))
         return sum(float((part**2).sum()) for part in parts) / rows / weights.shape[1]
 
     @cached_property
@@ -111,16 +128,18 @@ class Explanation:
         features = np.concatenate([np.zeros(0, np.intp), *self._nameable()])
         if not len(features):
             return {}
+        slots = self._first_weights[features]
         # By its weight alone a rare term would lead, and by its spread a common one. This lies between.
-        effects = for_each_class(self._contrasts[:, features].T).T
-        effects = (effects - effects.mean(axis=0)) * self._moments.variance[features] ** 0.25
+        effects = for_each_class(self._contrasts[:, slots].T).T
+        effects = (effects - effects.mean(axis=0)) * self._moments.variance[slots] ** 0.25
         best = np.argsort(-effects, axis=1, kind="stable")[:, :_STRONGEST]
         names = np.array(self._model.names_of(features[best.ravel()], short=True), object).reshape(best.shape)
         is_for = np.take_along_axis(effects, best, axis=1) > 0
         return {name: names[c][is_for[c]].tolist() for c, name in enumerate(self._model.classes.tolist())}
 
     def _nameable(self, kinds: Any = (Category, Words)) -> Iterator[Integers]:
-        for column, start in zip(self._columns, self._starts, strict=False):
+        encoding = self._model.inputs.encoding
+        for column, start in zip(self._columns, encoding.starts if encoding else (), strict=False):
             if isinstance(column, kinds):
                 yield start + np.arange(column.width - (len(column.pieces) if isinstance(column, Words) else 0))
 
@@ -128,29 +147,30 @@ class Explanation:
         """One row's score in parts. Rows count from 0."""
         if not 0 <= row < self._X.shape[0]:
             raise InputError(f"There is no such row among the {self._X.shape[0]:,}.")
-        X = self._X[[row]]
-        linear = self._model.linear
-        scores = linear.scores(X)
+        linear = self._linear
+        scores = self._model.predictor.scores(self._given[[row]])
         winner = int(linear.winners(scores)[0])
         vector = winner if scores.shape[1] > 1 else 0
         weights = self._weights[vector]
-        values = dense(self._used.narrow(X))[0]
+        values = dense(self._X[[row]])[0]
+        average = self._among_the_used(self._model.average_row)
         columns = len(self._starts) - 1
         column_of_feature = np.repeat(np.arange(columns), np.diff(self._starts))
-        parts = np.bincount(column_of_feature, weights * (values - self._average), columns)
+        parts = np.bincount(column_of_feature, weights * (values - average), columns)
         order = np.argsort(-np.abs(parts), kind="stable")
 
         words = np.concatenate([np.zeros(0, np.intp), *self._nameable(Words)])
-        words = words[values[words] != 0]
-        words = words[np.argsort(-np.abs(weights * values)[words], kind="stable")[:_STRONGEST]]
+        products = (weights * values)[self._first_weights[:-1].clip(max=self._last)]
+        words = words[values[self._first_weights[words]] != 0]
+        words = words[np.argsort(-np.abs(products[words]), kind="stable")[:_STRONGEST]]
         return RowParts(
             row,
             self._model.classes.tolist()[winner],
             self._model.classes.tolist()[winner if scores.shape[1] > 1 else -1],
             float(scores[0, vector]),
-            float(weights @ self._average + linear.bias[vector]),
+            float(weights @ average + linear.bias[vector]),
             dict(zip(self._names(order), parts[order].tolist(), strict=True)),
-            dict(zip(self._model.names_of(words, short=True), (weights * values)[words].tolist(), strict=True)),
+            dict(zip(self._model.names_of(words, short=True), products[words].tolist(), strict=True)),
         )
 
     def report(self, width: int = 100) -> str:

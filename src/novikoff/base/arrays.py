@@ -16,6 +16,7 @@ Labels: TypeAlias = np.ndarray  # the user's own: numbers, booleans or text
 Records: TypeAlias = np.ndarray  # with named fields
 Matrix: TypeAlias = "Floats | csr_array"  # C-ordered, or canonical CSR, as `data.as_matrix` returns them
 
+GOLDEN_RATIO = 0.6180339887498949
 Array = TypeVar("Array", bound=np.ndarray)
 
 
@@ -61,5 +62,5 @@ def read_only(array: Array) -> Array:
 
 def even_fractions(numbers: Integers) -> Floats:
     """A number from 0 to 1 for each row number. Multiples of the golden ratio spread evenly, with no period."""
-    multiples = numbers * 0.6180339887498949
+    multiples = numbers * GOLDEN_RATIO
     return multiples - np.floor(multiples)

@@ -27,6 +27,7 @@ class Arguments(Namespace):
     plot: str | None
     history: str | None
     show: bool
+    curves: bool
     verbose: bool
     bound: bool
     # Where a run starts, and how it goes through the rows.

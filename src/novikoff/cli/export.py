@@ -14,5 +14,6 @@ def run(args: Arguments) -> None:
     write_onnx(model, args.output, args.float32)
     if model.inputs.encoding is not None and not model.inputs.encoding.is_plain:
         print(
-            "The graph takes the encoded features, as `novikoff.read` gives them, not the raw columns.", file=sys.stderr
+            "The graph takes the encoded features, as `features` gives them in Python, not the raw columns.",
+            file=sys.stderr,
         )

@@ -7,6 +7,7 @@ from novikoff.training.model import Model
 Figures = dict[str, float | None]
 _NAMES = {"auc": "AUC", "f1": "F1"}
 _FEW_ROWS = 20  # below this, a comparison with the commonest class says nothing
+_ROWS_FOR_CURVES = 100
 
 
 def beside_accuracy(figures: Figures) -> str:
@@ -27,4 +28,15 @@ def no_better_than_baseline(model: Model, confusion: Confusion) -> list[str]:
     )
     if not model.learner.combination and settings.kernel == "linear":
         return [f"{warning} The rule's last weights are erratic on noisy rows: train with --algorithm averaged."]
+    if model.learner.has_curves:
+        return [f"{warning} Try --class-weight balanced to find a rare class."]
     return [f"{warning} Try --class-weight balanced to find a rare class, or --kernel rbf for a curved boundary."]
+
+
+def way_to_curves(model: Model, rows: int) -> list[str]:
+    """When the default run falls back on a real table."""
+    encoding = model.inputs.encoding
+    has_numbers = encoding is not None and any(not column.reads_text for column in encoding.columns)
+    if not (model.fell_back and has_numbers and rows >= _ROWS_FOR_CURVES):
+        return []
+    return ["For a better model of a real table, try --algorithm additive, which learns a curve for each number."]

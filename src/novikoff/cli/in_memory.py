@@ -2,6 +2,7 @@
 
 import time
 from dataclasses import replace
+from itertools import islice
 
 import numpy as np
 
@@ -15,11 +16,16 @@ from novikoff.cli.arguments import Arguments
 from novikoff.cli.console import Bar
 from novikoff.cli.report import Report
 from novikoff.linear.labels import vectors_for
+from novikoff.tables.encoding.classes import LabelCoder
 from novikoff.tables.encoding.inputs import Inputs
 from novikoff.tables.reading.holding import HeldRows, RowStore
 from novikoff.tables.reading.table import Table, features_of
+from novikoff.training import batches
 from novikoff.training.fitting import Start
 from novikoff.training.model import Model
+
+_FOLDS = 5
+_ROWS_FOR_ONE_FOLD = 20_000
 
 
 def train(args: Arguments, settings: Settings, table: Table, store: RowStore, saved: Model | None, bar: Bar) -> Report:
@@ -27,7 +33,10 @@ def train(args: Arguments, settings: Settings, table: Table, store: RowStore, sa
     holdout = _rows_held_out(args.holdout, count)
     _check(args, settings, table, saved, count)
     lines = store.rows.lines() if len(args.data) == 1 else None
-    rows = _labelled_rows(table, store.rows, saved, may_split=bool(args.holdout or args.folds))
+    if saved:
+        saved = _with_all_that_is_new(saved, table, store.rows, count - holdout)
+    may_split = bool(args.holdout or args.folds or table.encoding.keeps_gaps)
+    rows = _labelled_rows(table, store.rows, saved, may_split)
     has_gaps = np.zeros(count, bool)
     if table.events.filled:
         has_gaps = ~table.encoding.complete_rows(store.rows.batches)
@@ -57,11 +66,13 @@ def train(args: Arguments, settings: Settings, table: Table, store: RowStore, sa
                 f"The classes of the last {text.count(holdout, 'row')} look unlike the rest; "
                 "the file may be sorted. --folds gives a fairer test."
             )
-    if args.folds:
+    folds, used_folds = _folds_for(args, trial, saved)
+    if folds:
         twins = trials.Twins()
         quiet = replace(settings, trace=False, verbose=0, probability=False)
-        for number, outside in enumerate(splits.stratified_folds(rows.labels, args.folds, trial.model.learner.seed), 1):
-            progress = bar.for_passes(f"fold {number} of {args.folds}", total)
+        each_fold = splits.stratified_folds(rows.labels, folds, trial.model.learner.seed)
+        for number, outside in enumerate(islice(each_fold, used_folds), 1):
+            progress = bar.for_passes(f"fold {number} of {used_folds}", total)
             fold = trials.train(quiet, rows, outside, start, progress=progress)
             assert fold.held_out is not None
             report.folds.append(trials.confusion_on(fold.model, fold.held_out, rows.classes))
@@ -72,6 +83,17 @@ def train(args: Arguments, settings: Settings, table: Table, store: RowStore, sa
         if trace is not None and (tie := trace.broken_tie()):
             report.notes.append(f"{tie} --exact takes the numbers as typed.")
     return report
+
+
+def _folds_for(args: Arguments, trial: trials.Trial, saved: Model | None) -> tuple[int, int]:
+    """How many there are, and how many are run. A model with curves is tested even if the user asks for no test."""
+    if args.folds:
+        return args.folds, args.folds
+    labels = trial.trained_on.labels
+    can_be_split = np.count_nonzero(np.bincount(labels[trial.trained_on.active]) >= _FOLDS) >= 2
+    if not trial.model.learner.has_curves or args.holdout or args.test or args.order or saved or not can_be_split:
+        return 0, 0
+    return _FOLDS, _FOLDS if len(labels) < _ROWS_FOR_ONE_FOLD else 1
 
 
 def _could_be_worked_by_hand(trial: trials.Trial) -> bool:
@@ -88,6 +110,17 @@ def _rows_held_out(rows_or_share: float | None, count: int) -> int:
     return int(rows_or_share or 0)
 
 
+def _with_all_that_is_new(saved: Model, table: Table, held: HeldRows, trained: int) -> Model:
+    """Let a saved model and its table take the new classes, and the training rows' new categories and words."""
+    if len(new := table.coder.strangers):
+        table.coder = LabelCoder(batches.classes_after(saved, np.array(new)))
+    if saved.inputs.encoding is not None:
+        saved = batches.with_new_values(saved, held.only(np.arange(len(held)) < trained))
+        assert saved.inputs.encoding is not None
+        table.encoding = replace(table.encoding, columns=saved.inputs.encoding.columns)
+    return saved
+
+
 def _labelled_rows(table: Table, held: HeldRows, saved: Model | None, may_split: bool) -> LabelledRows:
     X = features_of(held, table.encoding, table.events)
     are_named = bool(table.readers[0].options.classes)
@@ -95,8 +128,8 @@ def _labelled_rows(table: Table, held: HeldRows, saved: Model | None, may_split:
     rows = LabelledRows(X, inputs, table.labels(held.batches), table.classes, table.row_weights(held))
 
     def encode_from(chosen: Flags) -> tuple[Matrix, Inputs]:
-        batches = held.only(chosen)
-        encoding = table.encoding.relearned(lambda: batches)
+        parts = held.only(chosen)
+        encoding = table.encoding.relearned(lambda: parts)
         return features_of(held, encoding), replace(inputs, encoding=encoding)
 
     if may_split and not saved and (table.events.filled or not table.encoding.is_plain):
@@ -105,8 +138,6 @@ def _labelled_rows(table: Table, held: HeldRows, saved: Model | None, may_split:
 
 
 def _check(args: Arguments, settings: Settings, table: Table, saved: Model | None, count: int) -> None:
-    if saved and len(new := table.coder.strangers):
-        raise InputError(f"--warm-start cannot add the class {text.listing(new)} to the model.")
     if saved and args.init:
         raise InputError("--init cannot work with --warm-start.")
     if settings.kernel == "precomputed" and (args.folds or args.holdout):

@@ -124,6 +124,7 @@ def _plot(parser: Any) -> None:
     add("-o", "--output", type=values.picture, metavar="FILE", help="PNG, SVG or PDF (default: MODEL's name as .png)")
     add("--show", action="store_true", help="open a window")
     add("--history", action="store_true", help="draw the run's history instead")
+    add("--curves", action="store_true", help="draw what each column adds to the score instead")
 
 
 def _export(parser: Any) -> None:
@@ -190,7 +191,9 @@ _COMMANDS = {
         _plot,
         ["plot model.json examples/hundred_points.txt -o boundary.svg"],
     ),
-    "export": _Command("write a linear model as ONNX", "MODEL -o FILE", _export, ["export model.json -o model.onnx"]),
+    "export": _Command(
+        "write a linear or additive model as ONNX", "MODEL -o FILE", _export, ["export model.json -o model.onnx"]
+    ),
     "completion": _Command(
         "print a completion script for a shell",
         "SHELL",

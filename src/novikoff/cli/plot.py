@@ -12,14 +12,21 @@ from novikoff.training.model import Model
 
 
 def run(args: Arguments) -> None:
+    if args.curves and args.history:
+        raise InputError("--curves and --history are two pictures. Ask for one at a time.")
     output = args.output
     if output is None and not args.show and os.path.exists(output := f"{Path(args.model).stem}.png"):
         raise InputError(f"{output} exists already. Name the picture with -o, or open a window with --show.")
     console.check_outputs([output], [args.model, *args.data])
     options, model = console.reading_options(args), models.read(args.model, Model)
-    rows = labelled_rows(Table.for_model(args.data, options, model, needs_labels=True))
-    console.note(args, *rows.messages)
-    deliver((plot.history if args.history else plot.boundary)(model, rows.X, rows.y), output, args.show)
+    table = Table.for_model(args.data, options, model, needs_labels=not args.curves)
+    if args.curves:
+        drawing = plot.curves(model)
+    else:
+        rows = labelled_rows(table)
+        console.note(args, *rows.messages)
+        drawing = (plot.history if args.history else plot.boundary)(model, rows.X, rows.y)
+    deliver(drawing, output, args.show)
     if output != args.output:
         console.note(args, f"Saved {output}.")
 

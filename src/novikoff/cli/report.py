@@ -1,5 +1,6 @@
 """What `novikoff train` found, for people and as JSON."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -21,6 +22,7 @@ from novikoff.training.verdict import novikoff_bound
 _MOST_PASSES = 200
 _LARGEST_GRAM = 10
 _ROWS_TO_EXPLAIN = 10_000
+Fact = tuple[str, str]
 
 
 @dataclass
@@ -78,7 +80,9 @@ def print_json(args: Arguments, report: Report) -> None:
         ("cv", report.folds and mean_figures(report.folds)),
     ):
         facts |= {f"{prefix}_{name}": found[name] if found else None for name in ("accuracy", "auc", "f1", "baseline")}
-    if model.settings.kernel == "linear":
+    if model.learner.has_curves:
+        facts["importance"] = _explained(report).importance
+    if model.has_weights:
         vectors = 0 if model.learner.vectors == 1 else slice(None)
         facts["weights"] = model.linear.weights[vectors]
         facts["bias"] = model.linear.bias[vectors]
@@ -87,7 +91,7 @@ def print_json(args: Arguments, report: Report) -> None:
     if args.bound:
         proof, _ = novikoff_bound(model, report.samples)
         facts["mistake_bound"] = proof.mistake_bound if proof else None
-    if model.outcome.fell_short:
+    if model.fell_short:
         console.note(args, report.verdict())
     if args.trace:
         console.note(args, *_trace_text(args, model).splitlines())
@@ -104,8 +108,18 @@ def print_text(args: Arguments, report: Report) -> None:
         if model.outcome.fell_back:
             print("The passes of the averaged run:")
         print(_passes_table(model), end="\n\n")
+    if model.learner.has_curves:
+        _print_for_a_practitioner(args, report)
+        return
     print(text.printable(report.verdict()), *weights.lines(model), sep="\n", end="\n\n")
-    print(text.fields(_facts(args, report).items()))
+    print(text.fields(_facts(args, report)))
+
+
+def _print_for_a_practitioner(args: Arguments, report: Report) -> None:
+    """How well the model does on new rows, then the columns that it goes by, and last how it was trained."""
+    print(text.fields(_test_facts(report)), end="\n\n")
+    print(_explained(report).report(console.width()), end="\n\n")
+    print(text.fields([*_run_facts(report), ("time", _duration(report.seconds))]))
 
 
 def _trace_text(args: Arguments, model: Model) -> str:
@@ -124,42 +138,71 @@ def _score(confusion: Confusion) -> str:
     return f"{errors} in {text.count(confusion.rows, 'row')}, accuracy {text.percent(confusion.accuracy)}"
 
 
-def _facts(args: Arguments, report: Report) -> dict[str, str]:
+def _run_facts(report: Report) -> Iterator[Fact]:
     model = report.model
-    seconds = report.seconds
-    updates = model.learner.updates
-    work = f"{text.count(updates, 'update')}, {text.count(model.learner.passes, 'pass')}"
-    facts = {
-        "algorithm": f"{model.settings.algorithm}, {work}",
-        "classes": _classes(model),
-        "training": _score(report.training),
-    }
-    if model.outcome.fell_back:
-        updates = model.outcome.updates
-        given_up = f"given up after {text.count(updates, 'update')}, {text.count(model.outcome.passes, 'pass')}"
-        facts = {"textbook": given_up} | facts
     if formula := _kernel_formula(model):
-        facts = {"kernel": formula} | facts
-    if len(report.samples.labels) < report.rows:
-        facts["training"] += f" (a sample of the {report.rows:,})"
+        yield "kernel", formula
+    if model.outcome.fell_back:
+        yield "textbook", f"given up after {_work(model.outcome.updates, model.outcome.passes)}"
+    yield "algorithm", f"{model.settings.algorithm}, {_work(model.learner.updates, model.learner.passes)}"
+    yield "classes", _classes(model)
+
+
+def _work(updates: int, passes: int) -> str:
+    return f"{text.count(updates, 'update')}, {text.count(passes, 'pass')}"
+
+
+def _test_facts(report: Report) -> Iterator[Fact]:
+    """The fairest first, for a model with curves."""
+    is_a_sample = len(report.samples.labels) < report.rows
+    training = _score(report.training) + (f" (a sample of the {report.rows:,})" if is_a_sample else "")
+    held_out = list(_held_out_facts(report))
+    if report.model.learner.has_curves:
+        yield from held_out
+    yield "training", training
+    if not report.model.learner.has_curves:
+        yield from held_out
+    if report.training.errors and not held_out:
+        yield "", figures.beside_accuracy(report.training.figures())
+
+
+def _held_out_facts(report: Report) -> Iterator[Fact]:
     if report.test:
-        facts["test"] = _score(report.test)
-        facts[""] = figures.beside_accuracy(report.test.figures())
-    elif report.training.errors and not report.folds:
-        facts[""] = f"F1 {report.training.f1:.3f}, commonest class {text.percent(report.training.baseline)}"
-    if folds := [fold.accuracy for fold in report.folds]:
-        mean, least, most = (text.percent(pick(folds)) for pick in (np.mean, min, max))
-        facts[f"{len(folds)} folds"] = f"accuracy {mean}, from {least} to {most}"
-        facts[""] = figures.beside_accuracy(mean_figures(report.folds))
+        yield "test", _score(report.test)
+        yield "", figures.beside_accuracy(report.test.figures())
+    accuracies = [fold.accuracy for fold in report.folds]
+    if len(accuracies) == 1:
+        yield "held out", _score(report.folds[0])
+    elif accuracies:
+        mean, least, most = (text.percent(pick(accuracies)) for pick in (np.mean, min, max))
+        yield f"{len(accuracies)} folds", f"accuracy {mean}, from {least} to {most}"
+    if accuracies:
+        yield "", figures.beside_accuracy(mean_figures(report.folds))
+
+
+def _facts(args: Arguments, report: Report) -> Iterator[Fact]:
+    yield from _run_facts(report)
+    yield from _test_facts(report)
     if columns := _strongest_columns(report):
-        facts["strongest"] = text.shortened(", ".join(columns), console.width() - 12)
+        yield "strongest", text.shortened(", ".join(columns), console.width() - 12)
     if args.bound:
-        proof, reason = novikoff_bound(model, report.samples)
-        facts["bound"] = f"none: {reason}"
-        if proof:
-            facts["bound"] = f"{updates:,} ≤ (R/γ)² = ({proof.radius:g} / {proof.gamma:g})² = {proof.mistake_bound:g}"
-            facts["bound"] += ", for the textbook's run" if model.outcome.fell_back else ""
-    return facts | {"time": f"{seconds * 1000:.3g} ms" if seconds < 0.999 else f"{seconds:,.2f} s"}
+        yield "bound", _bound(report)
+    yield "time", _duration(report.seconds)
+
+
+def _bound(report: Report) -> str:
+    model = report.model
+    proof, reason = novikoff_bound(model, report.samples)
+    if not proof:
+        return f"none: {reason}"
+    bound = f"(R/γ)² = ({proof.radius:g} / {proof.gamma:g})² = {proof.mistake_bound:g}"
+    if model.outcome.fell_back:
+        return f"{model.outcome.updates:,} ≤ {bound}, for the textbook's run"
+    return f"{model.learner.updates:,} ≤ {bound}"
+
+
+def _duration(seconds: float) -> str:
+    return f"{seconds * 1000:.3g} ms" if seconds < 0.999 else f"{seconds:,.2f} s"
 
 
 def _kernel_formula(model: Model) -> str:
@@ -170,15 +213,18 @@ def _kernel_formula(model: Model) -> str:
     return f"K(x, z) = exp(-{gamma} × |x - z|²)" if kernel.function == "rbf" else ""
 
 
+def _explained(report: Report) -> Explanation:
+    X = report.samples.X
+    return Explanation(report.model, as_matrix(X[:: X.shape[0] // _ROWS_TO_EXPLAIN + 1]))
+
+
 def _strongest_columns(report: Report) -> list[str]:
     model = report.model
     encoding = model.inputs.encoding
     if not model.learner.is_linear or encoding is None or len(encoding.columns) < 3:
         return []
-    X = report.samples.X
-    rows = X[:: X.shape[0] // _ROWS_TO_EXPLAIN + 1]
     try:
-        explained = Explanation(model, as_matrix(rows))
+        explained = _explained(report)
     except InputError:  # values too large to square
         return []
     return [entry["column"] for entry in explained.importance[:5]]

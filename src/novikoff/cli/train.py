@@ -20,6 +20,7 @@ from novikoff.tables.reading.survey import Survey, survey
 from novikoff.tables.reading.table import Table
 from novikoff.training.model import Model
 from novikoff.training.trace import Trace
+from novikoff.training.variants import VARIANTS
 
 if TYPE_CHECKING:
     from novikoff.plot import Drawing
@@ -43,6 +44,8 @@ def run(args: Arguments) -> None:
         store = RowStore(is_large, None if on_cluster else Spill())
         surveyed = _read(args, store, saved or resumed, bar)
         table = surveyed.table
+        if VARIANTS[settings.algorithm].has_curves and not (saved or resumed):
+            table.encoding = replace(table.encoding, keeps_gaps=True)
         settings = options.with_classes(settings, table.classes)
         test = _test_table(args, table)  # before the work, so that a bad file is found at once
         if store.sample_only:
@@ -61,6 +64,7 @@ def run(args: Arguments) -> None:
         encoding = model.inputs.encoding or test.encoding
         result.test = tested_on(args, Table(test.readers, encoding, model.classes, needs_labels=True), model)
     console.note(args, *figures.no_better_than_baseline(model, result.fairest_test))
+    console.note(args, *figures.way_to_curves(model, result.rows))
     if args.json:
         report.print_json(args, result)
     else:

@@ -1,11 +1,19 @@
 """The scikit-learn classifiers, and their model files."""
 
 from novikoff.estimators.base import FAMILY
-from novikoff.estimators.family import AveragedPerceptron, DualPerceptron, Perceptron, PocketPerceptron, VotedPerceptron
+from novikoff.estimators.family import (
+    AdditivePerceptron,
+    AveragedPerceptron,
+    DualPerceptron,
+    Perceptron,
+    PocketPerceptron,
+    VotedPerceptron,
+)
 from novikoff.estimators.files import load, save
 
 __all__ = [
     "FAMILY",
+    "AdditivePerceptron",
     "AveragedPerceptron",
     "DualPerceptron",
     "Perceptron",

@@ -75,6 +75,7 @@ class BasePerceptron(ClassifierMixin, BaseEstimator):
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
+        tags.input_tags.allow_nan = self.variant.has_curves
         # On noisy data, weights that are neither averaged nor voted are a matter of luck.
         tags.classifier_tags.poor_score = self.variant.combination is None
         return tags
@@ -142,13 +143,17 @@ class BasePerceptron(ClassifierMixin, BaseEstimator):
         settings = self.settings
         start = Start(coef_init, intercept_init)
         if start.is_zero and self.warm_start and (previous := self.__dict__.get("_model")):
+            previous = batches.with_new_values(previous, previous.inputs.cells_in(X))
             start = Start(model=previous)
-            rows = self.features(X)
+            rows = inputs.later_rows(X, previous, self)
             known = previous.inputs
             notes = self.notes_
         else:
-            rows, known, notes = _first_rows(X)
-        samples, classes = samples_from(rows, inputs.labels(y), settings.class_weight, sample_weight, classes)
+            rows, known, notes = _first_rows(X, self.variant.has_curves)
+        y = inputs.labels(y)
+        if start.model is not None and classes is None:
+            classes = batches.classes_after(start.model, as_labels(y, rows.shape[0]))
+        samples, classes = samples_from(rows, y, settings.class_weight, sample_weight, classes)
         progress = _PassPrinter() if self.verbose else None
         self.model_ = fit_with_any_probabilities(
             settings, samples, classes, known, start, order, progress, sample_weight
@@ -163,7 +168,7 @@ class BasePerceptron(ClassifierMixin, BaseEstimator):
 
     def warn_if_short(self) -> None:
         """Raise a `ConvergenceWarning` if the last fit was meant to converge and did not."""
-        if self.model_.outcome.fell_short:
+        if self.model_.fell_short:
             warnings.warn(text.printable(self.message_), ConvergenceWarning, stacklevel=3)
 
     def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
@@ -174,15 +179,19 @@ class BasePerceptron(ClassifierMixin, BaseEstimator):
             own["_batch_settings"] = settings
         settings = own["_batch_settings"]
         if (model := own.get("_model")) is None:
-            rows, known, notes = _first_rows(X)
+            rows, known, notes = _first_rows(X, self.variant.has_curves)
             y = as_labels(inputs.labels(y), rows.shape[0])
             with threads.limited_to(settings.n_jobs):
                 self.model_ = batches.first_batch(settings, rows, y, classes, sample_weight, known)
             self._notes = notes
             return self
-        rows = self.features(X)
+        if model.inputs.encoding is not None:
+            model = batches.with_new_values(model, model.inputs.cells_in(X))
+        rows = inputs.later_rows(X, model, self)
         y = as_labels(inputs.labels(y), rows.shape[0])
         own["_model"] = self._within_n_jobs(rows, batches.next_batch, model, settings, rows, y, classes, sample_weight)
+        if model.inputs.encoding is not None and model.inputs.encoding.label is not None:
+            self.n_features_in_ = model.width
         return self
 
     def _within_n_jobs(self, rows: Matrix, work: Any, *arguments: Any) -> Any:
@@ -242,8 +251,8 @@ class BasePerceptron(ClassifierMixin, BaseEstimator):
     @property
     def coef_(self) -> Floats:
         """Weights in the units of X, of shape (1, n_features) for two classes, else (n_classes, n_features)."""
-        if self.model_.settings.kernel != "linear":
-            raise AttributeError("coef_ exists only for the linear kernel.")
+        if not self.model_.has_weights:
+            raise AttributeError("coef_ exists only for the linear kernel, and not for curves.")
         return self.model_.linear.weights
 
     @property
@@ -312,8 +321,8 @@ class BasePerceptron(ClassifierMixin, BaseEstimator):
         return self.model_.proof
 
 
-def _first_rows(X: Any) -> tuple[Matrix, Inputs, list[str]]:
-    rows, known, notes, _ = first_rows(X, inputs.checked)
+def _first_rows(X: Any, keeps_gaps: bool) -> tuple[Matrix, Inputs, list[str]]:
+    rows, known, notes, _ = first_rows(X, inputs.checked, keeps_gaps)
     return rows, known, [worded(note) for note in notes]
 
 

@@ -100,7 +100,8 @@ def complete(own_text: str, variant: type[Learner]) -> str:
     lines += ["", "Attributes", "----------"]
     attributes = _ATTRIBUTES | _DUAL_ATTRIBUTES if "kernel" in variant.options() else _ATTRIBUTES
     for name, (kind, meaning) in attributes.items():
-        lines += _entry(name, kind, meaning)
+        if not (variant.has_curves and name in ("coef_", "trace_", "separability_")):
+            lines += _entry(name, kind, meaning)
     if example:
         lines += ["", "Examples", "--------", f">>>{example}"]
     return "\n".join(lines) + "\n"

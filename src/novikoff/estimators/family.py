@@ -1,4 +1,4 @@
-"""The five classifiers. Each declares only the parameters and defaults that set it apart."""
+"""The six classifiers. Each declares only the parameters and defaults that set it apart."""
 
 from dataclasses import dataclass, make_dataclass
 from typing import Any
@@ -8,7 +8,7 @@ import numpy as np
 from novikoff.base.arrays import Floats, Integers, read_only
 from novikoff.base.settings import Gamma, KernelChoice, Margin, PenaltyName, Pick
 from novikoff.estimators.base import FAMILY, BasePerceptron
-from novikoff.training.variants import VARIANTS, averaged, classic, dual, pocket, voted
+from novikoff.training.variants import VARIANTS, additive, averaged, classic, dual, pocket, voted
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
@@ -40,6 +40,16 @@ class AveragedPerceptron(_Penalised):
     standardize: bool = True
     margin: Margin = None
     variant = averaged.Averaged
+
+
+class AdditivePerceptron(AveragedPerceptron):
+    """The averaged rule with a learned curve for each numeric column: the choice for a real table.
+
+    A score is still a sum over the columns. Curves are flat beyond the training range, and a missing value has
+    a weight of its own. There is no `coef_`: `explain` and `plot.curves` show what each column adds.
+    """
+
+    variant = additive.Additive
 
 
 @dataclass(kw_only=True, repr=False, eq=False)

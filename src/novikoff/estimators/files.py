@@ -24,7 +24,9 @@ def save(model: BasePerceptron | OnlinePerceptron, path: str | PathLike[str], en
     core = model.model_
     if encoding is not None and encoding.width != core.width:
         raise InputError(f"The encoding makes {encoding.width:,} features, but the model has {core.width:,}.")
-    models.write(replace(core, inputs=replace(core.inputs, encoding=encoding or core.inputs.encoding)), path)
+    if encoding is not None:
+        core = replace(core, inputs=replace(core.inputs, encoding=encoding))
+    models.write(core, path)
 
 
 def load(path: str | PathLike[str]) -> Any:

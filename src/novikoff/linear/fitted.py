@@ -38,10 +38,6 @@ class FittedSettings:
         return cls(scaling, margin, _gamma(settings, width, spread), moments, groups)
 
 
-def needs_moments(settings: Settings) -> bool:
-    return settings.standardize or settings.has_auto_margin or settings.kernel in ("rbf", "poly")
-
-
 def _gamma(settings: Settings, width: int, spread: float) -> float:
     if settings.gamma == "scale":
         return 1 / (width * (spread or 1.0))

@@ -5,14 +5,16 @@ from functools import cached_property
 
 import numpy as np
 
-from novikoff.base.arrays import Flags, Floats, Integers, Matrix, cells, dense
+from novikoff.base.arrays import Flags, Floats, Integers, Matrix, cells, dense, even_fractions
 from novikoff.base.errors import InputError
-from novikoff.linear.samples import check_finite
+from novikoff.linear.samples import Samples, check_finite
 from novikoff.loops.bulk import add_moments
 from novikoff.loops.rows import rows_of
 from novikoff.loops.running import Loop
 
 _ADD_MOMENTS = Loop(add_moments)
+_CELLS_FOR_A_MEAN = 2**17
+_WIDEST_MEAN = 2**20
 
 
 @dataclass(frozen=True)
@@ -86,3 +88,17 @@ class Moments:
     def standard_variance(self) -> Floats:
         """Of each column once it is standardised: 1, or less if it is mostly zero."""
         return np.divide(self.variance, self.squared_unit, out=np.zeros(len(self.mean)), where=self.variance > 0)
+
+
+def mean_row(samples: Samples) -> Floats | None:
+    """Of an even sample, if the rows are many. None if they are very wide, as it is then next to zero."""
+    X = samples.X
+    if X.shape[1] > _WIDEST_MEAN:
+        return None
+    some = samples.active
+    most = max(1000, _CELLS_FOR_A_MEAN // X.shape[1])
+    if len(some) > most:
+        some = some[np.sort((even_fractions(np.arange(most)) * len(some)).astype(np.intp))]
+    sums = np.zeros((4, X.shape[1]))
+    _ADD_MOMENTS(cells(X) * len(some) / X.shape[0], rows_of(X), some, np.zeros(X.shape[1]), sums, 0, len(some))
+    return np.where(np.isfinite(sums[1]), sums[1] / len(some), 0.0)

@@ -104,10 +104,10 @@ def _columns_ascend(X: Any) -> bool:
     return True
 
 
-def check_finite(X: Matrix) -> None:
+def check_finite(X: Matrix, allows_gaps: bool = False) -> None:
     values = X.reshape(-1) if isinstance(X, np.ndarray) else X.data[: X.nnz]
     for block in blocks(len(values), 1, 2**18):
-        finite = np.isfinite(values[block])
+        finite = ~np.isinf(values[block]) if allows_gaps else np.isfinite(values[block])
         if not finite.all():
             position = block.start + int(finite.argmin())
             kind = "NaN" if np.isnan(values[position]) else "infinity"

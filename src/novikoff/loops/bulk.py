@@ -3,7 +3,7 @@
 import numpy as np
 
 from novikoff.base.arrays import Floats, Integers
-from novikoff.loops.rows import EPSILON, Rows, dot, dots, index, rounding_bound, unsigned
+from novikoff.loops.rows import EPSILON, Rows, index, rounding_bound, unsigned
 
 UNSURE = -1
 
@@ -12,9 +12,9 @@ def exact_scores(rows: Rows, weights: Floats, bias: Floats, out: Floats, start: 
     """Fill `out` with w·x + b, summed left to right."""
     for i in range(start, stop):
         if len(bias) == 1:
-            out[i, 0] = dot(rows, i, weights) + bias[0]
+            out[i, 0] = rows.dot(i, weights) + bias[0]
             continue
-        dots(rows, i, weights, out[i])
+        rows.dots(i, weights, out[i])
         for c in range(len(bias)):
             out[i, c] += bias[c]
 

@@ -4,7 +4,7 @@ It checks each argument against its `Kind`, so no wrong array can reach the loop
 lock while the loop runs. Packing the same arguments in Python would take ten times as long as a one-row job.
 """
 
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 from llvmlite import ir
@@ -16,7 +16,7 @@ from novikoff.loops import kinds
 from novikoff.loops.kinds import Kind
 from novikoff.loops.machine_code import ENTRY
 from novikoff.loops.references import Reference
-from novikoff.loops.rows import Dense, Sparse
+from novikoff.loops.rows import Rows
 from novikoff.loops.simd import call
 
 _OBJECT = ir.IntType(8).as_pointer()
@@ -42,7 +42,7 @@ def type_of(kind: Kind) -> Any:
     """As numba knows it."""
     if kind.instance_of in _SCALARS:
         return _SCALARS[kind.instance_of]
-    if kind.instance_of in (Dense, Sparse):  # by value, so that LLVM knows that no store can change them
+    if kind.instance_of in get_args(Rows):  # by value, so that LLVM knows that no store can change them
         return types.BaseTuple.from_types([type_of(part) for part in kind.parts], kind.instance_of)
     if kind.instance_of is not np.ndarray:
         return Reference(kind.instance_of, [type_of(part) for part in kind.parts])

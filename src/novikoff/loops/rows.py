@@ -1,4 +1,4 @@
-"""Row access. Dense and sparse rows answer the same few methods, so each loop is written once."""
+"""Row access. Dense, sparse and curved rows answer the same few methods, so each loop is written once."""
 
 from typing import Any, NamedTuple
 
@@ -7,6 +7,8 @@ import numpy as np
 from novikoff.base.arrays import Floats, Integers, Matrix, read_only
 
 EPSILON = 2.0**-52
+SLOTS = 16  # a curve's weights: its value at each knot, and last that of a gap
+STEPS = 4096  # from one knot to the next, as training tells them apart
 _NARROW = 8  # columns; with fewer, vector instructions only wait for the last update's stores
 index: Any = np.int64  # one type for all indices, so that each helper compiles once
 unsigned: Any = np.uint64  # spares compiled code the test for a negative index
@@ -18,6 +20,11 @@ def vector_dots(left: Floats, i: int, right: Floats, others: tuple[int, ...], ah
     return [row.dot(right[k, : len(row)]) for k in others]
 
 
+def add_mixture(weights: Floats, c: int, first: int, table: Floats, row: int, share: float, next_share: float) -> None:
+    """Add a mixture of the table's row and the next one to SLOTS weights of vector c."""
+    weights[c, first : first + SLOTS] += share * table[row] + next_share * table[row + unsigned(1)]
+
+
 def prefetch(values: np.ndarray, position: int) -> None:
     """Compiled, this asks the processor to fetch values[position]. Any position is safe."""
 
@@ -26,6 +33,15 @@ class Dense(NamedTuple):
     """A C-ordered matrix."""
 
     values: Floats
+
+    def dot(self, i: int, weights: Floats) -> float:
+        return dot(self, i, weights)
+
+    def dots(self, i: int, weights: Floats, out: Floats) -> None:
+        dots(self, i, weights, out)
+
+    def add_to(self, i: int, weights: Floats, c: int, step: float, gain: Floats) -> None:
+        add_row(self, i, weights, c, step, gain)
 
     def span(self, i: int) -> tuple[int, int]:
         """The positions of row i's entries."""
@@ -87,6 +103,15 @@ class Sparse(NamedTuple):
     columns: Integers
     starts: Integers
 
+    def dot(self, i: int, weights: Floats) -> float:
+        return dot(self, i, weights)
+
+    def dots(self, i: int, weights: Floats, out: Floats) -> None:
+        dots(self, i, weights, out)
+
+    def add_to(self, i: int, weights: Floats, c: int, step: float, gain: Floats) -> None:
+        add_row(self, i, weights, c, step, gain)
+
     def span(self, i: int) -> tuple[int, int]:
         return unsigned(self.starts[unsigned(i)]), unsigned(self.starts[unsigned(i + 1)])
 
@@ -111,10 +136,84 @@ class Sparse(NamedTuple):
         prefetch(self.starts, i)
 
 
-Rows = Dense | Sparse
+class Curved(NamedTuple):
+    """Rows in which some columns have a curve, whose weights are its values at the knots. See `linear.curves`."""
+
+    values: np.ndarray  # rows × curves: the knot below each value × STEPS, plus its way to the next knot
+    first_slots: Integers  # of each curve's weights
+    likeness: Floats  # curves × SLOTS × SLOTS: what a step at one knot adds to each knot
+    straight: Sparse  # the other columns
+
+    def dot(self, i: int, weights: Floats) -> float:
+        total = dot(self.straight, i, weights)
+        for curve in range(unsigned(len(self.first_slots))):
+            knot, way = _knot_and_way(self.values[unsigned(i), curve])
+            slot = self.first_slots[curve] + knot
+            total += (1 - way) * weights[0, slot] + way * weights[0, slot + unsigned(1)]
+        return total
+
+    def dots(self, i: int, weights: Floats, out: Floats) -> None:
+        dots(self.straight, i, weights, out)
+        for curve in range(unsigned(len(self.first_slots))):
+            knot, way = _knot_and_way(self.values[unsigned(i), curve])
+            slot = self.first_slots[curve] + knot
+            for c in range(unsigned(len(out))):
+                out[c] += (1 - way) * weights[c, slot] + way * weights[c, slot + unsigned(1)]
+
+    def add_to(self, i: int, weights: Floats, c: int, step: float, gain: Floats) -> None:
+        add_row(self.straight, i, weights, c, step, gain)
+        for curve in range(unsigned(len(self.first_slots))):
+            knot, way = _knot_and_way(self.values[unsigned(i), curve])
+            add_mixture(weights, c, self.first_slots[curve], self.likeness[curve], knot, step * (1 - way), step * way)
+
+    def span(self, i: int) -> tuple[int, int]:
+        """For a penalty, a row uses all of each curve."""
+        start, stop = self.straight.span(i)
+        return start, stop + unsigned(SLOTS * len(self.first_slots))
+
+    def entry(self, i: int, position: int) -> tuple[int, float]:
+        _, stop = self.straight.span(i)
+        if position < stop:
+            column, value = self.straight.entry(i, position)
+            return index(column), value
+        curve, knot = divmod(index(position - stop), SLOTS)
+        return index(self.first_slots[curve]) + knot, 1.0
+
+    def quick_dot(self, i: int, weights: Floats, ahead: int) -> float:
+        _fetch_curves(self, ahead)
+        return self.dot(i, weights)
+
+    def quick_dots(self, i: int, weights: Floats, ahead: int, out: Floats) -> None:
+        _fetch_curves(self, ahead)
+        self.dots(i, weights, out)
+
+    def rounding_length(self, matrix: Floats, i: int) -> float:
+        return 0.0
+
+    def lookahead(self) -> int:
+        return 6
+
+    def announce(self, i: int) -> None:
+        self.straight.announce(i)
 
 
-def rows_of(X: Matrix) -> Rows:
+Rows = Dense | Sparse | Curved
+
+
+def _knot_and_way(place: Any) -> tuple[Any, float]:
+    """A gap lies all the way past the last knot."""
+    knot = min(index(place) // STEPS, SLOTS - 2)
+    return unsigned(knot), (index(place) - knot * STEPS) / STEPS
+
+
+def _fetch_curves(rows: Curved, i: int) -> None:
+    curves = len(rows.first_slots)
+    prefetch(rows.values, i * curves)
+    prefetch(rows.values, i * curves + curves - 1)
+    _fetch_row(rows.straight, i)
+
+
+def rows_of(X: Matrix) -> Dense | Sparse:
     """Views that are read-only, so that writable and read-only input share one compiled loop."""
     if isinstance(X, np.ndarray):
         return Dense(read_only(X))
@@ -122,9 +221,9 @@ def rows_of(X: Matrix) -> Rows:
     return Sparse(read_only(X.data), read_only(X.indices.view(index_type)), read_only(X.indptr.view(index_type)))
 
 
-def laid_out_for(X: Matrix, weights: Floats) -> Floats:
+def laid_out_for(rows: Rows, weights: Floats) -> Floats:
     """Sparse rows want the weights stored feature by feature, so that one cache line serves many classes."""
-    if isinstance(X, np.ndarray):
+    if isinstance(rows, Dense):
         return np.ascontiguousarray(weights)
     return np.asfortranarray(weights)
 
@@ -137,7 +236,7 @@ def _fetch_row(rows: Sparse, i: int) -> None:
         prefetch(rows.columns, position)
 
 
-def dot(rows: Rows, i: int, weights: Floats) -> float:
+def dot(rows: Dense | Sparse, i: int, weights: Floats) -> float:
     """Row i · weights[0], summed left to right as the textbook's loop does."""
     total = 0.0
     start, stop = rows.span(i)
@@ -147,7 +246,7 @@ def dot(rows: Rows, i: int, weights: Floats) -> float:
     return total
 
 
-def dots(rows: Rows, i: int, weights: Floats, out: Floats) -> None:
+def dots(rows: Dense | Sparse, i: int, weights: Floats, out: Floats) -> None:
     """The same with every weight vector."""
     vectors = unsigned(len(out))
     for c in range(vectors):
@@ -159,7 +258,7 @@ def dots(rows: Rows, i: int, weights: Floats, out: Floats) -> None:
             out[c] += value * weights[c, column]
 
 
-def add_row(rows: Rows, i: int, weights: Floats, c: int, step: float, gain: Floats) -> None:
+def add_row(rows: Dense | Sparse, i: int, weights: Floats, c: int, step: float, gain: Floats) -> None:
     """weights[c] += step × row i, with each column times its gain if there are gains."""
     start, stop = rows.span(i)
     if len(gain):

@@ -2,7 +2,7 @@
 
 from novikoff.loops.penalty import decay, shrink
 from novikoff.loops.rows import Rows, index
-from novikoff.loops.state import NO_ROW, Rule, Task, TrainingState, Walk, example_of, weights_at
+from novikoff.loops.state import NO_ROW, Rule, Task, TrainingState, Walk, example_of, margin_at, weights_at
 from novikoff.loops.walk import count_update, next_visit
 from novikoff.loops.weights import update
 
@@ -15,7 +15,7 @@ def sweep(rows: Rows, task: Task, rule: Rule, state: TrainingState, walk: Walk) 
             return
         if rule.is_penalised:
             decay(rule, state)
-        if is_mistake(visit.lead, rule.margin, visit.own == rule.class_at_zero):
+        if is_mistake(visit.lead, margin_at(rule, visit.clock), visit.own == rule.class_at_zero):
             step = rule.eta
             if len(task.row_weights):
                 step *= task.row_weights[visit.row]

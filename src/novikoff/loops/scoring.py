@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from novikoff.base.arrays import Floats, Integers
-from novikoff.loops.rows import EPSILON, Rows, dot, dots, index, prefetch, unsigned
+from novikoff.loops.rows import EPSILON, Rows, index, prefetch, unsigned
 from novikoff.loops.state import Rule, Task
 from novikoff.loops.weights import Plane
 
@@ -48,10 +48,10 @@ def find(rows: Rows, task: Task, rule: Rule, plane: Plane, search: Search) -> Fo
     i = index(search.order[unsigned(found.position)])
     own = index(task.labels[unsigned(i)])
     if rule.two_classes:
-        score = search.scale * dot(rows, i, plane.weights) + _offset(task, plane, index(0), i)
+        score = search.scale * rows.dot(i, plane.weights) + _offset(task, plane, index(0), i)
         score = _on_grid(rule, score)
         return Found(found.position, 1 - own, (2.0 * own - 1.0) * score, True)
-    dots(rows, i, plane.weights, search.scores)
+    rows.dots(i, plane.weights, search.scores)
     rival, lead, _, _ = _rank(task, rule, plane, search.scale, search.scores, i, own)
     return Found(found.position, rival, _on_grid(rule, lead), True)
 

@@ -6,7 +6,7 @@ from novikoff.base.arrays import Integers
 from novikoff.loops.rows import index, unsigned
 
 
-def _scramble(value: Any) -> Any:
+def scramble(value: Any) -> Any:
     """The SplitMix64 mixer (Steele, Lea and Flood, 2014). Counting through it gives random bits."""
     value = value * unsigned(0x9E3779B97F4A7C15)
     value = (value ^ (value >> unsigned(30))) * unsigned(0xBF58476D1CE4E5B9)
@@ -15,11 +15,11 @@ def _scramble(value: Any) -> Any:
 
 
 def _stream(seed: int, number: int) -> Any:
-    return _scramble(_scramble(unsigned(seed + 1)) + unsigned(number))
+    return scramble(scramble(unsigned(seed + 1)) + unsigned(number))
 
 
 def _random_below(limit: Any, stream: Any, counter: Any) -> Any:
-    fraction = index(_scramble(stream + unsigned(counter)) >> unsigned(11)) * 2.0**-53
+    fraction = index(scramble(stream + unsigned(counter)) >> unsigned(11)) * 2.0**-53
     return unsigned(index(fraction * limit))
 
 

@@ -1,4 +1,4 @@
-"""Two operations that numba cannot spell, written as numba intrinsics. `rows` says in plain Python what they do."""
+"""Three operations that numba cannot spell, written as numba intrinsics. `rows` says in plain Python what they do."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -8,6 +8,8 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
+
+from novikoff.loops.rows import SLOTS
 
 _LANES = 8
 _DOUBLE = ir.DoubleType()
@@ -113,3 +115,38 @@ def vector_dots(typing: Any, left: Any, i: Any, right: Any, others: Any, ahead: 
 
     indices = types.UniTuple(types.intp, len(others))
     return types.UniTuple(types.float64, len(others))(left, types.intp, right, indices, types.intp), generate
+
+
+@intrinsic
+def add_mixture(
+    typing: Any, weights: Any, c: Any, first: Any, table: Any, row: Any, share: Any, next_share: Any
+) -> Any:
+    """All of a curve's slots at once. The weights are stored feature by feature."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        vector = ir.VectorType(_DOUBLE, SLOTS)
+        rows = builder.bitcast(context.make_array(table)(context, builder, arguments[3]).data, vector.as_pointer())
+
+        def times(offset: int, factor: Any) -> Any:
+            single = builder.insert_element(vector(None), factor, _INT32(0))
+            factors = builder.shuffle_vector(single, single, ir.VectorType(_INT32, SLOTS)(None))
+            place = builder.add(arguments[4], arguments[4].type(offset))
+            return builder.fmul(factors, builder.load(builder.gep(rows, [place]), align=1))
+
+        def add(pointer: Any, change: Any) -> None:
+            builder.store(builder.fadd(builder.load(pointer, align=1), change), pointer, align=1)
+
+        mixture = builder.fadd(times(0, arguments[5]), times(1, arguments[6]))
+        array = context.make_array(weights)(context, builder, arguments[0])
+        stride = builder.extract_value(array.shape, 0)
+        start = builder.gep(array.data, [builder.add(builder.mul(arguments[2], stride), arguments[1])])
+        with builder.if_else(builder.icmp_signed("==", stride, stride.type(1))) as (side_by_side, apart):
+            with side_by_side:
+                add(builder.bitcast(start, vector.as_pointer()), mixture)
+            with apart:
+                for slot in range(SLOTS):
+                    pointer = builder.gep(start, [builder.mul(stride, stride.type(slot))])
+                    add(pointer, builder.extract_element(mixture, _INT32(slot)))
+
+    assert weights.layout == "F"
+    return types.void(weights, types.intp, types.intp, table, types.intp, types.float64, types.float64), generate

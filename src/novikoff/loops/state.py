@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from novikoff.base.arrays import Floats, Integers, Records
+from novikoff.base.arrays import GOLDEN_RATIO, Floats, Integers, Records
 from novikoff.loops.rows import Rows
 from novikoff.loops.weights import NOTHING, Example, Plane, Weights
 
@@ -16,6 +16,7 @@ NO_SHUFFLE = -1
 class Rule(NamedTuple):
     eta: float = 1.0
     margin: float = 0.0
+    margin_varies: bool = False  # from visit to visit, evenly between 0 and `margin`
     class_at_zero: int = NO_CLASS  # the class for which a score of exactly 0 is right
     bias_rate: float = 1.0  # 1 with an intercept, 0 without
     two_classes: bool = True
@@ -49,6 +50,14 @@ class Task(NamedTuple):
     row_weights: Floats = NOTHING  # class weight × sample weight
     gain: Floats = NOTHING  # 1/σ² for each column
     centring: Centring = NOT_CENTRED
+
+
+def margin_at(rule: Rule, clock: int) -> float:
+    """Under a margin that varies, the rows nearest the boundary update most often, which ranks rare classes better."""
+    if not rule.margin_varies:
+        return rule.margin
+    turns = clock * GOLDEN_RATIO
+    return rule.margin * (turns - np.floor(turns))
 
 
 def example_of(rows: Rows, task: Task, rule: Rule, i: int) -> Example:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from novikoff.base.arrays import Floats
-from novikoff.loops.rows import Rows, add_row
+from novikoff.loops.rows import Rows
 
 NOTHING = np.zeros(0)
 
@@ -58,7 +58,7 @@ def _move(plane: Plane, example: Example, c: int, step: float, bias_step: float)
     if example.dual:
         plane.weights[c, example.row] += step  # α·y ← α·y + η·y
     else:
-        add_row(example.rows, example.row, plane.weights, c, step, example.gain)  # w ← w + η·y·x
+        example.rows.add_to(example.row, plane.weights, c, step, example.gain)  # w ← w + η·y·x
     plane.bias[c] += bias_step * example.bias_rate  # b ← b + η·y
     if example.is_centred:
         plane.bias[c] += step * example.centring

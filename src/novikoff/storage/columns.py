@@ -27,6 +27,7 @@ def encoding_entry(encoding: Encoding) -> dict[str, Any]:
         "missing": encoding.missing,
         "exact_text": encoding.exact_text,
         "decimal": encoding.decimal,
+        "keeps_gaps": encoding.keeps_gaps,
     }
 
 
@@ -41,6 +42,7 @@ def saved_encoding(saved: Parts, width: int) -> Encoding:
         saved.texts("missing"),
         saved.flag("exact_text"),
         saved.text("decimal") if saved.has("decimal") else ".",
+        saved.has("keeps_gaps") and saved.flag("keeps_gaps"),
     )
     require(encoding.decimal in (".", ","), "decimal mark")
     names = [column.name for column in encoding.columns]

@@ -1,36 +1,43 @@
-"""Linear models as ONNX graphs."""
+"""Linear and additive models as ONNX graphs."""
 
 import json
 from os import PathLike
+from typing import Any
 
 import numpy as np
 
 from novikoff.base.arrays import Labels
 from novikoff.base.atomic import replacing
 from novikoff.base.errors import InputError, require_extra
+from novikoff.linear.curves import Curves
 from novikoff.linear.probabilities import for_each_class
 from novikoff.training.model import Model
 
 _OPSET = 17
 _IR_VERSION = 8
 _MOST_NAMES = 2**21
+_Graph = tuple[list[Any], dict[str, Any]]  # the nodes from `rows` to `products`, and the constants
 
 
 def write_onnx(model: Model, path: str | PathLike[str], single: bool = False) -> None:
     """Input `X`; outputs `label`, `scores` and any `probabilities`. The arithmetic is in double precision."""
-    if not model.learner.is_linear:
-        raise InputError("Only linear models can be exported; a kernel or voted model has no single weight vector.")
+    if not model.learner.is_a_sum:
+        raise InputError("Only linear and additive models can be exported, and not a kernel or voted model.")
     require_extra("onnx", "onnx")
     import onnx
     from onnx import TensorProto, helper, numpy_helper
 
     node = helper.make_node
-    linear = model.linear
+    predictor = model.predictor
+    linear = predictor.linear if isinstance(predictor, Curves) else model.linear
     vectors = len(linear.bias)
-    constants = {"weights": linear.weights.T, "bias": linear.bias, "classes": _class_tensor(model.classes)}
+    sums, constants = _curves(predictor) if isinstance(predictor, Curves) else _products(model)
+    constants["classes"] = _class_tensor(model.classes)
     nodes = [
-        node("Cast", ["X"], ["rows"], to=TensorProto.DOUBLE),
-        node("MatMul", ["rows", "weights"], ["products"]),
+        node("Cast", ["X"], ["given"], to=TensorProto.DOUBLE),
+        node("IsNaN", ["given"], ["is_gap"]),
+        node("Where", ["is_gap", "fills", "given"], ["rows"]),
+        *sums,
         node("Add", ["products", "bias"], ["scores"]),
     ]
     if vectors > 1:
@@ -69,6 +76,70 @@ def write_onnx(model: Model, path: str | PathLike[str], single: bool = False) ->
     onnx.checker.check_model(exported)
     with replacing(path) as draft:
         draft.write_bytes(exported.SerializeToString())
+
+
+def _products(model: Model) -> _Graph:
+    """A gap counts as it does in the library. Where that would refuse it, it counts as the training mean."""
+    from onnx.helper import make_node
+
+    fills = model.average_row.copy()
+    if (encoding := model.inputs.of_columns) is not None:
+        for column, start, stop in zip(encoding.columns, encoding.starts, encoding.starts[1:], strict=False):
+            if (own := column.features_of_a_gap()) is not None:
+                fills[start:stop] = own
+    constants = {"fills": fills, "weights": model.linear.weights.T, "bias": model.linear.bias}
+    return [make_node("MatMul", ["rows", "weights"], ["products"])], constants
+
+
+def _curves(curves: Curves) -> _Graph:
+    """A curve is its first value, plus each rise between two knots times a ramp from 0 to 1."""
+    from onnx import TensorProto
+    from onnx.helper import make_node as node
+
+    basis = curves.basis
+    knots = basis.knots
+    weights = curves.linear.weights.T
+    at_knots = weights[basis.slots_of_curves]
+    is_ramp = np.isfinite(basis.places[:, 1:])
+    starts = np.where(is_ramp, basis.places[:, :-1], 0.0)
+    straight = weights[basis.starts[:-1]]
+    straight[basis.curved] = 0.0
+    fills = knots.means.copy()
+    fills[basis.curved] = basis.places[:, 0]
+    constants: dict[str, Any] = {"fills": fills, "lows": knots.lows, "highs": knots.highs, "weights": straight}
+    constants["bias"] = curves.linear.bias + at_knots[:, 0].sum(axis=0)
+    nodes = [
+        node("Max", ["rows", "lows"], ["raised"]),
+        node("Min", ["raised", "highs"], ["held"]),
+        node("MatMul", ["held", "weights"], ["of_straight" if len(basis.curved) else "products"]),
+    ]
+    if not len(basis.curved):
+        return nodes, constants
+    constants |= {
+        "curved": basis.curved,
+        "feature_of_ramp": basis.curved[np.nonzero(is_ramp)[0]],
+        "ramp_starts": starts[is_ramp],
+        "ramp_lengths": (basis.places[:, 1:] - starts)[is_ramp],
+        "rises": np.diff(at_knots, axis=1)[is_ramp],
+        "gap_rises": at_knots[:, -1] - at_knots[:, 0],
+        "bottom": np.array(0.0),
+        "top": np.array(1.0),
+    }
+    if not is_ramp.any():  # a graph cannot multiply empty matrices
+        constants |= {"feature_of_ramp": basis.curved[:1], "ramp_starts": np.zeros(1), "ramp_lengths": np.ones(1)}
+        constants["rises"] = np.zeros((1, weights.shape[1]))
+    nodes += [
+        node("Gather", ["held", "feature_of_ramp"], ["on_ramps"], axis=1),
+        node("Sub", ["on_ramps", "ramp_starts"], ["distances"]),
+        node("Div", ["distances", "ramp_lengths"], ["ways"]),
+        node("Clip", ["ways", "bottom", "top"], ["ramps"]),
+        node("MatMul", ["ramps", "rises"], ["of_ramps"]),
+        node("Gather", ["is_gap", "curved"], ["is_gap_in_a_curve"], axis=1),
+        node("Cast", ["is_gap_in_a_curve"], ["gaps"], to=TensorProto.DOUBLE),
+        node("MatMul", ["gaps", "gap_rises"], ["of_gaps"]),
+        node("Sum", ["of_straight", "of_ramps", "of_gaps"], ["products"]),
+    ]
+    return nodes, constants
 
 
 def _class_tensor(classes: Labels) -> Labels:

@@ -51,6 +51,7 @@ def document_of(model: Model) -> Document:
         "seed": learner.seed,
         "textbook_steps": learner.textbook_steps,
         "scales": _scales_entry(learner.fitted),
+        "mean_row": pack(learner.mean_row),
         "passes": learner.passes,
         "clean_visits": learner.clean_visits,
         "counters": pack(learner.state.counters),
@@ -80,7 +81,7 @@ def model_of(document: Document) -> Model:
         learner,
         _settings(document["asked"]),
         _outcome(saved.part("outcome"), document["outcome"]["conflict_rows"]),
-        Inputs(names, means, encoding, used, saved.flag("classes_are_fixed")),
+        Inputs(names, means, encoding, used, saved.flag("classes_are_fixed"), learner.has_curves),
         calibration=calibration,
         digest=saved.text("digest"),
     )
@@ -103,6 +104,8 @@ def _learner(document: Document, width: int) -> Learner:
     learner.textbook_steps = saved.flag("textbook_steps")
     learner.fitted = _scales(saved.part("scales"), width)
     learner.rule = learner.make_rule()
+    if saved.has("mean_row"):
+        learner.mean_row = saved.floats("mean_row", width)
     passes = saved.whole_number("passes", below=ENDLESS)
     learner.history = History(passes, saved.records("history", PASS, min(passes, MOST_RECORDS)))
     learner.clean_visits = saved.whole_number("clean_visits", below=ENDLESS)

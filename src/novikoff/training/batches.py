@@ -1,5 +1,6 @@
 """Going on with a model: one more pass on a new batch, which may bring new classes and move the scales."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
@@ -9,6 +10,7 @@ from novikoff.base import text
 from novikoff.base.arrays import Integers, Labels, Matrix
 from novikoff.base.errors import InputError, Option
 from novikoff.base.settings import Settings
+from novikoff.linear.groups import Group
 from novikoff.linear.labels import (
     find_classes,
     joined_classes,
@@ -17,8 +19,10 @@ from novikoff.linear.labels import (
     numbers_among_named,
     require_two_classes,
 )
+from novikoff.linear.narrowing import UsedColumns
 from novikoff.linear.runs.history import ENDLESS
 from novikoff.linear.samples import Samples, overflow, row_weights
+from novikoff.tables.encoding.cells import Batch
 from novikoff.tables.encoding.inputs import Inputs
 from novikoff.training.learner import Learner, seed_of
 from novikoff.training.model import Model
@@ -56,12 +60,32 @@ def can_keep_state(model: Model, settings: Settings) -> bool:
     return _FIXED.isdisjoint(settings.differences(model.asked))
 
 
+def with_new_values(model: Model, batches: Iterable[Batch]) -> Model:
+    """A model that has a feature for each category and word in these rows too. The given one stays as it is."""
+    old = model.inputs.encoding
+    if old is None or not model.learner.is_a_sum or model.learner.recorder is not None:
+        return model
+    encoding = old
+    places: Integers = np.arange(old.width)
+    for batch in batches:
+        encoding, moved = encoding.grown(batch)
+        places = moved[places]
+    if encoding is old:
+        return model
+    learner = model.learner.copy()
+    if model.inputs.used is not None:
+        places = places[model.inputs.used.columns]
+    learner.widen(UsedColumns(places, encoding.width), encoding.groups)
+    return replace(model, learner=learner, inputs=replace(model.inputs, encoding=encoding, used=None))
+
+
 def go_on(learner: Learner, model: Model, settings: Settings) -> None:
     """Get the model's learner, or a copy of it, ready for more rows."""
     if settings is not model.asked:
         _adopt(learner, settings.differences(model.asked))
     if model.inputs.used is not None:
-        learner.widen(model.inputs.used)
+        # Of rows with a group, only a vectoriser's are narrowed.
+        learner.widen(model.inputs.used, (Group(0, model.width),) if learner.fitted.groups else ())
     if learner.clean_visits:
         learner.state.counters["visits"] += learner.clean_visits
         learner.clean_visits = 0
@@ -183,6 +207,10 @@ def _with_named(known: Labels, named: Labels, were_fixed: bool) -> Labels:
         raise InputError(f"classes={text.listing(named)} differs from the first call's {text.listing(known)}.")
     numbers_among_named(named, known)
     return joined_classes(known, named)
+
+
+def classes_after(model: Model, y: Labels) -> Labels:
+    return _class_numbers(model.learner.classes, y, model.inputs.classes_are_fixed)[0]
 
 
 def _class_numbers(known: Labels, y: Labels, are_fixed: bool) -> tuple[Labels, Integers]:

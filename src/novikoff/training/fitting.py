@@ -12,13 +12,14 @@ from novikoff.base import threads
 from novikoff.base.arrays import Floats, Labels
 from novikoff.base.errors import InputError, Option
 from novikoff.base.settings import Settings
-from novikoff.linear.labels import require_two_classes
+from novikoff.linear.labels import numbers_among, require_two_classes
 from novikoff.linear.narrowing import UsedColumns
 from novikoff.linear.predictors import Linear
 from novikoff.linear.samples import Samples
 from novikoff.proofs import Separability
 from novikoff.tables.encoding.inputs import Inputs
 from novikoff.training import batches, fallback, verdict
+from novikoff.training.changes import NewClasses
 from novikoff.training.learner import Learner, seed_of
 from novikoff.training.model import Model
 from novikoff.training.outcome import Ending, Outcome
@@ -26,6 +27,7 @@ from novikoff.training.sources import Source
 from novikoff.training.sources.memory import InMemory
 from novikoff.training.starting import new_learner
 from novikoff.training.stopping import Stopping, Watch
+from novikoff.training.variants import VARIANTS
 
 _VERY_WIDE = 2**20  # columns
 
@@ -162,21 +164,30 @@ def _columns_worth_keeping(settings: Settings, samples: Samples) -> UsedColumns 
     X = samples.X
     if isinstance(X, np.ndarray) or settings.trace or settings.kernel != "linear":
         return None
+    if VARIANTS[settings.algorithm].has_curves:
+        return None
     return UsedColumns.of(X) if X.shape[1] > max(_VERY_WIDE, 16 * X.nnz) else None
 
 
 def _first_learner(job: _Fit, source: InMemory, start: Start) -> Learner:
     settings = job.asked
     if start.model is not None:
-        if not np.array_equal(source.classes, start.model.classes):
-            raise InputError(Option("warm_start"), " needs the same classes as before; partial_fit can add new ones.")
+        old_classes = start.model.learner.classes
+        if numbers_among(source.classes, old_classes) is None:
+            raise InputError(Option("warm_start"), " can add classes, but cannot drop any.")
+        has_new_classes = len(source.classes) > len(old_classes)
         if batches.can_keep_state(start.model, settings):
             learner = start.model.learner.copy()
             learner.history = copy.deepcopy(learner.history)  # the first model may go on too
             batches.go_on(learner, start.model, settings)
+            if has_new_classes:
+                learner.add_classes(source.classes)
             learner.follow(source.samples)
             return learner
-        start = Start(start.model.linear.weights, start.model.linear.bias * settings.fit_intercept)
+        linear = start.model.linear
+        if has_new_classes:
+            linear = NewClasses(old_classes, source.classes).linear(linear)
+        start = Start(linear.weights, linear.bias * settings.fit_intercept)
     learner = job.new_learner()
     if not start.is_zero:
         weights = _shaped(start.coef, (learner.vectors, learner.width), "coef_init")

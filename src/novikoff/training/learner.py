@@ -1,6 +1,6 @@
 """What training goes on from. Each variant of the perceptron is a subclass; see `training.variants`."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, fields, replace
 from typing import Any, ClassVar, NamedTuple, Self
 
@@ -12,10 +12,10 @@ from novikoff.base.saved import SavedParts
 from novikoff.base.settings import KERNEL_OPTIONS, PENALTY_OPTIONS, Settings
 from novikoff.linear.decimals import grid_for
 from novikoff.linear.fitted import FittedSettings
-from novikoff.linear.groups import Group, Groups, groups_shown_by
+from novikoff.linear.groups import Groups, groups_shown_by
 from novikoff.linear.kernels import Kernel
 from novikoff.linear.labels import vectors_for
-from novikoff.linear.moments import Moments
+from novikoff.linear.moments import Moments, mean_row
 from novikoff.linear.narrowing import UsedColumns
 from novikoff.linear.predictors import DecimalLinear, Linear, Predictor
 from novikoff.linear.runs.history import History
@@ -64,9 +64,11 @@ class Learner:
     can_stream: ClassVar[bool] = False  # whether the `TrainingState` is all that it keeps
     can_start_from_weights: ClassVar[bool] = True
     is_linear = True  # whether `predictor()` is `linear()`
+    has_curves: ClassVar[bool] = False  # then a gap has a weight of its own, and the rule is not meant to converge
     combination: str | None = None  # such as "average", if every visit counts towards the model, clean ones too
     kept_name = ""  # what it keeps beside the live weights and predicts with, if that is a plane: see `replay`
     support: Support | None = None  # in the dual form
+    mean_row: Floats | None = None  # of the first training rows, if there are no moments to tell it
 
     def __init__(
         self,
@@ -104,14 +106,23 @@ class Learner:
             raise InputError(Option(name), f" is not an option of the {cls.name} algorithm.")
         return Settings(cls.name, **{**cls.defaults, **chosen})
 
+    @classmethod
+    def needs_moments(cls, settings: Settings) -> bool:
+        return settings.standardize or settings.has_auto_margin or settings.kernel in ("rbf", "poly")
+
+    def look_at(self, on_sample: Callable[[Callable[[Samples], Any]], Any]) -> None:
+        """Before training, decide what else the rows must tell."""
+        if self.fitted.moments is None and self.is_linear:
+            self.mean_row = on_sample(mean_row)
+
     def check_size(self) -> None:
         classes = len(self.classes)
         if classes > 2 and self.settings.zero != "mistake":
             zero = Option("zero", self.settings.zero)
             raise InputError(zero, " needs two classes; with more, a tie is always a mistake.")
-        if classes > 2 and classes * self.width > MAX_WEIGHTS:
+        if classes > 2 and classes * self.weights_each > MAX_WEIGHTS:
             raise InputError(
-                f"{classes:,} classes × {self.width:,} features is past the limit of {MAX_WEIGHTS:,} weights."
+                f"{classes:,} classes × {self.weights_each:,} features is past the limit of {MAX_WEIGHTS:,} weights."
             )
 
     def make_rule(self) -> Rule:
@@ -150,6 +161,10 @@ class Learner:
         return vectors_for(len(self.classes))
 
     @property
+    def weights_each(self) -> int:
+        return self.width
+
+    @property
     def passes(self) -> int:
         return self.history.passes
 
@@ -164,8 +179,8 @@ class Learner:
     def zero_state(self, sparse: bool) -> TrainingState:
         l1_taken = NO_WEIGHTS
         if self.settings.penalty in ("l1", "elasticnet"):
-            l1_taken = zero_plane(self.vectors, self.width, sparse).weights
-        return TrainingState(zero_plane(self.vectors, self.width, sparse), NO_PLANE, l1_taken, zero_counters())
+            l1_taken = zero_plane(self.vectors, self.weights_each, sparse).weights
+        return TrainingState(zero_plane(self.vectors, self.weights_each, sparse), NO_PLANE, l1_taken, zero_counters())
 
     def start_from(self, start: Linear) -> None:
         """Begin with these weights, in the user's units, and not with zeros."""
@@ -231,6 +246,11 @@ class Learner:
         return True if self.settings.trace or self.settings.verbose else None
 
     # The model.
+
+    @property
+    def is_a_sum(self) -> bool:
+        """Whether a score is a sum over the features."""
+        return self.is_linear or self.has_curves
 
     @property
     def predicts_as_it_trains(self) -> bool:
@@ -357,14 +377,17 @@ class Learner:
         self.adapt(NewScaling(old, self.fitted.scaling))
         self.rule = self.make_rule()
 
-    def widen(self, used: UsedColumns) -> None:
+    def widen(self, used: UsedColumns, groups: Groups) -> None:
+        """Take more features, among which the present ones are those that are `used`."""
         self.width = used.width
         self.check_size()
         self.adapt(AllColumns(used))
+        if self.mean_row is not None:
+            self.mean_row = used.widen(self.mean_row)
         if (moments := self.fitted.moments) is not None:
             moments = Moments(moments.rows, used.widen(moments.origin), used.widen(moments.sums))
-        groups = (Group(0, used.width),) if self.fitted.groups else ()  # only a vectoriser's rows are narrowed
         self.fitted = FittedSettings.of(self.settings, self.width, moments, groups)
+        self.rule = self.make_rule()
 
     # The model file.
 

@@ -4,9 +4,12 @@ from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import Any
 
+import numpy as np
+
 from novikoff.base.arrays import Floats, Integers, Labels, Matrix, Records, read_only
 from novikoff.base.errors import InputError, Option
 from novikoff.base.settings import Settings
+from novikoff.linear.curves import Curves
 from novikoff.linear.predictors import Linear, OnUsedColumns, Predictor
 from novikoff.linear.probabilities import Calibration
 from novikoff.proofs import Separability
@@ -39,6 +42,16 @@ class Model:
     def fell_back(self) -> bool:
         return (self.settings.algorithm, self.settings.average) != (self.asked.algorithm, self.asked.average)
 
+    @property
+    def fell_short(self) -> bool:
+        """Whether the run was meant to converge and did not."""
+        return self.outcome.fell_short and not self.learner.has_curves
+
+    @property
+    def has_weights(self) -> bool:
+        """Whether each feature has one weight."""
+        return self.settings.kernel == "linear" and not self.learner.has_curves
+
     @cached_property
     def classes(self) -> Labels:
         return read_only(self.learner.classes)
@@ -66,6 +79,17 @@ class Model:
         if self.inputs.used is not None:
             return OnUsedColumns(self.learner.predictor(), self.inputs.used)
         return self.linear if self.learner.is_linear else self.learner.predictor()
+
+    @cached_property
+    def average_row(self) -> Floats:
+        """What each weight counts for in the mean score of the training rows. Zeros if that was not kept."""
+        if isinstance(self.predictor, Curves):
+            return self.predictor.basis.average_row
+        moments = self.learner.fitted.moments
+        mean = self.learner.mean_row if moments is None else moments.mean
+        if mean is None:
+            return np.zeros(self.width) if self.inputs.means is None else self.inputs.means
+        return mean if self.inputs.used is None else self.inputs.used.widen(mean)
 
     def names_of(self, features: Integers, short: bool = False) -> list[str]:
         """`short` leaves out the column's name if there is only one."""

@@ -1,7 +1,6 @@
 """A learner at the start of its run, with all that its settings leave to the data decided."""
 
 from novikoff.base.settings import Settings
-from novikoff.linear.fitted import needs_moments
 from novikoff.linear.groups import groups_shown_by
 from novikoff.tables.encoding.inputs import Inputs
 from novikoff.training.learner import Learner
@@ -10,10 +9,13 @@ from novikoff.training.variants import VARIANTS
 
 
 def new_learner(settings: Settings, source: Source, inputs: Inputs) -> Learner:
+    variant = VARIANTS[settings.algorithm]
     moments = None
     groups = inputs.groups
-    if needs_moments(settings):
+    if variant.needs_moments(settings):
         moments = source.moments()
         if not groups and moments.entries_per_row < 0.1 * source.width:  # which spares most tables the look
             groups = source.on_sample(lambda samples: groups_shown_by(samples.X))
-    return VARIANTS[settings.algorithm](settings, source.classes, source.width, moments, source.is_sparse, groups)
+    learner = variant(settings, source.classes, source.width, moments, source.is_sparse, groups)
+    learner.look_at(source.on_sample)
+    return learner

@@ -5,14 +5,14 @@ from typing import Protocol
 
 import numpy as np
 
-from novikoff.base.arrays import Integers, Matrix, Records, cells
+from novikoff.base.arrays import Integers, Records, cells
 from novikoff.linear.runs.history import ENDLESS, History
 from novikoff.linear.runs.orders import room_for_order
 from novikoff.linear.runs.screening import LEAST_ROWS, Screen
 from novikoff.linear.samples import Samples, check_finite, refuse_not_finite, squared_norms
 from novikoff.linear.scaling import UNSCALED, Scaling
 from novikoff.loops.passes import run_passes
-from novikoff.loops.rows import Rows, laid_out_for, rows_of
+from novikoff.loops.rows import Curved, Rows, laid_out_for, rows_of
 from novikoff.loops.running import Loop
 from novikoff.loops.state import (
     COUNTERS,
@@ -99,13 +99,17 @@ class Run:
         observers: Sequence[Observer] = (),
         counts_errors: bool | None = False,
         steps_on_all: bool = False,
+        curved: Curved | None = None,
     ) -> None:
-        """With `counts_errors=None`, they are counted for as long as that costs next to nothing."""
+        """With `counts_errors=None`, they are counted for as long as that costs next to nothing.
+
+        `curved` stands in for the samples' rows, and has been checked.
+        """
         X = self.X = samples.X
         self.rule = rule
-        self.state = state if rule.two_classes else _laid_out(state, X)
+        self.rows = curved or rows_of(X)
+        self.state = state if rule.two_classes else _laid_out(state, self.rows)
         self.history = history
-        self.rows = rows_of(X)
         self.task = Task(
             samples.labels,
             samples.active,
@@ -151,7 +155,9 @@ class Run:
         # If the first pass is sure to visit every row, it finds the longest and any NaN as it goes.
         is_scripted = shuffle is None and order is not samples.active
         self._has_checked = is_scripted or not count == len(order) == len(samples.active)
-        if self._has_checked:
+        if curved is not None:
+            self._has_checked = True
+        elif self._has_checked:
             self._check_rows()
         else:
             self.cursor["measuring_rows"] = True
@@ -230,8 +236,10 @@ class Run:
         return log
 
 
-def _laid_out(state: TrainingState, X: Matrix) -> TrainingState:
+def _laid_out(state: TrainingState, rows: Rows) -> TrainingState:
     def plane(given: Plane) -> Plane:
-        return Plane(laid_out_for(X, given.weights), given.bias, given.step_sum)
+        return Plane(laid_out_for(rows, given.weights), given.bias, given.step_sum)
 
-    return TrainingState(plane(state.live), plane(state.timed_changes), laid_out_for(X, state.l1_taken), state.counters)
+    return TrainingState(
+        plane(state.live), plane(state.timed_changes), laid_out_for(rows, state.l1_taken), state.counters
+    )

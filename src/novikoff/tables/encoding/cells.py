@@ -10,7 +10,6 @@ import numpy as np
 from novikoff.base.arrays import Flags, Floats, Integers, Matrix
 from novikoff.base.errors import InputError
 from novikoff.tables.encoding.numerals import numbers_in
-from novikoff.tables.encoding.terms import Tokens
 
 MAX_COLUMNS = 100_000
 EMPTY = -1
@@ -23,7 +22,6 @@ class Texts:
     values: list[str]  # in the order of their first rows
     codes: Integers  # each row's place among the values, or EMPTY
     decimal: str = "."
-    tokens: Tokens | None = None  # of the values, once they have been taken as free text
 
     @classmethod
     def of_list(cls, cells: Sequence[str | None], decimal: str = ".") -> "Texts":

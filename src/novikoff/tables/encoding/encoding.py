@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import cast
 
 import numpy as np
 
@@ -33,6 +34,7 @@ class Encoding:
     missing: list[str] = field(default_factory=list)
     exact_text: bool = False
     decimal: str = "."
+    keeps_gaps: bool = False  # as NaN, for a model that gives them a weight of their own
 
     @cached_property
     def marks(self) -> frozenset[str]:
@@ -55,6 +57,10 @@ class Encoding:
     def is_plain(self) -> bool:
         """Whether each column is one number."""
         return all(isinstance(column, Number) for column in self.columns)
+
+    @cached_property
+    def is_one_text(self) -> bool:
+        return len(self.columns) == 1 and isinstance(self.columns[0], Words)
 
     @cached_property
     def word_features(self) -> int:
@@ -88,9 +94,29 @@ class Encoding:
             self, columns=[column.relearn(evidence_of(census, column.name, batches)) for column in self.columns]
         )
 
+    def grown(self, batch: Batch) -> tuple["Encoding", Integers]:
+        """With the batch's new categories and words; and each old feature's place among the features then."""
+        columns = []
+        places = []
+        start = 0
+        for column in self.columns:
+            own: Integers = np.arange(column.width)
+            if column.reads_text:
+                column, own = column.grown(batch.as_texts(column.name), self.marks)
+            columns.append(column)
+            places.append(start + own)
+            start += column.width
+        if not columns or start == self.width:
+            return self, np.arange(self.width)
+        return replace(self, columns=columns), np.concatenate(places)
+
+    @cached_property
+    def _encoders(self) -> list[Column]:
+        return [column.with_gaps_kept() for column in self.columns] if self.keeps_gaps else self.columns
+
     @cached_property
     def _numbers(self) -> tuple[list[Number], tuple[str, ...]]:
-        columns = [column for column in self.columns if isinstance(column, Number)]
+        columns = [column for column in self._encoders if isinstance(column, Number)]
         return columns, tuple(column.name for column in columns)
 
     def encode(self, batch: Batch, events: Events | None = None) -> Matrix:
@@ -101,11 +127,14 @@ class Encoding:
             events.looked_up[INDICES] += batch.matrix.size
             events.unseen[INDICES] += batch.matrix.size - matrix.size
             return matrix
+        if self.is_one_text:
+            return cast(Matrix, self.columns[0].encode(batch, self.marks, events))
         numbers = encode_numbers(*self._numbers, batch, self.marks, events)
         if self.is_plain:
             return numbers
         parts = [
-            None if isinstance(column, Number) else column.encode(batch, self.marks, events) for column in self.columns
+            None if isinstance(column, Number) else column.encode(batch, self.marks, events)
+            for column in self._encoders
         ]
         free_text = [part for part in parts if part is not None and not isinstance(part, Slots)]
         slots = [part for part in parts if part is None or isinstance(part, Slots)]

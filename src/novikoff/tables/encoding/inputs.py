@@ -13,7 +13,7 @@ from novikoff.linear.groups import Groups
 from novikoff.linear.narrowing import UsedColumns
 from novikoff.linear.samples import as_matrix
 from novikoff.tables.encoding import roles
-from novikoff.tables.encoding.cells import distinct_names
+from novikoff.tables.encoding.cells import Batch, distinct_names
 from novikoff.tables.encoding.census import Census
 from novikoff.tables.encoding.columns import Category, Column, Events, Number
 from novikoff.tables.encoding.columns.gap_codes import could_be_gap_codes, gap_codes_in
@@ -35,6 +35,7 @@ class Inputs:
     encoding: Encoding | None = None  # how raw columns become features
     used: UsedColumns | None = None  # if the learner was spared the others
     classes_are_fixed: bool = False  # the user named them
+    keeps_gaps: bool = False  # see `Encoding`
 
     @property
     def groups(self) -> Groups:
@@ -48,7 +49,9 @@ class Inputs:
         count = len(self.feature_names or self.means)  # type: ignore[arg-type]
         names = distinct_names(self.feature_names or [str(place) for place in range(count)])
         fills = [None] * count if self.means is None else self.means.tolist()
-        return Encoding(names, self.feature_names is not None, None, list(map(Number, names, fills)))
+        return Encoding(
+            names, self.feature_names is not None, None, list(map(Number, names, fills)), keeps_gaps=self.keeps_gaps
+        )
 
     def names_of(self, features: Integers) -> list[str]:
         if self.encoding is not None:
@@ -79,10 +82,22 @@ class Inputs:
             if isinstance(X, list | tuple):
                 raise InputError("The model was fitted on an array, so it has no names for records or texts to go by.")
             return check(X)
-        place_of = {name: place for place, name in enumerate(frame.names)}
-        sources = encoding.locate(frame.names, frame.has_names, ORIGIN)
-        places = {name: place_of[source] for name, source in sources.items() if name != encoding.label}
-        return as_matrix(encoding.encode(frame.batch(places, encoding.text_columns, encoding.decimal), events))
+        matrix = encoding.encode(_batch_of(frame, encoding), events)
+        return matrix if encoding.is_one_text and matrix.shape[0] else as_matrix(matrix)
+
+    def cells_in(self, X: Any) -> list[Batch]:
+        """If X is a frame that could bring new categories or words."""
+        encoding = self.encoding
+        if encoding is None or not encoding.text_columns or (frame := self.frame_of(X)) is None:
+            return []
+        return [_batch_of(frame, encoding)]
+
+
+def _batch_of(frame: Frame, encoding: Encoding) -> Batch:
+    place_of = {name: place for place, name in enumerate(frame.names)}
+    sources = encoding.locate(frame.names, frame.has_names, ORIGIN)
+    places = {name: place_of[source] for name, source in sources.items() if name != encoding.label}
+    return frame.batch(places, encoding.text_columns, encoding.decimal)
 
 
 class FirstRows(NamedTuple):
@@ -92,11 +107,11 @@ class FirstRows(NamedTuple):
     is_complete: Flags | None = None  # if some rows had numbers filled in
 
 
-def first_rows(X: Any, check: Checker = as_matrix) -> FirstRows:
+def first_rows(X: Any, check: Checker = as_matrix, keeps_gaps: bool = False) -> FirstRows:
     """The features of a training set, and what a model must know to make them again."""
     frame = frame_of(X)
     if frame is None:
-        return FirstRows(check(X), Inputs(), [])
+        return FirstRows(check(X), Inputs(keeps_gaps=keeps_gaps), [])
     if not frame.rows or not frame.names:
         raise InputError(f"X must have at least one row and one column, not the shape {frame.rows, len(frame.names)}.")
     if frame.holds_only_numbers():
@@ -104,8 +119,9 @@ def first_rows(X: Any, check: Checker = as_matrix) -> FirstRows:
         with np.errstate(all="ignore"):
             means = np.ravel(matrix.mean(axis=0, dtype=np.float64))
         if not isinstance(matrix, np.ndarray) or not _needs_filling(matrix, means):
-            return FirstRows(matrix, Inputs(frame.names if frame.has_names else None, np.nan_to_num(means)), [])
-    return _learned_from(frame)
+            names = frame.names if frame.has_names else None
+            return FirstRows(matrix, Inputs(names, np.nan_to_num(means), keeps_gaps=keeps_gaps), [])
+    return _learned_from(frame, keeps_gaps)
 
 
 def _needs_filling(matrix: Floats, means: Floats) -> bool:
@@ -121,7 +137,7 @@ def _has_gaps(matrix: Matrix) -> bool:
     return isinstance(matrix, np.ndarray) and bool(np.isnan(matrix.ravel() @ matrix.ravel()))
 
 
-def _learned_from(frame: Frame) -> FirstRows:
+def _learned_from(frame: Frame, keeps_gaps: bool) -> FirstRows:
     names = frame.names
     forced: dict[str, type[Column]] = dict.fromkeys(frame.categories, Category)
     places = {name: place for place, name in enumerate(names)}
@@ -129,7 +145,7 @@ def _learned_from(frame: Frame) -> FirstRows:
     decimal = decimal_evidence(value for cells in batch.texts.values() for value in cells.values[:200])[0] or "."
     if decimal != ".":
         batch = frame.batch(places, forced, decimal)
-    blank = Encoding(names, frame.has_names, None, decimal=decimal)
+    blank = Encoding(names, frame.has_names, None, decimal=decimal, keeps_gaps=keeps_gaps)
     census = Census(names, None, [batch], blank.marks, exact_text=False)
     choices = roles.ColumnChoices(forced | dict.fromkeys(batch.number_names, Number))
     columns, notes = roles.choose_columns(census, roles.kinds_of(census, choices), choices, {}, lambda: [batch])

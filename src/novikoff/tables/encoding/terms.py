@@ -1,81 +1,168 @@
 """The terms of free text: words, pairs of neighbouring words, and four-letter pieces of words."""
 
-import re
-import unicodedata
-from collections import defaultdict
-from collections.abc import Sequence
-from functools import cached_property
-from itertools import count
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from novikoff.base.arrays import Integers
-from novikoff.tables.encoding.word_rules import FIRST_RULE, WORD_RULES
+from novikoff.base.arrays import Flags, Integers
+from novikoff.base.errors import InputError
+from novikoff.loops import terms as loops
+from novikoff.loops.running import Loop
+from novikoff.loops.terms import FULL, PAIR, PIECE_LETTERS, WORD, Found, TermTable
+from novikoff.tables.encoding.word_rules import WORD_RULES, Cut, letters_of
 
-_HANGUL = re.compile("[\uac00-\ud7a3]+")
-_END = "\0"  # of a text; a file that holds it is refused as binary
-PIECE_LETTERS = 4
-
-
-class Tokens:
-    """Some texts, cut into words."""
-
-    def __init__(self, texts: Sequence[str], rule: str) -> None:
-        self.rule = rule
-        joined = _END.join(texts)
-        if joined.count(_END) >= max(len(texts), 1):
-            joined = _END.join(text.replace(_END, " ") for text in texts)
-        found = WORD_RULES[rule](joined)
-        number_of: dict[str, int] = defaultdict(count().__next__, {_END: -1})
-        numbers = np.fromiter(map(number_of.__getitem__, found), np.int32, len(found))
-        is_word = numbers >= 0
-        self.texts = len(texts)
-        self.words = list(number_of)[1:]  # each different one
-        self.numbers: Integers = numbers[is_word]  # each word of each text, among those
-        self.text_of: Integers = (~is_word).cumsum(dtype=np.int32)[is_word]
-
-    def pairs(self, numbers: Integers) -> tuple[Integers, Integers]:
-        """Each pair's text and key, given a number for each different word. Words below 0 form no pair."""
-        renumbered = numbers[self.numbers].astype(np.int64)
-        first, second = renumbered[:-1], renumbered[1:]
-        is_pair = (self.text_of[:-1] == self.text_of[1:]) & (first >= 0) & (second >= 0)
-        return self.text_of[1:][is_pair], pair_keys(first[is_pair], second[is_pair])
-
-    @cached_property
-    def pieces(self) -> tuple[Integers, Integers]:
-        """Each piece's word and key. A space marks each end of a word, so that pieces can tell a prefix."""
-        spaced = " " + " \0 ".join(self.words) + " "
-        if self.rule != FIRST_RULE and not spaced.isascii():  # a Korean syllable is two or three letters
-            spaced = _HANGUL.sub(lambda found: unicodedata.normalize("NFD", found[0]), spaced)
-        letters = _code_points(spaced)
-        is_end = letters == 0
-        keys = piece_keys(letters)
-        is_usable = ~is_end & (letters < 2**15)  # four of these fit a key
-        is_piece = is_usable[:-3] & is_usable[1:-2] & is_usable[2:-1] & is_usable[3:]
-        return is_end.cumsum(dtype=np.int32)[:-3][is_piece], keys[is_piece]
+MAX_TERMS = 2**18  # in a column; the commonest are kept
+MAX_CHARACTERS = 2**26  # in one text
+NO_ENTRIES = np.zeros((0, 3), np.uint64)
+_MOST_COUNTED = 2**22  # past this, the rarest are forgotten
+_FEW_ROWS = 1000  # from here on, a pair or piece needs two rows to be kept
+_BLOCK_CHARACTERS = 2**16  # which the processor's cache holds
+_FIND_WORD_KEYS = Loop(loops.find_word_keys)
+_FILL_TABLE = Loop(loops.fill_table)
+_FIND_TERMS = Loop(loops.find_terms)
+_COUNT_ROWS = Loop(loops.count_rows)
 
 
-def pair_keys(first: Integers, second: Integers) -> Integers:
+class Terms(NamedTuple):
+    words: list[str]
+    pairs: Integers  # the first word's number × 2³² + the second's, ascending
+    pieces: Integers  # their keys, ascending
+    rows_with: Integers  # each of all those
+
+    def keys(self) -> Integers:
+        word_keys = np.empty(len(self.words), np.uint64)
+        ends = np.cumsum([*map(len, self.words)], dtype=np.int64)
+        _FIND_WORD_KEYS(len(ends), letters_of("".join(self.words)), ends, word_keys)
+        first, second = words_of_pairs(self.pairs)
+        pair_keys = loops.pair_key(word_keys[first], word_keys[second])
+        return np.concatenate([word_keys, pair_keys, self.pieces.astype(np.uint64)])
+
+
+def pairs_of_words(first: Integers, second: Integers) -> Integers:
     return first << 32 | second
 
 
-def words_of_pairs(keys: Integers) -> tuple[Integers, Integers]:
-    return keys >> 32, keys & (2**32 - 1)
-
-
-def _code_points(text: str) -> Integers:
-    return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32).astype(np.int64)
-
-
-def piece_keys(letters: Integers) -> Integers:
-    """One for each run of four letters."""
-    return letters[:-3] << 48 | letters[1:-2] << 32 | letters[2:-1] << 16 | letters[3:]
+def words_of_pairs(pairs: Integers) -> tuple[Integers, Integers]:
+    return pairs >> 32, pairs & (2**32 - 1)
 
 
 def keys_of_pieces(pieces: Sequence[str]) -> Integers:
-    return piece_keys(_code_points("".join(pieces)))[::PIECE_LETTERS]
+    return np.frombuffer("".join(pieces).encode("utf-16-be"), ">i8").astype(np.int64)
 
 
 def pieces_of_keys(keys: Integers) -> list[str]:
     letters = keys.astype(">u8").tobytes().decode("utf-16-be")
     return [letters[start : start + PIECE_LETTERS] for start in range(0, len(letters), PIECE_LETTERS)]
+
+
+def cells_for(keys: Integers, room: int) -> Integers:
+    """A table of these keys, which stays at most half full with so many."""
+    cells = np.zeros((2 << (room - 1).bit_length(), 2), np.uint64)
+    _FILL_TABLE(len(keys), np.ascontiguousarray(keys), cells)
+    return cells
+
+
+def blocks_of(texts: Sequence[str], most_texts: int) -> Iterator[slice]:
+    start = 0
+    ends = np.cumsum([0, *map(len, texts)])
+    while start < len(texts):
+        stop = int(ends.searchsorted(ends[start] + _BLOCK_CHARACTERS))
+        stop = min(stop, start + most_texts, len(texts))
+        yield slice(start, stop)
+        start = stop
+
+
+def terms_in(cut: Cut, texts: int, rule: str, table: TermTable, stride: int) -> Found | None:
+    """None if the table needs more room."""
+    if len(cut.letters) > MAX_CHARACTERS + _BLOCK_CHARACTERS:
+        raise InputError(f"A text has more characters than the limit of {MAX_CHARACTERS:,}.")
+    most = 3 * len(cut.letters) + 2 * len(cut.spans)
+    found = Found(np.empty(most, np.int32), np.empty(texts, np.int64), stride)
+    size = _FIND_TERMS(most, cut.letters, cut.spans, WORD_RULES[rule].spells_out, table, found)
+    return None if size == FULL else Found(found.terms[:size], found.ends, stride)
+
+
+class TermCounter:
+    """Counts the rows that hold each term."""
+
+    def __init__(self, rule: str) -> None:
+        self._rule = rule
+        self._words: list[str] = []
+        self._rebuild(NO_ENTRIES, np.zeros(0, np.int64), 2**12)
+
+    @property
+    def _entries(self) -> Integers:
+        return self._table.entries[: self._table.counts[0]]
+
+    def _rebuild(self, entries: Integers, rows_with: Integers, room: int) -> None:
+        spare = room - len(entries)
+        counts = np.array([len(entries), 0, 0])
+        self._table = TermTable(cells_for(entries[:, 0], room), np.pad(entries, ((0, spare), (0, 0))), counts)
+        self._rows_with = np.pad(rows_with, (0, room - len(rows_with)))
+
+    def add(self, texts: Sequence[str], rows: Integers) -> None:
+        """`rows` counts the rows that hold each text."""
+        for block in blocks_of(texts, len(texts)):
+            if len(self._entries) > _MOST_COUNTED // 2:
+                self._forget_the_rarest()
+            known = len(self._entries)
+            cut = WORD_RULES[self._rule].cut(texts[block])
+            while (found := terms_in(cut, block.stop - block.start, self._rule, self._table, 0)) is None:
+                self._rebuild(self._entries, self._rows_with, 4 * len(self._entries))
+            new = self._entries[known:]
+            self._words += cut.words_at(new[_are(WORD, new), 1:])
+            last_text = np.full(len(self._entries), -1, np.int32)
+            _COUNT_ROWS(len(found.terms), found, rows[block].astype(np.int64), last_text, self._rows_with)
+
+    def _forget_the_rarest(self) -> None:
+        rows_with = self._rows_with[: len(self._entries)]
+        is_kept = rows_with > np.median(rows_with)
+        self._words = self._words_among(is_kept)
+        self._rebuild(self._entries[is_kept], rows_with[is_kept], len(self._rows_with))
+
+    def _words_among(self, is_kept: Flags) -> list[str]:
+        return [self._words[number] for number in np.flatnonzero(is_kept[_are(WORD, self._entries)]).tolist()]
+
+    def commonest(self, rows: int) -> Terms:
+        entries = self._entries
+        rows_with = self._rows_with[: len(entries)]
+        too_rare = np.partition(rows_with, -MAX_TERMS - 1)[-MAX_TERMS - 1] if len(entries) > MAX_TERMS else 0
+        is_word = _are(WORD, entries)
+        is_pair = _are(PAIR, entries)
+        is_kept = rows_with > np.where(is_word, too_rare, max(too_rare, rows >= _FEW_ROWS))
+
+        word_keys = entries[is_word & is_kept, 0]
+        order = word_keys.argsort()
+        pairs = np.flatnonzero(is_pair & is_kept)
+        pairs = pairs[np.isin(entries[pairs, 1:], word_keys).all(axis=1)]
+        first, second = order[word_keys[order].searchsorted(entries[pairs, 1:])].T
+        pair_numbers = pairs_of_words(first, second)
+        pieces = np.flatnonzero(is_kept & ~is_word & ~is_pair)
+        pieces = pieces[entries[pieces, 0].argsort()]
+        counts = rows_with[is_word & is_kept], rows_with[pairs[pair_numbers.argsort()]], rows_with[pieces]
+        piece_keys = entries[pieces, 0].astype(np.int64)
+        return Terms(self._words_among(is_kept), np.sort(pair_numbers), piece_keys, np.concatenate(counts))
+
+
+def _are(sort: int, entries: Integers) -> Flags:
+    return entries[:, 0] >> 62 == sort
+
+
+def joined(old: Terms, new: Terms) -> tuple[Terms, Integers]:
+    """The terms of both, and each old term's number among them."""
+    number_of = {word: number for number, word in enumerate(old.words)}
+    numbers = np.array([number_of.setdefault(word, len(number_of)) for word in new.words], np.int64)
+    new_pairs = pairs_of_words(*(numbers[part] for part in words_of_pairs(new.pairs)))
+    pairs = np.union1d(old.pairs, new_pairs)
+    pieces = np.union1d(old.pieces, new.pieces)
+
+    def places(words: Integers, own_pairs: Integers, own_pieces: Integers) -> Integers:
+        after_words = np.append(pairs.searchsorted(own_pairs), len(pairs) + pieces.searchsorted(own_pieces))
+        return np.append(words, len(number_of) + after_words)
+
+    old_places = places(np.arange(len(old.words)), old.pairs, old.pieces)
+    rows_with = np.zeros(len(number_of) + len(pairs) + len(pieces), np.int64)
+    rows_with[old_places] = old.rows_with
+    rows_with[places(numbers, new_pairs, new.pieces)] += new.rows_with
+    return Terms(list(number_of), pairs, pieces, rows_with), old_places

@@ -2,52 +2,105 @@
 
 import re
 import unicodedata
-from collections.abc import Callable
-from functools import cache
+from collections.abc import Iterable
+from typing import NamedTuple
 
+import numpy as np
+
+from novikoff.base.arrays import Integers
 from novikoff.base.saved import SavedParts
+from novikoff.loops.running import Loop
+from novikoff.loops.terms import ALONE, LETTER, MARK, NOT_YET_KNOWN, OPTIONAL, SPACE, find_words
 
 # Chinese and Japanese put no spaces between words, so each character counts as one. So does each symbol.
-UNSPACED = "\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff"
-_LETTER = rf"[^\W_{UNSPACED}]"
-_WORD = re.compile(rf"{_LETTER}+|[^\s_]")
+UNSPACED = re.compile("[\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff]")
 _VOWEL_POINTS = range(10, 37)  # the combining classes of the marks that Arabic and Hebrew may leave out
 _TATWEEL = "\u0640"  # it only stretches a word
 _DOT_ABOVE = "\u0307"
+_ZERO_WIDTH_SPACE = "\u200b"
+_FIND_WORDS = Loop(find_words)
 
 
-def _by_letters(text: str) -> list[str]:
-    return _WORD.findall(unicodedata.normalize("NFKC", text).lower())
+class Cut(NamedTuple):
+    """Some texts in a row, with a character 0 after each."""
+
+    letters: Integers
+    spans: Integers  # where each word starts and stops; each 0 counts as one
+
+    def words_at(self, spans: Integers) -> list[str]:
+        text = text_of(self.letters)
+        return [text[start:stop] for start, stop in spans.tolist()]
 
 
-def _by_letters_and_marks(text: str) -> list[str]:
+def letters_of(text: str) -> Integers:
+    return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)
+
+
+def text_of(letters: Integers) -> str:
+    return letters.tobytes().decode("utf-32-le", "surrogatepass")
+
+
+class WordRule:
+    """A word is a run of letters and digits, in lower case."""
+
+    name = "letters"
+    spells_out = False  # a Korean syllable's letters, for the pieces of its word
+
+    def __init__(self) -> None:
+        self._kinds = np.zeros(0x110000, np.uint8)  # filled in as characters are met
+        self._kinds[:128] = [self._kind_of(chr(number)) for number in range(128)]
+
+    def _folded(self, text: str) -> str:
+        return unicodedata.normalize("NFKC", text).lower()
+
+    def _kind_of(self, character: str) -> int:
+        if character.isspace() or character == "_":
+            return SPACE
+        return LETTER if character.isalnum() and not UNSPACED.match(character) else ALONE
+
+    def cut(self, texts: Iterable[str]) -> Cut:
+        folded = [text.lower() if text.isascii() else self._folded(text) for text in texts]
+        joined = "\0".join(folded) + "\0"
+        if joined.count("\0") > len(folded):
+            joined = "".join(text.replace("\0", " ") + "\0" for text in folded)
+        letters = letters_of(joined)
+        if not joined.isascii():
+            for number in np.unique(letters[self._kinds[letters] == NOT_YET_KNOWN]).tolist():
+                self._kinds[number] = self._kind_of(chr(number))
+            letters = letters[self._kinds[letters] != OPTIONAL]
+            letters.setflags(write=False)
+        spans = np.empty((len(letters) + 1, 2), np.int32)
+        count = _FIND_WORDS(len(letters), letters, self._kinds, spans)
+        return Cut(letters, spans[:count])
+
+    def words(self, text: str) -> list[str]:
+        cut = self.cut([text])
+        return cut.words_at(cut.spans[:-1])
+
+
+class _WithMarks(WordRule):
     """A vowel sign belongs to its word. Case, and what may be written or left out, make no difference."""
-    if text.isascii():
-        return _WORD.findall(text.lower())
-    optional, word = _patterns()
-    folded = unicodedata.normalize("NFKC", text).casefold()
-    folded = folded.replace(f"i{_DOT_ABOVE}", "i").replace("\u0131", "i")  # Turkish has two, which I cannot tell apart
-    return word.findall(optional.sub("", folded))
+
+    name = "letters and marks"
+    spells_out = True
+
+    def _folded(self, text: str) -> str:
+        folded = unicodedata.normalize("NFKC", text).casefold()
+        return folded.replace(f"i{_DOT_ABOVE}", "i").replace("\u0131", "i")  # capital I stands for both Turkish letters
+
+    def _kind_of(self, character: str) -> int:
+        category = unicodedata.category(character) if ord(character) < 0x10000 else ""
+        if character == _ZERO_WIDTH_SPACE:
+            return SPACE
+        is_vowel_point = category == "Mn" and unicodedata.combining(character) in _VOWEL_POINTS
+        if category == "Cf" or is_vowel_point or character == _TATWEEL:
+            return OPTIONAL
+        return MARK if category.startswith("M") else super()._kind_of(character)
 
 
-@cache
-def _patterns() -> tuple[re.Pattern[str], re.Pattern[str]]:
-    """Of the basic plane alone, for which a set of characters is one quick table."""
-    marks = ""
-    optional = _TATWEEL
-    for character in map(chr, range(0x80, 0x10000)):
-        category = unicodedata.category(character)
-        if category[0] == "M":
-            marks += character
-        if category == "Cf" or (category == "Mn" and unicodedata.combining(character) in _VOWEL_POINTS):
-            optional += character
-    optional = optional.replace("\u200b", "")  # which parts words
-    return re.compile(f"[{optional}]"), re.compile(rf"{_LETTER}+(?:[{marks}]+{_LETTER}*)*|[^\s_\u200b]")
-
-
-FIRST_RULE = "letters"  # of a file that names none
-RULE = "letters and marks"
-WORD_RULES: dict[str, Callable[[str], list[str]]] = {FIRST_RULE: _by_letters, RULE: _by_letters_and_marks}
+FIRST_RULE = WordRule.name  # of a file that names none
+RULE = _WithMarks.name
+WORD_RULES = {rule.name: rule for rule in (WordRule(), _WithMarks())}
 
 
 def rule_in(saved: SavedParts) -> str:

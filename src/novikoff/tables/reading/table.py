@@ -207,7 +207,7 @@ def _encoding_of_arrays(model: Trained, reader: Reader | None) -> Encoding:
             f"{reader.name} has {text.count(len(reader.names), 'column')}. The model needs {model.width}, "
             "or one more with the label."
         )
-    return Encoding(reader.names, False, label, _numbers(names, model))
+    return Encoding(reader.names, False, label, _numbers(names, model), keeps_gaps=model.inputs.keeps_gaps)
 
 
 def _numbers(names: list[str], model: Trained) -> list[Column]:

@@ -30,7 +30,7 @@ def features_in(row: Any, word_rule: str) -> RowFeatures:
     features = RowFeatures({}, {})
     for column, value in row.items():
         if isinstance(value, str):
-            words = WORD_RULES[word_rule](value)
+            words = WORD_RULES[word_rule].words(value)
             terms = dict.fromkeys([*words, *map(" ".join, pairwise(words))])
             share = 1 / math.sqrt(len(terms) or 1)
             features.terms.update({(column, term): share for term in terms})

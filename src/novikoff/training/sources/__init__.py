@@ -6,6 +6,7 @@ from typing import TypeVar
 
 import numpy as np
 
+from novikoff.base import text
 from novikoff.base.arrays import Floats, Integers, Labels
 from novikoff.base.errors import InputError, Option
 from novikoff.base.settings import Settings
@@ -76,7 +77,7 @@ def is_right_on(samples: Samples, predictor: Predictor) -> bool:
 def check_settings(settings: Settings, where: str, *also_refused: str) -> None:
     """Refuse what needs all the rows in memory."""
     if not VARIANTS[settings.algorithm].can_stream:
-        able = " and ".join(name for name, variant in VARIANTS.items() if variant.can_stream)
+        able = text.listing(name for name, variant in VARIANTS.items() if variant.can_stream)
         raise InputError(f"The {settings.algorithm} algorithm cannot work {where}; {able} can.")
     for name in ("trace", "pick", "probability", "early_stopping", "warm_start", *also_refused):
         if getattr(settings, name) != getattr(Settings, name):

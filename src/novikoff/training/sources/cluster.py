@@ -29,6 +29,7 @@ from novikoff.loops.weights import Plane
 from novikoff.training import sources
 from novikoff.training.learner import Learner
 from novikoff.training.sources import Answer, Source, is_lopsided, is_right_on, weighted
+from novikoff.training.variants import VARIANTS
 
 _FAN_IN = 8
 
@@ -53,7 +54,8 @@ class _Survey(NamedTuple):
 class Cluster(Source):
     def __init__(self, settings: Settings, pairs: Sequence[Delayed]) -> None:
         """`pairs` holds a delayed (X, y) for each partition."""
-        checked = dask.persist(*map(delayed(_checked), pairs))
+        allows_gaps = VARIANTS[settings.algorithm].has_curves
+        checked = dask.persist(*(delayed(_checked)(pair, allows_gaps) for pair in pairs))
         found = dask.compute(*map(delayed(_survey), checked))
         parts = [part for part, survey in zip(checked, found, strict=True) if survey]
         sizes = self._take_stock([survey for survey in found if survey])
@@ -173,12 +175,12 @@ def _tree_sum(terms: list[Delayed]) -> Any:
     return terms[0].compute(optimize_graph=False)
 
 
-def _checked(pair: tuple[Any, Any]) -> _Partition | None:
+def _checked(pair: tuple[Any, Any], allows_gaps: bool) -> _Partition | None:
     X, y = pair
     if not X.shape[0] and not len(y):
         return None
     X = as_matrix(X.tocsr() if hasattr(X, "to_scipy_sparse") else X)  # the blocks of pydata's sparse
-    check_finite(X)
+    check_finite(X, allows_gaps)
     classes, labels = find_classes(as_labels(y, X.shape[0]))
     return _Partition(Samples.of(X, labels), classes)
 

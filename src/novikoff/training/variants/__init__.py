@@ -1,7 +1,7 @@
 """The variants of the perceptron, one to a module. docs/architecture.md says how to add one."""
 
 from novikoff.training.learner import Learner
-from novikoff.training.variants import averaged, classic, dual, pocket, voted
+from novikoff.training.variants import additive, averaged, classic, dual, pocket, voted
 
 VARIANTS: dict[str, type[Learner]] = {
     variant.name: variant
@@ -11,5 +11,6 @@ VARIANTS: dict[str, type[Learner]] = {
         pocket.Pocket,
         averaged.Averaged,
         voted.Voted,
+        additive.Additive,
     )
 }

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from types import MappingProxyType
 from typing import Any
 
+from novikoff.base.arrays import Labels
 from novikoff.base.settings import PENALTY_OPTIONS
 from novikoff.linear.predictors import Linear
-from novikoff.linear.runs.run import zero_plane
+from novikoff.linear.runs.run import zero_counters, zero_plane
 from novikoff.loops.state import TrainingState, weights_at
 from novikoff.loops.weights import Plane, average_of
 from novikoff.training.learner import Kept, Learner, Plan, SavedParts, plane_parts, saved_plane
@@ -24,11 +25,21 @@ class Averaged(Learner):
     kept_name = "average"
 
     def zero_state(self, sparse: bool) -> TrainingState:
-        return super().zero_state(sparse)._replace(timed_changes=zero_plane(self.vectors, self.width, sparse))
+        return super().zero_state(sparse)._replace(timed_changes=zero_plane(self.vectors, self.weights_each, sparse))
 
     def plan(self, rows: int, pass_work: float) -> Plan:
         limits = [group.most_passes for group in self.fitted.groups if group.most_passes]
         return Plan(passes=min([passes_to_combine(rows), *limits]))
+
+    def add_classes(self, classes: Labels) -> None:
+        """A long average would outweigh the new class for ever, so it starts again from its own value."""
+        if len(self.classes) > 1 and self.visits and self.recorder is None:
+            mean = mean_plane(self)
+            counters = zero_counters()
+            for name in "updates", "shuffles":
+                counters[name] = self.state.counters[name]
+            self.state = self.zero_state(sparse=True)._replace(live=mean, counters=counters)
+        super().add_classes(classes)
 
     def linear(self) -> Linear:
         return self.in_user_units(mean_plane(self), in_place=self.visits > 0)

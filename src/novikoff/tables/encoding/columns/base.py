@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, NamedTuple, Self
 
+import numpy as np
+
 from novikoff.base.arrays import Floats, Integers, Matrix
 from novikoff.base.saved import SavedParts
 from novikoff.tables.encoding.calendar import DateOrder
@@ -57,6 +59,18 @@ class Column:
     def relearn(self, evidence: Evidence) -> Self:
         """From some of the same rows."""
         return self.learn(evidence)
+
+    def grown(self, cells: Texts, marks: frozenset[str]) -> tuple[Self, Integers]:
+        """With any new values among these cells; and each old feature's place among the features then."""
+        return self, np.arange(self.width)
+
+    def features_of_a_gap(self) -> Floats | None:
+        """None if the column has nothing to fill in."""
+        return np.zeros(self.width)
+
+    def with_gaps_kept(self) -> Self:
+        """The same column, but it encodes a missing number as NaN."""
+        return self
 
     @property
     def width(self) -> int:

@@ -1,16 +1,18 @@
 """A column of categories: one feature of 0 or 1 for each. A missing value is a category of its own."""
 
-from dataclasses import dataclass
+from collections import Counter
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 
+from novikoff.base.arrays import Floats, Integers
 from novikoff.base.saved import SavedParts
-from novikoff.tables.encoding.cells import Batch
-from novikoff.tables.encoding.census import Tally
+from novikoff.tables.encoding.cells import EMPTY, Batch, Texts
+from novikoff.tables.encoding.census import MAX_CATEGORIES, Tally
 from novikoff.tables.encoding.columns.base import Column, Events, Evidence, Slots
-from novikoff.tables.encoding.spellings import UNKNOWN, Vocabulary
+from novikoff.tables.encoding.spellings import UNKNOWN, Vocabulary, merge_variants, spelling
 
 _GAP = ""
 
@@ -35,6 +37,24 @@ class Category(Column):
         if tally.categories.total() < tally.rows:
             return cls(tally.name, [*categories, _GAP], _GAP)
         return cls(tally.name, categories)
+
+    def grown(self, cells: Texts, marks: frozenset[str]) -> tuple[Self, Integers]:
+        new: Counter[str] = Counter()
+        has_gaps = bool((cells.codes == EMPTY).any())
+        for value, count in zip(cells.values, cells.counts.tolist(), strict=True):
+            has_gaps |= value in marks and value not in self.categories
+            if value not in marks and self._vocabulary.number(value, cells.decimal) == UNKNOWN:
+                new[spelling(value, cells.decimal)] += count
+        merge_variants(new)
+        column = self
+        if new and self.width + len(new) <= MAX_CATEGORIES:
+            column = replace(self, categories=[*self.categories, *sorted(new)])
+        if has_gaps and self.fill is None:
+            column = replace(column, categories=[*column.categories, _GAP], fill=_GAP)
+        return column, np.arange(self.width)
+
+    def features_of_a_gap(self) -> Floats:
+        return np.array([category == self.fill for category in self.categories], np.float64)
 
     @property
     def width(self) -> int:

@@ -5,7 +5,7 @@ within the range that training saw, so that a trend is not followed far past the
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self, get_args
 
 import numpy as np
@@ -94,6 +94,12 @@ class Date(Column):
     def relearn(self, evidence: Evidence) -> Self:
         return self.learn(evidence._replace(date_order=self.order))
 
+    def features_of_a_gap(self) -> Floats:
+        return np.append((self.middle - self.earliest) / DAY, np.zeros(self.width - 1))
+
+    def with_gaps_kept(self) -> Self:
+        return replace(self, middle=np.nan)
+
     def feature_names(self) -> list[str]:
         parts = ["days since the first", *(part for cycle in self.cycles for part in _CYCLES[cycle])]
         return [f"{self.name}: {part}" for part in parts]
@@ -108,8 +114,8 @@ class Date(Column):
         seconds = np.append(by_value, np.nan)
         trend = (np.nan_to_num(seconds, nan=self.middle).clip(self.earliest, self.latest) - self.earliest) / DAY
         parts = [feature(seconds) for cycle in self.cycles for feature in _CYCLES[cycle].values()]
-        values = np.nan_to_num(np.column_stack([trend, *parts]))[cells.codes]
-        events.filled += int(np.isnan(seconds)[cells.codes].sum())
+        values = np.column_stack([trend, *map(np.nan_to_num, parts)])[cells.codes]
+        events.filled += int((np.isnan(seconds) & ~np.isnan(trend))[cells.codes].sum())
         return Slots(np.arange(values.shape[1]), values)
 
     def recognises(self, cell: str) -> bool | None:

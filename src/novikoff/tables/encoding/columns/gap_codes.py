@@ -57,6 +57,9 @@ class NumberWithGapCodes(Column):
     def relearn(self, evidence: Evidence) -> Self:
         return self.with_codes(self.codes, evidence)
 
+    def features_of_a_gap(self) -> Floats:
+        return np.array([self.fill, 1.0])
+
     def feature_names(self) -> list[str]:
         return [self.name, f"{self.name}=(missing)"]
 

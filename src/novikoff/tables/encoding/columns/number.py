@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -35,6 +35,12 @@ class Number(Column):
         tally = evidence.tally
         mean = tally.total / max(tally.numbers, 1)
         return cls(tally.name, mean if math.isfinite(mean) else float(np.nan_to_num(mean)))
+
+    def features_of_a_gap(self) -> Floats | None:
+        return None if self.fill is None else np.array([self.fill])
+
+    def with_gaps_kept(self) -> Self:
+        return replace(self, fill=math.nan)
 
     @property
     def width(self) -> int:
@@ -75,7 +81,7 @@ def encode_numbers(
             place_in_file = batch.place(is_gap.argmax(), column.name)
             raise InputError(f"{place_in_file}: the value is missing, and this model has none to fill in.")
         numbers[is_gap] = column.fill
-        events.filled += int(is_gap.sum())
+        events.filled += int(np.count_nonzero(is_gap & ~np.isnan(numbers)))
     return values
 
 

@@ -1,0 +1,246 @@
+"""Which features get a curve, where its knots lie, and what one update does to it.
+
+A curve is a sum of ramps, one between each two knots, and a straight line. That is Rosenblatt's fixed first layer.
+The ramps are never built: a curve is kept as its values at the knots, and an update adds a row of `likeness`.
+"""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from novikoff.base.arrays import Flags, Floats, Integers, Matrix, cells, dense, even_fractions
+from novikoff.base.errors import InputError
+from novikoff.linear.groups import Groups, outside
+from novikoff.linear.narrowing import UsedColumns
+from novikoff.linear.samples import Samples, check_finite
+from novikoff.loops import curves as loops
+from novikoff.loops.curves import GAP, GAPS, GREATEST, LEAST, NO_CURVE, NON_ZEROS, SQUARES, SUM, Knots
+from novikoff.loops.rows import SLOTS, rows_of
+from novikoff.loops.running import Loop
+
+MAX_CURVES = 100_000
+_ADD_TALLIES = Loop(loops.add_tallies)
+_PLACE_KNOTS = Loop(loops.place_knots)
+_ROWS_FOR_KNOTS = 4096
+_ROWS_TO_MERGE = 512
+_FEW_ROWS = 500
+_ROWS_TO_SHOW_CLASSES = 10
+_LEAST_FILLED = 0.03  # a feature that is zero in more rows stays straight, so that sparse rows stay small
+_RAMPS = np.tri(SLOTS, GAP - 1, -1)  # each ramp's value at each knot
+_LEVELS = np.sin(np.linspace(0, np.pi / 2, GAP)) ** 2  # quantiles: closer in the tails, where rare classes lie
+_STRIDES = np.append(np.diff(_LEVELS)[:-1] / (1 - _LEVELS[:-2]), 1.0)
+
+# These shape the default model. They did best over 33 public tables, and half or twice as much changes little.
+_BEND = 3.0  # the squared length of all a curve's ramps together, from its first knot to its last
+_ROWS_TO_BEND = 100  # of a rarer class, at which the ramps count half: fewer rows bear only a straight line
+_LINE = 0.5  # the variance of a curve's straight line
+_TALLEST = 4.0  # standard deviations, at which that line is cut off
+_STRAIGHT = 2.0  # the square of a usual value, in a feature with no curve
+_MARGIN = 3.0  # times what an update adds to a usual row's own score
+
+
+@dataclass(frozen=True, eq=False)
+class Basis:
+    rows: int
+    tallies: Floats  # see `loops.curves`
+    groups: Groups
+    curved: Integers  # the features that have a curve, ascending
+    places: Floats  # of their knots; see `Knots`
+    shares: Floats  # of the rows that each of a curve's slots scores
+    evidence: float  # about how many rows each of the rarer classes has
+    digest: str = ""  # of the last rows, while there have been few
+
+    @classmethod
+    def of(cls, samples: Samples, groups: Groups) -> "Basis":
+        tallies = _tallies_with(np.zeros((6, samples.X.shape[1])), samples)
+        rows = len(samples.active)
+        curved = np.flatnonzero(_want_a_curve(tallies, rows, groups))
+        columns = _columns_of(samples, curved, min(rows, _ROWS_FOR_KNOTS))
+        return cls(rows, tallies, groups, curved, *_knots_of(columns), _evidence_in(samples), _digest(samples, rows))
+
+    def including(self, samples: Samples) -> "Basis":
+        """The same basis, unless the earlier rows were few, or these lie outside their range."""
+        tallies = _tallies_with(self.tallies.copy(), samples)
+        is_wider = (tallies[[LEAST, GREATEST]] != self.tallies[[LEAST, GREATEST]]).any(axis=0)
+        rows = self.rows + len(samples.active)
+        has_a_curve = _want_a_curve(tallies, rows, self.groups)
+        has_a_curve[self.curved] = True
+        curved = np.flatnonzero(has_a_curve)
+        digest = _digest(samples, self.rows)
+        if digest == self.digest and len(curved) == len(self.curved) and not (is_wider & self._is_alone).any():
+            return self
+        count = int(np.clip(_ROWS_TO_MERGE * len(samples.active) / rows, 1, _ROWS_TO_MERGE - 1))
+        old = self._typical_values(curved, _ROWS_TO_MERGE - count)
+        columns = np.hstack([old, _columns_of(samples, curved, count)])
+        evidence = self.evidence + _evidence_in(samples)
+        digest = _digest(samples, rows)
+        return Basis(rows, tallies, self.groups, curved, *_knots_of(columns), evidence, digest)
+
+    def _typical_values(self, features: Integers, count: int) -> Floats:
+        """They stand for the earlier rows, and include each feature's least and greatest."""
+        places = np.zeros((len(features), SLOTS))
+        shares = np.zeros(places.shape)
+        non_zeros = self.tallies[NON_ZEROS, features]
+        places[:, 1] = self.tallies[SUM, features] / np.maximum(non_zeros, 1)
+        shares[:, 1] = non_zeros / self.rows
+        shares[:, 0] = 1 - shares[:, 1]
+        had_a_curve = features.searchsorted(self.curved)
+        places[had_a_curve] = np.where(np.isfinite(self.places), self.places, np.nan)
+        shares[had_a_curve] = self.shares
+        levels = np.linspace(1e-9, 1 - 1e-9, count)
+        slots = (shares.cumsum(axis=1)[:, None, :-1] < levels[:, None]).sum(axis=2)
+        return np.take_along_axis(places, slots, axis=1)
+
+    def widened(self, used: UsedColumns, groups: Groups) -> "Basis":
+        return replace(self, tallies=used.widen(self.tallies), groups=groups, curved=used.columns[self.curved])
+
+    @property
+    def width(self) -> int:
+        return self.tallies.shape[1]
+
+    @property
+    def bend(self) -> float:
+        return _BEND * self.evidence / (self.evidence + _ROWS_TO_BEND)
+
+    @cached_property
+    def starts(self) -> Integers:
+        """Each feature's first slot, and then the count of slots."""
+        sizes = np.ones(self.width + 1, np.int64)
+        sizes[0] = 0
+        sizes[self.curved + 1] = SLOTS
+        return sizes.cumsum()
+
+    @cached_property
+    def slots_of_curves(self) -> Integers:
+        return self.starts[self.curved, None] + np.arange(SLOTS)
+
+    @cached_property
+    def _is_alone(self) -> Flags:
+        return outside(self.groups, self.width)
+
+    @cached_property
+    def _usual_size(self) -> Floats:
+        """Of each feature's non-zeros. Where a sample of a stream showed none, the other features tell."""
+        is_seen = self.tallies[NON_ZEROS] > 0
+        sizes = np.sqrt(self.tallies[SQUARES] / np.maximum(self.tallies[NON_ZEROS], 1))
+        if is_seen.any() and not is_seen.all():
+            sizes[~is_seen] = np.median(sizes[is_seen])
+        return np.where(sizes > 0, sizes, 1.0)
+
+    @cached_property
+    def knots(self) -> Knots:
+        curve_of = np.full(self.width, NO_CURVE)
+        curve_of[self.curved] = np.arange(len(self.curved))
+        is_seen = self.tallies[NON_ZEROS] > 0
+        lows = np.where(is_seen, self.tallies[LEAST], -self._usual_size)
+        highs = np.where(is_seen, self.tallies[GREATEST], self._usual_size)
+        for group in self.groups:
+            lows[group.features] = -np.inf
+            highs[group.features] = np.inf
+        lows[self.curved] = self.places[:, 0]
+        highs[self.curved] = self.places.max(axis=1, where=self._is_knot, initial=-np.inf)
+        means = self.tallies[SUM] / np.maximum(self.rows - self.tallies[GAPS], 1)
+        return Knots(self.starts, curve_of, lows, highs, means, self.places)
+
+    @cached_property
+    def average_row(self) -> Floats:
+        """What each slot's weight counts for in the mean score of the training rows."""
+        average = np.zeros(self.starts[-1])
+        average[self.starts[:-1]] = self.knots.means
+        average[self.slots_of_curves] = self.shares
+        return average
+
+    @cached_property
+    def _is_knot(self) -> Flags:
+        return np.isfinite(self.places)
+
+    @cached_property
+    def likeness(self) -> Floats:
+        """For each curve, the inner products of the first layer's outputs at each two slots."""
+        is_knot = self._is_knot
+        shares = self.shares * is_knot
+        shares /= np.maximum(shares.sum(axis=1, keepdims=True), 1e-300)
+        ramp_counts = np.maximum(is_knot.sum(axis=1) - 1, 1)
+        ramps = _RAMPS - (shares @ _RAMPS)[:, None]
+        ramps *= np.sqrt(self.bend / ramp_counts)[:, None, None]
+
+        line = np.where(is_knot, self.places, 0.0)
+        line -= (shares * line).sum(axis=1, keepdims=True)
+        deviations = np.sqrt((shares * line**2).sum(axis=1, keepdims=True))
+        line = (line / np.where(deviations > 0, deviations, np.inf)).clip(-_TALLEST, _TALLEST) * _LINE**0.5
+
+        outputs = np.concatenate([ramps, line[:, :, None]], axis=2) * is_knot[:, :, None]
+        likeness = outputs @ outputs.transpose(0, 2, 1)
+        likeness[:, GAP, GAP] = 1.0
+        return likeness
+
+    def gains_and_margin(self, standardize: bool) -> tuple[Floats, float]:
+        """What a straight slot's steps are multiplied by, and the update margin for a step of 1."""
+        is_straight = self._is_alone.copy()
+        is_straight[self.curved] = False
+        gains = _STRAIGHT / self._usual_size**2 if standardize else np.ones(self.width)
+        squares = self.tallies[SQUARES] / self.rows
+        length = (self.shares * self.likeness.diagonal(axis1=1, axis2=2)).sum() + (gains * squares)[is_straight].sum()
+        margin = _MARGIN * length
+        for group in self.groups:
+            gains[group.features] = max(1.0, length)  # as much as all the others
+            margin += group.margin_factor * max(1.0, length) * squares[group.features].sum()
+        by_slot = np.ones(self.starts[-1])
+        by_slot[self.starts[:-1]] = gains
+        return by_slot, float(margin)
+
+
+def _tallies_with(tallies: Floats, samples: Samples) -> Floats:
+    X = samples.X
+    rows = rows_of(X)
+    _ADD_TALLIES.over_rows(len(samples.active), cells(X), lambda: (rows, samples.active, tallies), False)
+    peaks = np.maximum(tallies[GREATEST], -tallies[LEAST])
+    is_unsafe = (peaks > 1e140) | ((peaks > 0) & (peaks < 1e-140))
+    if is_unsafe.any():
+        check_finite(X, allows_gaps=True)
+        feature = is_unsafe.argmax()
+        raise InputError(f"Feature {feature + 1} has values of size {peaks[feature]:.0e}. Rescale the data.")
+    return tallies
+
+
+def _want_a_curve(tallies: Floats, rows: int, groups: Groups) -> Flags:
+    """Words need none, nor does a feature that is 0 or one other value."""
+    other = tallies[LEAST] + tallies[GREATEST]
+    has_both_signs = tallies[LEAST] * np.sign(tallies[GREATEST]) < 0
+    varies = has_both_signs | (np.abs(tallies[SUM] - tallies[NON_ZEROS] * other) > 1e-9 * np.abs(other) * rows**0.5)
+    is_filled = tallies[NON_ZEROS] + tallies[GAPS] >= _LEAST_FILLED * rows
+    wanted = (varies | (tallies[GAPS] > 0)) & is_filled & outside(groups, len(other))
+    if np.count_nonzero(wanted) > MAX_CURVES:
+        raise InputError(f"{np.count_nonzero(wanted):,} columns would need a curve; the limit is {MAX_CURVES:,}.")
+    return wanted
+
+
+def _columns_of(samples: Samples, features: Integers, count: int) -> Floats:
+    """These features in so many of the rows, which are spread evenly."""
+    rows = samples.active
+    if count != len(rows):
+        rows = rows[np.sort((even_fractions(np.arange(count)) * len(rows)).astype(np.intp))]
+    some: Matrix = samples.X[rows]
+    return np.ascontiguousarray(dense(some[:, features]).T)
+
+
+def _knots_of(columns: Floats) -> tuple[Floats, Floats]:
+    columns.sort(axis=1)
+    places = np.full((len(columns), SLOTS), np.inf)
+    shares = np.zeros(places.shape)
+    _PLACE_KNOTS(columns.size, columns, _STRIDES, places, shares)
+    return places, shares
+
+
+def _evidence_in(samples: Samples) -> float:
+    rows = len(samples.active)
+    if rows < _ROWS_TO_SHOW_CLASSES:
+        return rows / 3
+    sizes = np.bincount(samples.labels[samples.active])
+    return float((rows - sizes.max()) / max(np.count_nonzero(sizes) - 1, 1) + 1)
+
+
+def _digest(samples: Samples, rows: int) -> str:
+    """The same rows again tell nothing new."""
+    return samples.fingerprint() if rows < _FEW_ROWS else ""

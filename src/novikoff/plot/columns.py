@@ -1,0 +1,118 @@
+"""Each column of an additive model as a curve or as bars, with where the training rows lie."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib import pyplot
+
+from novikoff.analysis.effects import Effect, effects_of
+from novikoff.base import text
+from novikoff.base.errors import InputError
+from novikoff.plot.style import GREY, Drawing, caption, colour, core_of, marker, plain_text
+
+_MOST_PANELS = 12
+_MOST_BARS = 8
+_MOST_CLASSES = 7
+_LONG_TAIL = 10  # times the span of the middle knots
+
+
+def curves(model: Any, ax: Any = None, *, columns: Sequence[str] | None = None) -> Drawing:
+    """Draw what each column adds to the score of an `AdditivePerceptron`, beside an average training row.
+
+    It shows the twelve strongest columns, or those named in `columns`. `ax` is one axes or several, one for each.
+    """
+    core = core_of(model)
+    effects = effects_of(core)
+    shown = effects[:_MOST_PANELS] if columns is None else _named(effects, columns)
+    axes = _new_axes(len(shown)) if ax is None else list(np.ravel(ax))
+    shown = shown[: len(axes)]
+    classes = core.classes.tolist()[-len(shown[0].parts) :][:_MOST_CLASSES]
+    reach = 1.15 * max(np.abs(effect.parts[: len(classes), _entries(effect)]).max(initial=0) for effect in shown) or 1
+    names = [effect.names[entry] for effect in shown if not len(effect.knots) for entry in _entries(effect)]
+    artists = {}
+    with plain_text([*classes, *(effect.column for effect in shown), *names]):
+        for own, effect in zip(axes, shown, strict=False):
+            draw = _curve if len(effect.knots) else _bars
+            artists[effect.column] = draw(own, effect, len(classes), reach)
+            own.set_title(caption(effect.column, 34), fontsize="medium")
+            own.spines[["top", "right"]].set_visible(False)
+            own.tick_params(labelsize="small")
+        if ax is None:
+            _add_headings(axes[0].figure, classes, artists[shown[0].column], len(effects) - len(shown))
+    return Drawing(axes, artists)
+
+
+def _named(effects: list[Effect], columns: Sequence[str]) -> list[Effect]:
+    by_name = {effect.column: effect for effect in effects}
+    names = [columns] if isinstance(columns, str) else list(columns)
+    if not names or not by_name.keys() >= set(names):
+        raise InputError(f"columns must name some of {text.listing(by_name, 20)}, not {names}.")
+    return [by_name[name] for name in names]
+
+
+def _new_axes(count: int) -> list[Any]:
+    across = 2 if count == 4 else min(count, 3)
+    down = math.ceil(count / across)
+    figure = pyplot.figure(figsize=(max(3.7 * across, 6), 2.4 * down + 1), layout="constrained")
+    return [figure.add_subplot(down, across, number + 1) for number in range(count)]
+
+
+def _add_headings(figure: Any, classes: list[Any], marks: list[Any], left_out: int) -> None:
+    whose = f"for {caption(classes[0])}" if len(classes) == 1 else "of each class"
+    more = f" ({text.count(left_out, 'column')} not shown)" if left_out else ""
+    figure.suptitle(f"What each column adds to the score {whose}")
+    if len(classes) > 1:
+        figure.legend(marks, [caption(name, 20) for name in classes], loc="outside right center", frameon=False)
+    figure.supxlabel(f"Grey bars and percentages show where the training rows lie{more}.", fontsize="small")
+
+
+def _entries(effect: Effect) -> Any:
+    """All of a curve's; of categories or words, those that move the scores most."""
+    if len(effect.knots):
+        return np.arange(len(effect.shares))
+    strongest = np.argsort(-(effect.parts**2).mean(axis=0) * effect.shares, kind="stable")[:_MOST_BARS]
+    return strongest[np.argsort(-effect.parts[0, strongest], kind="stable")]
+
+
+def _curve(ax: Any, effect: Effect, classes: int, reach: float) -> list[Any]:
+    knots = effect.knots
+    count = len(knots)
+    ax.axhline(0, color=GREY, linewidth=0.6)
+    lines = [
+        ax.plot(knots, effect.parts[c, :count], color=colour(c), marker=marker(c), markersize=3)[0]
+        for c in range(classes)
+    ]
+    if count > 8 and np.ptp(knots) > _LONG_TAIL * np.ptp(knots[2:-3]):
+        ax.set_xscale("symlog", linthresh=10 ** np.ceil(np.log10(np.abs(knots[knots != 0]).min())))
+        ax.xaxis.set_major_formatter(lambda value, _: text.number(value, 3))
+    # Each knot's rows are spread over the stretch that is nearest to it.
+    on_screen = ax.xaxis.get_transform().transform(knots)
+    edges = np.concatenate([on_screen[:1], (on_screen[1:] + on_screen[:-1]) / 2, on_screen[-1:]])
+    density = effect.shares[:count] / np.maximum(np.diff(edges), np.ptp(edges) / 50 or 1)
+    edges = ax.xaxis.get_transform().inverted().transform(edges)
+    heights = 0.25 * density / (density.max() or 1)
+    ax.stairs(heights, edges, fill=True, color=GREY, alpha=0.3, transform=ax.get_xaxis_transform())
+    if effect.names:
+        for c in range(classes):
+            place = ax.get_yaxis_transform()
+            ax.plot(1.05, effect.parts[c, -1], marker(c), color=colour(c), transform=place, clip_on=False)
+        label = f"missing\n{effect.shares[-1]:.0%}"
+        ax.text(1.05, 0, label, transform=ax.transAxes, ha="center", va="bottom", fontsize="x-small")
+    ax.set_ylim(-reach, reach)
+    return lines
+
+
+def _bars(ax: Any, effect: Effect, classes: int, reach: float) -> list[Any]:
+    entries = _entries(effect)
+    places = np.arange(len(entries))
+    thickness = 0.8 / classes
+    bars = [
+        ax.barh(places + (c + 0.5) * thickness - 0.4, effect.parts[c, entries], thickness, color=colour(c))
+        for c in range(classes)
+    ]
+    ax.set_yticks(places, [f"{caption(effect.names[entry], 18)}  {effect.shares[entry]:.0%}" for entry in entries])
+    ax.axvline(0, color=GREY, linewidth=0.6)
+    ax.set(xlim=(-reach, reach), ylim=(max(len(entries), 3) - 0.4, -0.6))
+    return bars
