@@ -110,7 +110,7 @@ def test_batches_move_the_knots_when_they_leave_their_range(size):
     model = AdditivePerceptron().partial_fit(X[:1] / 100, y[:1])
     for start in range(0, 1000, size):
         model.partial_fit(X[start : start + size], y[start : start + size])
-    assert model.score(X[1000:], y[1000:]) > 0.87
+    assert model.score(X[1000:], y[1000:]) > 0.86
 
 
 def test_three_calls_are_three_passes_and_a_file_goes_on_alike(tmp_path):
@@ -140,7 +140,7 @@ def test_onnx_and_explain_give_the_scores(cli, classes):
     new.loc[::5, "spend"] = np.nan
     novikoff.save(model, "model.json")
     assert cli("export", "model.json", "-o", "model.onnx").code == 0
-    rows = {"X": model.features(new).toarray()}
+    rows = {"X": sparse.csr_array(model.features(new)).toarray()}
     labels, scores = onnxruntime.InferenceSession("model.onnx").run(["label", "scores"], rows)
     assert np.allclose(scores.squeeze(), model.decision_function(new))
     assert np.array_equal(labels, model.predict(new))

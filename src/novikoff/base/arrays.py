@@ -1,6 +1,9 @@
 """The kinds of array that the package passes around."""
 
+import copy
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from itertools import accumulate
 from typing import TYPE_CHECKING, TypeAlias, TypeVar
 
 import numpy as np
@@ -45,6 +48,35 @@ def stack(parts: Sequence[Matrix]) -> Matrix:
     from scipy import sparse
 
     return sparse.vstack([sparse.csr_array(part) for part in parts], format="csr")
+
+
+def sparse_rows(values: Floats, columns: Integers, starts: Integers, width: int) -> Matrix:
+    """From parts that are known to be sound. SciPy's own checks would take longer than scoring a row."""
+    index_type = np.int32 if len(values) < 2**31 else np.int64
+    X = copy.copy(_empty_rows(len(starts) - 1, width))
+    X.data = values
+    X.indices = columns.astype(index_type, copy=False)
+    X.indptr = starts.astype(index_type, copy=False)
+    return X
+
+
+@lru_cache(4)
+def _empty_rows(count: int, width: int) -> "csr_array":
+    from scipy.sparse import csr_array
+
+    return csr_array((count, width))
+
+
+def side_by_side(parts: Sequence["csr_array"]) -> Matrix:
+    if len(parts) == 1:
+        return parts[0]
+    if parts[0].shape[0] > 1:
+        from scipy.sparse import hstack
+
+        return hstack(parts, format="csr")
+    firsts = list(accumulate((part.shape[1] for part in parts), initial=0))
+    columns = np.concatenate([part.indices + first for part, first in zip(parts, firsts, strict=False)])
+    return sparse_rows(np.concatenate([part.data for part in parts]), columns, np.array([0, len(columns)]), firsts[-1])
 
 
 def blocks(count: int, cells_each: float, most_cells: int = 2**22) -> Iterator[slice]:

@@ -50,6 +50,7 @@ class Basis:
     shares: Floats  # of the rows that each of a curve's slots scores
     evidence: float  # about how many rows each of the rarer classes has
     digest: str = ""  # of the last rows, while there have been few
+    values: Floats | None = None  # of each curve, sorted, while a stream has brought few rows
 
     @classmethod
     def of(cls, samples: Samples, groups: Groups) -> "Basis":
@@ -70,12 +71,19 @@ class Basis:
         digest = _digest(samples, self.rows)
         if digest == self.digest and len(curved) == len(self.curved) and not (is_wider & self._is_alone).any():
             return self
-        count = int(np.clip(_ROWS_TO_MERGE * len(samples.active) / rows, 1, _ROWS_TO_MERGE - 1))
-        old = self._typical_values(curved, _ROWS_TO_MERGE - count)
-        columns = np.hstack([old, _columns_of(samples, curved, count)])
         evidence = self.evidence + _evidence_in(samples)
-        digest = _digest(samples, rows)
-        return Basis(rows, tallies, self.groups, curved, *_knots_of(columns), evidence, digest)
+        count = int(np.clip(_ROWS_TO_MERGE * len(samples.active) / rows, 1, _ROWS_TO_MERGE - 1))
+        if rows <= _ROWS_TO_MERGE:
+            count = len(samples.active)
+        old = self._typical_values(curved, min(rows, _ROWS_TO_MERGE) - count)
+        columns = np.hstack([old, _columns_of(samples, curved, count)])
+        places, shares = _knots_of(columns)
+        if self.rows >= _FEW_ROWS:  # knots that have settled move only if they must
+            stays = ~is_wider[self.curved]
+            places[curved.searchsorted(self.curved[stays])] = self.places[stays]
+            shares[curved.searchsorted(self.curved[stays])] = self.shares[stays]
+        values = columns if rows < _FEW_ROWS else None
+        return Basis(rows, tallies, self.groups, curved, places, shares, evidence, _digest(samples, rows), values)
 
     def _typical_values(self, features: Integers, count: int) -> Floats:
         """They stand for the earlier rows, and include each feature's least and greatest."""
@@ -90,7 +98,10 @@ class Basis:
         shares[had_a_curve] = self.shares
         levels = np.linspace(1e-9, 1 - 1e-9, count)
         slots = (shares.cumsum(axis=1)[:, None, :-1] < levels[:, None]).sum(axis=2)
-        return np.take_along_axis(places, slots, axis=1)
+        values = np.take_along_axis(places, slots, axis=1)
+        if self.values is not None:
+            values[had_a_curve] = self.values[:, (levels * self.values.shape[1]).astype(np.intp)]
+        return values
 
     def widened(self, used: UsedColumns, groups: Groups) -> "Basis":
         return replace(self, tallies=used.widen(self.tallies), groups=groups, curved=used.columns[self.curved])

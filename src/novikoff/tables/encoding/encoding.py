@@ -2,12 +2,11 @@
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import cast
 
 import numpy as np
 
 from novikoff.base import text
-from novikoff.base.arrays import Flags, Floats, Integers, Matrix
+from novikoff.base.arrays import Flags, Floats, Integers, Matrix, side_by_side, sparse_rows
 from novikoff.base.errors import InputError
 from novikoff.linear.groups import Group, Groups
 from novikoff.tables.encoding import matching
@@ -59,8 +58,8 @@ class Encoding:
         return all(isinstance(column, Number) for column in self.columns)
 
     @cached_property
-    def is_one_text(self) -> bool:
-        return len(self.columns) == 1 and isinstance(self.columns[0], Words)
+    def _is_all_text(self) -> bool:
+        return 0 < self.word_features == self.width
 
     @cached_property
     def word_features(self) -> int:
@@ -127,8 +126,8 @@ class Encoding:
             events.looked_up[INDICES] += batch.matrix.size
             events.unseen[INDICES] += batch.matrix.size - matrix.size
             return matrix
-        if self.is_one_text:
-            return cast(Matrix, self.columns[0].encode(batch, self.marks, events))
+        if self._is_all_text:
+            return side_by_side([column.encode(batch, self.marks, events) for column in self.columns])
         numbers = encode_numbers(*self._numbers, batch, self.marks, events)
         if self.is_plain:
             return numbers
@@ -139,11 +138,7 @@ class Encoding:
         free_text = [part for part in parts if part is not None and not isinstance(part, Slots)]
         slots = [part for part in parts if part is None or isinstance(part, Slots)]
         matrices = [self._from_slots(numbers, slots), *free_text] if slots else free_text
-        if len(matrices) == 1:
-            return matrices[0]
-        from scipy.sparse import hstack
-
-        return hstack(matrices, format="csr")
+        return side_by_side(matrices)
 
     def _from_slots(self, numbers: Floats, parts: list[Slots | None]) -> Matrix:
         """Where a part is None, the next column of numbers takes its place."""
@@ -165,9 +160,7 @@ class Encoding:
 
         width = self.width - self.word_features
         if self.word_features or width > max(64, 4 * slot):
-            from scipy.sparse import csr_array
-
-            return csr_array((values.ravel(), features.ravel(), np.arange(rows + 1) * slot), shape=(rows, width))
+            return sparse_rows(values.ravel(), features.ravel(), np.arange(rows + 1) * slot, width)
         X = np.zeros((rows, width))
         X[np.arange(rows)[:, None], features] = values
         return X

@@ -83,7 +83,7 @@ class Inputs:
                 raise InputError("The model was fitted on an array, so it has no names for records or texts to go by.")
             return check(X)
         matrix = encoding.encode(_batch_of(frame, encoding), events)
-        return matrix if encoding.is_one_text and matrix.shape[0] else as_matrix(matrix)
+        return matrix if frame.rows == 1 else as_matrix(matrix)
 
     def cells_in(self, X: Any) -> list[Batch]:
         """If X is a frame that could bring new categories or words."""

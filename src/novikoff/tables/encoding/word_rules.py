@@ -29,7 +29,7 @@ class Cut(NamedTuple):
 
     def words_at(self, spans: Integers) -> list[str]:
         text = text_of(self.letters)
-        return [text[start:stop] for start, stop in spans.tolist()]
+        return [text[start:stop] for start, stop in zip(*spans.T.tolist(), strict=True)]
 
 
 def letters_of(text: str) -> Integers:

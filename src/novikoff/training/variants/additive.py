@@ -1,6 +1,5 @@
 """The averaged rule with a curve for each numeric column. `linear.basis` has the method."""
 
-import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
@@ -74,7 +73,7 @@ class Additive(Averaged):
         raise InputError(Option("coef_init"), " cannot work with the additive algorithm, which has curves.")
 
     def plan(self, rows: int, pass_work: float) -> Plan:
-        passes = min(math.ceil(_VISITS / rows), _MOST_PASSES)
+        passes = min(max(round(_VISITS / rows), 2), _MOST_PASSES)
         return super().plan(rows, pass_work) if self.fitted.groups else Plan(passes=passes)
 
     def open(self, samples: Samples, order: Integers | None = None, history: History | None = None) -> Passes:
@@ -121,6 +120,8 @@ class Additive(Averaged):
         is_knot = np.isfinite(basis.places)
         knots = {"knots": np.where(is_knot, basis.places, 0.0), "knot_counts": is_knot.sum(axis=1)}
         parts = {name: getattr(basis, name) for name in ("rows", "tallies", "curved", "shares", "evidence", "digest")}
+        if basis.values is not None:
+            parts |= {"values": np.nan_to_num(basis.values), "gaps": np.isnan(basis.values) * 1.0}
         return super().saved_parts() | knots | parts
 
     def restore(self, saved: SavedParts) -> None:
@@ -134,7 +135,11 @@ class Additive(Averaged):
         tallies = saved.floats("tallies", 6, self.width)
         shares = saved.floats("shares", len(curved), SLOTS)
         evidence = abs(saved.number("evidence"))
-        self._take(Basis(rows, tallies, self.fitted.groups, curved, places, shares, evidence, saved.text("digest")))
+        basis = Basis(rows, tallies, self.fitted.groups, curved, places, shares, evidence, saved.text("digest"))
+        if saved.has("values"):
+            values, gaps = (saved.floats(name, len(curved), rows) for name in ("values", "gaps"))
+            basis = replace(basis, values=np.where(gaps, np.nan, values))
+        self._take(basis)
         self.state = self.zero_state(sparse=True)._replace(counters=self.state.counters)
         super().restore(saved)
 

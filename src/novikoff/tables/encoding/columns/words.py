@@ -13,7 +13,7 @@ from typing import Any, Self
 import numpy as np
 
 from novikoff.base import threads
-from novikoff.base.arrays import Floats, Integers, Matrix
+from novikoff.base.arrays import Floats, Integers, Matrix, sparse_rows
 from novikoff.base.saved import SavedParts
 from novikoff.loops.running import Loop
 from novikoff.loops.terms import TermTable, weigh
@@ -72,7 +72,7 @@ class Words(Column):
     def _terms(self) -> Terms:
         return Terms(self.words, self.pairs, self.pieces, self.rows_with)
 
-    @property
+    @cached_property
     def width(self) -> int:
         return len(self.rows_with)
 
@@ -96,8 +96,6 @@ class Words(Column):
         return weights
 
     def encode(self, batch: Batch, marks: frozenset[str], events: Events) -> Matrix:
-        from scipy.sparse import csr_array
-
         cells = batch.as_texts(self.name)
         texts = cells.values
         if not marks.isdisjoint(texts):
@@ -108,9 +106,9 @@ class Words(Column):
         ends, features, values, counts = self._entries(texts)
         events.looked_up[self.name] += int(counts[1])
         events.unseen[self.name] += int(counts[2])
-        starts = np.zeros(len(ends) + 1, np.int32 if len(values) < 2**31 else np.int64)
+        starts = np.zeros(len(ends) + 1, np.int64)
         starts[1:] = ends
-        by_text = csr_array((values, features, starts), (len(texts), self.width))
+        by_text = sparse_rows(values, features, starts, self.width)
         return by_text if is_in_order else by_text[np.where(cells.codes == EMPTY, len(texts) - 1, cells.codes)]
 
     def _entries(self, texts: list[str]) -> "_Entries":
