@@ -99,7 +99,6 @@ def _common_calls():
         return [
             (bulk.sure_classes, rows, read_only(weights), bias, vector, whole_numbers, 0, 0),
             (bulk.add_moments, rows, order, vector, by_class, 0, 0),
-            (bulk.exact_scores, rows, read_only(by_class), bias, by_class, 0, 0),
             (bulk.exact_scores, rows, read_only(by_feature), bias, by_class, 0, 0),
         ]
 
@@ -151,9 +150,10 @@ def _common_calls():
             (terms.weigh, found, vector, vector, vector),
         ]
 
-    live = online.OnlineState(
-        places.copy(), by_class, np.zeros(1, online.FEATURE), by_class, by_class, np.zeros(1, online.PROGRESS)
+    features, *records = (
+        np.zeros(1, kind) for kind in (online.FEATURE, online.PROGRESS, online.CONTESTANT, online.WAITING)
     )
+    live = online.OnlineState(by_class.astype(np.uint32), by_class, features, by_class, by_class, *records)
     fit = least_squares.Fit(vector, whole_numbers, by_class, vector, by_class, vector, by_class)
     proving = [(least_squares.fit_target, by_class, fit, 0)]
     text = np.frombuffer(b"\n", np.uint8)
@@ -167,7 +167,7 @@ def _common_calls():
     ]
     others = [
         (bulk.add_columns, bias, bias, bias, bias, by_class, by_class),
-        (online.step, live, 0, 0, 0),
+        (online.step, live, 0, 0, 0, 0.0),
         (shuffling.draw_order, order, order, 0, 0),
         (votes.count_votes, by_class, log, vector, False, by_class, by_class),
     ]

@@ -12,6 +12,8 @@ from benchmarks import harness
 from benchmarks.harness import duration, race, ratio
 from novikoff import OnlinePerceptron
 
+DELAYS = 0, 48, 336
+
 
 def scaled_logistic():
     return preprocessing.StandardScaler() | linear_model.LogisticRegression()
@@ -24,6 +26,27 @@ def accuracy(make_model, rows):
         right += model.predict_one(row) == label
         model.learn_one(row, label)
     return 100 * right / len(rows)
+
+
+def late_accuracy(make_model, rows, delay):
+    """Each label comes so many rows after its own."""
+    model = make_model()
+    right = 0
+    for number, (row, label) in enumerate(rows):
+        right += model.predict_one(row) == label
+        if number >= delay:
+            model.learn_one(*rows[number - delay])
+    return 100 * right / len(rows)
+
+
+class LastLabel:
+    label = None
+
+    def predict_one(self, row):
+        return self.label
+
+    def learn_one(self, row, label):
+        self.label = label
 
 
 def as_dicts(X, y):
@@ -65,16 +88,20 @@ def memory():
     print(f"\nFrom row 1,000,000 to row 10,000,000, memory grows by {sizes[-1] - sizes[0]:.1f} MB.")
 
 
+def show(name, by_delay):
+    harness.row(name, *(" / ".join(f"{share:.1f}" for share in shares) for shares in by_delay))
+
+
 def main():
     speeds()
     if harness.has_public_data():
-        models = OnlinePerceptron, linear_model.Perceptron, scaled_logistic
-        harness.header("Stream", "`OnlinePerceptron()`", "river's `Perceptron`", "Scaler and logistic regression")
+        models = OnlinePerceptron, scaled_logistic, LastLabel
+        harness.header("Stream: ours / river / last label", *(f"Labels {delay} rows late" for delay in DELAYS))
         table = []
         for name in "elec", "weather", "sea_stream":
             frame = pd.read_csv(harness.PUBLIC / f"{name}.csv.gz")
             rows = as_dicts(frame.iloc[:, :-1], frame.iloc[:, -1])
-            table.append([accuracy(model, rows) for model in models])
-            harness.row(name, *(f"{share:.1f}" for share in table[-1]))
-        harness.row("Mean", *(f"{share:.1f}" for share in np.mean(table, axis=0)))
+            table.append([[late_accuracy(model, rows, delay) for model in models] for delay in DELAYS])
+            show(name, table[-1])
+        show("Mean", np.mean(table, axis=0))
     memory()

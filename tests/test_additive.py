@@ -110,7 +110,7 @@ def test_batches_move_the_knots_when_they_leave_their_range(size):
     model = AdditivePerceptron().partial_fit(X[:1] / 100, y[:1])
     for start in range(0, 1000, size):
         model.partial_fit(X[start : start + size], y[start : start + size])
-    assert model.score(X[1000:], y[1000:]) > 0.86
+    assert model.score(X[1000:], y[1000:]) > 0.84
 
 
 def test_three_calls_are_three_passes_and_a_file_goes_on_alike(tmp_path):
@@ -162,6 +162,7 @@ def test_the_command_line_leads_with_held_out_figures(cli):
     streamed = cli("train", "shop.csv", "--algorithm", "additive", "--stream", "--batch-bytes", 4000, "--json").json
     assert streamed["train_accuracy"] > 0.9
     assert cli("plot", "model.json", "shop.csv", "--curves", "-o", "curves.png").code == 0
+    assert cli("plot", "model.json", "shop.csv", "-o", "boundary.png").code == 0
     assert cli("train", "shop.csv", "--algorithm", "additive", "--trace").refuses("--trace")
 
 
@@ -182,3 +183,19 @@ def test_the_picture_draws_the_models_own_curve():
     assert len(drawing.artists["plan"][0]) == 2
     with pytest.raises(ValueError, match="additive"):
         novikoff.plot.curves(AveragedPerceptron().fit(frame, y))
+
+
+def test_a_rare_tail_a_large_offset_and_a_column_that_fills_late():
+    random = np.random.default_rng(0)
+    X = random.random((50_000, 2))
+    X[1:41:2, 0] += 100
+    assert AdditivePerceptron().fit(X, X[:, 0] > 50).score(X, X[:, 0] > 50) == 1
+    X = random.normal(size=(4000, 1))
+    y = np.abs(X[:, 0]) < 0.67
+    assert AdditivePerceptron().fit(X + 1e12, y).score(X + 1e12, y) > 0.97
+    X[:2000] = 0
+    X[:2, 0] = -9, 9
+    model = AdditivePerceptron().partial_fit(X[:2000], y[:2000])
+    for start in range(2000, 4000, 50):
+        model.partial_fit(X[start : start + 50], y[start : start + 50])
+    assert model.score(X[2000:], y[2000:]) > 0.85

@@ -66,10 +66,8 @@ def test_rows_that_were_learned_by_heart_earn_no_confidence():
 
 def test_probabilities_are_refused_by_name():
     assert not hasattr(Perceptron().fit(*XOR), "predict_proba")
-    with pytest.raises(ValueError, match="partial_fit"):
-        Perceptron(probability=True).partial_fit(*XOR)
-    with pytest.raises(ValueError, match="warm_start"):
-        Perceptron(probability=True, warm_start=True).fit(*XOR).fit(*XOR)
+    with pytest.raises(ValueError, match="cannot begin"):
+        Perceptron().partial_fit(*XOR).set_params(probability=True).partial_fit(*XOR)
     assert Perceptron(probability=True).fit([[0], [1]], [0, 1]).predict_proba([[0]]).shape == (1, 2)
 
 

@@ -7,6 +7,8 @@ import signal
 import subprocess
 import sys
 import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -49,24 +51,26 @@ def plain_loop(rows, classes, half_life):
     """The recipe with nothing lazy in it, for rows that all have the same numbers."""
     seen = np.zeros((0, len(rows[0][0])))
     live = np.zeros((classes, seen.shape[1] + 1))
-    average = live.copy()
+    averages = np.zeros((3, *live.shape))
+    kept = 0.5 ** (1 / (half_life * np.array([1, 0.1, 10])))
     order = []
-    advantage = 0.0
+    skills = np.zeros(4)
     for row, label in rows:
         x = np.array(list(row.values()))
         z = np.append(
             np.clip((x - seen.mean(0)) / seen.std(0), -6, 6) if len(seen) > 1 else x / np.abs([x, *seen]).max(0), 1
         )
-        yield order[((live if advantage > 0 else average) @ z)[: len(order)].argmax()] if order else None
+        leader = 1 if skills[1] == skills.max() else skills.argmax()
+        yield order[([live, *averages][leader] @ z)[: len(order)].argmax()] if order else None
         order += [label] * (label not in order)
         own = order.index(label)
         scores = (live @ z)[: len(order)]
-        advantage += (int(scores.argmax() == own) - int((average @ z)[: len(order)].argmax() == own) - advantage) / 200
+        skills += ([(weights @ z)[: len(order)].argmax() == own for weights in (live, *averages)] - skills) / 200
         rival = max((c for c in range(len(order)) if c != own), key=scores.__getitem__, default=None)
         if rival is not None and scores[own] - scores[rival] <= 2 * len(x):
             live[own] += z
             live[rival] -= z
-        average += (live - average) * (1 - 0.5 ** (1 / half_life))
+        averages += (live - averages) * (1 - kept[:, None, None])
         seen = np.vstack([seen, x])
 
 
@@ -225,7 +229,9 @@ def test_online_answers_an_open_pipe_and_saves_when_stopped(tmp_path, stop, stat
     with running("online", "-", "-o", tmp_path / "m.json", "--save-every", 1e-6) as process:
         assert answer(process, "size,colour,label\n1,red,a\n") == "?"
         assert answer(process, "9,blue,b\n") == "a"
-        assert novikoff.load(tmp_path / "m.json").n_rows_ >= 1
+        while not (tmp_path / "m.json").exists() or novikoff.load(tmp_path / "m.json").n_rows_ < 2:
+            assert process.poll() is None  # the pipe is silent, and the watchdog ends a wait in vain
+            time.sleep(0.01)
         assert answer(process, "8,blue,\n") == "b"
         process.send_signal(stop)
         assert process.wait() == status
@@ -242,7 +248,7 @@ def test_the_command_is_the_estimator_and_keeps_what_it_learned(cli):
     assert printed.split() == ["?", *map(str, predictions(OnlinePerceptron(), rows)[1:])]
     assert cli("online", "first.csv", "second.csv", "--json").json["accuracy"] == accuracy(rows)
     assert len(cli("predict", "m.json", "second.csv").out.split()) == 80
-    assert cli("evaluate", "m.json", "second.csv").refuses("online model")
+    assert cli("export", "m.json", "-o", "m.onnx").refuses("online model")
     Path("bad.csv").write_text("x,y\n1,a\n2,b\n1e200,a\n")
     assert cli("online", "bad.csv", "-o", "kept.json").refuses("line 4")
     assert novikoff.load("kept.json").n_rows_ == 2
@@ -269,3 +275,116 @@ def test_a_copy_learns_on_its_own():
     twin = copy.copy(model)
     model.learn_one(dict.fromkeys(range(100), 1.0), "new")
     assert (twin.n_features_, twin.n_rows_) == (4, 20)
+
+
+def test_it_is_a_whole_river_classifier():
+    from river import checks, ensemble, evaluate, metrics, preprocessing
+
+    checks.check_estimator(OnlinePerceptron())
+    for model in (
+        ensemble.BaggingClassifier(OnlinePerceptron(), 3, 0),
+        preprocessing.StandardScaler() | OnlinePerceptron(),
+    ):
+        assert evaluate.progressive_val_score(stream(), model, metrics.ROCAUC(), 300, show_memory=True).get() > 0.85
+
+
+def test_weights_scale_the_steps():
+    rows = stream(2000, noise=0.2)
+    model = OnlinePerceptron()
+    for row, label in rows:
+        model.learn_one(row, label, w=[0.05, 1][label])
+    assert np.mean([model.predict_one(row) for row, _ in rows]) > 0.8
+    model.learn_one({"new": 1}, "new", w=0)
+    assert model.n_rows_ == 2000
+    with pytest.raises(ValueError, match="weight"):
+        model.learn_one({0: 1}, 0, w=-1)
+
+
+@pytest.mark.parametrize("classes", [2, 4])
+def test_probabilities_agree_with_the_label_and_near_the_true_odds(classes):
+    from test_after_training import with_known_odds
+
+    X, y, odds = with_known_odds(6000, classes)
+    model = OnlinePerceptron()
+    errors = []
+    for x, label, true in zip(X.tolist(), y.tolist(), odds, strict=True):
+        row = dict(enumerate(x))
+        shares = model.predict_proba_one(row)
+        assert max(shares, key=shares.get, default=None) == model.predict_one(row)
+        errors.append(np.abs([shares.get(c, 0) for c in range(classes)] - true).mean())
+        model.learn_one(row, label)
+    assert np.mean(errors[3000:]) < 0.07
+
+
+def test_late_labels_do_not_flatter_the_last_weights():
+    """The label comes in runs, so the last weights look good as each label comes, but know nothing of later rows."""
+    random = np.random.default_rng(0)
+    y = random.integers(2, size=300).repeat(30)
+    rows = [({"x": label + random.normal(), "noise": random.normal()}, label) for label in y.tolist()]
+    model = OnlinePerceptron()
+    right = []
+    for number, (row, label) in enumerate(rows):
+        right.append(model.predict_one(row) == label)
+        if number >= 100:
+            model.learn_one(*rows[number - 100])
+    assert np.mean(right[1000:]) > 0.64
+    assert accuracy(rows) > 0.78
+
+
+def test_threads_may_share_it():
+    rows = stream(1500, width=30)
+    predictions(model := OnlinePerceptron(), rows)
+    expected = [model.predict_proba_one(row) for row, _ in rows]
+    with ThreadPoolExecutor(16) as threads:
+        assert list(threads.map(lambda pair: model.predict_proba_one(pair[0]), rows * 3)) == expected * 3
+        list(threads.map(lambda pair: model.learn_one(*pair), rows))
+    assert model.n_rows_ == 3000
+
+
+def test_cells_mean_what_they_mean_in_a_table():
+    days = pd.date_range("2023-01-01", periods=500)
+    for spelled in days, days.date, days.strftime("%Y-%m-%d"), days.strftime("%d/%m/%Y"):
+        assert (
+            accuracy([({"day": cell}, day.weekday() > 4) for cell, day in zip(spelled, days, strict=True)], 200) > 0.98
+        )
+    genes = np.random.default_rng(0).choice(["Aa", "AA", "aa"], 300).tolist()
+    assert accuracy([({"gene": gene}, gene) for gene in genes], 100) == 1
+    rows = stream(200)
+    as_text = [({key: f" {value!r}" for key, value in row.items()}, label) for row, label in rows]
+    model = OnlinePerceptron()
+    assert predictions(model, as_text) == predictions(OnlinePerceptron(), rows)
+    assert model.predict_proba_one({0: "NA", 1: "$1,000"}) == model.predict_proba_one({1: 1000})
+    with pytest.raises(ValueError, match="not a number"):
+        model.learn_one({0: "hot"}, 1)
+
+
+def test_other_commands_take_its_models(cli, write, examples):
+    messages = examples / "messages.csv"
+    live = cli("online", messages, "-o", "m.json", "--probabilities", "--copy", "message")
+    assert "Repeating the last label" in live.err
+    assert live.out.count("\n") == 151
+    model = novikoff.load("m.json")
+    frame = pd.read_csv(messages)
+    records = frame[["message"]].to_dict("records")
+    labels = [model.predict_one(record) for record in records]
+    assert cli("evaluate", "m.json", messages, "--json").json["accuracy"] == np.mean(frame["topic"] == labels)
+    assert cli("predict", "m.json", messages, "--copy", "topic").out.split()[1:] == list(frame["topic"] + "," + labels)
+    lines = write("".join(f"{text}\n" for text in frame["message"]), "lines.txt")
+    assert cli("predict", "m.json", lines).out.split() == labels
+    (parts,) = cli("explain", "m.json", messages, "--rows", 3, "--json").json["rows"]
+    assert parts["label"] == labels[2]
+    assert parts["score"] == max(novikoff.explain(model, records[2:3]).row(0).score, 0)
+
+
+def test_a_save_that_fails_does_not_end_the_stream(cli, write, monkeypatch):
+    replace = Path.replace
+
+    def busy(draft, target):
+        if threading.current_thread() is not threading.main_thread():
+            raise PermissionError(13, "in use")
+        return replace(draft, target)
+
+    monkeypatch.setattr(Path, "replace", busy)
+    result = cli("online", write("x,y\n" + "1,a\n2,b\n" * 20_000), "-o", "m.json", "--save-every", 0.01)
+    assert "will try again" in result.err
+    assert novikoff.load("m.json").n_rows_ == 40_000

@@ -14,7 +14,16 @@ import novikoff
 from novikoff.tables.encoding.word_rules import FIRST_RULE, RULE, WORD_RULES
 
 
-@pytest.mark.parametrize("sentence", ["यहाँ खाना अच्छा था", "உணவு நன்றாக இருந்தது", "খাবার ভালো ছিল", "très bon café"])
+@pytest.mark.parametrize(
+    "sentence",
+    [
+        "यहाँ खाना अच्छा था",
+        "உணவு நன்றாக இருந்தது",
+        "খাবার ভালো ছিল",
+        "très bon café",
+        "\U0001e922\U0001e923\U0001e944\U0001e925 \U00020000 \U00020001",
+    ],
+)
 def test_a_vowel_sign_stays_in_its_word(sentence):
     assert WORD_RULES[RULE].words(sentence) == sentence.split()
 

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from novikoff.base.errors import InputError, require_extra
+from novikoff.linear.labels import positive_among
 from novikoff.tables.encoding.inputs import Inputs
 from novikoff.training import fitting
 
@@ -33,6 +34,7 @@ def fit(estimator: Any, X: Any, y: Any) -> Any:
     source = cluster.Cluster(settings, _partitions(X, y))
     names = list(getattr(X, "columns", ()))
     are_named = names and all(isinstance(name, str) for name in names)
+    positive_among(source.classes, settings.positive)
     inputs = Inputs(names if are_named else None, keeps_gaps=estimator.variant.has_curves)
     estimator.model_ = fitting.fit(settings, source, inputs)
     estimator.warn_if_short()

@@ -1,4 +1,4 @@
-"""Learning a model's probabilities from scores of rows that it did not train on."""
+"""Learning a model's probabilities, and its decision, from scores of rows that it did not train on."""
 
 from dataclasses import replace
 from functools import partial
@@ -6,17 +6,33 @@ from typing import Any
 
 import numpy as np
 
-from novikoff.analysis.folds import HeldOutScores, spread_of
-from novikoff.base.arrays import Floats, Integers, Labels, blocks
+from novikoff.analysis.folds import HeldOutScores, centred, spread_of
+from novikoff.analysis.thresholds import Flagged
+from novikoff.base.arrays import Floats, Labels, blocks
 from novikoff.base.errors import InputError, Option
 from novikoff.base.settings import Settings
-from novikoff.linear.probabilities import Calibration
+from novikoff.linear.labels import positive_among, require_just_two
+from novikoff.linear.probabilities import Calibration, HeldOut
 from novikoff.linear.samples import Samples, row_weights
 from novikoff.tables.encoding.inputs import Inputs
 from novikoff.training.fitting import Progress, Start, fit_in_memory
 from novikoff.training.model import Model
+from novikoff.training.outcome import Ending
+from novikoff.training.sources import is_right_on
 
 _FARTHEST = 10  # spreads; one mistyped value must not flatten all the probabilities
+_LEAST_SLOPE = 1e-6  # for each spread, so that the probabilities keep the order of the scores
+_ROWS_KEPT = 5000
+_SCORES_KEPT = 2**18
+_ROWS_FOR_A_DIGEST = 50
+_ROWS_FOR_A_SCALE = 20
+_WORTH_A_NEW_FIT = 0.05  # of the rows kept
+
+
+def check_decision(settings: Settings, classes: Labels) -> None:
+    positive_among(classes, settings.positive)
+    if settings.threshold is not None:
+        require_just_two(classes, "threshold")
 
 
 def fit_with_any_probabilities(
@@ -30,33 +46,113 @@ def fit_with_any_probabilities(
     sample_weight: Any,
 ) -> Model:
     """Class weights move the boundary but not the true odds, so only `sample_weight` counts towards those."""
+    check_decision(settings, classes)
     fit = partial(fit_in_memory, settings, samples, classes, inputs, start, order, progress)
-    if not settings.probability:
+    if not settings.wants_probabilities:
         return fit()
-    for name, is_given in ("warm_start", start.model is not None), ("order", order is not None):
-        if is_given:  # the folds must be trained as the model was, and these runs cannot be repeated on them
-            way_out = ". Train afresh, or set ", Option("probability", False), "."
-            raise InputError(Option("probability", True), " cannot work with ", Option(name), *way_out)
+    if order is not None:  # the folds must be trained as the model was
+        raise InputError(Option("probability", True), " cannot work with ", Option("order"), ".")
+    if start.model is not None:
+        scores = scores_before_training(start.model, samples)
+        return carried_on(start.model, fit(), scores, samples, sample_weight)
     if inputs.groups:  # the weights may be large, and no fallback can change the settings: so one model at a time
-        held_out = HeldOutScores(settings, samples, classes, inputs)
+        folds = HeldOutScores(settings, samples, classes, inputs, only_enough=True)
         model = fit()
     else:
         model = fit()
-        held_out = HeldOutScores(model.settings, samples, classes, inputs)
-    scores = held_out.on_the_scale_of(model.predictor)
-    given = row_weights(classes, samples.labels, None, sample_weight)
-    weights = np.ones(len(scores)) if given is None else given[samples.active]
-    return replace(model, calibration=_best_fit(scores, samples.labels[samples.active], weights / weights.sum()))
+        has_a_plan = model.learner.combination and not model.settings.has_stopping_rule
+        alike = replace(model.settings, max_iter=model.learner.passes) if has_a_plan else model.settings
+        alike = alike if len(samples.active) > _ROWS_KEPT else model.settings
+        folds = HeldOutScores(alike, samples, classes, inputs, only_enough=True)
+    return with_probabilities(model, folds, samples, sample_weight)
 
 
-def _best_fit(scores: Floats, labels: Integers, weights: Floats) -> Calibration:
+def with_probabilities(model: Model, folds: HeldOutScores, samples: Samples, sample_weight: Any) -> Model:
+    weights = _weights(model, samples, sample_weight)[folds.rows]
+    scores = folds.on_the_scale_of(model.predictor)
+    held_out = HeldOut(scores, samples.labels[folds.rows], weights, (_digest(samples),))
+    decided = _decided(model, _best_fit(held_out), held_out)
+    has_converged = model.outcome.ending is Ending.CONVERGED
+    if has_converged and model.asked.threshold is None and not is_right_on(samples, decided.decider):
+        return _decided(model, _best_fit(held_out, moves_the_boundary=False), held_out)
+    return decided
+
+
+def _weights(model: Model, samples: Samples, sample_weight: Any) -> Floats:
+    given = row_weights(model.classes, samples.labels, None, sample_weight)
+    return np.ones(len(samples.labels)) if given is None else given
+
+
+def _decided(model: Model, calibration: Calibration, held_out: HeldOut) -> Model:
+    asked = model.asked.threshold
+    positive = model.positive
+    if positive is None:
+        threshold = None
+    elif asked == "f1" and (held_out.labels == positive).any():
+        shares = calibration.probabilities(held_out.scores)[:, positive]
+        threshold = Flagged.of(shares, held_out.labels == positive, held_out.weights).best_for_f1
+    elif asked is not None and asked != "f1":
+        threshold = float(asked)
+    elif model.asked.class_weight is not None:  # they have moved the boundary on purpose
+        threshold = float(calibration.probabilities(np.zeros((1, 1)))[0, positive])
+    else:
+        threshold = 0.5
+    kept = slice(-min(_ROWS_KEPT, _SCORES_KEPT // held_out.scores.shape[1]), None)
+    held_out = held_out.only(kept)
+    return replace(model, calibration=calibration, held_out=held_out, goes_by_probability=True, threshold=threshold)
+
+
+def _digest(samples: Samples) -> str:
+    some = samples.active[:: len(samples.active) // _ROWS_FOR_A_DIGEST + 1]
+    return samples.take(some).fingerprint()[:12]
+
+
+def scores_before_training(model: Model, samples: Samples) -> Floats:
+    """Rows that are about to be learned are still held out."""
+    if model.calibration is None:
+        way_out = ". Train afresh, or set ", Option("probability", False), "."
+        raise InputError(Option("probability", True), " cannot begin in a warm start or a later batch", *way_out)
+    return centred(model.predictor.scores(samples.only_active().X))
+
+
+def without_evidence(model: Model, samples: Samples, slope: float | None = None) -> Model:
+    """Probabilities that only follow the scores, until new rows tell more."""
+    scores = centred(model.predictor.scores(samples.X))
+    calibration = Calibration(slope or 1 / (float(np.abs(scores).mean()) or 1.0), np.zeros(scores.shape[1]))
+    return _decided(model, calibration, HeldOut(scores[:0], samples.labels[:0], np.zeros(0), (_digest(samples),)))
+
+
+def carried_on(earlier: Model, model: Model, scores: Floats, samples: Samples, sample_weight: Any) -> Model:
+    """Bring the probabilities up to date. `scores` are those that the earlier model gave the rows."""
+    calibration = earlier.require_probabilities()
+    if len(earlier.classes) != len(model.classes):
+        return without_evidence(model, samples, calibration.slope if len(earlier.classes) > 2 else None)
+    held_out = earlier.held_out or HeldOut(scores[:0], samples.labels[:0], np.zeros(0))
+    digest = _digest(samples)
+    if digest not in held_out.batches or len(scores) < _ROWS_FOR_A_SCALE:
+        weights = _weights(model, samples, sample_weight)[samples.active]
+        held_out = held_out.then(HeldOut(scores, samples.labels[samples.active], weights, (digest,), len(scores)))
+    if len(scores) >= _ROWS_FOR_A_SCALE and scores.any():
+        growth = spread_of(centred(model.predictor.scores(samples.only_active().X))) / spread_of(scores)
+        held_out = held_out._replace(scores=held_out.scores * growth)
+        calibration = calibration._replace(slope=calibration.slope / growth)
+    has_enough = len(held_out.labels) >= _ROWS_FOR_A_SCALE and len(model.classes) > 1
+    if has_enough and held_out.waiting >= _WORTH_A_NEW_FIT * len(held_out.labels):
+        held_out = held_out._replace(waiting=0)
+        calibration = _best_fit(held_out)
+    return _decided(model, calibration, held_out)
+
+
+def _best_fit(held_out: HeldOut, moves_the_boundary: bool = True) -> Calibration:
     from scipy.optimize import minimize
 
+    scores, labels, weights = held_out[:3]
+    weights = weights / weights.sum()
     vectors = scores.shape[1]
     classes = max(vectors, 2)
     spread = spread_of(scores)
     middle = np.median(scores, axis=0)
-    scores.clip(middle - _FARTHEST * spread, middle + _FARTHEST * spread, out=scores)
+    scores = scores.clip(middle - _FARTHEST * spread, middle + _FARTHEST * spread)
     scores /= spread
     # Platt's targets: n right rows of a class leave a doubt of 1 / (n + 2), and never certainty.
     # With more classes most rivals are far off, and as much doubt would flatten the rest, so it is divided again.
@@ -78,6 +174,6 @@ def _best_fit(scores: Floats, labels: Integers, weights: Floats) -> Calibration:
         totals[2:] += restraint * offsets
         return totals[0] + restraint * (offsets @ offsets) / 2, totals[1:]
 
-    bounds = [(0, None)] + [(None, None)] * vectors
+    bounds = [(_LEAST_SLOPE, None)] + [(None, None) if moves_the_boundary else (0, 0)] * vectors
     best = minimize(log_loss, np.append(1.0, np.zeros(vectors)), jac=True, method="L-BFGS-B", bounds=bounds).x
     return Calibration(float(best[0]) / spread, best[1:])

@@ -18,7 +18,7 @@ from novikoff.linear.probabilities import for_each_class
 from novikoff.tables.encoding.columns import Category, Words
 from novikoff.training.model import Model
 
-_STRONGEST = 8
+STRONGEST = 8
 _FEW_ROWS = 20  # for fewer, the training rows' variances stand in, if the model has them
 
 
@@ -45,9 +45,27 @@ class RowParts:
         return text.html_table(*explanation_text.table_of_row(self))
 
 
-class Explanation:
+class Explained:
     """A column's importance is the standard deviation, over the rows, of what it adds to the scores."""
 
+    importance: Any  # a {"column", "importance"} for each column, the strongest first
+    strongest: Any  # for each class, the words and categories that speak most for it
+
+    def row(self, row: int) -> RowParts:
+        """One row's score in parts. Rows count from 0."""
+        raise NotImplementedError
+
+    def report(self, width: int = 100) -> str:
+        return explanation_text.report(self, width)
+
+    def __repr__(self) -> str:
+        return self.report()
+
+    def _repr_html_(self) -> str:
+        return explanation_text.as_html(self)
+
+
+class Explanation(Explained):
     def __init__(self, model: Model, X: Matrix) -> None:
         if not model.learner.is_a_sum:
             kind = model.learner.combination if model.settings.kernel == "linear" else "kernel"
@@ -132,7 +150,7 @@ class Explanation:
         # By its weight alone a rare term would lead, and by its spread a common one. This lies between.
         effects = for_each_class(self._contrasts[:, slots].T).T
         effects = (effects - effects.mean(axis=0)) * self._moments.variance[slots] ** 0.25
-        best = np.argsort(-effects, axis=1, kind="stable")[:, :_STRONGEST]
+        best = np.argsort(-effects, axis=1, kind="stable")[:, :STRONGEST]
         names = np.array(self._model.names_of(features[best.ravel()], short=True), object).reshape(best.shape)
         is_for = np.take_along_axis(effects, best, axis=1) > 0
         return {name: names[c][is_for[c]].tolist() for c, name in enumerate(self._model.classes.tolist())}
@@ -149,7 +167,7 @@ class Explanation:
             raise InputError(f"There is no such row among the {self._X.shape[0]:,}.")
         linear = self._linear
         scores = self._model.predictor.scores(self._given[[row]])
-        winner = int(linear.winners(scores)[0])
+        winner = int(self._model.decider.winners(scores)[0])
         vector = winner if scores.shape[1] > 1 else 0
         weights = self._weights[vector]
         values = dense(self._X[[row]])[0]
@@ -162,7 +180,7 @@ class Explanation:
         words = np.concatenate([np.zeros(0, np.intp), *self._nameable(Words)])
         products = (weights * values)[self._first_weights[:-1].clip(max=self._last)]
         words = words[values[self._first_weights[words]] != 0]
-        words = words[np.argsort(-np.abs(products[words]), kind="stable")[:_STRONGEST]]
+        words = words[np.argsort(-np.abs(products[words]), kind="stable")[:STRONGEST]]
         return RowParts(
             row,
             self._model.classes.tolist()[winner],
@@ -172,12 +190,3 @@ class Explanation:
             dict(zip(self._names(order), parts[order].tolist(), strict=True)),
             dict(zip(self._model.names_of(words, short=True), products[words].tolist(), strict=True)),
         )
-
-    def report(self, width: int = 100) -> str:
-        return explanation_text.report(self, width)
-
-    def __repr__(self) -> str:
-        return self.report()
-
-    def _repr_html_(self) -> str:
-        return explanation_text.as_html(self)

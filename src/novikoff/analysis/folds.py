@@ -1,13 +1,13 @@
 """Scoring each row with a model that did not train on it."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
 
 from novikoff.analysis.splits import stratified_folds
-from novikoff.base.arrays import Flags, Floats, Labels, Matrix
+from novikoff.base.arrays import Flags, Floats, Integers, Labels, Matrix, even_fractions
 from novikoff.base.settings import Settings
-from novikoff.linear.labels import vectors_for
 from novikoff.linear.predictors import Predictor
 from novikoff.linear.samples import Samples
 from novikoff.tables.encoding.inputs import Inputs
@@ -15,36 +15,59 @@ from novikoff.training.fitting import fit_in_memory
 from novikoff.training.learner import seed_of
 
 _FOLDS = 5
+_ENOUGH_ROWS = 3000  # held out, for the same log loss as five folds give
+_ENOUGH_OF_A_CLASS = 40
+_ROWS_TO_TRAIN = 100_000  # past these, half of the rows give as good a model
 _ROWS_FOR_A_SCALE = 2000
 
 
 class HeldOutScores:
-    """For the active rows. A perceptron's scores have no fixed scale, so each fold's are scaled when asked for."""
+    """A perceptron's scores have no fixed scale, so each fold's are scaled when asked for."""
 
-    def __init__(self, settings: Settings, samples: Samples, classes: Labels, inputs: Inputs) -> None:
-        settings = replace(settings, trace=False, verbose=0, probability=False)
+    def __init__(
+        self, settings: Settings, samples: Samples, classes: Labels, inputs: Inputs, only_enough: bool = False
+    ) -> None:
+        """It scores all the active rows, or `only_enough` to learn probabilities from."""
+        settings = replace(settings, trace=False, verbose=0, probability=False, threshold=None)
         inputs = replace(inputs, used=None)
         active = samples.active
-        self._scores = np.zeros((len(active), vectors_for(len(classes))))
-        self._folds: list[tuple[Flags, Matrix, float]] = []
-        for outside in stratified_folds(samples.labels[active], min(_FOLDS, len(active)), seed_of(settings)):
-            trained = active[outside]
+        labels = samples.labels[active]
+        if only_enough and (share := _share_that_is_enough(labels)) < 1 / 3:
+            draws = even_fractions(np.arange(len(active)) + seed_of(settings) % 2**31)
+            trained_share = min(1 - share, max(0.5, _ROWS_TO_TRAIN / len(active)))
+            splits: Iterable[tuple[Flags, Flags]] = [(draws >= 1 - trained_share, draws < share)]
+        else:
+            outsides = stratified_folds(labels, min(_FOLDS, len(active)), seed_of(settings))
+            splits = ((outside, ~outside) for outside in outsides)
+        self._folds: list[tuple[Integers, Floats, Matrix, float]] = []
+        for is_trained, is_held in splits:
+            trained = active[is_trained]
             predictor = fit_in_memory(settings, replace(samples, active=trained), classes, inputs).predictor
             some = samples.X[trained[:: len(trained) // _ROWS_FOR_A_SCALE + 1]]
-            self._folds.append((~outside, some, spread_of(_centred(predictor.scores(some)))))
-            self._scores[~outside] = _centred(predictor.scores(samples.X[active[~outside]]))
+            scores = centred(predictor.scores(samples.X[active[is_held]]))
+            self._folds.append((active[is_held], scores, some, spread_of(centred(predictor.scores(some)))))
             del predictor  # it may be large
+        rows = np.concatenate([fold[0] for fold in self._folds])
+        self._order = even_fractions(rows * np.int64(1009)).argsort() if only_enough else rows.argsort()
+        self.rows: Integers = rows[self._order]  # with `only_enough`, any stretch of them is a fair sample
 
     def on_the_scale_of(self, model: Predictor | None) -> Floats:
         """Or with a spread of 1."""
-        scores = self._scores.copy()
-        for inside, some, spread in self._folds:
-            wanted = 1.0 if model is None else spread_of(_centred(model.scores(some)))
-            scores[inside] *= wanted / spread
-        return scores
+        parts = []
+        for _, scores, some, spread in self._folds:
+            wanted = 1.0 if model is None else spread_of(centred(model.scores(some)))
+            parts.append(scores * (wanted / spread))
+        return np.concatenate(parts)[self._order]
 
 
-def _centred(scores: Floats) -> Floats:
+def _share_that_is_enough(labels: Integers) -> float:
+    sizes = np.bincount(labels)
+    rarer = (len(labels) - sizes.max()) / max(np.count_nonzero(sizes) - 1, 1)
+    least = max(_ENOUGH_ROWS / len(labels), _ENOUGH_OF_A_CLASS / max(rarer, 1))
+    return float(max(least, min(0.1, 3 * least)))
+
+
+def centred(scores: Floats) -> Floats:
     """Among many classes, only the differences count."""
     return scores if scores.shape[1] == 1 else scores - scores.mean(axis=1, keepdims=True)
 

@@ -5,7 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from novikoff.analysis.thresholds import Flagged
 from novikoff.base.arrays import Flags, Floats, Integers
+from novikoff.linear.probabilities import Calibration
 
 MOST_SCORES = 2**25  # that are kept for the AUC
 
@@ -22,6 +24,7 @@ class Confusion:
 
     counts: Integers
     scored: tuple[Scored, ...] = ()  # all the rows, or none
+    positive: int | None = None  # the class that F1 speaks of, if the model has two
 
     @classmethod
     def of(cls, labels: Integers, predicted: Integers, classes: int) -> "Confusion":
@@ -34,7 +37,7 @@ class Confusion:
         scored = self.scored + other.scored
         has_all = sum(len(part.labels) for part in scored) == self.rows + other.rows
         fits = sum(part.scores.size for part in scored) <= MOST_SCORES
-        return Confusion(ours + theirs, scored if has_all and fits else ())
+        return Confusion(ours + theirs, scored if has_all and fits else (), other.positive)
 
     @property
     def rows(self) -> int:
@@ -55,10 +58,10 @@ class Confusion:
 
     @property
     def f1(self) -> float:
-        """Of the second of two classes. With more, the mean over those that are met or predicted."""
+        """Of the positive class. With more classes, the mean over those that are met or predicted."""
         totals = self.class_sizes + self.counts.sum(axis=0)
         scores = 2 * self.counts.diagonal() / np.maximum(totals, 1)
-        return float(scores[1] if len(scores) == 2 else scores[totals > 0].mean())
+        return float(scores[totals > 0].mean() if self.positive is None else scores[self.positive])
 
     @property
     def auc(self) -> float | None:
@@ -74,6 +77,18 @@ class Confusion:
         is_own = (labels == number for number in classes)
         areas = [_area(column, own) for column, own in zip(scores.T, is_own, strict=True) if 0 < own.sum() < len(own)]
         return float(np.mean(areas)) if areas else None
+
+    def flagged(self, calibration: Calibration | None = None) -> Flagged | None:
+        """By the positive class's probability, or else by its score."""
+        if not self.scored or self.positive is None:
+            return None
+        labels = np.concatenate([part.labels for part in self.scored])
+        scores = np.concatenate([part.scores for part in self.scored])
+        column = self.scored[0].classes.tolist().index(self.positive)
+        values = (
+            scores[:, 0] * (2 * column - 1) if calibration is None else calibration.probabilities(scores)[:, column]
+        )
+        return Flagged.of(values, labels == self.positive)
 
     def figures(self) -> dict[str, float | None]:
         return {"accuracy": self.accuracy, "auc": self.auc, "f1": self.f1, "baseline": self.baseline}

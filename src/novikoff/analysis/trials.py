@@ -92,9 +92,12 @@ class Twins:
 def confusion_on(model: Model, samples: Samples, classes: Labels, with_auc: bool = True) -> Confusion:
     """The samples' labels count among `classes`, which include the model's."""
     numbers = np.array([classes.tolist().index(name) for name in model.classes.tolist()])
-    predictor = model.predictor
+    decider = model.decider
+    scored: tuple[Scored, ...] = ()
     if not with_auc or len(samples.labels) * len(numbers) > MOST_SCORES or len(numbers) < 2:
-        return Confusion.of(samples.labels, numbers.take(predictor.classify(samples.X), mode="clip"), len(classes))
-    scores = predictor.scores(samples.X)
-    confusion = Confusion.of(samples.labels, numbers[predictor.winners(scores)], len(classes))
-    return replace(confusion, scored=(Scored(samples.labels, scores, numbers),))
+        predicted = decider.classify(samples.X)
+    else:
+        scored = (Scored(samples.labels, decider.scores(samples.X), numbers),)
+        predicted = decider.winners(scored[0].scores)
+    confusion = Confusion.of(samples.labels, numbers.take(predicted, mode="clip"), len(classes))
+    return replace(confusion, scored=scored, positive=None if model.positive is None else int(numbers[model.positive]))

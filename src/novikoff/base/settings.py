@@ -1,7 +1,7 @@
 """Every training option, and the values that it accepts."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import Any, Literal, NamedTuple, get_args
@@ -17,6 +17,7 @@ KernelName = Literal["linear", "rbf", "poly", "precomputed"]
 KernelChoice = KernelName | Callable[..., object]
 Gamma = float | Literal["scale", "auto"]
 Margin = float | Literal["auto"] | None
+Threshold = float | Literal["f1"] | None
 MaxIter = int | Literal["auto"] | None
 ClassWeight = Mapping[Any, float] | Literal["balanced"] | None
 
@@ -41,6 +42,8 @@ class Settings:
     trace: bool = False
     exact: bool = False
     probability: bool = False
+    positive: Any = None
+    threshold: Threshold = None
     random_state: "int | np.random.RandomState | None" = 0
     fit_intercept: bool = True
     class_weight: ClassWeight = None
@@ -102,6 +105,10 @@ class Settings:
         return self.margin == "auto" or (self.margin is None and (self.shuffle or self.standardize))
 
     @property
+    def wants_probabilities(self) -> bool:
+        return self.probability or self.threshold is not None
+
+    @property
     def is_penalised(self) -> bool:
         return self.penalty is not None and self.alpha > 0
 
@@ -133,6 +140,10 @@ def _is_real(value: Any) -> bool:
 
 def _is_positive(value: Any) -> bool:
     return _is_real(value) and value > 0
+
+
+def _is_a_share(value: Any) -> bool:
+    return _is_positive(value) and value < 1
 
 
 def _is_zero_or_more(value: Any) -> bool:
@@ -172,6 +183,8 @@ _ALLOWED = {
     "trace": _FLAG,
     "exact": _FLAG,
     "probability": _FLAG,
+    "positive": _Allowed("one of the labels, or None", lambda value: isinstance(value, Hashable)),
+    "threshold": _Allowed("a number between 0 and 1, 'f1' or None", _is_a_share, ("f1", None)),
     "random_state": _Allowed("a whole number from 0, a RandomState or None", _is_seed, (None,)),
     "fit_intercept": _FLAG,
     "class_weight": _Allowed("None, 'balanced' or a dict of weights from 0", _are_class_weights, (None, "balanced")),
@@ -180,7 +193,7 @@ _ALLOWED = {
     "n_jobs": _Allowed("None or a whole number other than 0", lambda n: _is_whole(n, -1024) and n != 0, (None,)),
     "tol": _Allowed("a number from 0, or None", _is_zero_or_more, (None,)),
     "early_stopping": _FLAG,
-    "validation_fraction": _Allowed("a number between 0 and 1", lambda value: _is_positive(value) and value < 1),
+    "validation_fraction": _Allowed("a number between 0 and 1", _is_a_share),
     "n_iter_no_change": _COUNT,
     "penalty": _one_of(None, *get_args(PenaltyName)),
     "alpha": _Allowed("a number from 0", _is_zero_or_more),

@@ -43,6 +43,8 @@ class Arguments(Namespace):
     # Predicting and explaining.
     probabilities: bool
     threshold: float | None
+    thresholds: bool
+    unsure: float | None
     scores: bool
     copy: Sequence[str]
     rows: Sequence[int]

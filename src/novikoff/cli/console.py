@@ -36,6 +36,13 @@ def discard(stream: TextIO) -> None:
     os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
+def spelled(cell: Any, for_a_spreadsheet: bool, is_csv: bool) -> str:
+    shown = text.inert(cell) if for_a_spreadsheet else text.printable(cell)
+    if is_csv and set(shown) & set(',;"'):  # spreadsheets split on semicolons too
+        return '"' + shown.replace('"', '""') + '"'
+    return shown
+
+
 def width() -> int:
     return max(shutil.get_terminal_size((100, 24)).columns, 40)
 

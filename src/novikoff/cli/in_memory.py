@@ -69,7 +69,7 @@ def train(args: Arguments, settings: Settings, table: Table, store: RowStore, sa
     folds, used_folds = _folds_for(args, trial, saved)
     if folds:
         twins = trials.Twins()
-        quiet = replace(settings, trace=False, verbose=0, probability=False)
+        quiet = replace(settings, trace=False, verbose=0)
         each_fold = splits.stratified_folds(rows.labels, folds, trial.model.learner.seed)
         for number, outside in enumerate(islice(each_fold, used_folds), 1):
             progress = bar.for_passes(f"fold {number} of {used_folds}", total)

@@ -1,20 +1,26 @@
 import signal
 import sys
+import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from functools import lru_cache, partial
+from typing import Any, Self
 
+from novikoff.analysis.online_explanations import in_order
 from novikoff.base import text
 from novikoff.base.errors import InputError
 from novikoff.cli import console
 from novikoff.cli.arguments import Arguments
+from novikoff.cli.console import spelled
 from novikoff.storage import models
 from novikoff.tables.encoding.spellings import UNKNOWN, Vocabulary, spelling
 from novikoff.tables.reading.dicts import DictRows, Record
+from novikoff.training.online.memory import TEXT
 from novikoff.training.online.perceptron import OnlinePerceptron
 
 _REPORT_SECONDS = 5
+_SHORTEST_WAIT = 0.01  # seconds between two saves
 _MOST_RESPELLED = 200  # labels, among which Yes and yes are taken as one
 _STOP_SIGNALS = [each for each in signal.Signals if each.name in ("SIGINT", "SIGTERM", "SIGHUP")]
 _NO_PREDICTION = "?"
@@ -27,17 +33,55 @@ def run(args: Arguments) -> None:
         raise InputError("--half-life and --max-features cannot change with --warm-start.")
     model = models.read(args.start_from, OnlinePerceptron) if args.start_from else OnlinePerceptron(**chosen)
     follower = _Follower(args, model)
-    with follower.stopping_between_rows():
+    with follower.stopping_between_rows(), _Saver(args, model) as saver:
         try:
             for path in args.data:
                 records = DictRows(path, console.reading_options(args), model.memory.table, model.classes_)
                 model.memory.table = records.table
+                model.memory.kinds.update(dict.fromkeys((records.table or {}).get("texts", ()), TEXT))
                 console.note(args, *records.notes)
+                follower.begin(records)
                 for batch in records.batches():
                     follower.follow(batch)
                 console.note(args, *records.reader.notes()[1:])
         finally:  # what was learned is kept, however the stream ends
-            follower.finish()
+            follower.finish(saver)
+
+
+class _Saver:
+    """Saves what is new at intervals, from a thread of its own, as the pipe may be silent for a long time."""
+
+    def __init__(self, args: Arguments, model: OnlinePerceptron) -> None:
+        self._args = args
+        self._model = model
+        self._saved_rows = 0
+        self._is_over = threading.Event()
+        self._thread = threading.Thread(target=self._keep_saving, daemon=True)
+
+    def __enter__(self) -> Self:
+        self._thread.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._is_over.set()
+
+    def _keep_saving(self) -> None:
+        while not self._is_over.wait(min(max(self._args.save_every, _SHORTEST_WAIT), threading.TIMEOUT_MAX)):
+            try:
+                self._save()
+            except OSError as error:  # on Windows, another process may be reading the file
+                console.say(f"Could not save {self._args.output} ({error.strerror}), and will try again.")
+
+    def _save(self) -> None:
+        rows = self._model.n_rows_
+        if self._args.output and rows > self._saved_rows:
+            models.write(self._model, self._args.output)
+            self._saved_rows = rows
+
+    def finish(self) -> None:
+        self._is_over.set()
+        self._thread.join()
+        self._save()
 
 
 class _Follower:
@@ -45,12 +89,17 @@ class _Follower:
         self._args = args
         self._model = model
         self._known = Vocabulary(model.classes_)
+        is_csv = bool(args.copy or args.probabilities)
+        self._spelled = lru_cache(1024)(partial(spelled, for_a_spreadsheet=False, is_csv=is_csv))
         self._labels: dict[str, Any] = {}
         self._rows = 0
         self._right = 0
         self._is_busy = False
         self._signal: int | None = None
-        self._saved_at = time.monotonic()
+        self._repeats = 0  # of the last label
+        self._last_label: Any = None
+        self._classes_shown = 0
+        self._has_begun = False
         self._reported_at = time.monotonic()
 
     @contextmanager
@@ -74,41 +123,64 @@ class _Follower:
         self._is_busy = True
         raise KeyboardInterrupt if self._signal == signal.SIGINT else SystemExit(128 + (self._signal or 0))
 
+    def begin(self, file: DictRows) -> None:
+        if self._args.copy and not self._has_begun and not self._args.json:
+            names = [*file.copied, (file.table or {}).get("label") or "label"]
+            if self._args.probabilities:
+                names += [f"probability {name}" for name in in_order(self._model.classes_)] or ["probabilities"]
+            print(",".join(map(self._spelled, names)), flush=True)
+        self._has_begun = True
+
     def follow(self, records: Iterator[Record]) -> None:
         self._is_busy = True
-        predictions = []
+        lines = []
         try:
             for record in records:
                 if self._signal is not None:
                     break
-                predictions.append(self._predict_then_learn(record))
+                lines.append(self._predict_then_learn(record))
         finally:
             self._is_busy = False  # the write may have to wait for a slow reader
             if not self._args.json and self._signal is None:
-                shown = {name: _NO_PREDICTION if name is None else text.printable(name) for name in set(predictions)}
-                sys.stdout.write("".join(f"{shown[name]}\n" for name in predictions))
+                sys.stdout.write("".join(lines))
                 sys.stdout.flush()
         if self._signal is not None:
             self._stop()
-        now = time.monotonic()
-        if now - self._saved_at >= self._args.save_every:
-            self._save()
-        if now - self._reported_at >= _REPORT_SECONDS:
+        if time.monotonic() - self._reported_at >= _REPORT_SECONDS:
             self._report()
 
-    def _predict_then_learn(self, record: Record) -> Any:
+    def _predict_then_learn(self, record: Record) -> str:
         try:
             predicted = self._model.predict_one(record.row)
+            line = self._spelled(_NO_PREDICTION if predicted is None else predicted)
+            if self._args.copy or self._args.probabilities:
+                line = ",".join([*map(self._spelled, record.copied), line, *self._probabilities(record)])
             if record.label is not None:
                 label = self._label(record.label)
                 self._model.learn_one(record.row, label)
                 self._rows += 1
                 self._right += predicted == label
+                self._repeats += label == self._last_label
+                self._last_label = label
         except InputError as error:
             raise InputError(f"{record.origin}, line {record.line}: ", *error.message) from None
-        return predicted
+        return f"{line}\n"
+
+    def _probabilities(self, record: Record) -> list[str]:
+        if not self._args.probabilities:
+            return []
+        shares = self._model.predict_proba_one(record.row)
+        classes = in_order(list(shares))
+        if len(classes) > max(self._classes_shown, 1):
+            console.note(
+                self._args, f"From line {record.line} on, the probabilities are those of {text.listing(classes)}."
+            )
+            self._classes_shown = len(classes)
+        return [repr(shares[name]) for name in classes]
 
     def _label(self, typed: str) -> Any:
+        if (self._model.memory.table or {}).get("exact_text"):
+            return spelling(typed)
         if typed not in self._labels:
             number = self._known.number(typed)
             self._labels[typed] = spelling(typed) if number == UNKNOWN else self._model.classes_[number]
@@ -116,22 +188,21 @@ class _Follower:
                 self._known = Vocabulary(list(dict.fromkeys([*self._model.classes_, self._labels[typed]])))
         return self._labels[typed]
 
-    def _save(self) -> None:
-        if self._args.output and self._model.n_rows_:
-            models.write(self._model, self._args.output)
-        self._saved_at = time.monotonic()
-
     def _report(self) -> None:
         if self._rows:
             accuracy = text.percent(self._right / self._rows)
-            console.note(self._args, f"{text.count(self._rows, 'row')}, accuracy {accuracy} before learning each.")
+            repeating = f"Repeating the last label would give {text.percent(self._repeats / self._rows)}."
+            console.note(
+                self._args, f"{text.count(self._rows, 'row')}, accuracy {accuracy} before learning each. {repeating}"
+            )
         self._reported_at = time.monotonic()
 
-    def finish(self) -> None:
+    def finish(self, saver: _Saver) -> None:
         self._is_busy = True
-        self._save()
+        saver.finish()
         self._report()
         if self._args.json and (self._rows or sys.exception() is None):
             model = self._model
             facts = {"rows": self._rows, "accuracy": self._right / self._rows if self._rows else None}
+            facts["last_label_accuracy"] = self._repeats / self._rows if self._rows else None
             console.print_json(facts | {"classes": model.classes_, "features": model.n_features_})

@@ -20,6 +20,10 @@ def add_training(parser: Any) -> None:
     add("-o", "--output", metavar="MODEL", help="save the model")
     add("--algorithm", choices=list(VARIANTS), help="default: classic, or dual if --kernel is given")
     add("--probability", action=_SWITCH, default=argparse.SUPPRESS, help="let the model give probabilities")
+    unless_given = {"default": argparse.SUPPRESS}
+    add("--positive", **unless_given, metavar="CLASS", help="of two classes, the one that F1 and --threshold speak of")
+    threshold = {"type": values.number_or("f1"), "metavar": "P|f1", **unless_given}
+    add("--threshold", **threshold, help="name that class from this probability on; f1 picks the best for F1")
 
     add = parser.add_argument_group("testing").add_mutually_exclusive_group().add_argument
     add("--folds", type=values.at_least(2), metavar="K", help="stratified cross-validation")

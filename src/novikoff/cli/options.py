@@ -8,7 +8,9 @@ from novikoff.base.errors import InputError, Option
 from novikoff.base.settings import Settings
 from novikoff.cli.arguments import Arguments
 from novikoff.cli.flags import flag_of
+from novikoff.linear.labels import positive_among
 from novikoff.tables.encoding.spellings import class_called
+from novikoff.training.model import Model
 from novikoff.training.variants import VARIANTS
 
 # Options that do nothing unless another is given.
@@ -52,8 +54,17 @@ def _implied_algorithm(args: Arguments, saved: Settings | None) -> str:
 
 
 def with_classes(settings: Settings, classes: Labels) -> Settings:
-    """Class weights are typed as text, and go by the classes' own labels."""
+    """The positive class and class weights are typed as text, and go by the classes' own labels."""
+    if settings.positive is not None:
+        settings = replace(settings, positive=class_called(settings.positive, classes))
+        positive_among(classes, settings.positive)
     if not isinstance(settings.class_weight, dict):
         return settings
     weights = {class_called(name, classes): weight for name, weight in settings.class_weight.items()}
     return replace(settings, class_weight=weights)
+
+
+def deciding(args: Arguments, model: Model) -> Model:
+    """With --positive and --threshold, for this command alone."""
+    positive = None if args.positive is None else class_called(args.positive, model.classes)
+    return model.deciding(positive, args.threshold)

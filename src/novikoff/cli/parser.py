@@ -71,11 +71,23 @@ def _style(examples: Sequence[str]) -> dict[str, Any]:
     return {"epilog": epilog, "formatter_class": argparse.RawDescriptionHelpFormatter, "allow_abbrev": False}
 
 
+def _add_decision(add: Any) -> None:
+    add("--positive", metavar="CLASS", help="of two classes, the one that F1 and thresholds speak of")
+    add("--threshold", type=values.share, metavar="P", help="name that class from this probability on")
+
+
+def _evaluate(parser: Any) -> None:
+    parser.add_argument("--thresholds", action="store_true", help="show what each threshold would give")
+    _add_decision(parser.add_argument)
+
+
 def _predict(parser: Any) -> None:
     add = parser.add_argument
     add("-o", "--output", metavar="FILE", help="write CSV to this file instead")
     add("--probabilities", action="store_true", help="follow each label with each class's probability")
-    add("--threshold", type=values.share, metavar="P", help="of two classes, name the second from this probability")
+    add("--top", type=values.at_least(1), metavar="K", help="print the K likeliest labels, each with its probability")
+    add("--unsure", type=values.share, metavar="P", help="leave the label empty if no class has this probability")
+    _add_decision(add)
     add("--scores", action="store_true", help="follow each label with its scores")
     add("--copy", type=values.listed(str), default=(), metavar="COL,..", help="put these columns first, with a header")
 
@@ -107,7 +119,9 @@ def _online(parser: Any) -> None:
     unless_given = {"default": argparse.SUPPRESS, "metavar": "N"}
     add("-o", "--output", metavar="MODEL", help="save the model: at intervals, at the end, and when stopped")
     add("--warm-start", dest="start_from", metavar="MODEL", help="go on with a saved online model")
-    add("--save-every", type=values.positive, default=60, metavar="SECONDS", help="while rows come (default 60)")
+    add("--save-every", type=values.positive, default=60, metavar="SECONDS", help="between two saves (default 60)")
+    add("--probabilities", action="store_true", help="follow each label with each known class's probability")
+    add("--copy", type=values.listed(str), default=(), metavar="COL,..", help="put these columns first, with a header")
     add("--half-life", type=values.positive, **unless_given, help="rows, of the fading average (default 1000)")
     add("--max-features", type=values.at_least(1), **unless_given, help="that the model keeps (default 1048576)")
 
@@ -158,7 +172,7 @@ _COMMANDS = {
         "print one label for each row", "MODEL DATA...", _predict, ["predict model.json new_rows.csv -o labels.csv"]
     ),
     "evaluate": _Command(
-        "measure a model on labelled rows", "MODEL DATA...", lambda parser: None, ["evaluate model.json test.csv"]
+        "measure a model on labelled rows", "MODEL DATA...", _evaluate, ["evaluate model.json test.csv"]
     ),
     "explain": _Command(
         "tell which columns and words a model goes by",

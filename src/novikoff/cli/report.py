@@ -64,6 +64,7 @@ def print_json(args: Arguments, report: Report) -> None:
         "rows": report.rows,
         "features": model.width,
         "classes": model.classes,
+        **figures.positive_in_json(model),
         "algorithm": model.settings.algorithm,
         "status": model.outcome.status,
         "message": report.verdict(),
@@ -146,6 +147,8 @@ def _run_facts(report: Report) -> Iterator[Fact]:
         yield "textbook", f"given up after {_work(model.outcome.updates, model.outcome.passes)}"
     yield "algorithm", f"{model.settings.algorithm}, {_work(model.learner.updates, model.learner.passes)}"
     yield "classes", _classes(model)
+    if model.calibration is not None:
+        yield "decision", figures.decision_of(model)
 
 
 def _work(updates: int, passes: int) -> str:
@@ -163,13 +166,13 @@ def _test_facts(report: Report) -> Iterator[Fact]:
     if not report.model.learner.has_curves:
         yield from held_out
     if report.training.errors and not held_out:
-        yield "", figures.beside_accuracy(report.training.figures())
+        yield "", figures.beside_accuracy(report.training.figures(), report.model)
 
 
 def _held_out_facts(report: Report) -> Iterator[Fact]:
     if report.test:
         yield "test", _score(report.test)
-        yield "", figures.beside_accuracy(report.test.figures())
+        yield "", figures.beside_accuracy(report.test.figures(), report.model)
     accuracies = [fold.accuracy for fold in report.folds]
     if len(accuracies) == 1:
         yield "held out", _score(report.folds[0])
@@ -177,7 +180,7 @@ def _held_out_facts(report: Report) -> Iterator[Fact]:
         mean, least, most = (text.percent(pick(accuracies)) for pick in (np.mean, min, max))
         yield f"{len(accuracies)} folds", f"accuracy {mean}, from {least} to {most}"
     if accuracies:
-        yield "", figures.beside_accuracy(mean_figures(report.folds))
+        yield "", figures.beside_accuracy(mean_figures(report.folds), report.model)
 
 
 def _facts(args: Arguments, report: Report) -> Iterator[Fact]:

@@ -10,11 +10,12 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import ConvergenceWarning, NotFittedError
 from sklearn.utils.metaestimators import available_if
 
+from novikoff.analysis.batches import first_batch, next_batch
 from novikoff.analysis.calibration import fit_with_any_probabilities
 from novikoff.base import text, threads
 from novikoff.base.arrays import Floats, Labels, Matrix, cells, read_only
 from novikoff.base.errors import DataWarning, worded
-from novikoff.base.settings import ClassWeight, Margin, MaxIter, Pick, Settings, Zero, check_option
+from novikoff.base.settings import ClassWeight, Margin, MaxIter, Pick, Settings, Threshold, Zero, check_option
 from novikoff.estimators import docstrings, inputs
 from novikoff.linear.labels import as_labels
 from novikoff.linear.predictors import Linear
@@ -46,6 +47,8 @@ class BasePerceptron(ClassifierMixin, BaseEstimator):
     trace: bool = False
     exact: bool = False
     probability: bool = False
+    positive: Any = None
+    threshold: Threshold = None
     random_state: int | np.random.RandomState | None = 0
     fit_intercept: bool = True
     class_weight: ClassWeight = None
@@ -182,14 +185,14 @@ class BasePerceptron(ClassifierMixin, BaseEstimator):
             rows, known, notes = _first_rows(X, self.variant.has_curves)
             y = as_labels(inputs.labels(y), rows.shape[0])
             with threads.limited_to(settings.n_jobs):
-                self.model_ = batches.first_batch(settings, rows, y, classes, sample_weight, known)
+                self.model_ = first_batch(settings, rows, y, classes, sample_weight, known)
             self._notes = notes
             return self
         if model.inputs.encoding is not None:
             model = batches.with_new_values(model, model.inputs.cells_in(X))
         rows = inputs.later_rows(X, model, self)
         y = as_labels(inputs.labels(y), rows.shape[0])
-        own["_model"] = self._within_n_jobs(rows, batches.next_batch, model, settings, rows, y, classes, sample_weight)
+        own["_model"] = self._within_n_jobs(rows, next_batch, model, settings, rows, y, classes, sample_weight)
         if model.inputs.encoding is not None and model.inputs.encoding.label is not None:
             self.n_features_in_ = model.width
         return self
@@ -202,7 +205,7 @@ class BasePerceptron(ClassifierMixin, BaseEstimator):
             return work(*arguments)
 
     def decision_function(self, X: Any) -> Floats:
-        """Scores: one per row for two classes, where above 0 means `classes_[1]`; otherwise one per class."""
+        """Scores: one per row for two classes, where higher speaks for `classes_[1]`; otherwise one per class."""
         scores = self._scores_in_place(X)
         if scores is None:
             rows = self.features(X)
@@ -212,18 +215,18 @@ class BasePerceptron(ClassifierMixin, BaseEstimator):
     def predict(self, X: Any) -> Labels:
         """The class of each row, in the labels that `fit` was given."""
         if (scores := self._scores_in_place(X)) is not None:
-            return self.classes_.take(self.model_.predictor.winners(scores), mode="clip")
+            return self.classes_.take(self.model_.decider.winners(scores), mode="clip")
         rows = self.features(X)
         return self._within_n_jobs(rows, self.model_.predict, rows)
 
     def _has_probabilities(self) -> bool:
-        if not self.probability:
+        if not self.probability and self.threshold is None:
             raise AttributeError("predict_proba needs probability=True.")
         return True
 
     @available_if(_has_probabilities)
     def predict_proba(self, X: Any) -> Floats:
-        """Each class's probability, in the order of `classes_`. `predict` goes by the scores, not by these."""
+        """Each class's probability, in the order of `classes_`. `predict` goes by these."""
         scores = self.decision_function(X)
         return self.model_.probabilities(scores.reshape(len(scores), -1))
 
@@ -264,6 +267,17 @@ class BasePerceptron(ClassifierMixin, BaseEstimator):
     def classes_(self) -> Labels:
         """The labels, sorted."""
         return self.model_.classes
+
+    @property
+    def positive_(self) -> Any:
+        """Of two classes, the one that the threshold speaks of."""
+        positive = self.model_.positive
+        return None if positive is None else self.classes_.tolist()[positive]
+
+    @property
+    def threshold_(self) -> float | None:
+        """The probability from which `predict` names the positive class, if there are probabilities."""
+        return self.model_.stated_threshold
 
     @property
     def encoded_names_(self) -> list[str]:

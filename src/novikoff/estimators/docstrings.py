@@ -27,7 +27,16 @@ _PARAMETERS = {
     "standardize": ("bool", "Train as on standardised columns. `coef_` stays in the units of X."),
     "trace": ("bool", "Record every update in `trace_`."),
     "exact": ("bool", "Take decimal inputs as typed, as a calculation by hand does, so that rounding breaks no tie."),
-    "probability": ("bool", "Calibrate `predict_proba`, on scores from cross-validation."),
+    "probability": ("bool", "Calibrate `predict_proba`, on held-out scores. Labels then go by the probabilities."),
+    "positive": (
+        "label or None",
+        "Of two classes, the one that `threshold` speaks of. None is the second, in sorted order.",
+    ),
+    "threshold": (
+        'float, "f1" or None',
+        'Predict the positive class from this probability on. "f1" picks it on held-out scores. '
+        "It implies `probability`.",
+    ),
     "random_state": ("int, RandomState or None", "The seed of the row orders."),
     "fit_intercept": ("bool", "Learn the bias b. If False, the boundary passes through the origin."),
     "class_weight": (
@@ -67,6 +76,8 @@ _ATTRIBUTES = {
     ),
     "intercept_": ("array of shape (1,) or (n_classes,)", "The bias of each weight vector."),
     "classes_": ("array of shape (n_classes,)", "The labels, sorted. Of two, the second is y = +1."),
+    "positive_": ("label or None", "Of two classes, the one that the threshold speaks of."),
+    "threshold_": ("float or None", "The probability from which `predict` names that class."),
     "n_features_in_": ("int", "The number of columns of X."),
     "feature_names_in_": ("array of str", "Their names, if X was a data frame."),
     "encoded_names_": ("list of str", "The name of each weight in `coef_`, such as colour=red."),

@@ -2,17 +2,28 @@
 
 from typing import Any
 
-from novikoff.analysis.explanations import Explanation
+from novikoff.analysis.explanations import Explained, Explanation
+from novikoff.analysis.online_explanations import OnlineExplanation
 from novikoff.base.errors import InputError
 from novikoff.estimators.base import BasePerceptron
+from novikoff.training.online.perceptron import OnlinePerceptron
 
 
-def explain(model: BasePerceptron, X: Any) -> Explanation:
-    """Tell why a fitted linear model scores the rows of X as it does.
+def explain(model: Any, X: Any) -> Explained:
+    """Tell why a linear, additive or online model scores the rows of X as it does.
 
     The result has `importance`, which ranks X's own columns; `strongest`, the words and categories that speak for
     each class; and `row(i)`, which splits one row's score into parts. `plot.explanation` draws it.
     """
+    if isinstance(model, OnlinePerceptron):
+        return OnlineExplanation(model, _as_dicts(X))
     if not isinstance(model, BasePerceptron):
-        raise InputError(f"explain takes one of novikoff's batch estimators, not a {type(model).__name__}.")
+        raise InputError(f"explain takes one of novikoff's estimators, not a {type(model).__name__}.")
     return Explanation(model.model_, model.features(X))
+
+
+def _as_dicts(X: Any) -> list[Any]:
+    import narwhals
+
+    frame = narwhals.from_native(X, pass_through=True, eager_only=True)
+    return frame.rows(named=True) if isinstance(frame, narwhals.DataFrame) else list(X)

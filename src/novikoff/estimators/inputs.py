@@ -14,7 +14,7 @@ from novikoff.base.errors import DataWarning, InputError
 from novikoff.linear.labels import as_labels
 from novikoff.linear.samples import FLOATS, as_matrix
 from novikoff.tables.encoding.columns import Events
-from novikoff.tables.encoding.notes import mostly_unseen
+from novikoff.tables.encoding.notes import unseen_in_any_row
 from novikoff.training.model import Model
 
 _LONG = 5000  # rows
@@ -34,7 +34,7 @@ def later_rows(X: Any, model: Model, estimator: BaseEstimator) -> Matrix:
         )
     if known.feature_names is not None and isinstance(X, np.ndarray) and X.ndim == 2:
         warnings.warn(f"X does not have valid feature names, but {name} was fitted with feature names", stacklevel=4)
-    for sentence in mostly_unseen(events):
+    for sentence in unseen_in_any_row(events):
         warnings.warn(text.printable(sentence), DataWarning, stacklevel=4)
     return matrix
 

@@ -26,6 +26,7 @@ _ROWS_FOR_KNOTS = 4096
 _ROWS_TO_MERGE = 512
 _FEW_ROWS = 500
 _ROWS_TO_SHOW_CLASSES = 10
+_ROWS_TO_SHOW_FILLING = 20
 _LEAST_FILLED = 0.03  # a feature that is zero in more rows stays straight, so that sparse rows stay small
 _RAMPS = np.tri(SLOTS, GAP - 1, -1)  # each ramp's value at each knot
 _LEVELS = np.sin(np.linspace(0, np.pi / 2, GAP)) ** 2  # quantiles: closer in the tails, where rare classes lie
@@ -58,26 +59,31 @@ class Basis:
         rows = len(samples.active)
         curved = np.flatnonzero(_want_a_curve(tallies, rows, groups))
         columns = _columns_of(samples, curved, min(rows, _ROWS_FOR_KNOTS))
-        return cls(rows, tallies, groups, curved, *_knots_of(columns), _evidence_in(samples), _digest(samples, rows))
+        places, shares = _knots_of(columns, *_ranges(tallies[:, curved], rows))
+        return cls(rows, tallies, groups, curved, places, shares, _evidence_in(samples), _digest(samples, rows))
 
     def including(self, samples: Samples) -> "Basis":
         """The same basis, unless the earlier rows were few, or these lie outside their range."""
         tallies = _tallies_with(self.tallies.copy(), samples)
-        is_wider = (tallies[[LEAST, GREATEST]] != self.tallies[[LEAST, GREATEST]]).any(axis=0)
         rows = self.rows + len(samples.active)
+        is_wider = np.not_equal(_ranges(tallies, rows), _ranges(self.tallies, self.rows)).any(axis=0)
         has_a_curve = _want_a_curve(tallies, rows, self.groups)
+        if len(samples.active) >= _ROWS_TO_SHOW_FILLING:  # a feature that was rare may have become common
+            counts = tallies[[NON_ZEROS, GAPS]] - self.tallies[[NON_ZEROS, GAPS]]
+            is_common = counts.sum(axis=0) >= max(_LEAST_FILLED * len(samples.active), _ROWS_TO_SHOW_FILLING / 2)
+            has_a_curve |= is_common & _want_a_curve(tallies, 0, self.groups)
         has_a_curve[self.curved] = True
         curved = np.flatnonzero(has_a_curve)
-        digest = _digest(samples, self.rows)
-        if digest == self.digest and len(curved) == len(self.curved) and not (is_wider & self._is_alone).any():
+        has_settled = self.rows >= _FEW_ROWS or _digest(samples, self.rows) == self.digest
+        if has_settled and len(curved) == len(self.curved) and not (is_wider & self._is_alone).any():
             return self
         evidence = self.evidence + _evidence_in(samples)
-        count = int(np.clip(_ROWS_TO_MERGE * len(samples.active) / rows, 1, _ROWS_TO_MERGE - 1))
+        new_share = int(np.clip(_ROWS_TO_MERGE * len(samples.active) / rows, 1, _ROWS_TO_MERGE - 1))
         if rows <= _ROWS_TO_MERGE:
-            count = len(samples.active)
-        old = self._typical_values(curved, min(rows, _ROWS_TO_MERGE) - count)
-        columns = np.hstack([old, _columns_of(samples, curved, count)])
-        places, shares = _knots_of(columns)
+            new_share = len(samples.active)
+        old = self._typical_values(curved, min(rows, _ROWS_TO_MERGE) - new_share)
+        columns = np.hstack([old, _columns_of(samples, curved, new_share)])
+        places, shares = _knots_of(columns, *_ranges(tallies[:, curved], rows))
         if self.rows >= _FEW_ROWS:  # knots that have settled move only if they must
             stays = ~is_wider[self.curved]
             places[curved.searchsorted(self.curved[stays])] = self.places[stays]
@@ -144,8 +150,8 @@ class Basis:
         curve_of = np.full(self.width, NO_CURVE)
         curve_of[self.curved] = np.arange(len(self.curved))
         is_seen = self.tallies[NON_ZEROS] > 0
-        lows = np.where(is_seen, self.tallies[LEAST], -self._usual_size)
-        highs = np.where(is_seen, self.tallies[GREATEST], self._usual_size)
+        lows = np.where(is_seen, np.minimum(self.tallies[LEAST], 0), -self._usual_size)
+        highs = np.where(is_seen, np.maximum(self.tallies[GREATEST], 0), self._usual_size)
         for group in self.groups:
             lows[group.features] = -np.inf
             highs[group.features] = np.inf
@@ -205,7 +211,9 @@ class Basis:
 def _tallies_with(tallies: Floats, samples: Samples) -> Floats:
     X = samples.X
     rows = rows_of(X)
+    tallies[LEAST:, tallies[NON_ZEROS] == 0] = [[np.inf], [-np.inf]]
     _ADD_TALLIES.over_rows(len(samples.active), cells(X), lambda: (rows, samples.active, tallies), False)
+    tallies[LEAST:, tallies[NON_ZEROS] == 0] = 0.0
     peaks = np.maximum(tallies[GREATEST], -tallies[LEAST])
     is_unsafe = (peaks > 1e140) | ((peaks > 0) & (peaks < 1e-140))
     if is_unsafe.any():
@@ -217,18 +225,15 @@ def _tallies_with(tallies: Floats, samples: Samples) -> Floats:
 
 def _want_a_curve(tallies: Floats, rows: int, groups: Groups) -> Flags:
     """Words need none, nor does a feature that is 0 or one other value."""
-    other = tallies[LEAST] + tallies[GREATEST]
-    has_both_signs = tallies[LEAST] * np.sign(tallies[GREATEST]) < 0
-    varies = has_both_signs | (np.abs(tallies[SUM] - tallies[NON_ZEROS] * other) > 1e-9 * np.abs(other) * rows**0.5)
+    varies = tallies[LEAST] != tallies[GREATEST]
     is_filled = tallies[NON_ZEROS] + tallies[GAPS] >= _LEAST_FILLED * rows
-    wanted = (varies | (tallies[GAPS] > 0)) & is_filled & outside(groups, len(other))
-    if np.count_nonzero(wanted) > MAX_CURVES:
-        raise InputError(f"{np.count_nonzero(wanted):,} columns would need a curve; the limit is {MAX_CURVES:,}.")
-    return wanted
+    return (varies | (tallies[GAPS] > 0)) & is_filled & outside(groups, len(varies))
 
 
 def _columns_of(samples: Samples, features: Integers, count: int) -> Floats:
     """These features in so many of the rows, which are spread evenly."""
+    if len(features) > MAX_CURVES:
+        raise InputError(f"{len(features):,} columns would need a curve; the limit is {MAX_CURVES:,}.")
     rows = samples.active
     if count != len(rows):
         rows = rows[np.sort((even_fractions(np.arange(count)) * len(rows)).astype(np.intp))]
@@ -236,8 +241,19 @@ def _columns_of(samples: Samples, features: Integers, count: int) -> Floats:
     return np.ascontiguousarray(dense(some[:, features]).T)
 
 
-def _knots_of(columns: Floats) -> tuple[Floats, Floats]:
+def _ranges(tallies: Floats, rows: int) -> tuple[Floats, Floats]:
+    has_zeros = tallies[NON_ZEROS] + tallies[GAPS] < rows
+    lows = np.where(has_zeros, np.minimum(tallies[LEAST], 0), tallies[LEAST])
+    return lows, np.where(has_zeros, np.maximum(tallies[GREATEST], 0), tallies[GREATEST])
+
+
+def _knots_of(columns: Floats, lows: Floats, highs: Floats) -> tuple[Floats, Floats]:
+    """The columns may be a sample, so they are stretched to the ends of all the rows."""
     columns.sort(axis=1)
+    counts = np.count_nonzero(~np.isnan(columns), axis=1)
+    curves = np.flatnonzero(counts > 1)
+    columns[curves, 0] = lows[curves]
+    columns[curves, counts[curves] - 1] = highs[curves]
     places = np.full((len(columns), SLOTS), np.inf)
     shares = np.zeros(places.shape)
     _PLACE_KNOTS(columns.size, columns, _STRIDES, places, shares)

@@ -151,6 +151,21 @@ def require_two_classes(classes: Labels) -> None:
         )
 
 
+def require_just_two(classes: Labels, option: str) -> None:
+    if len(classes) > 2:
+        raise InputError(Option(option), f" needs two classes, and there are {len(classes):,}.")
+
+
+def positive_among(classes: Labels, name: Any) -> int | None:
+    """The second of two classes, unless another is named."""
+    if name is None or len(classes) < 2:
+        return 1 if len(classes) == 2 else None
+    require_just_two(classes, "positive")
+    if name not in classes.tolist():
+        raise InputError(Option("positive"), f" is {name!r}, but the classes are {text.listing(classes)}.")
+    return classes.tolist().index(name)
+
+
 def class_weights(class_weight: ClassWeight, classes: Labels, sizes: Integers, more_may_come: bool = False) -> Floats:
     """One weight for each class, of which `sizes` counts the rows."""
     if not isinstance(class_weight, Mapping):

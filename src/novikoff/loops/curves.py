@@ -9,7 +9,7 @@ from novikoff.loops.rows import SLOTS, STEPS, Dense, Sparse, index, unsigned
 
 NO_CURVE = -1
 GAP = SLOTS - 1
-# The rows of a table of tallies. Zeros and gaps are left out of the sums.
+# The rows of a table of tallies. The last four are of the non-zeros alone.
 NON_ZEROS, GAPS, SUM, SQUARES, LEAST, GREATEST = range(6)
 
 
@@ -35,8 +35,10 @@ def add_tallies(rows: Dense | Sparse, active: Integers, tallies: Floats, start: 
             tallies[GAPS, column] += value != value
             tallies[SUM, column] += number
             tallies[SQUARES, column] += number * number
-            tallies[LEAST, column] = number if number < tallies[LEAST, column] else tallies[LEAST, column]
-            tallies[GREATEST, column] = number if number > tallies[GREATEST, column] else tallies[GREATEST, column]
+            low = number if number != 0 else np.inf
+            high = number if number != 0 else -np.inf
+            tallies[LEAST, column] = low if low < tallies[LEAST, column] else tallies[LEAST, column]
+            tallies[GREATEST, column] = high if high > tallies[GREATEST, column] else tallies[GREATEST, column]
 
 
 def place_knots(columns: Floats, strides: Floats, places: Floats, shares: Floats) -> None:

@@ -1,5 +1,6 @@
 """The kind of a loop's arguments: all that its machine code takes for granted about them."""
 
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -37,3 +38,16 @@ def kind_of(value: Any, preferred: int = BY_ROW) -> Kind:
         if isinstance(value, scalars):
             return Kind(scalars)
     raise TypeError(f"A loop takes arrays, numbers and tuples of them, not a {type(value).__name__}.")
+
+
+def layouts_of(kind: Kind) -> str:
+    """A digit for how each matrix in it is stored."""
+    if kind.ndim > 1:
+        return str(kind.flags & (BY_ROW | BY_COLUMN))
+    return "".join(map(layouts_of, kind.parts))
+
+
+def with_layouts(kind: Kind, layouts: Iterator[str]) -> Kind:
+    if kind.ndim > 1:
+        return kind._replace(flags=kind.flags & (ALIGNED | WRITABLE) | int(next(layouts)))
+    return kind._replace(parts=tuple(with_layouts(part, layouts) for part in kind.parts))

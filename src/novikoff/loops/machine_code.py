@@ -5,6 +5,7 @@ The compiler runs in a process of its own, so this one never imports numba and o
 
 import ctypes
 import hashlib
+import operator
 import os
 import pickle
 import sys
@@ -13,13 +14,14 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from contextvars import ContextVar
 from functools import cache
+from itertools import repeat
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from novikoff.base.atomic import replacing
-from novikoff.loops.kinds import Kind
+from novikoff.loops.kinds import Kind, layouts_of, with_layouts
 
 Entry = Callable[..., int | None]  # gives None, and does nothing, if the arguments are not of its kind
 Request = tuple[Callable[..., Any], Kind]
@@ -35,11 +37,16 @@ _compiling = threading.Lock()
 
 
 def find(function: Callable[..., Any], *kinds: Kind) -> Entry | None:
-    """For any of these kinds."""
+    """The kinds differ only in their matrices' layouts, and each matrix may have that of any of them."""
+    allowed = list(zip(*map(layouts_of, kinds), strict=True))
     with suppress(Exception):  # a system that LLVM does not know
-        for folder, kind in ((folder, kind) for folder in _folders() for kind in kinds):
-            if entry := load_file(folder / name_of(function, kind), kind):
-                return entry
+        stem = _stem_of(function, kinds[0])
+        for path in (path for folder in _folders() for path in folder.glob(f"{stem}-*.bin")):
+            layouts = path.stem.removeprefix(f"{stem}-")
+            if len(layouts) == len(allowed) and all(map(operator.contains, allowed, layouts)):
+                entry = load_file(path, with_layouts(kinds[0], iter(layouts)))
+                if entry is not None:
+                    return entry
     return None
 
 
@@ -100,8 +107,13 @@ def _cache() -> Path:
 
 def name_of(function: Callable[..., Any], kind: Kind) -> str:
     """It stands for all that the code depends on, so code with the right name is safe to run."""
+    return f"{_stem_of(function, kind)}-{layouts_of(kind)}.bin"
+
+
+def _stem_of(function: Callable[..., Any], kind: Kind) -> str:
+    kind = with_layouts(kind, repeat("0"))
     facts = repr((_sources(), processor(), sys.implementation.cache_tag, object.__basicsize__, np.__version__[0], kind))
-    return f"{function.__name__}-{hashlib.sha256(facts.encode()).hexdigest()[:24]}.bin"
+    return f"{function.__name__}-{hashlib.sha256(facts.encode()).hexdigest()[:24]}"
 
 
 @cache

@@ -1,104 +1,224 @@
 """One row of a live stream: scale it, predict its class, and learn from it by the rule.
 
-The fading average is the live weights less a share of each past change, and that share shrinks by the same factor
-with each row. So `timed_changes` keeps each change × a clock that grows by that factor, as for the plain average.
+The live weights and three fading averages of them compete to predict, and each is judged by the predictions that it
+really made, however late their labels come. A fading average is the live weights less a share of each past change,
+and that share shrinks by the same factor with each row. So it keeps each change × a clock that grows by that factor.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from novikoff.base.arrays import Floats, Integers, Records
+from novikoff.base.arrays import GOLDEN_RATIO, Floats, Integers, Records
 from novikoff.loops.rows import Sparse, dots, index, unsigned
 from novikoff.loops.rule import is_mistake
+from novikoff.loops.shuffling import scramble
 from novikoff.loops.state import NO_CLASS
-from novikoff.loops.weights import Plane, Weights, plain_example, update
+from novikoff.loops.weights import Plane, Weights, note_the_time, plain_example, update
 
 NO_LABEL = -1
+WITH_PROBABILITIES = -2  # in place of a label
 REFUSED = -2
+UNKNOWN_FEATURE = 2**32 - 1
 LARGEST = 1e150
+HALF_LIVES = (0.0, 1.0, 0.1, 10.0)  # of each contestant, as a multiple of the user's; the first is the live weights
+CONTESTANTS = len(HALF_LIVES)
 _FARTHEST = 6.0  # in standard deviations: one wild value must not undo all that was learned
 _SCALE_ROWS = 20_000  # that a mean or a variance remembers
-_CONTEST_ROWS = 200.0  # over which the live weights and their average are compared
+_CONTEST_ROWS = 200.0  # over which the contestants are compared
 _LATEST_CLOCK = 1e100
+_LEAST_RATE = 0.01  # at which the probabilities follow the stream
+_SHARPEST = 5.0
 
 FEATURE = np.dtype(
     [("count", "f8"), ("mean", "f8"), ("variance", "f8"), ("first_row", "f8"), ("last_row", "f8")], align=True
 )
-PROGRESS = np.dtype(
+PROGRESS = np.dtype([("rows", "f8"), ("updates", "f8"), ("late_until", "f8")], align=True)
+CONTESTANT = np.dtype(
     [
-        ("rows", "f8"),
-        ("updates", "f8"),
         ("clock", "f8"),
         ("clock_growth", "f8"),
-        ("live_advantage", "f8"),  # how much more often than the average the live weights have lately been right
+        ("skill", "f8"),  # how often it has lately been right
+        ("sharpness", "f8"),  # the logarithm of what turns its scores into logits
+        ("rows", "f8"),  # from which that was learned
     ],
     align=True,
 )
-# The rows of `by_class`.
-BIAS, TIMED_BIAS, LIVE_SCORES, AVERAGE_SCORES = range(4)
+WAITING = np.dtype([("key", "f8"), ("row", "f8"), ("predictions", "i8")], align=True)  # 15 bits for each contestant
+BIAS, SCORES, PROBABILITIES = range(3)  # the rows of `by_class`
 
 
 class OnlineState(NamedTuple):
     """Few arrays, as each adds to the cost of a call."""
 
-    columns: Integers  # the row's features: numbers first, then terms; and last, where the row begins and ends
-    values: Floats  # its values as given, and then as scaled
+    columns: Integers  # the row's features, numbers first; then those that are known; and last, their count
+    values: Floats  # its values as given, and then those of the known features, scaled
     features: Records  # a FEATURE for each
-    weights: Floats  # features × (each class's live weight, then each class's timed changes)
-    by_class: Floats
+    weights: Floats  # features × (each class's live weight, then each class's timed changes for each average)
+    by_class: Floats  # laid out like one feature's weights
     progress: Records  # one PROGRESS
+    contestants: Records
+    waiting: Records  # the predictions whose labels have not come
 
 
-def step(state: OnlineState, numbers: int, size: int, label: int) -> int:
+def step(state: OnlineState, numbers: int, size: int, label: int, weight: float) -> int:
     """Predict the class of the row, and then learn its label if it has one. A refused row changes nothing."""
     progress = state.progress[0]
-    classes = state.by_class.shape[1]
+    columns = state.columns[1]
     scaled = state.values[1]
+    known = 0
     margin = 0.0
+    key = 0.0  # tells this row from others
+    is_all_known = True
     for place in range(size):
+        column = state.columns[0, place]
         value = state.values[0, place]
-        if abs(value) > LARGEST:
+        if abs(value) > LARGEST or (column == UNKNOWN_FEATURE and label >= 0):
             return REFUSED
-        if value != value:
-            scaled[place] = 0.0
-        elif place < numbers:
-            scaled[place] = _standardised(state.features, state.columns[place], value, progress["rows"])
-            margin += 2.0
-        else:
-            scaled[place] = value
-            margin += 2.0 * value * value
-
-    state.columns[-1] = size
-    row = Sparse(scaled, state.columns, state.columns[-2:])
-    live = Plane(state.weights[:, :classes].T, state.by_class[BIAS], state.by_class[BIAS])
-    timed = Plane(state.weights[:, classes:].T, state.by_class[TIMED_BIAS], state.by_class[TIMED_BIAS])
-    scores = state.by_class[LIVE_SCORES]
-    averages = state.by_class[AVERAGE_SCORES]
-    dots(row, index(0), live.weights, scores)
-    dots(row, index(0), timed.weights, averages)
-    for c in range(classes):
-        scores[c] += live.bias[c]
-        averages[c] = scores[c] - (averages[c] + timed.bias[c]) / progress["clock"]
-    by_live = _best(scores, NO_CLASS)
-    by_average = _best(averages, NO_CLASS)
-    predicted = by_live if progress["live_advantage"] > 0 else by_average
-    if label == NO_LABEL:
+        is_all_known &= column != UNKNOWN_FEATURE
+        if value == value and column != UNKNOWN_FEATURE:
+            is_a_number = place < numbers
+            columns[known] = column
+            scaled[known] = _standardised(state.features, column, value, progress["rows"]) if is_a_number else value
+            margin += 2.0 if is_a_number else 2.0 * value * value
+            key += (value + GOLDEN_RATIO) * np.sqrt(column + GOLDEN_RATIO)
+            known += 1
+    columns[-1] = known
+    row = Sparse(scaled, columns, columns[-2:])
+    predictions = _score(state, row)
+    leader = leader_among(state.contestants)
+    predicted = _prediction(predictions, leader)
+    if label != NO_LABEL:
+        _find_probabilities(state, leader, margin)
+    if label < 0:
+        if is_all_known:
+            _remember(state.waiting, key, progress["rows"], predictions)
         return predicted
 
-    advantage = int(by_live == label) - int(by_average == label)
-    progress["live_advantage"] += (advantage - progress["live_advantage"]) / _CONTEST_ROWS
-    if classes > 1:
-        rival = _best(scores, label)
-        if is_mistake(scores[label] - scores[rival], margin, False):
-            weights = Weights(live, timed, progress["clock"], 1.0, progress["clock"])
-            example = plain_example(row, index(0))
-            update(weights, example, label, 1.0)
-            update(weights, example, rival, -1.0)
-            progress["updates"] += 1
+    _judge(state, key, predictions, label)
+    _sharpen(state, leader, margin, label)
+    _learn(state, row, margin, label, weight)
     _follow_scales(state, size)
-    _advance_clock(state)
+    _advance_clocks(state)
     return predicted
+
+
+def _part(state: OnlineState, contestant: int) -> slice:
+    """Of a feature's weights."""
+    classes = state.by_class.shape[1] // CONTESTANTS
+    return slice(contestant * classes, (contestant + 1) * classes)
+
+
+def _score(state: OnlineState, row: Sparse) -> int:
+    """Fill in the scores, and give each contestant's prediction."""
+    scores = state.by_class[SCORES]
+    dots(row, index(0), state.weights.T, scores)
+    for place in range(len(scores)):
+        scores[place] += state.by_class[BIAS, place]
+    predictions = 0
+    for contestant in range(CONTESTANTS):
+        own = state.by_class[SCORES, _part(state, contestant)]
+        for c in range(len(own) if contestant else 0):
+            own[c] = scores[c] - own[c] / state.contestants[contestant]["clock"]
+        predictions += int(_best(own, NO_CLASS)) << (15 * contestant)
+    return predictions
+
+
+def _prediction(predictions: int, contestant: int) -> int:
+    return (predictions >> (15 * contestant)) % 2**15
+
+
+def leader_among(contestants: Records) -> int:
+    """A tie goes to the average with the user's half-life."""
+    leader = index(1)
+    for contestant in range(CONTESTANTS):
+        if contestants[contestant]["skill"] > contestants[leader]["skill"]:
+            leader = index(contestant)
+    return leader
+
+
+def _place_of(waiting: Records, key: float) -> int:
+    return scramble(np.float64(key).view(np.uint64)) % unsigned(len(waiting))
+
+
+def _remember(waiting: Records, key: float, rows: float, predictions: int) -> None:
+    """Of two equal rows, the earlier gets its label first."""
+    entry = waiting[_place_of(waiting, key)]
+    if entry["key"] != key or rows - entry["row"] > len(waiting):
+        entry["key"] = key
+        entry["row"] = rows
+        entry["predictions"] = predictions
+
+
+def _judge(state: OnlineState, key: float, predictions: int, label: int) -> None:
+    """While labels come late, what the contestants would predict now would flatter the quickest."""
+    progress = state.progress[0]
+    entry = state.waiting[_place_of(state.waiting, key)]
+    if entry["key"] == key:
+        entry["key"] = np.nan
+        predictions = int(entry["predictions"])
+        if entry["row"] < progress["rows"]:
+            progress["late_until"] = progress["rows"] + _CONTEST_ROWS
+    elif progress["rows"] < progress["late_until"]:
+        return
+    for number in range(CONTESTANTS):
+        contestant = state.contestants[number]
+        contestant["skill"] += (int(_prediction(predictions, number) == label) - contestant["skill"]) / _CONTEST_ROWS
+
+
+def _slope(state: OnlineState, leader: int, margin: float) -> float:
+    return np.exp(state.contestants[leader]["sharpness"]) / max(margin, 2.0)
+
+
+def _find_probabilities(state: OnlineState, leader: int, margin: float) -> None:
+    """The softmax of the leader's scores, so that the predicted class is always the likeliest."""
+    scores = state.by_class[SCORES, _part(state, leader)]
+    probabilities = state.by_class[PROBABILITIES]
+    slope = _slope(state, leader, margin)
+    best = scores[_best(scores, NO_CLASS)]
+    total = 0.0
+    for c in range(len(scores)):
+        probabilities[c] = np.exp(slope * (scores[c] - best))
+        total += probabilities[c]
+    for c in range(len(scores)):
+        probabilities[c] /= total
+
+
+def _sharpen(state: OnlineState, leader: int, margin: float, label: int) -> None:
+    """One step down the slope of the log loss."""
+    scores = state.by_class[SCORES, _part(state, leader)]
+    surprise = scores[label]
+    for c in range(len(scores)):
+        surprise -= state.by_class[PROBABILITIES, c] * scores[c]
+    contestant = state.contestants[leader]
+    contestant["rows"] += 1
+    rate = max(_LEAST_RATE, 10 / (contestant["rows"] + 50))
+    change = rate * max(surprise * _slope(state, leader, margin), -10.0)
+    contestant["sharpness"] = min(max(contestant["sharpness"] + change, -_SHARPEST), _SHARPEST)
+
+
+def _plane(state: OnlineState, contestant: int) -> Plane:
+    bias = state.by_class[BIAS, _part(state, contestant)]
+    return Plane(state.weights[:, _part(state, contestant)].T, bias, bias)
+
+
+def _learn(state: OnlineState, row: Sparse, margin: float, label: int, weight: float) -> None:
+    scores = state.by_class[SCORES, _part(state, index(0))]
+    if len(scores) < 2:
+        return
+    rival = _best(scores, label)
+    if not is_mistake(scores[label] - scores[rival], margin, False):
+        return
+    state.progress[0]["updates"] += 1
+    example = plain_example(row, index(0))
+    for average in range(1, CONTESTANTS):
+        clock = state.contestants[average]["clock"]
+        weights = Weights(_plane(state, index(0)), _plane(state, average), clock, 1.0, clock)
+        for c, size in (label, weight), (rival, -weight):
+            if average == 1:
+                update(weights, example, c, size)
+            else:
+                note_the_time(weights, example, c, size)
 
 
 def _standardised(features: Records, column: int, value: float, rows: float) -> float:
@@ -127,7 +247,7 @@ def _follow_scales(state: OnlineState, size: int) -> None:
     rows = state.progress[0]["rows"]
     for place in range(size):
         value = state.values[0, place]
-        feature = state.features[state.columns[place]]
+        feature = state.features[state.columns[0, place]]
         if value == value:
             if feature["count"] == 0:
                 feature["first_row"] = rows
@@ -139,15 +259,15 @@ def _follow_scales(state: OnlineState, size: int) -> None:
             feature["variance"] = (1 - share) * (feature["variance"] + share * gap * gap)
 
 
-def _advance_clock(state: OnlineState) -> None:
-    progress = state.progress[0]
-    classes = state.by_class.shape[1]
-    progress["rows"] += 1
-    progress["clock"] *= progress["clock_growth"]
-    if progress["clock"] > _LATEST_CLOCK:  # set it back before it can overflow
-        for column in range(len(state.weights)):
-            for c in range(classes):
-                state.weights[column, classes + c] /= progress["clock"]
-        for c in range(classes):
-            state.by_class[TIMED_BIAS, c] /= progress["clock"]
-        progress["clock"] = 1.0
+def _advance_clocks(state: OnlineState) -> None:
+    state.progress[0]["rows"] += 1
+    for number in range(1, CONTESTANTS):
+        average = state.contestants[number]
+        average["clock"] *= average["clock_growth"]
+        if average["clock"] > _LATEST_CLOCK:  # set it back before it can overflow
+            part = _part(state, index(number))
+            for c in range(part.start, part.stop):
+                for column in range(len(state.weights)):
+                    state.weights[column, c] /= average["clock"]
+                state.by_class[BIAS, c] /= average["clock"]
+            average["clock"] = 1.0

@@ -121,7 +121,7 @@ def vector_dots(typing: Any, left: Any, i: Any, right: Any, others: Any, ahead: 
 def add_mixture(
     typing: Any, weights: Any, c: Any, first: Any, table: Any, row: Any, share: Any, next_share: Any
 ) -> Any:
-    """All of a curve's slots at once. The weights are stored feature by feature."""
+    """All of a curve's slots at once."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         vector = ir.VectorType(_DOUBLE, SLOTS)
@@ -138,8 +138,8 @@ def add_mixture(
 
         mixture = builder.fadd(times(0, arguments[5]), times(1, arguments[6]))
         array = context.make_array(weights)(context, builder, arguments[0])
-        stride = builder.extract_value(array.shape, 0)
-        start = builder.gep(array.data, [builder.add(builder.mul(arguments[2], stride), arguments[1])])
+        start = cgutils.get_item_pointer(context, builder, weights, array, arguments[1:3])
+        stride = builder.extract_value(array.shape, 0) if weights.layout == "F" else arguments[1].type(1)
         with builder.if_else(builder.icmp_signed("==", stride, stride.type(1))) as (side_by_side, apart):
             with side_by_side:
                 add(builder.bitcast(start, vector.as_pointer()), mixture)
@@ -148,5 +148,4 @@ def add_mixture(
                     pointer = builder.gep(start, [builder.mul(stride, stride.type(slot))])
                     add(pointer, builder.extract_element(mixture, _INT32(slot)))
 
-    assert weights.layout == "F"
     return types.void(weights, types.intp, types.intp, table, types.intp, types.float64, types.float64), generate

@@ -43,7 +43,7 @@ def find_words(letters: Integers, kinds: Integers, spans: Integers) -> int:
         kind = kinds[letters[position]]
         start = position
         position += 1
-        if kind == LETTER:
+        if kind == LETTER:  # END, which comes last, stops the word
             while LETTER <= kinds[letters[unsigned(position)]] <= MARK:
                 position += 1
         spans[count, 0] = start

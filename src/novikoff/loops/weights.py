@@ -48,10 +48,13 @@ def plain_example(rows: Rows, row: int) -> Example:
 
 def update(weights: Weights, example: Example, c: int, step: float) -> None:
     """Move weight vector c by `step`, which is η·y, and let the average know when that was."""
-    weight_step = step / weights.scale
-    _move(weights.live, example, c, weight_step, step)
+    _move(weights.live, example, c, step / weights.scale, step)
     if len(weights.timed_changes.bias):
-        _move(weights.timed_changes, example, c, weight_step * weights.scaled_clock, step * weights.clock)
+        note_the_time(weights, example, c, step)
+
+
+def note_the_time(weights: Weights, example: Example, c: int, step: float) -> None:
+    _move(weights.timed_changes, example, c, step / weights.scale * weights.scaled_clock, step * weights.clock)
 
 
 def _move(plane: Plane, example: Example, c: int, step: float, bias_step: float) -> None:

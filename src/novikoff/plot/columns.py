@@ -26,17 +26,17 @@ def curves(model: Any, ax: Any = None, *, columns: Sequence[str] | None = None) 
     core = core_of(model)
     effects = effects_of(core)
     shown = effects[:_MOST_PANELS] if columns is None else _named(effects, columns)
-    axes = _new_axes(len(shown)) if ax is None else list(np.ravel(ax))
-    shown = shown[: len(axes)]
+    shown = shown if ax is None else shown[: np.size(ax)]
     classes = core.classes.tolist()[-len(shown[0].parts) :][:_MOST_CLASSES]
     reach = 1.15 * max(np.abs(effect.parts[: len(classes), _entries(effect)]).max(initial=0) for effect in shown) or 1
     names = [effect.names[entry] for effect in shown if not len(effect.knots) for entry in _entries(effect)]
     artists = {}
     with plain_text([*classes, *(effect.column for effect in shown), *names]):
+        axes = _new_axes(len(shown)) if ax is None else list(np.ravel(ax))
         for own, effect in zip(axes, shown, strict=False):
             draw = _curve if len(effect.knots) else _bars
             artists[effect.column] = draw(own, effect, len(classes), reach)
-            own.set_title(caption(effect.column, 34), fontsize="medium")
+            own.set_title(caption(effect.column, 34), fontsize="medium", parse_math=False)
             own.spines[["top", "right"]].set_visible(False)
             own.tick_params(labelsize="small")
         if ax is None:
@@ -76,6 +76,10 @@ def _entries(effect: Effect) -> Any:
     return strongest[np.argsort(-effect.parts[0, strongest], kind="stable")]
 
 
+def _percent(share: float) -> str:
+    return f"{share:.0%}" if share > 0.005 else "<1%"
+
+
 def _curve(ax: Any, effect: Effect, classes: int, reach: float) -> list[Any]:
     knots = effect.knots
     count = len(knots)
@@ -97,9 +101,9 @@ def _curve(ax: Any, effect: Effect, classes: int, reach: float) -> list[Any]:
     if effect.names:
         for c in range(classes):
             place = ax.get_yaxis_transform()
-            ax.plot(1.05, effect.parts[c, -1], marker(c), color=colour(c), transform=place, clip_on=False)
-        label = f"missing\n{effect.shares[-1]:.0%}"
-        ax.text(1.05, 0, label, transform=ax.transAxes, ha="center", va="bottom", fontsize="x-small")
+            ax.plot(1.12, effect.parts[c, -1], marker(c), color=colour(c), transform=place, clip_on=False)
+        label = f"missing\n{_percent(effect.shares[-1])}"
+        ax.text(1.12, 0, label, transform=ax.transAxes, ha="center", va="bottom", fontsize="x-small")
     ax.set_ylim(-reach, reach)
     return lines
 
@@ -112,7 +116,9 @@ def _bars(ax: Any, effect: Effect, classes: int, reach: float) -> list[Any]:
         ax.barh(places + (c + 0.5) * thickness - 0.4, effect.parts[c, entries], thickness, color=colour(c))
         for c in range(classes)
     ]
-    ax.set_yticks(places, [f"{caption(effect.names[entry], 18)}  {effect.shares[entry]:.0%}" for entry in entries])
+    ax.set_yticks(
+        places, [f"{caption(effect.names[entry], 18)}  {_percent(effect.shares[entry])}" for entry in entries]
+    )
     ax.axvline(0, color=GREY, linewidth=0.6)
     ax.set(xlim=(-reach, reach), ylim=(max(len(entries), 3) - 0.4, -0.6))
     return bars

@@ -8,7 +8,9 @@ import numpy as np
 from novikoff.base import text
 from novikoff.base.arrays import Floats, Labels, Matrix, dense
 from novikoff.base.errors import InputError
+from novikoff.linear.curves import Curves
 from novikoff.linear.predictors import Linear, Predictor
+from novikoff.linear.probabilities import ByProbability
 from novikoff.linear.samples import as_matrix
 from novikoff.loops.state import NO_CLASS
 from novikoff.training.model import Model
@@ -49,9 +51,37 @@ def _ours(core: Model, X: Matrix) -> Drawable:
     if settings.kernel in ("rbf", "poly"):
         name += f", {settings.kernel} kernel"
     inputs = core.inputs
+    if isinstance(core.predictor, Curves):  # a row needs a place, so a gap is drawn at the mean
+        means = core.predictor.basis.knots.means
+        X = X.copy()
+        values, features = (X, np.arange(X.shape[1])) if isinstance(X, np.ndarray) else (X.data, X.indices)
+        np.copyto(values, means[features], where=np.isnan(values))
     has_names = inputs.feature_names or (inputs.encoding is not None and inputs.encoding.has_header)
     names = core.names_of(np.arange(core.width)) if has_names and core.width <= 3 else None
-    return Drawable(name, core.linear if core.learner.is_linear else core.predictor, core.classes, X, names, core)
+    return Drawable(name, _as_it_decides(core), core.classes, X, names, core)
+
+
+def _as_it_decides(core: Model) -> Predictor:
+    """The boundary is drawn where the label changes, which a threshold moves away from a score of 0."""
+    if not isinstance(core.decider, ByProbability):
+        return core.linear if core.learner.is_linear else core.predictor
+    if core.learner.is_linear:
+        return Linear(core.linear.weights, core.linear.bias + core.decider.shift)
+    return _Shifted(core.predictor, core.decider.shift)
+
+
+@dataclass
+class _Shifted(Predictor):
+    scorer: Predictor
+    shift: Floats
+    class_at_zero = NO_CLASS
+
+    def scores(self, X: Matrix) -> Floats:
+        return self.scorer.scores(X) + self.shift
+
+    @property
+    def terms(self) -> int:
+        return self.scorer.terms
 
 
 def _plane(w: Any, b: Any, width: int) -> Linear:

@@ -17,7 +17,7 @@ from novikoff.base.errors import InputError
 from novikoff.storage.arrays import require
 
 FORMAT = "novikoff-model"
-VERSION = 3
+VERSION = 4
 Document = dict[str, Any]
 _MOST_UNPACKED = 2**30
 

@@ -10,13 +10,14 @@ from novikoff.base.arrays import Labels
 from novikoff.base.atomic import replacing
 from novikoff.base.errors import InputError, require_extra
 from novikoff.linear.curves import Curves
+from novikoff.linear.predictors import Linear
 from novikoff.linear.probabilities import for_each_class
 from novikoff.training.model import Model
 
 _OPSET = 17
 _IR_VERSION = 8
 _MOST_NAMES = 2**21
-_Graph = tuple[list[Any], dict[str, Any]]  # the nodes from `rows` to `products`, and the constants
+_Graph = tuple[list[Any], dict[str, Any]]  # nodes and their constants
 
 
 def write_onnx(model: Model, path: str | PathLike[str], single: bool = False) -> None:
@@ -40,16 +41,6 @@ def write_onnx(model: Model, path: str | PathLike[str], single: bool = False) ->
         *sums,
         node("Add", ["products", "bias"], ["scores"]),
     ]
-    if vectors > 1:
-        nodes.append(node("ArgMax", ["scores"], ["winner"], axis=1, keepdims=0))
-    else:
-        constants |= {"zero": np.zeros(1), "last_axis": np.array([1], np.int64)}
-        nodes += [
-            node("GreaterOrEqual" if linear.class_at_zero == 1 else "Greater", ["scores", "zero"], ["positive"]),
-            node("Cast", ["positive"], ["column"], to=TensorProto.INT64),
-            node("Squeeze", ["column", "last_axis"], ["winner"]),
-        ]
-    nodes.append(node("Gather", ["classes", "winner"], ["label"]))
     widths = {"scores": vectors}
     if model.calibration is not None:
         constants["slopes"] = for_each_class(model.calibration.slope * np.eye(vectors))
@@ -60,6 +51,9 @@ def write_onnx(model: Model, path: str | PathLike[str], single: bool = False) ->
             node("Softmax", ["logits"], ["probabilities"], axis=1),
         ]
         widths["probabilities"] = len(model.classes)
+    decision, more_constants = _decision(model, linear)
+    nodes += [*decision, node("Gather", ["classes", "winner"], ["label"])]
+    constants |= more_constants
 
     tensors = {name: numpy_helper.from_array(value, name) for name, value in constants.items()}
     describe = helper.make_tensor_value_info
@@ -70,12 +64,36 @@ def write_onnx(model: Model, path: str | PathLike[str], single: bool = False) ->
     opsets = [helper.make_opsetid("", _OPSET)]
     exported = helper.make_model(graph, producer_name="novikoff", opset_imports=opsets, ir_version=_IR_VERSION)
     names = {"classes": model.classes.tolist()}
+    if model.positive is not None:
+        names |= {"positive": model.classes.tolist()[model.positive], "threshold": model.stated_threshold}
     if model.width <= _MOST_NAMES:
         names["feature_names"] = model.names_of(np.arange(model.width))
     helper.set_model_props(exported, {key: json.dumps(value, ensure_ascii=False) for key, value in names.items()})
     onnx.checker.check_model(exported)
     with replacing(path) as draft:
         draft.write_bytes(exported.SerializeToString())
+
+
+def _decision(model: Model, linear: Linear) -> _Graph:
+    from onnx import TensorProto
+    from onnx.helper import make_node as node
+
+    if len(linear.bias) > 1:
+        ranked = "logits" if model.goes_by_probability else "scores"
+        return [node("ArgMax", [ranked], ["winner"], axis=1, keepdims=0)], {}
+    by_score = model.threshold is None
+    positive = 1 if by_score else model.positive or 0
+    column = 0 if by_score else positive
+    threshold = model.threshold or 0.0
+    compare = "Greater" if by_score and linear.class_at_zero != 1 else "GreaterOrEqual"
+    nodes = [
+        node("Gather", ["scores" if by_score else "probabilities", "column"], ["value"], axis=1),
+        node(compare, ["value", "threshold"], ["is_positive"]),
+        node("Cast", ["is_positive"], ["side"], to=TensorProto.INT64),
+        node("Gather", ["class_of_side", "side"], ["winner"]),
+    ]
+    sides = np.array([1 - positive, positive], np.int64)
+    return nodes, {"column": np.array(column, np.int64), "threshold": np.array(threshold), "class_of_side": sides}
 
 
 def _products(model: Model) -> _Graph:

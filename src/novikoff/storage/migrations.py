@@ -13,6 +13,7 @@ from novikoff.linear.groups import Group
 from novikoff.linear.runs.history import ENDLESS
 from novikoff.linear.samples import SAMPLE_CELLS, Samples
 from novikoff.linear.scaling import Scaling
+from novikoff.loops.online import CONTESTANT, CONTESTANTS, HALF_LIVES
 from novikoff.storage.arrays import Parts, pack, saved_moments
 from novikoff.storage.documents import Document
 from novikoff.training.outcome import Ending, Outcome
@@ -33,7 +34,30 @@ def brought_up_to_date(document: Document) -> Document:
         document = _from_format_1(document)
     if document["version"] < 3:
         document = _from_format_2(document)
+    if document["version"] < 4 and document["kind"] == "online":
+        document = _online_from_format_3(document)
     return document
+
+
+def _online_from_format_3(old: Document) -> Document:
+    """It had one average. The two others start as copies of it, and lose any tie to it."""
+    saved = Parts(old)
+    classes = len(old["classes"])
+    weights = saved.floats("weights", None, 2 * classes)
+    biases = saved.floats("biases", 2, classes)
+    progress = {name: saved.part("progress").floats(name, 1)[0] for name in old["progress"]}
+    half_lives = saved.number("half_life") * np.array(HALF_LIVES[1:])
+    contestants = np.zeros(CONTESTANTS, CONTESTANT)
+    contestants["clock"] = progress["clock"]
+    contestants["clock_growth"][1:] = 2 ** (1 / half_lives)
+    contestants["skill"][0] = progress["live_advantage"]
+    return old | {
+        "kinds": [[column, "text"] for column in dict.fromkeys(term[0] for term in old["terms"])],
+        "weights": pack(np.hstack([weights, weights[:, classes:], weights[:, classes:]])),
+        "biases": pack(biases[[0, 1, 1, 1]].ravel()),
+        "progress": old["progress"] | {"late_until": pack(np.zeros(1))},
+        "contestants": pack(contestants),
+    }
 
 
 def _from_format_2(old: Document) -> Document:

@@ -12,7 +12,7 @@ from novikoff.linear.fitted import FittedSettings
 from novikoff.linear.groups import Group
 from novikoff.linear.labels import MAX_CLASSES
 from novikoff.linear.narrowing import UsedColumns
-from novikoff.linear.probabilities import Calibration
+from novikoff.linear.probabilities import Calibration, HeldOut
 from novikoff.linear.runs.history import ENDLESS, MOST_RECORDS, History
 from novikoff.linear.samples import MAX_WEIGHTS
 from novikoff.linear.scaling import PARTS, Scaling
@@ -47,6 +47,8 @@ def document_of(model: Model) -> Document:
         "settings": _settings_entry(learner.settings, learner.seed),
         "outcome": asdict(model.outcome) | {"ending": model.outcome.ending.value},
         "calibration": model.calibration and dict(zip(("slope", "offsets"), map(pack, model.calibration), strict=True)),
+        "decision": {"threshold": model.threshold} if model.goes_by_probability else None,
+        "held_out": model.held_out and {name: pack(part) for name, part in model.held_out._asdict().items()},
         "digest": model.digest,
         "seed": learner.seed,
         "textbook_steps": learner.textbook_steps,
@@ -77,14 +79,31 @@ def model_of(document: Document) -> Model:
     if saved.has("calibration"):
         part = saved.part("calibration")
         calibration = Calibration(part.number("slope"), part.floats("offsets", learner.vectors))
-    return Model(
+    threshold = None
+    if saved.has("decision"):
+        threshold = saved.part("decision").number("threshold") if len(learner.classes) == 2 else None
+        require(calibration is not None and calibration.slope > 0 and 0 <= (threshold or 0) <= 1, "decision")
+    model = Model(
         learner,
         _settings(document["asked"]),
         _outcome(saved.part("outcome"), document["outcome"]["conflict_rows"]),
         Inputs(names, means, encoding, used, saved.flag("classes_are_fixed"), learner.has_curves),
         calibration=calibration,
         digest=saved.text("digest"),
+        held_out=_held_out(saved.part("held_out"), learner) if saved.has("held_out") else None,
+        goes_by_probability=saved.has("decision"),
+        threshold=threshold,
     )
+    _ = model.positive  # refuses one that is no class
+    return model
+
+
+def _held_out(saved: Parts, learner: Learner) -> HeldOut:
+    scores = saved.floats("scores", None, learner.vectors)
+    labels = saved.integers("labels", below=len(learner.classes), count=len(scores))
+    weights = saved.floats("weights", len(scores))
+    require((weights > 0).all(), "held-out weights")
+    return HeldOut(scores, labels, weights, tuple(saved.texts("batches")), saved.whole_number("waiting", ENDLESS))
 
 
 def _classes(document: Document) -> Labels:

@@ -31,7 +31,7 @@ KINDS = {
         OnlinePerceptron,
         online_file.document_of,
         online_file.model_of,
-        "an online model, which only `novikoff online` and `novikoff predict` take",
+        "an online model, which this command does not take. `novikoff online --warm-start` goes on with it",
     ),
 }
 

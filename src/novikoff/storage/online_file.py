@@ -6,15 +6,16 @@ import numpy as np
 
 from novikoff.base.errors import InputError
 from novikoff.linear.labels import MAX_CLASSES
-from novikoff.loops.online import FEATURE, PROGRESS
+from novikoff.loops.online import CONTESTANT, CONTESTANTS, FEATURE, PROGRESS
 from novikoff.storage.arrays import Parts, pack, require
 from novikoff.storage.documents import Document
 from novikoff.tables.encoding.word_rules import rule_in
 from novikoff.training.online.perceptron import OnlinePerceptron
+from novikoff.training.online.rows import KINDS
 
 
 def document_of(model: OnlinePerceptron) -> Document:
-    memory = model.memory
+    _, memory = model.__getstate__()  # a copy, as other threads may go on learning
     state = memory.state
     return {
         "half_life": model.half_life,
@@ -22,12 +23,14 @@ def document_of(model: OnlinePerceptron) -> Document:
         "classes": [_plain(name) for name in memory.classes],
         "numbers": [[_plain(name), place] for name, place in memory.numbers.items()],
         "terms": [[_plain(column), term, place] for (column, term), place in memory.terms.items()],
+        "kinds": [[_plain(column), kind] for column, kind in memory.kinds.items()],
         "word_rule": memory.word_rule,
         "table": memory.table,
         "features": pack(state.features[: memory.width]),
         "weights": pack(state.weights[: memory.width]),
-        "biases": pack(state.by_class[:2]),
+        "biases": pack(state.by_class[0]),
         "progress": pack(state.progress),
+        "contestants": pack(state.contestants),
     }
 
 
@@ -45,12 +48,15 @@ def model_of(document: Document) -> OnlinePerceptron:
     memory.classes = {name: number for number, name in enumerate(document["classes"])}
     memory.numbers = dict(document["numbers"])
     memory.terms = {(column, term): place for column, term, place in document["terms"]}
+    memory.kinds = dict(document["kinds"])
+    require(set(memory.kinds.values()) <= set(KINDS), "list of kinds")
     memory.word_rule = rule_in(saved)
     if saved.has("table"):
         table = saved.part("table")
         memory.table = {name: table.texts(name) for name in ("names", "used", "texts")}
         memory.table |= {"label": table.text("label"), "has_header": table.flag("has_header")}
         memory.table["decimal"] = "," if table.has("decimal") and table.text("decimal") == "," else "."
+        memory.table["exact_text"] = table.has("exact_text") and table.flag("exact_text")
     classes = len(memory.classes)
     places = [*memory.numbers.values(), *memory.terms.values()]
     require(len(document["classes"]) == classes <= MAX_CLASSES and (classes or not places), "list of classes")
@@ -58,12 +64,15 @@ def model_of(document: Document) -> OnlinePerceptron:
     features = saved.records("features", FEATURE, len(places))
     progress = saved.records("progress", PROGRESS, 1)
     require(np.isfinite(features.view(np.float64)).all(), "features")
-    require(np.isfinite(progress.view(np.float64)).all() and progress["clock"] >= 1, "progress")
+    require(np.isfinite(progress.view(np.float64)).all(), "progress")
+    contestants = saved.records("contestants", CONTESTANT, CONTESTANTS)
+    require(np.isfinite(contestants.view(np.float64)).all() and (contestants["clock"] >= 1).all(), "contestants")
     memory.state = memory.state._replace(
         features=features,
-        weights=saved.floats("weights", len(places), 2 * classes),
-        by_class=np.pad(saved.floats("biases", 2, classes), ((0, 2), (0, 0))),
+        weights=saved.floats("weights", len(places), CONTESTANTS * classes),
+        by_class=np.pad(saved.floats("biases", CONTESTANTS * classes)[None], ((0, 2), (0, 0))),
         progress=progress,
+        contestants=contestants,
     )
     model.__setstate__((model.half_life, memory))
     return model

@@ -115,8 +115,6 @@ def check_settings(settings: Settings) -> None:
     if settings.stops_on_plateau:
         rules = Option("early_stopping"), " and ", Option("tol")
         raise InputError(*rules, " cannot work with partial_fit, which makes one pass per call.")
-    if settings.probability:
-        raise InputError(Option("probability", True), " cannot work with partial_fit, which sees part of the data.")
     if isinstance(settings.class_weight, str):
         balanced = Option("class_weight", "balanced")
         raise InputError(balanced, " cannot work with partial_fit, which sees part of the data. Pass a dict.")
@@ -140,8 +138,10 @@ def first_batch(settings: Settings, X: Matrix, y: Labels, classes: Any, sample_w
     return Model(learner, settings, outcome, inputs)
 
 
-def next_batch(model: Model, settings: Settings, X: Matrix, y: Labels, classes: Any, sample_weight: Any) -> Model:
-    """A call that is refused leaves the model as it was: it works on a copy, unless it is sure to succeed."""
+def samples_for(
+    model: Model, settings: Settings, X: Matrix, y: Labels, classes: Any, sample_weight: Any
+) -> tuple[Samples, Labels, Inputs]:
+    """A later batch, checked; and the classes and inputs that the model will have after it."""
     inputs = model.inputs
     known = model.learner.classes
     if classes is not None:
@@ -150,8 +150,12 @@ def next_batch(model: Model, settings: Settings, X: Matrix, y: Labels, classes: 
         inputs = replace(inputs, classes_are_fixed=inputs.classes_are_fixed or classes is not None, used=None)
     known, labels = _class_numbers(known, y, inputs.classes_are_fixed)
     weights = row_weights(known, labels, settings.class_weight, sample_weight, not inputs.classes_are_fixed)
-    samples = Samples.of(X, labels, weights)
+    return Samples.of(X, labels, weights), known, inputs
 
+
+def next_batch(model: Model, settings: Settings, X: Matrix, y: Labels, classes: Any, sample_weight: Any) -> Model:
+    """A call that is refused leaves the model as it was: it works on a copy, unless it is sure to succeed."""
+    samples, known, inputs = samples_for(model, settings, X, y, classes, sample_weight)
     only_trains = settings is model.asked and known is model.learner.classes and model.inputs.used is None
     in_place = only_trains and _is_large_and_safe(model.learner, samples)
     learner = model.learner if in_place else model.learner.copy()

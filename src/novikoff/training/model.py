@@ -1,6 +1,6 @@
 """What training produces. A model is spent once `batches.next_batch` has gone on from it."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Any
 
@@ -10,8 +10,9 @@ from novikoff.base.arrays import Floats, Integers, Labels, Matrix, Records, read
 from novikoff.base.errors import InputError, Option
 from novikoff.base.settings import Settings
 from novikoff.linear.curves import Curves
+from novikoff.linear.labels import positive_among, require_just_two
 from novikoff.linear.predictors import Linear, OnUsedColumns, Predictor
-from novikoff.linear.probabilities import Calibration
+from novikoff.linear.probabilities import ByProbability, Calibration, HeldOut
 from novikoff.proofs import Separability
 from novikoff.tables.encoding.inputs import Inputs
 from novikoff.training.changes import AllColumns
@@ -30,6 +31,9 @@ class Model:
     calibration: Calibration | None = None
     textbook_trace: Trace | None = None  # of the run that did not converge, if this model is its fallback
     digest: str = ""  # of the rows that a checkpoint belongs to
+    held_out: HeldOut | None = None  # the latest of what the calibration was learned from
+    goes_by_probability: bool = False  # or its labels go by the scores
+    threshold: float | None = None  # for the positive class's probability, if it goes by that
 
     def __getstate__(self) -> dict[str, Any]:
         return {field.name: getattr(self, field.name) for field in fields(self)}  # without what is cached
@@ -99,11 +103,49 @@ class Model:
             return [name.removeprefix(f"{encoding.columns[0].name}: ") for name in names]
         return names
 
-    def probabilities(self, scores: Floats) -> Floats:
+    def require_probabilities(self) -> Calibration:
         if self.calibration is None:
             raise InputError("The model has no probabilities. Train it with ", Option("probability", True), ".")
-        return self.calibration.probabilities(scores)
+        return self.calibration
+
+    def probabilities(self, scores: Floats) -> Floats:
+        probabilities = self.require_probabilities().probabilities(scores)
+        return probabilities if len(self.classes) > 1 else np.ones((len(scores), 1))
 
     def predict(self, X: Matrix) -> Labels:
         # A stream can start with a single class, hence the clipping.
-        return self.classes.take(self.predictor.classify(X), mode="clip")
+        return self.classes.take(self.decider.classify(X), mode="clip")
+
+    # The decision.
+
+    @cached_property
+    def positive(self) -> int | None:
+        """Of two classes, the number of the one that F1 and thresholds speak of."""
+        return positive_among(self.classes, self.asked.positive)
+
+    @cached_property
+    def decider(self) -> Predictor:
+        """The one rule by which scores become labels."""
+        if self.calibration is None or not self.goes_by_probability:
+            return self.predictor
+        return ByProbability(self.predictor, self.calibration, self.positive or 0, self.threshold)
+
+    @property
+    def stated_threshold(self) -> float | None:
+        """If its labels go by the scores, the probability at a score of 0."""
+        if self.calibration is None or self.positive is None or self.goes_by_probability:
+            return self.threshold
+        return float(self.calibration.probabilities(np.zeros((1, 1)))[0, self.positive])
+
+    def deciding(self, positive: Any = None, threshold: float | None = None) -> "Model":
+        """The same model with another positive class, or another threshold."""
+        model = self
+        if positive is not None:
+            model = replace(model, asked=replace(model.asked, positive=positive))
+            if model.positive != self.positive and self.threshold is not None:
+                model = replace(model, threshold=1 - self.threshold)
+        if threshold is not None:
+            self.require_probabilities()
+            require_just_two(self.classes, "threshold")
+            model = replace(model, threshold=threshold, goes_by_probability=True)
+        return model

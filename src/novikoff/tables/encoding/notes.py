@@ -35,6 +35,11 @@ def mostly_unseen(events: Events) -> list[str]:
     ]
 
 
+def unseen_in_any_row(events: Events) -> list[str]:
+    """What is true of some row by itself, in the same words however many rows came with it."""
+    return [f"A row's value in {name!r} got no weight, as training never saw it." for name in events.lost]
+
+
 def giveaways(encoding: Encoding, X: Matrix, labels: Integers) -> list[str]:
     """A sentence on the columns that each tell every row's class, as a copy of the label would."""
     if len(encoding.columns) < 2 or not encoding.has_header or len(labels) < _ENOUGH_ROWS:

@@ -48,7 +48,11 @@ def class_called(name: Any, classes: Labels) -> Any:
 def _gist(spelled: str) -> str:
     """Without case, spacing or a final full stop. Short codes such as Aa and AA may differ in just that."""
     gist = " ".join(unicodedata.normalize("NFKC", spelled).casefold().split()).removesuffix(".")
-    return gist if len(gist) > 2 or gist == "no" else spelled
+    return spelled if is_a_short_code(gist) else gist
+
+
+def is_a_short_code(cell: str) -> bool:
+    return len(cell) <= 2 and cell.casefold() != "no"
 
 
 def _as_a_set(spelled: str) -> str:

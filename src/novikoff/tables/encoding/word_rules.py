@@ -1,6 +1,7 @@
 """How a text is cut into words. A model names its rule, so that a better one never changes its scores."""
 
 import re
+import sys
 import unicodedata
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -83,13 +84,14 @@ class _WithMarks(WordRule):
 
     name = "letters and marks"
     spells_out = True
+    _last_mark = 0xFFFF
 
     def _folded(self, text: str) -> str:
         folded = unicodedata.normalize("NFKC", text).casefold()
         return folded.replace(f"i{_DOT_ABOVE}", "i").replace("\u0131", "i")  # capital I stands for both Turkish letters
 
     def _kind_of(self, character: str) -> int:
-        category = unicodedata.category(character) if ord(character) < 0x10000 else ""
+        category = unicodedata.category(character) if ord(character) <= self._last_mark else ""
         if character == _ZERO_WIDTH_SPACE:
             return SPACE
         is_vowel_point = category == "Mn" and unicodedata.combining(character) in _VOWEL_POINTS
@@ -98,9 +100,22 @@ class _WithMarks(WordRule):
         return MARK if category.startswith("M") else super()._kind_of(character)
 
 
+class _InEveryPlane(_WithMarks):
+    """The same for the characters past U+FFFF, such as those of Adlam. A variation selector makes no difference."""
+
+    name = "letters and marks of all planes"
+    _last_mark = sys.maxunicode
+
+    def _kind_of(self, character: str) -> int:
+        name = unicodedata.name(character, "")
+        if "VARIATION SELECTOR" in name:
+            return OPTIONAL
+        return ALONE if name.startswith("CJK UNIFIED") else super()._kind_of(character)
+
+
 FIRST_RULE = WordRule.name  # of a file that names none
-RULE = _WithMarks.name
-WORD_RULES = {rule.name: rule for rule in (WordRule(), _WithMarks())}
+RULE = _InEveryPlane.name
+WORD_RULES = {rule.name: rule for rule in (WordRule(), _WithMarks(), _InEveryPlane())}
 
 
 def rule_in(saved: SavedParts) -> str:

@@ -1,19 +1,21 @@
 """A file or a live pipe as rows that are dicts, for a learner that needs no survey of the columns."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise, repeat
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from novikoff.base.errors import InputError, Message
+from novikoff.base.errors import InputError, Message, Option
+from novikoff.tables.encoding.calendar import could_be_a_date
 from novikoff.tables.encoding.cells import Batch, Texts, tidy_name
 from novikoff.tables.encoding.columns.base import Column
 from novikoff.tables.encoding.columns.category import Category
 from novikoff.tables.encoding.encoding import Encoding
 from novikoff.tables.encoding.gaps import na_is_a_code
 from novikoff.tables.encoding.matching import name_key
+from novikoff.tables.encoding.numerals import is_a_code
 from novikoff.tables.encoding.records import Flat
 from novikoff.tables.encoding.spellings import Vocabulary
 from novikoff.tables.encoding.values import of_values
@@ -33,6 +35,7 @@ class Record(NamedTuple):
     label: str | None
     origin: str
     line: int
+    copied: Sequence[str] = ()  # the cells that `Options.copy` names, as typed
 
 
 class DictRows:
@@ -44,7 +47,8 @@ class DictRows:
         """`labels` are those that are known so far, or None if this file's are not wanted."""
         self._encoding = None if table is None else _encoding_of(table)
         known = None if self._encoding is None else Known(self._encoding, Vocabulary(labels or ()))
-        self._options = replace(options, known=known)
+        is_exact = options.exact_text or bool(table and table.get("exact_text"))
+        self._options = replace(options, known=known, exact_text=is_exact)
         self._earlier = table
         self._labels_seen = None if labels is None else set(map(str, labels))
         open_as_it_comes(path, self._open)
@@ -68,6 +72,13 @@ class DictRows:
             self._label, notes = likely_label(reader, names)
             self.notes += notes
         self._names = [name for name in names if name != self._label]
+        ids = [name for name in self._names if name.casefold() == "id" and name not in self._as_text]
+        if ids and earlier is None and len(self._names) > 1:
+            self._names.remove(ids[0])
+            self.notes.append(f"Left out {ids[0]} (an id).")
+        if options.copy and reader.is_libsvm:
+            raise InputError("A LIBSVM file has no columns for ", Option("copy"), ".")
+        self.copied = [*map(reader.column, options.copy)]
         if not self._names and not reader.is_libsvm:
             raise InputError(f"{reader.name} has no column besides the label; it was read as {reader.description}.")
 
@@ -81,7 +92,12 @@ class DictRows:
         if self._earlier is not None or self.reader.is_libsvm:
             return self._earlier
         names = {"names": self.reader.names, "used": self._names, "texts": sorted(self._as_text)}
-        return {**names, "label": self._label, "has_header": self.reader.has_header, "decimal": self.reader.decimal}
+        layout = {"has_header": self.reader.has_header, "decimal": self.reader.decimal}
+        return {**names, "label": self._label, **layout, "exact_text": self._options.exact_text}
+
+    @property
+    def has_labels(self) -> bool:
+        return self._label is not None or self.reader.is_libsvm
 
     def batches(self) -> Iterator[Iterator[Record]]:
         """The rows that have come so far, then those that have come since, and so on."""
@@ -89,9 +105,12 @@ class DictRows:
         if isinstance(self.reader, JsonLinesReader):
             yield from (self._of_json(rows, lines) for rows, lines in self.reader.dicts())
             return
-        for batch in self.reader.batches([*self._names, *label], {*self._as_text, *label}):
+        wanted = list(dict.fromkeys([*self._names, *label, *self.copied]))
+        for batch in self.reader.batches(wanted, {*self._as_text, *label, *self.copied}):
             labels = self._labels(batch.texts[label[0]]) if label else repeat(None)
-            yield map(Record, self._rows(batch), labels, repeat(batch.origin), batch.lines.tolist())
+            copies = [batch.texts[name].by_row(np.array(batch.texts[name].values, object), "") for name in self.copied]
+            copied = zip(*copies, strict=True) if copies else repeat(())
+            yield map(Record, self._rows(batch), labels, repeat(batch.origin), batch.lines.tolist(), copied)
 
     def _of_json(self, rows: list[Flat], lines: list[int]) -> Iterator[Record]:
         """A record may bring keys that no earlier one had."""
@@ -101,7 +120,8 @@ class DictRows:
         assert isinstance(cells, Texts)
         labels: Iterable[str | None] = repeat(None) if self._labels_seen is None else self._labels(cells)
         for row, label, line in zip(rows, labels, lines, strict=False):
-            yield Record(dict(self._typed(row, left_out)), label, self.reader.name, line)
+            copied = ["" if row.get(name) is None else str(row[name]) for name in self.copied]
+            yield Record(dict(self._typed(row, left_out)), label, self.reader.name, line, copied)
 
     def _typed(self, row: Flat, left_out: set[str | None]) -> Iterator[tuple[Any, Any]]:
         """Each value as it would be read from a table."""
@@ -150,7 +170,7 @@ class DictRows:
         values: list[Any] = [None if value in self._options.marks else value for value in cells.values]
         if name not in self._as_text:
             for place in np.flatnonzero(~np.isnan(cells.numbers)):
-                if values[place] is not None:
+                if values[place] is not None and not is_a_code(values[place]) and not could_be_a_date(values[place]):
                     values[place] = float(cells.numbers[place])
         return _spread(cells, values)
 

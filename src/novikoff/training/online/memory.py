@@ -1,8 +1,9 @@
 """All that an online perceptron has learned, in arrays that grow with its features and classes."""
 
+import copy
 from collections.abc import Hashable
 from itertools import count, filterfalse
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -10,11 +11,18 @@ from novikoff.base.arrays import Integers
 from novikoff.base.errors import InputError
 from novikoff.linear.labels import MAX_CLASSES
 from novikoff.linear.samples import MAX_WEIGHTS
-from novikoff.loops.online import FEATURE, PROGRESS, OnlineState
+from novikoff.loops.online import CONTESTANT, CONTESTANTS, FEATURE, HALF_LIVES, PROGRESS, WAITING, OnlineState
 from novikoff.tables.encoding.word_rules import RULE
-from novikoff.training.online.rows import RowFeatures
 
 Places = dict[Any, int]
+TEXT = "text"
+_MOST_WAITING = 4096  # predictions, for labels that come late
+
+
+class RowFeatures(NamedTuple):
+    numbers: dict[Hashable, float]
+    terms: dict[tuple[Hashable, str], float]  # by their column and their text
+    kinds: dict[Hashable, str]  # that this row settles
 
 
 class Memory:
@@ -23,25 +31,37 @@ class Memory:
         self.classes: dict[Hashable, int] = {}
         self.numbers: Places = {}  # each feature's row in the arrays
         self.terms: Places = {}
+        self.kinds: dict[Hashable, str] = {}  # of the columns that hold text or dates; see `rows`
         self.word_rule = RULE
         self.table: dict[str, Any] | None = None  # how the command line read the columns
-        progress = np.zeros(1, PROGRESS)
-        progress["clock"] = 1.0
-        progress["clock_growth"] = 2 ** (1 / half_life)
-        room = np.zeros(3, np.uint32), np.zeros((2, 1))
-        self.state = OnlineState(*room, np.zeros(0, FEATURE), np.zeros((0, 0)), np.zeros((4, 0)), progress)
+        contestants = np.zeros(CONTESTANTS, CONTESTANT)
+        contestants["clock"] = 1.0
+        contestants["clock_growth"][1:] = 2 ** (1 / (half_life * np.array(HALF_LIVES[1:])))
+        waiting = np.zeros(_MOST_WAITING, WAITING)
+        waiting["key"] = np.nan
+        room = np.zeros((2, 3), np.uint32), np.zeros((2, 1))
+        weights = np.zeros((0, 0)), np.zeros((3, 0))
+        self.state = OnlineState(*room, np.zeros(0, FEATURE), *weights, np.zeros(1, PROGRESS), contestants, waiting)
 
     @property
     def width(self) -> int:
         return len(self.numbers) + len(self.terms)
 
-    def own_its_arrays(self) -> None:
-        """joblib hands large arrays over as maps of a file, which the loop must not write to."""
-        self.state = OnlineState(*map(np.array, self.state))
+    def copy(self) -> "Memory":
+        """With arrays of its own: joblib hands large ones over as maps of a file, which the loop must not write to."""
+        twin = copy.copy(self)
+        for name in "classes", "numbers", "terms", "kinds":
+            setattr(twin, name, getattr(self, name).copy())
+        twin.state = OnlineState(*map(np.array, self.state))
+        return twin
+
+    def rows_with(self, number: Hashable) -> int:
+        return int(self.state.features["count"][self.numbers[number]]) if number in self.numbers else 0
 
     def make_room_for_a_row(self, size: int) -> None:
         if size > self.state.values.shape[1]:
-            self.state = self.state._replace(columns=np.zeros(2 * size + 2, np.uint32), values=np.zeros((2, 2 * size)))
+            columns = np.zeros((2, 2 * size + 2), np.uint32)
+            self.state = self.state._replace(columns=columns, values=np.zeros((2, 2 * size)))
 
     def take_in(self, features: RowFeatures, label: Hashable) -> None:
         """Give the label and the row's features their places. If that is refused, nothing has changed."""
@@ -56,10 +76,11 @@ class Memory:
             self._keep_the_latest(min(most // 2, most - size))
         new_numbers, new_terms = self._new_in(features)
         width = self.width + len(new_numbers) + len(new_terms)
-        if width > len(self.state.features) or classes > self.state.by_class.shape[1]:
+        if width > len(self.state.features) or classes * CONTESTANTS > self.state.by_class.shape[1]:
             self._rebuild(np.arange(self.width), min(2 * width, most), classes)
         # The loop checks no bounds, so a name gets its place only once that place exists.
         self.classes.setdefault(label, len(self.classes))
+        self.kinds.update(features.kinds)
         self.numbers.update(zip(new_numbers, count(self.width)))
         self.terms.update(zip(new_terms, count(self.width)))
 
@@ -74,15 +95,21 @@ class Memory:
         new_place = dict(zip(kept.tolist(), range(len(kept)), strict=True))
         self.numbers = {name: new_place[place] for name, place in self.numbers.items() if place in new_place}
         self.terms = {name: new_place[place] for name, place in self.terms.items() if place in new_place}
+        in_use = {column for column, _ in self.terms}
+        self.kinds = {name: kind for name, kind in self.kinds.items() if name in in_use or kind != TEXT}
         self._rebuild(kept, len(kept), len(self.classes))
 
     def _rebuild(self, kept: Integers, room: int, classes: int) -> None:
         """With these features first, and zeros for the rest of the room and for any new class."""
         old = self.state
-        known = old.by_class.shape[1]
+        known = old.by_class.shape[1] // CONTESTANTS
         features = np.zeros(room, FEATURE)
         features[: len(kept)] = old.features[kept]
-        weights = np.zeros((room, 2, classes))
-        weights[: len(kept), :, :known] = old.weights[kept].reshape(len(kept), 2, known)
-        by_class = np.pad(old.by_class, ((0, 0), (0, classes - known)))
-        self.state = old._replace(features=features, weights=weights.reshape(room, 2 * classes), by_class=by_class)
+        weights = np.zeros((room, CONTESTANTS, classes))
+        weights[: len(kept), :, :known] = old.weights[kept].reshape(len(kept), CONTESTANTS, known)
+        by_class = np.zeros((3, CONTESTANTS, classes))
+        by_class[:, :, :known] = old.by_class.reshape(3, CONTESTANTS, known)
+        width = CONTESTANTS * classes
+        self.state = old._replace(
+            features=features, weights=weights.reshape(room, width), by_class=by_class.reshape(3, width)
+        )

@@ -1,35 +1,57 @@
 """The perceptron as an online learner, with river's interface."""
 
-import copy
-import sys
+import os
+import threading
 from collections.abc import Hashable, Mapping
+from itertools import repeat
 from numbers import Integral, Real
 from struct import Struct
 from struct import error as PackingError
-from typing import Any
+from typing import Any, NamedTuple, Self
+from weakref import WeakSet
 
+import numpy as np
+
+from novikoff.base.arrays import Floats
 from novikoff.base.errors import InputError, Option
-from novikoff.loops.online import LARGEST, NO_LABEL, REFUSED, step
+from novikoff.loops import online
+from novikoff.loops.online import NO_LABEL, PROBABILITIES, REFUSED, UNKNOWN_FEATURE, WITH_PROBABILITIES
 from novikoff.loops.running import Loop
 from novikoff.tables.encoding.gaps import is_missing
-from novikoff.training.online.memory import Memory
-from novikoff.training.online.rows import RowFeatures, features_in
+from novikoff.training.online.in_river import RiverClassifier
+from novikoff.training.online.memory import Memory, RowFeatures
+from novikoff.training.online.rows import features_in
 
-_STEP = Loop(step)
+_STEP = Loop(online.step)
 _STEP_WORK = 200  # features, for a row of the usual size
+_UNKNOWN = repeat(UNKNOWN_FEATURE)
+_HEAVIEST = 1e30
+_ALL: "WeakSet[OnlinePerceptron]" = WeakSet()
 Row = Mapping[Any, Any]
 
 
-class OnlinePerceptron:
+class ScoreParts(NamedTuple):
+    """A row's score for each class is the bias plus the sum of the parts."""
+
+    predicted: int
+    features: list[Any]  # each number's name, and then each term's (column, text)
+    numbers: int  # how many of those are numbers
+    parts: Floats  # features × classes
+    bias: Floats
+
+
+class OnlinePerceptron(RiverClassifier):
     """Learns from one row at a time, scales as it goes, and follows drift.
 
-    A row is a dict of numbers, categories or words. Features and classes may appear or go missing at any time.
-    It predicts with the last weights or with their fading average, whichever has lately been right more often.
+    A row is a dict of numbers, dates, categories or text. Features and classes may appear or go missing at any time.
+    It predicts with the last weights or with one of three fading averages, whichever has lately been right most
+    often. Threads may share it.
 
     Parameters
     ----------
     half_life : float, default=1000
-        The rows after which weights count half as much in the average.
+        The rows after which weights count half as much in the middle average. The others have a tenth of that,
+        and ten times as much.
     max_features : int, default=1048576
         When there would be more, the half that has not come for longest is forgotten.
 
@@ -42,8 +64,6 @@ class OnlinePerceptron:
     'fine'
     """
 
-    _supervised = True  # river asks
-
     def __init__(self, half_life: float = 1000, max_features: int = 2**20) -> None:
         if not isinstance(half_life, Real) or not 1 <= half_life <= 1e9:
             raise InputError(Option("half_life"), f" must be a number of rows from 1 to 1e9, not {half_life!r}.")
@@ -52,16 +72,25 @@ class OnlinePerceptron:
         self.__setstate__((float(half_life), Memory(float(half_life), int(max_features))))
 
     def __getstate__(self) -> tuple[float, Memory]:
-        return self._half_life, self.memory
+        with self._lock:
+            return self._half_life, self.memory.copy()
 
     def __setstate__(self, state: tuple[float, Memory]) -> None:
-        self._half_life, self.memory = state
-        self.memory.own_its_arrays()
+        self._half_life = state[0]
+        self.memory = state[1].copy()
+        self._lock = threading.Lock()
+        _ALL.add(self)
         self._packers: dict[int, tuple[Any, Any]] = {}
         self._look_again()
 
-    def __copy__(self) -> "OnlinePerceptron":
-        return copy.deepcopy(self)
+    def clone(self, new_params: dict[str, Any] | None = None, include_attributes: bool = False) -> Self:
+        """A new model with the same parameters. With `include_attributes`, it has what this one has learned."""
+        twin = type(self)(**self._get_params() | (new_params or {}))
+        if include_attributes:
+            if twin._get_params() != self._get_params():
+                raise InputError("A model that keeps what it has learned cannot take other parameters.")
+            twin.__setstate__(self.__getstate__())
+        return twin
 
     def _look_again(self) -> None:
         """At the memory, whose arrays may have been replaced."""
@@ -102,43 +131,78 @@ class OnlinePerceptron:
 
     def predict_one(self, x: Row) -> Any:
         """The row's class, or None before anything has been learned."""
-        size = self._put_known_numbers(x)
+        with self._lock:
+            predicted = self._predict(x, NO_LABEL)
+            return self._classes[predicted] if self._classes else None
+
+    def predict_proba_one(self, x: Row) -> dict[Any, float]:
+        """Each class's probability. That of `predict_one` is always the largest."""
+        with self._lock:
+            self._predict(x, WITH_PROBABILITIES)
+            return dict(zip(self._classes, self._state.by_class[PROBABILITIES].tolist(), strict=False))
+
+    def learn_one(self, x: Row, y: Hashable, w: float = 1.0) -> None:
+        """Learn from the row and its label, with steps of size `w`. A row that is refused changes nothing."""
+        if type(w) is not float or not 0 < w <= _HEAVIEST:
+            w = _checked_weight(w)
+            if not w:
+                return
+        with self._lock:
+            try:
+                label = self.memory.classes.get(y)
+            except TypeError:
+                raise InputError(f"A label must be a single value, not a {type(y).__name__}.") from None
+            size = 0 if label is None else self._put_numbers(x)
+            if size and _STEP(_STEP_WORK, self._state, size, size, label, w) != REFUSED:
+                return
+            if is_missing(y):
+                raise InputError("The label is missing, so there is nothing to learn from this row.")
+            features = features_in(x, self.memory)
+            self.memory.take_in(features, y)
+            sizes = self._put(features)
+            _STEP(_STEP_WORK, self._state, *sizes, self.memory.classes[y], w)
+
+    def score_parts(self, x: Row) -> ScoreParts:
+        """For `novikoff.explain`."""
+        with self._lock:
+            if not self._classes:
+                raise InputError("The model has not learned anything yet.")
+            memory = self.memory
+            features = features_in(x, memory)
+            sizes = self._put(features)
+            state = self._state
+            predicted = _STEP(_STEP_WORK, state, *sizes, NO_LABEL, 0.0)
+            numbers = [name for name, value in features.numbers.items() if name in memory.numbers and value == value]
+            names = [*numbers, *filter(memory.terms.__contains__, features.terms)]
+            weights = _leaders(state, state.weights[state.columns[1, : len(names)]])
+            bias = _leaders(state, state.by_class[:1])[0]
+            return ScoreParts(predicted, names, len(numbers), weights * state.values[1, : len(names), None], bias)
+
+    def _predict(self, row: Row, request: int) -> int:
+        size = self._put_numbers(row) if self._classes else 0
         if size:
-            predicted = _STEP(_STEP_WORK, self._state, size, size, NO_LABEL)
+            predicted = _STEP(_STEP_WORK, self._state, size, size, request, 0.0)
             if predicted != REFUSED:
-                return self._classes[predicted]
-        features = _checked(x, self.memory.word_rule)
+                return predicted
+        features = features_in(row, self.memory)
         if not self._classes:
-            return None
+            return NO_LABEL
         sizes = self._put(features)
-        return self._classes[_STEP(_STEP_WORK, self._state, *sizes, NO_LABEL)]
+        return _STEP(_STEP_WORK, self._state, *sizes, request, 0.0)
 
-    def learn_one(self, x: Row, y: Hashable) -> None:
-        """Learn from the row and its label. A row that is refused changes nothing."""
-        try:
-            label = self.memory.classes.get(y)
-        except TypeError:
-            raise InputError(f"A label must be a single value, not a {type(y).__name__}.") from None
-        size = 0 if label is None else self._put_known_numbers(x)
-        if size and _STEP(_STEP_WORK, self._state, size, size, label) != REFUSED:
-            return
-        if is_missing(y):
-            raise InputError("The label is missing, so there is nothing to learn from this row.")
-        features = _checked(x, self.memory.word_rule)
-        self.memory.take_in(features, y)
-        sizes = self._put(features)
-        _STEP(_STEP_WORK, self._state, *sizes, self.memory.classes[y])
-
-    def _put_known_numbers(self, row: Any) -> int:
-        """The quick way, for a row of numbers whose names are all known. Gives its size, or 0 for any other row."""
-        if self.memory.state is not self._state:
+    def _put_numbers(self, row: Any) -> int:
+        """The quick way, for a row of plain numbers. Gives its size, or 0 for any other row."""
+        memory = self.memory
+        if memory.state is not self._state:
             return 0
         try:
             keys = [*row]
             if keys != self._keys:
                 self._keys = None
+                if memory.kinds and not memory.kinds.keys().isdisjoint(keys):
+                    return 0
                 pack_columns, self._pack_values = self._packers[len(keys)]
-                pack_columns(self._columns, 0, *map(self.memory.numbers.__getitem__, keys))
+                pack_columns(self._columns, 0, *map(memory.numbers.get, keys, _UNKNOWN))
                 self._keys = keys
             self._pack_values(self._values, 0, *row.values())
         except (AttributeError, KeyError, OverflowError, PackingError, TypeError):
@@ -146,10 +210,9 @@ class OnlinePerceptron:
         return len(keys)
 
     def _put(self, features: RowFeatures) -> tuple[int, int]:
-        """Leaves out unknown features. Gives the count of numbers, and that of all features."""
+        """Gives the count of numbers, and that of all features."""
         memory = self.memory
-        numbers = [*filter(memory.numbers.__contains__, features.numbers)]
-        terms = [*filter(memory.terms.__contains__, features.terms)]
+        numbers, terms, _ = features
         size = len(numbers) + len(terms)
         memory.make_room_for_a_row(size)
         if memory.state is not self._state:
@@ -158,23 +221,34 @@ class OnlinePerceptron:
             self._packers[size] = Struct(f"{size}I").pack_into, Struct(f"{size}d").pack_into
         self._keys = None
         pack_columns, pack_values = self._packers[size]
-        pack_columns(self._columns, 0, *map(memory.numbers.get, numbers), *map(memory.terms.get, terms))
-        pack_values(self._values, 0, *map(features.numbers.get, numbers), *map(features.terms.get, terms))
+        pack_columns(
+            self._columns, 0, *map(memory.numbers.get, numbers, _UNKNOWN), *map(memory.terms.get, terms, _UNKNOWN)
+        )
+        pack_values(self._values, 0, *numbers.values(), *terms.values())
         return len(numbers), size
 
-    @property  # type: ignore[misc]
-    def __class__(self) -> type:
-        """river's metrics accept only its own classifiers. `isinstance` looks here first, so we enrol in time."""
-        river = sys.modules.get("river.base")
-        if river is not None:
-            river.Classifier.register(OnlinePerceptron)
-        return type(self)
+
+def _checked_weight(weight: Any) -> float:
+    if not isinstance(weight, Real) or not 0 <= float(weight) <= _HEAVIEST:
+        raise InputError(f"A row's weight must be a number from 0 to {_HEAVIEST}, not {weight!r}.")
+    return float(weight)
 
 
-def _checked(row: Any, word_rule: str) -> RowFeatures:
-    features = features_in(row, word_rule)
-    if not max(map(abs, features.numbers.values()), default=0) <= LARGEST:  # or NaN, which hides the rest
-        for column, value in features.numbers.items():
-            if abs(value) > LARGEST:
-                raise InputError(f"Column {column!r} holds a number beyond ±{LARGEST}.")
-    return features
+def _leaders(state: online.OnlineState, stored: Floats) -> Floats:
+    """The weights that predict, from rows of `OnlineState.weights`."""
+    by_contestant = np.split(stored, online.CONTESTANTS, axis=1)
+    leader = online.leader_among(state.contestants)
+    if not leader:
+        return by_contestant[0]
+    return by_contestant[0] - by_contestant[leader] / state.contestants["clock"][leader]
+
+
+def _unlock_all() -> None:
+    """A forked process has none of the threads that may hold a lock."""
+    for model in _ALL:
+        model._lock = threading.Lock()
+        model._keys = None
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_unlock_all)

@@ -79,7 +79,7 @@ def check_settings(settings: Settings, where: str, *also_refused: str) -> None:
     if not VARIANTS[settings.algorithm].can_stream:
         able = text.listing(name for name, variant in VARIANTS.items() if variant.can_stream)
         raise InputError(f"The {settings.algorithm} algorithm cannot work {where}; {able} can.")
-    for name in ("trace", "pick", "probability", "early_stopping", "warm_start", *also_refused):
+    for name in ("trace", "pick", "probability", "threshold", "early_stopping", "warm_start", *also_refused):
         if getattr(settings, name) != getattr(Settings, name):
             raise InputError(Option(name, getattr(settings, name)), f" cannot work {where}.")
 

@@ -22,6 +22,7 @@ class Events:
     unlabelled: Counter[str] = field(default_factory=Counter)  # rows, by what stood for their label
     looked_up: Counter[str] = field(default_factory=Counter)  # categories or words, by column,
     unseen: Counter[str] = field(default_factory=Counter)  # and those of them that training did not see
+    lost: dict[str, None] = field(default_factory=dict)  # the columns in which some row's whole cell was unseen
 
 
 class Slots(NamedTuple):

@@ -82,6 +82,8 @@ class Category(Column):
             return Slots(features, np.ones(features.shape))
         is_known = features != UNKNOWN
         events.unseen[self.name] += len(features) - int(np.count_nonzero(is_known))
+        if not is_known.all():
+            events.lost[self.name] = None
         return Slots(features * is_known, is_known.astype(np.float64))
 
     def recognises(self, cell: str) -> bool | None:

@@ -41,7 +41,7 @@ def _is_weekend(seconds: Floats) -> Floats:
     return 1.0 * ((seconds // DAY + 3) % 7 >= 5)  # 1970 began on a Thursday
 
 
-_CYCLES = {
+CYCLES = {
     "day": _circle("time of day", DAY) | _circle("time of half-day", DAY / 2),
     "week": _circle("time of week", 7 * DAY) | {"weekend": _is_weekend},
     "year": _circle("time of year", _YEAR),
@@ -88,7 +88,7 @@ class Date(Column):
             "week": latest - earliest >= 14 * DAY and np.ptp(seconds // DAY % 7) > 0,
             "year": latest - earliest >= 0.75 * _YEAR,
         }
-        cycles = [cycle for cycle in _CYCLES if is_learnable[cycle]]
+        cycles = [cycle for cycle in CYCLES if is_learnable[cycle]]
         return cls(tally.name, order, earliest, latest, (earliest + latest) / 2, cycles, zone)
 
     def relearn(self, evidence: Evidence) -> Self:
@@ -101,7 +101,7 @@ class Date(Column):
         return replace(self, middle=np.nan)
 
     def feature_names(self) -> list[str]:
-        parts = ["days since the first", *(part for cycle in self.cycles for part in _CYCLES[cycle])]
+        parts = ["days since the first", *(part for cycle in self.cycles for part in CYCLES[cycle])]
         return [f"{self.name}: {part}" for part in parts]
 
     def encode(self, batch: Batch, marks: frozenset[str], events: Events) -> Slots:
@@ -113,7 +113,7 @@ class Date(Column):
             raise _not_a_date(batch.place(cells.first_row_of(place), self.name), cells.values[place], self.order)
         seconds = np.append(by_value, np.nan)
         trend = (np.nan_to_num(seconds, nan=self.middle).clip(self.earliest, self.latest) - self.earliest) / DAY
-        parts = [feature(seconds) for cycle in self.cycles for feature in _CYCLES[cycle].values()]
+        parts = [feature(seconds) for cycle in self.cycles for feature in CYCLES[cycle].values()]
         values = np.column_stack([trend, *map(np.nan_to_num, parts)])[cells.codes]
         events.filled += int((np.isnan(seconds) & ~np.isnan(trend))[cells.codes].sum())
         return Slots(np.arange(values.shape[1]), values)

@@ -108,6 +108,8 @@ class Words(Column):
         events.unseen[self.name] += int(counts[2])
         starts = np.zeros(len(ends) + 1, np.int64)
         starts[1:] = ends
+        if counts[2] and any(texts[place] for place in np.flatnonzero(starts[1:] == starts[:-1]).tolist()):
+            events.lost[self.name] = None
         by_text = sparse_rows(values, features, starts, self.width)
         return by_text if is_in_order else by_text[np.where(cells.codes == EMPTY, len(texts) - 1, cells.codes)]
 
