@@ -67,7 +67,7 @@ def plain_loop(rows, classes, half_life):
         scores = (live @ z)[: len(order)]
         skills += ([(weights @ z)[: len(order)].argmax() == own for weights in (live, *averages)] - skills) / 200
         rival = max((c for c in range(len(order)) if c != own), key=scores.__getitem__, default=None)
-        if rival is not None and scores[own] - scores[rival] <= 2 * len(x):
+        if rival is not None and scores[own] - scores[rival] <= 4 * len(x) * (len(seen) * 0.6180339887498949 % 1):
             live[own] += z
             live[rival] -= z
         averages += (live - averages) * (1 - kept[:, None, None])

@@ -10,10 +10,10 @@ from typing import NamedTuple
 import numpy as np
 
 from novikoff.base.arrays import GOLDEN_RATIO, Floats, Integers, Records
-from novikoff.loops.rows import Sparse, dots, index, unsigned
+from novikoff.loops.rows import Sparse, dots, index, prefetch, unsigned
 from novikoff.loops.rule import is_mistake
 from novikoff.loops.shuffling import scramble
-from novikoff.loops.state import NO_CLASS
+from novikoff.loops.state import NO_CLASS, even_fraction
 from novikoff.loops.weights import Plane, Weights, note_the_time, plain_example, update
 
 NO_LABEL = -1
@@ -26,6 +26,7 @@ CONTESTANTS = len(HALF_LIVES)
 _FARTHEST = 6.0  # in standard deviations: one wild value must not undo all that was learned
 _SCALE_ROWS = 20_000  # that a mean or a variance remembers
 _CONTEST_ROWS = 200.0  # over which the contestants are compared
+_LATE_CONTEST_ROWS = 1500.0  # while labels come late, as a short lead is then over before it is seen
 _LATEST_CLOCK = 1e100
 _LEAST_RATE = 0.01  # at which the probabilities follow the stream
 _SHARPEST = 5.0
@@ -70,6 +71,9 @@ def step(state: OnlineState, numbers: int, size: int, label: int, weight: float)
     margin = 0.0
     key = 0.0  # tells this row from others
     is_all_known = True
+    for place in range(size):
+        prefetch(state.features, index(state.columns[0, place]))
+        prefetch(state.weights, index(state.columns[0, place]) * state.weights.shape[1])
     for place in range(size):
         column = state.columns[0, place]
         value = state.values[0, place]
@@ -161,9 +165,10 @@ def _judge(state: OnlineState, key: float, predictions: int, label: int) -> None
             progress["late_until"] = progress["rows"] + _CONTEST_ROWS
     elif progress["rows"] < progress["late_until"]:
         return
+    rows = _LATE_CONTEST_ROWS if progress["rows"] < progress["late_until"] else _CONTEST_ROWS
     for number in range(CONTESTANTS):
         contestant = state.contestants[number]
-        contestant["skill"] += (int(_prediction(predictions, number) == label) - contestant["skill"]) / _CONTEST_ROWS
+        contestant["skill"] += (int(_prediction(predictions, number) == label) - contestant["skill"]) / rows
 
 
 def _slope(state: OnlineState, leader: int, margin: float) -> float:
@@ -207,7 +212,7 @@ def _learn(state: OnlineState, row: Sparse, margin: float, label: int, weight: f
     if len(scores) < 2:
         return
     rival = _best(scores, label)
-    if not is_mistake(scores[label] - scores[rival], margin, False):
+    if not is_mistake(scores[label] - scores[rival], 2 * margin * even_fraction(state.progress[0]["rows"]), False):
         return
     state.progress[0]["updates"] += 1
     example = plain_example(row, index(0))

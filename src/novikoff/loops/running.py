@@ -7,6 +7,7 @@ import math
 import os
 from collections import Counter
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -40,6 +41,12 @@ class Loop:
             if result is not None:  # or the arguments are of another kind
                 return result
         return self._choose(work, arguments)(*arguments)
+
+    def quickest(self, work: float) -> Callable[..., Any]:
+        """For many tiny calls to a loop that takes only one kind of arguments: its machine code, if it has any."""
+        if len(self._entries) == 1:
+            return self._entries[0]
+        return partial(self, work)
 
     def _choose(self, work: float, arguments: tuple[Any, ...]) -> Callable[..., Any]:
         kind = kind_of(arguments)

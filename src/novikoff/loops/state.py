@@ -56,8 +56,12 @@ def margin_at(rule: Rule, clock: int) -> float:
     """Under a margin that varies, the rows nearest the boundary update most often, which ranks rare classes better."""
     if not rule.margin_varies:
         return rule.margin
-    turns = clock * GOLDEN_RATIO
-    return rule.margin * (turns - np.floor(turns))
+    return rule.margin * even_fraction(float(clock))
+
+
+def even_fraction(number: float) -> float:
+    turns = number * GOLDEN_RATIO
+    return turns - np.floor(turns)
 
 
 def example_of(rows: Rows, task: Task, rule: Rule, i: int) -> Example:

@@ -116,9 +116,8 @@ def _bars(ax: Any, effect: Effect, classes: int, reach: float) -> list[Any]:
         ax.barh(places + (c + 0.5) * thickness - 0.4, effect.parts[c, entries], thickness, color=colour(c))
         for c in range(classes)
     ]
-    ax.set_yticks(
-        places, [f"{caption(effect.names[entry], 18)}  {_percent(effect.shares[entry])}" for entry in entries]
-    )
+    names = [f"{caption(effect.names[entry], 18)}  {_percent(effect.shares[entry])}" for entry in entries]
+    ax.set_yticks(places, names, parse_math=False)
     ax.axvline(0, color=GREY, linewidth=0.6)
     ax.set(xlim=(-reach, reach), ylim=(max(len(entries), 3) - 0.4, -0.6))
     return bars

@@ -6,11 +6,32 @@ from collections.abc import Iterator
 from typing import Any
 
 
+class _Borrowed:
+    """The part of this name in river's own base class."""
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
+
+    def __get__(self, model: Any, owner: type) -> Any:
+        river = sys.modules.get("river.base")
+        if river is None:
+            raise AttributeError(f"{self._name} is river's, which has not been imported.")
+        return inspect.getattr_static(river.Classifier, self._name).__get__(model, owner)
+
+
 class RiverClassifier:
     """Once river is in use, this counts as one of its classifiers, and borrows what that base class provides."""
 
     _supervised = True
     _multiclass = True
+    mutate = _Borrowed()
+    _mutable_attributes = _Borrowed()
+    _is_stochastic = _Borrowed()
+    _raw_memory_usage = _Borrowed()
+    _memory_usage = _Borrowed()
+    _tags = _Borrowed()
+    _more_tags = _Borrowed()
+    _unit_test_skips = _Borrowed()
 
     @classmethod
     def _unit_test_params(cls) -> Iterator[dict[str, Any]]:
@@ -18,14 +39,6 @@ class RiverClassifier:
 
     def _get_params(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in inspect.signature(type(self)).parameters}
-
-    def __getattr__(self, name: str) -> Any:
-        river = sys.modules.get("river.base")
-        is_of_river = river is not None and not name.startswith(("__", "_repr")) and hasattr(river.Classifier, name)
-        if river is None or not is_of_river:
-            raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
-        part = inspect.getattr_static(river.Classifier, name)
-        return part.__get__(self, type(self)) if hasattr(part, "__get__") else part
 
     @property  # type: ignore[misc]
     def __class__(self) -> type:

@@ -75,14 +75,15 @@ class Memory:
         if self.width + size > most and self.width + sum(map(len, self._new_in(features))) > most:
             self._keep_the_latest(min(most // 2, most - size))
         new_numbers, new_terms = self._new_in(features)
-        width = self.width + len(new_numbers) + len(new_terms)
+        first = self.width
+        width = first + len(new_numbers) + len(new_terms)
         if width > len(self.state.features) or classes * CONTESTANTS > self.state.by_class.shape[1]:
             self._rebuild(np.arange(self.width), min(2 * width, most), classes)
         # The loop checks no bounds, so a name gets its place only once that place exists.
         self.classes.setdefault(label, len(self.classes))
         self.kinds.update(features.kinds)
-        self.numbers.update(zip(new_numbers, count(self.width)))
-        self.terms.update(zip(new_terms, count(self.width)))
+        self.numbers.update(zip(new_numbers, count(first)))
+        self.terms.update(zip(new_terms, count(first + len(new_numbers))))
 
     def _new_in(self, features: RowFeatures) -> tuple[list[Any], list[Any]]:
         numbers = [*filterfalse(self.numbers.__contains__, features.numbers)]

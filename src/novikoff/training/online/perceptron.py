@@ -2,7 +2,8 @@
 
 import os
 import threading
-from collections.abc import Hashable, Mapping
+from collections.abc import Callable, Hashable, Mapping
+from functools import partial
 from itertools import repeat
 from numbers import Integral, Real
 from struct import Struct
@@ -80,7 +81,6 @@ class OnlinePerceptron(RiverClassifier):
         self.memory = state[1].copy()
         self._lock = threading.Lock()
         _ALL.add(self)
-        self._packers: dict[int, tuple[Any, Any]] = {}
         self._look_again()
 
     def clone(self, new_params: dict[str, Any] | None = None, include_attributes: bool = False) -> Self:
@@ -95,10 +95,11 @@ class OnlinePerceptron(RiverClassifier):
     def _look_again(self) -> None:
         """At the memory, whose arrays may have been replaced."""
         self._state = self.memory.state
+        self._step = _STEP.quickest(_STEP_WORK)
+        self._packers: dict[int, tuple[Any, Any]] = {}  # by the size of a row, for its columns and its values
         self._classes = list(self.memory.classes)
-        self._values = self._state.values.data
-        self._columns = self._state.columns.data
-        self._keys: list[Any] | None = None  # of the row whose columns are in place
+        self._keys: tuple[Any, ...] | None = None  # of the row whose columns are in place
+        self._values: tuple[Any, ...] | None = None  # and of the one whose values are
 
     def __repr__(self) -> str:
         return f"OnlinePerceptron(half_life={self.half_life:g}, max_features={self.max_features})"
@@ -131,14 +132,22 @@ class OnlinePerceptron(RiverClassifier):
 
     def predict_one(self, x: Row) -> Any:
         """The row's class, or None before anything has been learned."""
-        with self._lock:
-            predicted = self._predict(x, NO_LABEL)
+        self._lock.acquire()  # a `with` would take a tenth of the time
+        try:
+            size = self._put_numbers(x)
+            predicted = self._step(self._state, size, size, NO_LABEL, 0.0) if size else REFUSED
+            if predicted == REFUSED:
+                predicted = self._predict(x, NO_LABEL)
             return self._classes[predicted] if self._classes else None
+        finally:
+            self._lock.release()
 
     def predict_proba_one(self, x: Row) -> dict[Any, float]:
         """Each class's probability. That of `predict_one` is always the largest."""
         with self._lock:
-            self._predict(x, WITH_PROBABILITIES)
+            size = self._put_numbers(x)
+            if not size or self._step(self._state, size, size, WITH_PROBABILITIES, 0.0) == REFUSED:
+                self._predict(x, WITH_PROBABILITIES)
             return dict(zip(self._classes, self._state.by_class[PROBABILITIES].tolist(), strict=False))
 
     def learn_one(self, x: Row, y: Hashable, w: float = 1.0) -> None:
@@ -147,20 +156,17 @@ class OnlinePerceptron(RiverClassifier):
             w = _checked_weight(w)
             if not w:
                 return
-        with self._lock:
+        self._lock.acquire()
+        try:
             try:
                 label = self.memory.classes.get(y)
             except TypeError:
                 raise InputError(f"A label must be a single value, not a {type(y).__name__}.") from None
             size = 0 if label is None else self._put_numbers(x)
-            if size and _STEP(_STEP_WORK, self._state, size, size, label, w) != REFUSED:
-                return
-            if is_missing(y):
-                raise InputError("The label is missing, so there is nothing to learn from this row.")
-            features = features_in(x, self.memory)
-            self.memory.take_in(features, y)
-            sizes = self._put(features)
-            _STEP(_STEP_WORK, self._state, *sizes, self.memory.classes[y], w)
+            if not size or self._step(self._state, size, size, label, w) == REFUSED:
+                self._learn(x, y, w)
+        finally:
+            self._lock.release()
 
     def score_parts(self, x: Row) -> ScoreParts:
         """For `novikoff.explain`."""
@@ -171,7 +177,7 @@ class OnlinePerceptron(RiverClassifier):
             features = features_in(x, memory)
             sizes = self._put(features)
             state = self._state
-            predicted = _STEP(_STEP_WORK, state, *sizes, NO_LABEL, 0.0)
+            predicted = self._step(state, *sizes, NO_LABEL, 0.0)
             numbers = [name for name, value in features.numbers.items() if name in memory.numbers and value == value]
             names = [*numbers, *filter(memory.terms.__contains__, features.terms)]
             weights = _leaders(state, state.weights[state.columns[1, : len(names)]])
@@ -179,33 +185,40 @@ class OnlinePerceptron(RiverClassifier):
             return ScoreParts(predicted, names, len(numbers), weights * state.values[1, : len(names), None], bias)
 
     def _predict(self, row: Row, request: int) -> int:
-        size = self._put_numbers(row) if self._classes else 0
-        if size:
-            predicted = _STEP(_STEP_WORK, self._state, size, size, request, 0.0)
-            if predicted != REFUSED:
-                return predicted
         features = features_in(row, self.memory)
         if not self._classes:
             return NO_LABEL
         sizes = self._put(features)
-        return _STEP(_STEP_WORK, self._state, *sizes, request, 0.0)
+        return self._step(self._state, *sizes, request, 0.0)
+
+    def _learn(self, row: Row, label: Hashable, weight: float) -> None:
+        if is_missing(label):
+            raise InputError("The label is missing, so there is nothing to learn from this row.")
+        features = features_in(row, self.memory)
+        self._keys = None  # the features may get other places
+        self.memory.take_in(features, label)
+        sizes = self._put(features)
+        self._step(self._state, *sizes, self.memory.classes[label], weight)
 
     def _put_numbers(self, row: Any) -> int:
         """The quick way, for a row of plain numbers. Gives its size, or 0 for any other row."""
-        memory = self.memory
-        if memory.state is not self._state:
-            return 0
         try:
-            keys = [*row]
+            keys = tuple(row)
+            values = tuple(row.values())
             if keys != self._keys:
+                memory = self.memory
                 self._keys = None
-                if memory.kinds and not memory.kinds.keys().isdisjoint(keys):
+                self._values = None
+                if memory.state is not self._state or (memory.kinds and not memory.kinds.keys().isdisjoint(keys)):
                     return 0
                 pack_columns, self._pack_values = self._packers[len(keys)]
-                pack_columns(self._columns, 0, *map(memory.numbers.get, keys, _UNKNOWN))
+                pack_columns(*map(memory.numbers.get, keys, _UNKNOWN))
                 self._keys = keys
-            self._pack_values(self._values, 0, *row.values())
-        except (AttributeError, KeyError, OverflowError, PackingError, TypeError):
+            if values != self._values:  # a row is often learned just after it was predicted
+                self._values = None
+                self._pack_values(*values)
+                self._values = values
+        except (AttributeError, KeyError, OverflowError, PackingError, TypeError, ValueError):
             return 0
         return len(keys)
 
@@ -215,17 +228,19 @@ class OnlinePerceptron(RiverClassifier):
         numbers, terms, _ = features
         size = len(numbers) + len(terms)
         memory.make_room_for_a_row(size)
-        if memory.state is not self._state:
+        if memory.state is not self._state or isinstance(self._step, partial):  # its code may be ready by now
             self._look_again()
         if size not in self._packers:
-            self._packers[size] = Struct(f"{size}I").pack_into, Struct(f"{size}d").pack_into
+            self._packers[size] = _packer(f"{size}I", self._state.columns), _packer(f"{size}d", self._state.values)
         self._keys = None
         pack_columns, pack_values = self._packers[size]
-        pack_columns(
-            self._columns, 0, *map(memory.numbers.get, numbers, _UNKNOWN), *map(memory.terms.get, terms, _UNKNOWN)
-        )
-        pack_values(self._values, 0, *numbers.values(), *terms.values())
+        pack_columns(*map(memory.numbers.get, numbers, _UNKNOWN), *map(memory.terms.get, terms, _UNKNOWN))
+        pack_values(*numbers.values(), *terms.values())
         return len(numbers), size
+
+
+def _packer(layout: str, array: np.ndarray) -> Callable[..., None]:
+    return partial(Struct(layout).pack_into, array.data, 0)
 
 
 def _checked_weight(weight: Any) -> float:
