@@ -74,7 +74,20 @@ def _common_calls():
     import numpy as np
 
     from novikoff.base.arrays import read_only
-    from novikoff.loops import bulk, cells, cone, curves, least_squares, online, pairs, passes, shuffling, terms, votes
+    from novikoff.loops import (
+        bulk,
+        cells,
+        cone,
+        curves,
+        least_squares,
+        online,
+        pairs,
+        passes,
+        shuffling,
+        tagging,
+        terms,
+        votes,
+    )
     from novikoff.loops.rows import Curved, Dense, Sparse
     from novikoff.loops.state import COUNTERS, CURSOR, PASS, UPDATE, Rule, Task, TrainingState, Walk
     from novikoff.loops.weights import Plane
@@ -150,6 +163,18 @@ def _common_calls():
             (terms.weigh, found, vector, vector, vector),
         ]
 
+    def tags():
+        tokens = tagging.Tokens(order, vector, whole_numbers, whole_numbers)
+        table = by_class.astype(np.int32)
+        plane = Plane(by_class, vector, vector)
+        room = tagging.Room(by_class, labels, by_class, vector, Sparse(vector, places.copy(), places.copy()))
+        slots = tagging.Slots(table, labels, by_class)
+        templates = np.zeros((2, 2, 2), np.int64)
+        return [
+            (tagging.find_features, table, order, templates, by_class.astype(np.uint64), table, tokens, 0),
+            (tagging.sweep, tokens, slots, plane, plane, whole_numbers, room, order, labels, 0.0, labels),
+        ]
+
     features, *records = (
         np.zeros(1, kind) for kind in (online.FEATURE, online.PROGRESS, online.CONTESTANT, online.WAITING)
     )
@@ -175,7 +200,7 @@ def _common_calls():
         dense(np.float64) + proving,
         sparse(np.float64) + others,
         dense(np.float32),
-        sparse(np.float32) + reading,
+        sparse(np.float32),
         additive(),
-        words(),
+        words() + tags() + reading,
     )

@@ -14,6 +14,7 @@ GROUPS = (
     "accuracy",
     "curves",
     "texts",
+    "tagging",
     "passes",
     "convergence",
     "variants",

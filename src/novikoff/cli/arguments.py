@@ -56,6 +56,8 @@ class Arguments(Namespace):
     fit_intercept: bool
     budget: float | None
     # The other commands.
+    segment: bool
+    label: str
     points: str
     port: int
     browser: bool

@@ -1,16 +1,14 @@
 """What the commands share: notes, progress, reading options, and care for the user's files."""
 
-import math
 import os
 import shutil
 import sys
-import time
 from collections.abc import Callable, Iterable
 from dataclasses import fields
 from functools import cache
-from typing import Any, Self, TextIO
+from typing import Any, TextIO
 
-from novikoff.base import text
+from novikoff.base import progress, text
 from novikoff.base.atomic import destination
 from novikoff.base.errors import InputError, Message
 from novikoff.cli.arguments import Arguments
@@ -105,27 +103,9 @@ def compiling_notice(args: Arguments) -> Callable[[], None]:
     return notice
 
 
-class Bar:
-    """A progress bar on a terminal, once a job has lasted a second."""
-
+class Bar(progress.Bar):
     def __init__(self, args: Arguments) -> None:
-        self._due = time.monotonic() + 1 if sys.stderr.isatty() and not args.quiet else math.inf
-        self._bar: Any = None
-        self._title = ""
-
-    def show(self, title: str, done: int, total: int | None, unit: str, detail: str = "") -> None:
-        if time.monotonic() < self._due:
-            return
-        if self._title != title or done < self._bar.n:
-            from tqdm import tqdm
-
-            self.close()
-            columns, lines = shutil.get_terminal_size()  # tqdm draws nothing on a terminal of unknown size
-            style = {"leave": False, "miniters": 0, "ncols": columns - 1, "nrows": lines}
-            self._bar = tqdm(None, title, total, initial=done, unit=f" {unit}", **style)
-            self._title = title
-        self._bar.set_postfix_str(detail, refresh=False)
-        self._bar.update(done - self._bar.n)
+        super().__init__(not args.quiet and sys.stderr.isatty())
 
     def for_rows(self, title: str) -> Callable[[int], None]:
         return lambda rows: self.show(title, rows, None, "rows")
@@ -135,14 +115,3 @@ class Bar:
             self.show(title, learner.passes, total, "passes", text.count(learner.updates, "update"))
 
         return show
-
-    def close(self) -> None:
-        if self._bar is not None:
-            self._bar.close()
-        self._title = ""
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()

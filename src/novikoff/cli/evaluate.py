@@ -6,7 +6,7 @@ from novikoff.analysis.thresholds import USUAL
 from novikoff.base import text
 from novikoff.base.arrays import Labels
 from novikoff.base.errors import InputError, Message
-from novikoff.cli import console, figures, options
+from novikoff.cli import console, figures, options, saved_tagger
 from novikoff.cli.arguments import Arguments
 from novikoff.cli.figures import Deciding
 from novikoff.linear.labels import require_just_two
@@ -15,6 +15,7 @@ from novikoff.storage import models
 from novikoff.tables.encoding.cells import Texts
 from novikoff.tables.encoding.classes import LabelCoder
 from novikoff.tables.reading.table import Table
+from novikoff.tagging.tagger import Tagger
 from novikoff.training.model import Model
 from novikoff.training.online.perceptron import OnlinePerceptron
 
@@ -24,6 +25,9 @@ Thresholds = list[dict[str, float | None]]
 
 def run(args: Arguments) -> None:
     saved = models.read(args.model, object)
+    if isinstance(saved, Tagger):
+        saved_tagger.evaluate(args, saved)
+        return
     model: Deciding
     if isinstance(saved, OnlinePerceptron):
         model, confusion, classes = _test_online(args, saved)

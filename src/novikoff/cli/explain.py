@@ -3,12 +3,13 @@ from dataclasses import asdict
 from novikoff.analysis.explanations import Explained, Explanation
 from novikoff.analysis.online_explanations import OnlineExplanation
 from novikoff.base.errors import InputError
-from novikoff.cli import console
+from novikoff.cli import console, saved_tagger
 from novikoff.cli.arguments import Arguments
 from novikoff.cli.saved_online import files_for
 from novikoff.storage import models
 from novikoff.tables.reading.dataset import hold_all, require_all
 from novikoff.tables.reading.table import Table, features_of
+from novikoff.tagging.tagger import Tagger
 from novikoff.training.model import Model
 from novikoff.training.online.perceptron import OnlinePerceptron
 
@@ -16,6 +17,9 @@ from novikoff.training.online.perceptron import OnlinePerceptron
 def run(args: Arguments) -> None:
     console.check_outputs([args.plot], [args.model, *args.data])
     model = models.read(args.model, object)
+    if isinstance(model, Tagger):
+        saved_tagger.explain(args, model)
+        return
     if isinstance(model, OnlinePerceptron):
         explained, count = _explain_online(args, model)
     else:

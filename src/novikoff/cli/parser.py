@@ -49,6 +49,9 @@ def build() -> argparse.ArgumentParser:
         )
         if "MODEL" in command.operands:
             sub.add_argument("model", metavar="MODEL", help="a model file")
+        if name == "tagger":
+            command.add_options(sub)
+            continue
         if "DATA..." in command.operands:
             formats = (
                 "CSV or other delimited text, JSON Lines, LIBSVM, fastText, ARFF, xlsx or Parquet; - is standard input"
@@ -126,6 +129,26 @@ def _online(parser: Any) -> None:
     add("--max-features", type=values.at_least(1), **unless_given, help="that the model keeps (default 1048576)")
 
 
+def _tagger(parser: Any) -> None:
+    add = parser.add_argument
+    unless_given = {"default": argparse.SUPPRESS}
+    columns = {"type": values.listed(str), "metavar": "COL,..", **unless_given}
+    add("data", metavar="DATA", nargs="+", help="CoNLL-U, CoNLL columns or lines of word/TAG; - is standard input")
+    add("-o", "--output", metavar="MODEL", help="save the model")
+    add("--test", metavar="FILE", help="test on another file")
+    add("--label", metavar="COL", **unless_given, help="the column of tags (default: UPOS, or the last that is filled)")
+    add("--ignore", **columns, help="do not use these columns between the word and the tag as features")
+    add("--keep", **columns, help="use these other columns as features too")
+    add("--segment", action="store_true", help="learn to cut text into words, from CoNLL-U or lines of spaced words")
+    add("--max-iter", type=values.at_least(1), metavar="N", **unless_given, help="passes (default: from 10 to 15)")
+    add("--margin", type=float, metavar="X", **unless_given, help="for each wrong tag (default: a token's features)")
+    add("--seed", type=values.at_least(0), metavar="N", **unless_given, help="of the sentences' order (default 0)")
+    add("--warm-start", dest="start_from", metavar="MODEL", help="go on training a saved tagger")
+    add("--encoding", metavar="NAME", **unless_given, help="such as utf-8 or latin-1")
+    add("--json", action="store_true", help="print one JSON object and nothing else")
+    add("-q", "--quiet", action="store_true", help="print no notes and no progress")
+
+
 def _play(parser: Any) -> None:
     add = parser.add_argument
     add("points", metavar="DATA", nargs="?", default="random", help="a file with two features, or a set such as xor")
@@ -169,7 +192,10 @@ _COMMANDS = {
         ],
     ),
     "predict": _Command(
-        "print one label for each row", "MODEL DATA...", _predict, ["predict model.json new_rows.csv -o labels.csv"]
+        "print one label for each row, or tag sentences",
+        "MODEL DATA...",
+        _predict,
+        ["predict model.json new_rows.csv -o labels.csv"],
     ),
     "evaluate": _Command(
         "measure a model on labelled rows", "MODEL DATA...", _evaluate, ["evaluate model.json test.csv"]
@@ -192,6 +218,12 @@ _COMMANDS = {
         "DATA...",
         _online,
         ["online - -o live.json < events.csv", "online more.csv --warm-start live.json -o live.json"],
+    ),
+    "tagger": _Command(
+        "train a tagger of words, or a segmenter of text",
+        "DATA...",
+        _tagger,
+        ["tagger examples/trips.conll -o trips.json", "tagger train.conllu --label XPOS --test test.conllu"],
     ),
     "play": _Command(
         "move points in a browser, and watch the run change",

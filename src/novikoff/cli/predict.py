@@ -12,6 +12,7 @@ from novikoff.storage import models
 from novikoff.tables.encoding.cells import Texts
 from novikoff.tables.reading.live import open_as_it_comes
 from novikoff.tables.reading.table import COPIED, Table
+from novikoff.tagging.tagger import Tagger
 from novikoff.training.model import Model
 from novikoff.training.online.perceptron import OnlinePerceptron
 
@@ -20,6 +21,12 @@ def run(args: Arguments) -> None:
     output = None if args.output == "-" else args.output
     console.check_outputs([output], [args.model, *args.data])
     model = models.read(args.model, object)
+    if isinstance(model, Tagger):
+        from novikoff.cli import saved_tagger
+
+        with writer(output) as write:
+            saved_tagger.predict(args, model, write)
+        return
     if isinstance(model, OnlinePerceptron):
         _predict_online(args, model, output)
         return

@@ -7,7 +7,7 @@ import numpy as np
 
 from novikoff.base import text
 from novikoff.base.errors import InputError
-from novikoff.cli import console, figures, in_memory, large_data, options, report
+from novikoff.cli import console, figures, in_memory, large_data, options, report, sentences
 from novikoff.cli.arguments import Arguments
 from novikoff.cli.evaluate import tested_on
 from novikoff.cli.flags import in_flags
@@ -31,6 +31,7 @@ def run(args: Arguments) -> None:
     pictures = [args.plot, args.history, args.animate]
     console.check_outputs([args.trace_file, *pictures, *{args.output, checkpoint}], [*args.data, args.test])
     console.check_outputs([args.trace_file, *pictures], [args.start_from])
+    sentences.refuse_if_tagged(args)
     saved = models.read(args.start_from, Model) if args.start_from else None
     settings = options.settings_from(args, saved.asked if saved else None)
     on_cluster = args.workers or args.scheduler

@@ -10,6 +10,7 @@ from novikoff.estimators.family import (
     VotedPerceptron,
 )
 from novikoff.estimators.files import load, save
+from novikoff.estimators.tagging import Segmenter, StructuredPerceptron
 
 __all__ = [
     "FAMILY",
@@ -18,6 +19,8 @@ __all__ = [
     "DualPerceptron",
     "Perceptron",
     "PocketPerceptron",
+    "Segmenter",
+    "StructuredPerceptron",
     "VotedPerceptron",
     "load",
     "save",

@@ -2,19 +2,26 @@
 
 from typing import Any
 
-from novikoff.analysis.explanations import Explained, Explanation
+from novikoff.analysis.explanations import Explanation
 from novikoff.analysis.online_explanations import OnlineExplanation
 from novikoff.base.errors import InputError
 from novikoff.estimators.base import BasePerceptron
+from novikoff.estimators.tagging import Segmenter, StructuredPerceptron
+from novikoff.tagging.explanations import TaggerExplanation
+from novikoff.tagging.sentences import Sentences
 from novikoff.training.online.perceptron import OnlinePerceptron
 
 
-def explain(model: Any, X: Any) -> Explained:
+def explain(model: Any, X: Any = ()) -> Any:
     """Tell why a linear, additive or online model scores the rows of X as it does.
 
     The result has `importance`, which ranks X's own columns; `strongest`, the words and categories that speak for
     each class; and `row(i)`, which splits one row's score into parts. `plot.explanation` draws it.
+
+    For a tagger, X is sentences. The result has `strongest`, `transitions` and `token(sentence, position)`.
     """
+    if isinstance(model, StructuredPerceptron | Segmenter):
+        return TaggerExplanation(model.tagger_, Sentences.of(map(list, X) if isinstance(model, Segmenter) else X))
     if isinstance(model, OnlinePerceptron):
         return OnlineExplanation(model, _as_dicts(X))
     if not isinstance(model, BasePerceptron):

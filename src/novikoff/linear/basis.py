@@ -66,7 +66,7 @@ class Basis:
         """The same basis, unless the earlier rows were few, or these lie outside their range."""
         tallies = _tallies_with(self.tallies.copy(), samples)
         rows = self.rows + len(samples.active)
-        is_wider = np.not_equal(_ranges(tallies, rows), _ranges(self.tallies, self.rows)).any(axis=0)
+        is_wider = np.logical_or(*np.not_equal(_ranges(tallies, rows), _ranges(self.tallies, self.rows)))
         has_a_curve = _want_a_curve(tallies, rows, self.groups)
         if len(samples.active) >= _ROWS_TO_SHOW_FILLING:  # a feature that was rare may have become common
             counts = tallies[[NON_ZEROS, GAPS]] - self.tallies[[NON_ZEROS, GAPS]]

@@ -70,7 +70,7 @@ def find_word_keys(letters: Integers, ends: Integers, keys: Integers) -> None:
         start = ends[word]
 
 
-def _cell_of(cells: Integers, key: Any) -> Any:
+def cell_of(cells: Integers, key: Any) -> Any:
     """The one that holds the key, or the free one where it would go."""
     last = unsigned(len(cells) - 1)
     cell = (key * unsigned(0x9E3779B97F4A7C15) >> unsigned(36)) & last
@@ -81,14 +81,14 @@ def _cell_of(cells: Integers, key: Any) -> Any:
 
 def fill_table(keys: Integers, cells: Integers) -> None:
     for number in range(len(keys)):
-        cell = _cell_of(cells, keys[number])
+        cell = cell_of(cells, keys[number])
         cells[cell, 0] = keys[number]
         cells[cell, 1] = number + 1
 
 
 def _add_term(table: TermTable, found: Found, text: int, size: int, key: Any, first: Any, second: Any) -> int:
     """Gives the count of the terms found. A table with room takes a new term in."""
-    cell = _cell_of(table.cells, key)
+    cell = cell_of(table.cells, key)
     number = index(table.cells[cell, 1]) - 1
     if number < 0 and table.counts[0] < len(table.entries):
         number = table.counts[0]

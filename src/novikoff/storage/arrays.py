@@ -2,6 +2,7 @@
 
 import base64
 import math
+import zlib
 from typing import Any
 
 import numpy as np
@@ -48,6 +49,12 @@ def _listed(values: np.ndarray) -> Any:
     return [value if math.isfinite(value) else str(value) for value in values.tolist()]
 
 
+def deflated(values: Integers) -> str:
+    """Many whole numbers below 2³², as base64 of zlib. All their first bytes come first, which packs tighter."""
+    planes = np.ascontiguousarray(values, "<u4").reshape(-1, 1).view(np.uint8).T
+    return base64.b64encode(zlib.compress(planes.tobytes(), 4)).decode()
+
+
 def unpack(packed: Packed, shape: tuple[int | None, ...], dtype: DTypeLike = np.float64) -> np.ndarray:
     """Refuses any shape but the given one, in which None stands for any length: the loops check no bounds."""
     stated = tuple(packed["shape"])
@@ -80,6 +87,16 @@ class Parts:
     def integers(self, name: str, below: int, count: int | None = None) -> Integers:
         values = unpack(self._entries[name], (count,), np.int64)
         require(((values >= 0) & (values < below)).all(), name)
+        return values
+
+    def inflated(self, name: str, below: int, count: int | None = None) -> Integers:
+        """What `deflated` gave."""
+        try:
+            content = zlib.decompressobj().decompress(base64.b64decode(self.text(name)), 4 * (count or MAX_WEIGHTS) + 4)
+        except zlib.error:
+            raise ValueError(f"its {name} is not valid") from None
+        values = np.frombuffer(content, np.uint8).reshape(4, -1).T.copy().view("<u4").ravel().astype(np.int64)
+        require(count in (None, len(values)) and (values < below).all(), name)
         return values
 
     def rows(self, name: str, count: int | None, width: int) -> Matrix:

@@ -22,7 +22,7 @@ Document = dict[str, Any]
 _MOST_UNPACKED = 2**30
 
 
-def write(document: Document, path: str | PathLike[str]) -> None:
+def content_of(document: Document) -> bytes:
     options = orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_PASSTHROUGH_DATACLASS | orjson.OPT_PASSTHROUGH_DATETIME
     document = {"format": FORMAT, "version": VERSION, **document}
     try:
@@ -31,7 +31,11 @@ def write(document: Document, path: str | PathLike[str]) -> None:
         raise InputError(
             f"A model file holds only data, so it needs a named kernel and plain labels ({error})."
         ) from None
-    content = b"{\n" + b",\n".join(entries) + b"\n}\n"
+    return b"{\n" + b",\n".join(entries) + b"\n}\n"
+
+
+def write(document: Document, path: str | PathLike[str]) -> None:
+    content = content_of(document)
     if Path(path).suffix.lower() == ".gz":
         content = gzip.compress(content, compresslevel=4, mtime=0)
     with replacing(path) as file:

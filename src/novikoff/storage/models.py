@@ -5,8 +5,9 @@ from os import PathLike
 from typing import Any, NamedTuple, TypeVar
 
 from novikoff.base.errors import InputError
-from novikoff.storage import documents, migrations, model_file, online_file
+from novikoff.storage import documents, migrations, model_file, online_file, tagger_file
 from novikoff.storage.documents import Document
+from novikoff.tagging.tagger import Tagger
 from novikoff.training.model import Model
 from novikoff.training.online.perceptron import OnlinePerceptron
 
@@ -25,13 +26,19 @@ KINDS = {
         Model,
         model_file.document_of,
         model_file.model_of,
-        "not an online model. `novikoff train --warm-start` goes on with it",
+        "a classifier. `novikoff train --warm-start` goes on with it",
     ),
     "online": ModelKind(
         OnlinePerceptron,
         online_file.document_of,
         online_file.model_of,
         "an online model, which this command does not take. `novikoff online --warm-start` goes on with it",
+    ),
+    "tagger": ModelKind(
+        Tagger,
+        tagger_file.document_of,
+        tagger_file.model_of,
+        "a tagger, which only `novikoff tagger`, `predict`, `evaluate` and `explain` take",
     ),
 }
 

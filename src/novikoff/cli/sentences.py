@@ -1,0 +1,120 @@
+"""Opening files of sentences, for `tagger` and for the commands that take its models."""
+
+import codecs
+import os
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from itertools import chain
+from typing import Any
+
+from novikoff.base.errors import InputError
+from novikoff.cli import console
+from novikoff.cli.arguments import Arguments
+from novikoff.tables.reading.live import TooFewLines, open_as_it_comes
+from novikoff.tables.reading.source import Source
+from novikoff.tagging import files, layouts, segmenting
+from novikoff.tagging.features import Templated
+from novikoff.tagging.figures import TagFigures
+from novikoff.tagging.files import CONLLU, WORDS, Layout, Sentence
+from novikoff.tagging.layouts import Sample
+from novikoff.tagging.sentences import Sentences
+from novikoff.tagging.tagger import Tagger
+
+_BLOCK = 2**20
+_GLANCE = 2**14
+
+
+class SentenceFile:
+    def __init__(
+        self, args: Arguments, path: str, layout_of: Callable[[Sample], Layout], is_live: bool = False
+    ) -> None:
+        self._options = console.reading_options(args)
+        self._layout_of = layout_of
+        if is_live:
+            open_as_it_comes(path, self._open)
+        else:
+            self._open(Source(path))
+
+    def _open(self, source: Source) -> None:
+        self._source = source
+        self.name = source.name
+        self._encoding = self._options.encoding or source.detect_encoding()
+        sample = Sample(next(source.blocks(self._encoding, _BLOCK), ""), source.name)
+        if not sample.lines and getattr(source, "may_wait", False):
+            raise TooFewLines(f"{source.name} has no tokens yet.")
+        self.layout = self._layout_of(sample)
+
+    def batches(self) -> Iterator[list[Sentence]]:
+        return files.sentences_in(self._source.blocks(self._encoding, _BLOCK), self.layout, self.name)
+
+    def all_tokens(self) -> list[list[Any]]:
+        return [own.tokens(self.layout) for own in chain.from_iterable(self.batches()) if own.fields]
+
+    def tokens_and_tags(self) -> tuple[list[list[Any]], list[list[str]]]:
+        if self.layout.label is None:
+            raise InputError(
+                f"{self.name} has no column of the model's tags; it was read as {self.layout.description()}."
+            )
+        sentences = [own for own in chain.from_iterable(self.batches()) if own.fields]
+        tags = [own.tags(self.layout) for own in sentences]
+        if set(chain.from_iterable(tags)) <= {"_", "-"}:
+            problem = f"its {self.layout.name_of(self.layout.label)} is empty" if tags else "it has no tokens"
+            raise InputError(f"{self.name} has no tags: {problem}.")
+        for sentence, own in zip(sentences, tags, strict=True):
+            if "" in own:
+                raise InputError(
+                    f"{self.name}, line {sentence.first_line + sentence.places[own.index('')]}: the tag is empty."
+                )
+        return [own.tokens(self.layout) for own in sentences], tags
+
+
+def of_words(sample: Sample) -> Layout:
+    """For cutting text."""
+    if sample.is_conllu:
+        return Layout(CONLLU, True, sample.width, (1,), None, True)
+    if sample.has_tabs or layouts.looks_tagged(sample):
+        return layouts.layout_for_training(sample, None, (), ())._replace(inputs=(int(sample.is_numbered),))
+    return Layout(WORDS)
+
+
+def for_a_model(args: Arguments, path: str, tagger: Tagger, is_live: bool = False) -> SentenceFile:
+    features = tagger.features
+    if not isinstance(features, Templated):
+        raise InputError("The model was trained on your own features in Python, so it cannot read a file.")
+    if tagger.cuts_text:
+        return SentenceFile(args, path, of_words, is_live)
+
+    def layout_of(sample: Sample) -> Layout:
+        layout = layouts.layout_for_a_model(sample, tagger.layout, features.columns, tagger.tags)
+        return layout if "label" not in args else layout._replace(label=layouts.place_of(args.label, layout))
+
+    return SentenceFile(args, path, layout_of, is_live)
+
+
+def tested_on(args: Arguments, paths: list[str], tagger: Tagger) -> TagFigures:
+    opened = [for_a_model(args, path, tagger) for path in paths]
+    if tagger.cuts_text:
+        figures = segmenting.figures_on(tagger, chain.from_iterable(file.all_tokens() for file in opened))
+    else:
+        figures = TagFigures(bool(tagger.scheme))
+        for file in opened:
+            tokens, tags = file.tokens_and_tags()
+            figures.add(tags, ([*map(str, own)] for own in tagger.predict(Sentences.of(tokens))))
+    if not figures.tokens:
+        raise InputError(f"{opened[0].name} has no tokens.")
+    return figures
+
+
+def refuse_if_tagged(args: Arguments) -> None:
+    """A file of sentences would pass for a table, and give a poor model of single tokens."""
+    path = args.data[0]
+    if not os.path.isfile(path) or "separator" in args:
+        return
+    head = ""
+    with suppress(InputError), Source(path).open() as file:
+        start = file.read(_GLANCE)
+        head = start.decode("utf-16" if start.startswith(codecs.BOM_UTF16) else "utf-8-sig", "replace")
+    if "\0" not in head and layouts.looks_tagged(Sample(head.replace("\r", ""), path)):
+        raise InputError(
+            f"{path} holds tagged sentences. Use `novikoff tagger`, or to read it as a table, give --separator."
+        )

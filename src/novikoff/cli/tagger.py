@@ -1,0 +1,97 @@
+import time
+from dataclasses import fields, replace
+from functools import partial
+from itertools import chain
+from typing import Any
+
+from novikoff.base import text
+from novikoff.base.errors import InputError
+from novikoff.cli import console, sentences
+from novikoff.cli.arguments import Arguments
+from novikoff.cli.sentences import SentenceFile
+from novikoff.storage import models
+from novikoff.tagging import layouts, segmenting
+from novikoff.tagging.figures import TagFigures
+from novikoff.tagging.sentences import Sentences
+from novikoff.tagging.tagger import Tagger, TaggerSettings
+
+
+def run(args: Arguments) -> None:
+    console.check_outputs([args.output], [*args.data, args.test])
+    chosen = {field.name: getattr(args, field.name) for field in fields(TaggerSettings) if field.name in args}
+    if args.start_from:
+        tagger = models.read(args.start_from, Tagger)
+        tagger.settings = replace(tagger.settings, **chosen)
+    else:
+        tagger = (segmenting.new_segmenter if args.segment else Tagger)(TaggerSettings(**chosen))
+    if args.segment != tagger.cuts_text and args.segment:
+        raise InputError(f"--segment cannot go on with {args.start_from}, which tags words.")
+    tokens, tags = _read(args, tagger)
+
+    started = time.perf_counter()
+    with console.Bar(args) as bar:
+        tagger.train(tokens, tags, tagger.planned_passes(len(tags)), partial(bar.show, "training", unit="sentences"))
+    seconds = time.perf_counter() - started
+    if args.output:
+        models.write(tagger, args.output)
+    test = sentences.tested_on(args, [args.test], tagger) if args.test else None
+    if args.json:
+        _print_json(tagger, tokens, test, seconds)
+    else:
+        _print_text(tagger, tokens, test, seconds)
+
+
+def _read(args: Arguments, tagger: Tagger) -> tuple[Sentences, list[Any]]:
+    opened = [_open(args, path, tagger, is_first=not number) for number, path in enumerate(args.data)]
+    for file in opened:
+        console.note(args, f"Read {file.name} as {file.layout.description()}.")
+    if tagger.cuts_text:
+        words = [own for file in opened for own in file.all_tokens()]
+        if max(map(len, words), default=0) < 2:
+            raise InputError(f"{opened[0].name} shows no cuts. Put a space between each two words, or give CoNLL-U.")
+        return segmenting.as_characters(words)
+    tokens, tags = zip(*(file.tokens_and_tags() for file in opened), strict=True)
+    all_tags = [tag for in_a_file in tags for own in in_a_file for tag in own]
+    return Sentences.of(chain.from_iterable(tokens)), all_tags
+
+
+def _open(args: Arguments, path: str, tagger: Tagger, is_first: bool) -> SentenceFile:
+    if tagger.cuts_text or args.start_from:
+        return sentences.for_a_model(args, path, tagger)
+    options = console.reading_options(args)
+    label = None if options.label is None else str(options.label)
+    choices: Any = {"label": label, "ignored": options.ignore, "kept": options.keep}
+    file = SentenceFile(args, path, partial(layouts.layout_for_training, **choices))
+    if is_first:
+        tagger.layout = file.layout
+    if tagger.layout is not None and len(tagger.layout.inputs) != len(file.layout.inputs):
+        raise InputError(f"{file.name} has {file.layout.description()}, unlike the first file.")
+    return file
+
+
+def _print_json(tagger: Tagger, tokens: Sentences, test: TagFigures | None, seconds: float) -> None:
+    facts = {
+        "sentences": tokens.size,
+        "tokens": len(tokens.tokens),
+        "tags": tagger.tags,
+        "scheme": tagger.scheme,
+        "passes": tagger.passes,
+        "updates": tagger.updates,
+        "seconds": seconds,
+    }
+    tested = {f"test_{name}": test and getattr(test, name) for name in ("accuracy", "precision", "recall", "f1")}
+    console.print_json(facts | tested)
+
+
+def _print_text(tagger: Tagger, tokens: Sentences, test: TagFigures | None, seconds: float) -> None:
+    size = text.count(len(tokens.tokens), "character" if tagger.cuts_text else "token")
+    facts = {"trained on": f"{text.count(tokens.size, 'sentence')}, {size}"}
+    if not tagger.cuts_text:
+        scheme = f" ({tagger.scheme})" if tagger.scheme else ""
+        facts["tags"] = text.shortened(
+            f"{len(tagger.tags):,}{scheme}: {text.listing(tagger.tags)}", console.width() - 12
+        )
+    facts["run"] = f"{text.count(tagger.updates, 'update')}, {text.count(tagger.passes, 'pass')}, {seconds:.2f} s"
+    if test is not None:
+        facts["test"] = test.summary()
+    print(text.fields(facts.items()))

@@ -1,0 +1,1 @@
+"""Tagging sequences with the structured perceptron. `loops.tagging` has the rule."""

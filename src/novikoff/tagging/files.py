@@ -1,0 +1,159 @@
+"""Files of sentences: CoNLL-U, CoNLL's columns, lines of word/TAG, and lines of plain words."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from novikoff.base import text
+from novikoff.base.errors import InputError
+from novikoff.tagging.sentences import MAX_TOKENS
+
+CONLLU, COLUMNS, SLASHES, WORDS = "CoNLL-U", "columns", "word/TAG lines", "lines of words"
+CONLLU_NAMES = ("ID", "FORM", "LEMMA", "UPOS", "XPOS", "FEATS", "HEAD", "DEPREL", "DEPS", "MISC")
+NUMBER = re.compile(r"\d+([-.]\d+)?")
+REMARK = re.compile(r"#+ ?[\w.-]+( [\w.-]+)? = |#+ (newdoc|newpar)\b|#(begin|end) document")
+FIELD = re.compile("[^ \t]+")
+
+
+class Layout(NamedTuple):
+    kind: str
+    has_tabs: bool = False
+    width: int = 1  # the fields on a line, or in a token of word/TAG
+    inputs: tuple[int, ...] = (0,)  # the word's field, and any others that the tagger sees
+    label: int | None = None  # the tag's
+    is_numbered: bool = False
+
+    @classmethod
+    def of_saved(cls, entry: dict[str, Any]) -> "Layout":
+        layout = cls(**entry)._replace(inputs=tuple(entry["inputs"]))
+        places = [*layout.inputs, layout.label or 0]
+        if not layout.inputs or not all(type(place) is int and 0 <= place < layout.width for place in places):
+            raise ValueError("its layout is not valid")
+        return layout
+
+    def name_of(self, place: int) -> str:
+        return CONLLU_NAMES[place] if self.kind == CONLLU else f"column {place + 1}"
+
+    def description(self) -> str:
+        if self.kind not in (CONLLU, COLUMNS):
+            return self.kind
+        word, *others = map(self.name_of, self.inputs)
+        tags = "" if self.label is None else f", tags from {self.name_of(self.label)}"
+        kind = self.kind if self.kind == CONLLU else text.count(self.width, "column")
+        return f"{kind}, with words from {word}{tags}" + (f", and {text.listing(others)} as features" if others else "")
+
+
+@dataclass
+class Sentence:
+    """With all the lines since the last sentence, so that the file can be written back."""
+
+    lines: list[str] = field(default_factory=list)
+    places: list[int] = field(default_factory=list)  # of the tokens among those
+    fields: list[list[str]] = field(default_factory=list)  # of each token
+    first_line: int = 1
+
+    def tokens(self, layout: Layout) -> list[Any]:
+        if len(layout.inputs) == 1:
+            return [own[layout.inputs[0]] for own in self.fields]
+        return [tuple([own[place] for place in layout.inputs]) for own in self.fields]
+
+    def tags(self, layout: Layout) -> list[str]:
+        assert layout.label is not None
+        return [own[layout.label] for own in self.fields]
+
+
+def fields_of(line: str, has_tabs: bool) -> list[str]:
+    if has_tabs:
+        return [own.strip(" ") for own in line.rstrip("\t ").split("\t")]
+    return FIELD.findall(line)
+
+
+def is_a_break(line: str) -> bool:
+    return not line.strip(" \t") or line.startswith("-DOCSTART-")
+
+
+def sentences_in(blocks: Iterable[str], layout: Layout, name: str) -> Iterator[list[Sentence]]:
+    """Those that each block of whole lines completes. The last may have no tokens."""
+    sentence = Sentence()
+    number = 0
+    is_one_to_a_line = layout.kind in (SLASHES, WORDS)
+    for block in blocks:
+        done = []
+        for line in block.split("\n")[:-1]:
+            number += 1
+            sentence.lines.append(line)
+            try:
+                is_over = (
+                    _take_a_sentence(sentence, line, layout)
+                    if is_one_to_a_line
+                    else _take_a_token(sentence, line, layout)
+                )
+                if len(sentence.fields) > MAX_TOKENS:
+                    raise InputError(f"the sentence has more than the limit of {MAX_TOKENS:,} tokens.")
+            except InputError as error:
+                raise InputError(f"{name}, line {number}: {error}") from None
+            if is_over:
+                done.append(sentence)
+                sentence = Sentence(first_line=number + 1)
+        if done:
+            yield done
+    if sentence.lines:
+        yield [sentence]
+
+
+def _take_a_sentence(sentence: Sentence, line: str, layout: Layout) -> bool:
+    if layout.kind == WORDS:
+        sentence.fields = [[word] for word in line.split()]
+    elif not REMARK.match(line):
+        sentence.fields = [token.rsplit("/", layout.width - 1) for token in FIELD.findall(line)]
+        for fields in sentence.fields:
+            if len(fields) != layout.width or not all(fields):
+                raise InputError(
+                    f"{'/'.join(fields)[:80]!r} is not like word{'/TAG' * (layout.width - 1)}, as the others are."
+                )
+    return True
+
+
+def _take_a_token(sentence: Sentence, line: str, layout: Layout) -> bool:
+    """True at the end of a sentence."""
+    if is_a_break(line):
+        return bool(sentence.fields)
+    fields = fields_of(line, layout.has_tabs)
+    if line[0] == "#":
+        is_spaced_remark = line[1:2] == " " and not layout.has_tabs and REMARK.match(line)
+        may_be_a_remark = not sentence.fields or line.startswith("#end")
+        if layout.is_numbered or is_spaced_remark or (may_be_a_remark and len(fields) != layout.width):
+            return False
+    if len(fields) != layout.width:
+        raise InputError(f"it has {text.count(len(fields), 'column')}, but the other lines have {layout.width}.")
+    if layout.is_numbered and not fields[0].isdecimal():
+        if not NUMBER.fullmatch(fields[0]):
+            raise InputError(f"it starts with {fields[0][:80]!r}, but the other lines start with a token's number.")
+        return False  # a multiword or an empty token
+    sentence.places.append(len(sentence.lines) - 1)
+    sentence.fields.append(fields)
+    return False
+
+
+def written_back(sentence: Sentence, tags: Sequence[Any], layout: Layout) -> str:
+    """Its lines, with these tags in their column, or in a new last one."""
+    lines = sentence.lines.copy()
+    if layout.kind in (SLASHES, WORDS) and sentence.fields:
+        lines[0] = " ".join(
+            "/".join(_with_tag(own, tag, layout)) for own, tag in zip(sentence.fields, tags, strict=True)
+        )
+    for place, fields, tag in zip(sentence.places, sentence.fields, tags, strict=False):
+        if layout.has_tabs or len(fields) == 1:
+            lines[place] = "\t".join(_with_tag(fields, tag, layout))
+        elif layout.label is None:
+            lines[place] = f"{lines[place].rstrip()} {tag}"
+        else:
+            start, stop = list(FIELD.finditer(lines[place]))[layout.label].span()
+            lines[place] = f"{lines[place][:start]}{tag}{lines[place][stop:]}"
+    return "".join(f"{line}\n" for line in lines)
+
+
+def _with_tag(fields: list[str], tag: Any, layout: Layout) -> list[str]:
+    place = len(fields) if layout.label is None else layout.label
+    return [*fields[:place], str(tag), *fields[place + 1 :]]

@@ -1,0 +1,172 @@
+"""Telling how a file of sentences is laid out, from its first lines."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
+from typing import Any
+
+from novikoff.base.errors import ANY, InputError, Option
+from novikoff.tagging.files import (
+    COLUMNS,
+    CONLLU,
+    CONLLU_NAMES,
+    FIELD,
+    NUMBER,
+    REMARK,
+    SLASHES,
+    WORDS,
+    Layout,
+    fields_of,
+    is_a_break,
+)
+from novikoff.tagging.schemes import mark_spans
+
+_SAMPLE_LINES = 20_000
+_BLANKS = frozenset(("-", "_", "", "-X-"))
+
+
+class Sample:
+    """The first lines of a file, from which its layout is told."""
+
+    def __init__(self, head: str, name: str) -> None:
+        self.name = name
+        lines = head.split("\n")[:-1][:_SAMPLE_LINES]
+        self.lines = [line for line in lines if not is_a_break(line) and not REMARK.match(line)]
+        plain = [line for line in self.lines if not line.startswith("#")] or self.lines
+        self.has_tabs = 2 * sum("\t" in line.strip() for line in plain) > len(plain)
+        rows = [fields_of(line, self.has_tabs) for line in plain]
+        self.width, usual = Counter(map(len, rows)).most_common(1)[0] if rows else (0, 0)
+        self.is_even = usual >= 0.9 * len(rows) > 0
+        self.rows = [row for row in rows if len(row) == self.width]
+        self.is_numbered = (
+            self.width > 1 and all(NUMBER.fullmatch(row[0]) for row in self.rows) and _count_up(self.rows)
+        )
+        self.has_remarks = any(REMARK.match(line) or line.startswith("-DOCSTART-") for line in lines)
+        self.breaks = sum(is_a_break(line) and not is_a_break(before) for before, line in pairwise(lines))
+
+    @property
+    def is_conllu(self) -> bool:
+        return self.is_numbered and self.has_tabs and self.width == len(CONLLU_NAMES)
+
+    @property
+    def slashes(self) -> int:
+        """The parts of each token, if nearly all are like word/TAG or word/POS/TAG."""
+        counts = [token[1:-1].count("/") for line in self.lines for token in FIELD.findall(line)]
+        return 1 + Counter(counts).most_common(1)[0][0] if counts and counts.count(0) < 0.1 * len(counts) else 0
+
+    def column(self, place: int) -> list[str]:
+        return [row[place] for row in self.rows if not self.is_numbered or row[0].isdecimal()]
+
+    def has_spans_in(self, place: int) -> bool:
+        return mark_spans(list(set(self.column(place))))
+
+
+def _count_up(rows: list[list[str]]) -> bool:
+    numbers = [int(row[0]) for row in rows if row[0].isdecimal() and len(row[0]) < 10]
+    steps = sum(after in (before + 1, 0, 1) for before, after in pairwise(numbers))
+    return bool(numbers) and numbers[0] <= 1 and steps >= 0.9 * (len(numbers) - 1)
+
+
+def looks_tagged(sample: Sample) -> bool:
+    """Whether this is surely a file of sentences, and no table."""
+    tags = {token.rpartition("/")[2] for line in sample.lines for token in FIELD.findall(line)}
+    has_slashed_tags = sample.slashes > 1 and sample.width > 1 and any(tag.isalpha() for tag in tags)
+    if sample.is_conllu or has_slashed_tags:
+        return True
+    if not sample.is_even or sample.width < 2 or sample.breaks < 3 or len(sample.rows) < 2 * sample.breaks:
+        return False
+    words = sample.column(int(sample.is_numbered))
+    has_words = sum(any(map(str.isalpha, word)) for word in words) > len(words) / 2
+    return has_words and (sample.breaks >= 10 or any(map(sample.has_spans_in, range(sample.width))))
+
+
+def place_of(name: str, layout: Layout) -> int:
+    if layout.kind == CONLLU and name.upper() in CONLLU_NAMES:
+        return CONLLU_NAMES.index(name.upper())
+    if not name.isdecimal() or not 1 <= int(name) <= layout.width:
+        names = f", or one of {', '.join(CONLLU_NAMES[1:])}" if layout.kind == CONLLU else ""
+        raise InputError(f"There is no column {name!r}. Give a number from 1 to {layout.width}{names}.")
+    return int(name) - 1
+
+
+def layout_for_training(sample: Sample, label: str | None, ignored: Sequence[str], kept: Sequence[str]) -> Layout:
+    """The columns between the word and the tag are features. Those after the tag often depend on it."""
+    if sample.is_conllu:
+        layout = Layout(CONLLU, True, sample.width, (1,), CONLLU_NAMES.index("UPOS"), True)
+    elif sample.slashes:
+        layout = Layout(SLASHES, width=sample.slashes, label=sample.slashes - 1)
+    elif sample.width > 1 + sample.is_numbered and (sample.is_even or sample.has_tabs or sample.breaks):
+        word = int(sample.is_numbered)
+        layout = Layout(
+            COLUMNS, sample.has_tabs, sample.width, (word,), _likely_label(sample, word), sample.is_numbered
+        )
+    else:
+        ways = "Give a token and its tag on each line, with a blank line after each sentence, or lines of word/TAG."
+        raise InputError(
+            f"{sample.name} has no tags. {ways} To learn to cut text into words, give ", Option("segment"), "."
+        )
+    word = layout.inputs[0]
+    tag = layout.label if label is None else place_of(label, layout)
+    assert tag is not None
+    if tag <= word:
+        raise InputError(f"The tags must come after the words, which are in {layout.name_of(word)}.")
+    between = [] if layout.kind == CONLLU else range(word + 1, tag)
+    others = {place for place in between if layout.kind == SLASHES or not _BLANKS.issuperset(sample.column(place))}
+    others = (others | {place_of(name, layout) for name in kept}) - {place_of(name, layout) for name in ignored}
+    return layout._replace(inputs=(word, *sorted(others - {word, tag})), label=tag)
+
+
+def _likely_label(sample: Sample, word: int) -> int:
+    """The last column that is mostly filled."""
+    places = range(sample.width - 1, word, -1)
+    filled = [place for place in places if 2 * sum(cell in _BLANKS for cell in sample.column(place)) < len(sample.rows)]
+    return (filled or places)[0]
+
+
+def layout_for_a_model(sample: Sample, trained: Layout | None, columns: int, tags: Iterable[Any]) -> Layout:
+    """The model's own, with or without the tags; or one sentence to a line. `columns` is what a token must have."""
+    known = set(map(str, tags))
+    if sample.is_conllu:
+        if trained is not None and trained.kind == CONLLU:
+            return trained
+        label = next((place for place in (3, 4, 5, 7) if _are_among(known, sample.column(place))), 3)
+        inputs = [place for place in (1, 3, 4, 2, 5) if place != label]
+        return Layout(CONLLU, True, sample.width, tuple(inputs[:columns]), label, True)
+    last_parts = [token.rpartition("/")[2] for line in sample.lines for token in FIELD.findall(line)]
+    if sample.slashes > columns and _are_among(known, last_parts):
+        if trained is not None and (trained.kind, trained.width) == (SLASHES, sample.slashes):
+            return trained
+        return Layout(SLASHES, width=sample.slashes, inputs=tuple(range(columns)), label=sample.slashes - 1)
+    if columns > 1 and sample.slashes == columns:
+        return Layout(SLASHES, width=columns, inputs=tuple(range(columns)))
+    if sample.is_even and (layout := _in_columns(sample, trained, columns, known)):
+        return layout
+    if columns == 1 or not sample.lines:
+        return Layout(WORDS)
+    raise InputError(
+        f"The model needs {columns} columns for each token, and {sample.name} does not have them. "
+        "To tag plain words, train with the other columns under ",
+        Option("ignore", ANY),
+    )
+
+
+def _in_columns(sample: Sample, trained: Layout | None, columns: int, known: set[str]) -> Layout | None:
+    """None if the lines are more likely whole sentences."""
+    layout = Layout(COLUMNS, sample.has_tabs, sample.width, is_numbered=sample.is_numbered)
+    is_a_table = sample.has_tabs or sample.has_remarks or len(sample.rows) > sample.breaks + 1 > 1
+    inputs = tuple(range(sample.is_numbered, sample.is_numbered + columns))
+    if trained is not None and (trained.kind, trained.is_numbered) == (COLUMNS, sample.is_numbered):
+        assert trained.label is not None
+        if sample.width == trained.width and (is_a_table or _are_among(known, sample.column(trained.label))):
+            return layout._replace(inputs=trained.inputs, label=trained.label)
+        inputs = trained.inputs if sample.width > max(trained.inputs) else inputs
+    later = range(sample.width - 1, inputs[-1], -1)
+    label = next((place for place in later if _are_among(known, sample.column(place))), None)
+    has_just_the_inputs = columns > 1 and sample.width == inputs[-1] + 1
+    if sample.width > inputs[-1] and (label is not None or is_a_table or has_just_the_inputs):
+        return layout._replace(inputs=inputs, label=label)
+    return None
+
+
+def _are_among(known: set[str], cells: list[str]) -> bool:
+    return 2 * sum(cell in known for cell in cells) > len(cells)

@@ -1,0 +1,237 @@
+"""A tagger: its tags, its features, and the average of its weights after every sentence."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from novikoff.base import threads
+from novikoff.base.arrays import Integers
+from novikoff.base.errors import InputError
+from novikoff.base.settings import check_option
+from novikoff.linear.runs.orders import shuffled
+from novikoff.loops.state import Shuffle
+from novikoff.loops.tagging import UPDATES, VISITS, WRONG_TAGS, Tokens
+from novikoff.loops.weights import NOTHING, Plane, Weights, average_of
+from novikoff.tagging import schemes
+from novikoff.tagging.features import Features, for_tokens_like
+from novikoff.tagging.files import Layout
+from novikoff.tagging.sentences import MAX_TAGS, Sentences
+from novikoff.tagging.weights import LaidOut, Listed
+
+_TOKEN_VISITS = 1_000_000  # that the default passes add up to, within these:
+_FEWEST_PASSES = 10
+_MOST_PASSES = 15
+_TOKENS_AT_A_TIME = 20_000  # between two looks at the progress bar, or for one thread
+Progress = Callable[[int, int], None]  # gets the sentences done and their total, over all passes
+
+
+@dataclass(frozen=True)
+class TaggerSettings:
+    max_iter: int | None = None  # passes; None leaves it to the size of the data
+    margin: float | None = None  # the cost of each wrong tag; None is the squared length of a token's features
+    shuffle: bool = True
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        for name, value in (
+            ("max_iter", self.max_iter),
+            ("margin", self.margin),
+            ("shuffle", self.shuffle),
+            ("random_state", self.seed),
+        ):
+            check_option(name, value)
+
+
+class Tagger:
+    def __init__(self, settings: TaggerSettings, features: Features | None = None) -> None:
+        self.settings = settings
+        self.features = features  # None until the first tokens show what they are
+        self.tags: list[Any] = []
+        self.pairs: Integers = np.zeros((1, 0), np.int64)  # how often each tag followed each; the start is last
+        self.scheme: str | None = None
+        self.passes = 0
+        self.layout: Layout | None = None  # how the command line read its file
+        self.cuts_text = False  # whether its tokens are characters, and its spans words
+        self.wrong_tags: list[int] = []  # in each pass
+        self.weights = LaidOut(_nothing(0), 0, np.zeros((1, 1)))
+
+    # Training.
+
+    def planned_passes(self, tokens: int) -> int:
+        return self.settings.max_iter or min(max(round(_TOKEN_VISITS / max(tokens, 1)), _FEWEST_PASSES), _MOST_PASSES)
+
+    def train(self, sentences: Sentences, tags: list[Any], passes: int, progress: Progress | None = None) -> None:
+        """Go on with these sentences. If they are refused, nothing has changed."""
+        if not tags:
+            raise InputError("There are no tokens to learn from.")
+        known, pairs, scheme, gold = _settle(self, sentences, tags)
+        features = for_tokens_like(sentences.tokens[0]) if self.features is None else self.features
+        tokens = features.of(sentences, grows=True)
+        self.features = features
+        self.__dict__.pop("averaged", None)
+        self.__dict__.pop("_for_tagging", None)
+        self._take_tags(known, scheme)
+        self.pairs = pairs
+        self.weights.take_features(len(features))
+        self._make_passes(tokens, gold, passes, progress)
+
+    def _take_tags(self, tags: list[Any], scheme: str | None) -> None:
+        """A long average would outweigh a new tag for ever, so it then starts again from its own value."""
+        if tags == self.tags:
+            if scheme != self.scheme:
+                self.weights.slots = self.weights.slots._replace(bans=schemes.bans_of(scheme, tags))
+            self.scheme = scheme
+            return
+        listed = _nothing(len(tags))
+        if self.tags:
+            mean = self.weights.listed(self._mean_layer())
+            places = np.array([*map(tags.index, self.tags)])
+            listed.transitions[0][np.ix_(np.append(places, len(tags)), places)] = mean.transitions[0]
+            listed = Listed(listed.transitions, mean.features, places[mean.tags], np.pad(mean.values, ((0, 1), (0, 0))))
+        updates = self.updates
+        self.weights = LaidOut(listed, 0, schemes.bans_of(scheme, tags))
+        self.weights.counters[UPDATES] = updates
+        self.tags = tags
+        self.scheme = scheme
+
+    def _make_passes(self, tokens: Tokens, gold: Integers, passes: int, progress: Progress | None) -> None:
+        weights = self.weights
+        squares = float(tokens.values @ tokens.values) if len(tokens.values) else len(tokens.features)
+        cost = squares / len(gold) if self.settings.margin is None else float(self.settings.margin)
+        room = weights.room_for(tokens)
+        filled = np.flatnonzero(np.diff(tokens.sentences)).astype(np.int32)
+        at_a_time = math.ceil(_TOKENS_AT_A_TIME * len(filled) / len(gold))
+        for number in range(passes):
+            order = (
+                shuffled(filled, Shuffle(self.settings.seed, False), self.passes) if self.settings.shuffle else filled
+            )
+            weights.counters[WRONG_TAGS] = 0
+            done = 0
+            while done < len(order):
+                some = order[done : done + at_a_time]
+                swept = weights.sweep(tokens, room, some, gold, cost)
+                if swept < len(some):
+                    weights.grow()
+                done += swept
+                if progress is not None:
+                    progress(number * len(order) + done, passes * len(order))
+            self.passes += 1
+            self.wrong_tags.append(int(weights.counters[WRONG_TAGS]))
+
+    @property
+    def updates(self) -> int:
+        return int(self.weights.counters[UPDATES])
+
+    @property
+    def visits(self) -> int:
+        return int(self.weights.counters[VISITS])
+
+    # The model.
+
+    def _mean_layer(self) -> np.ndarray:
+        live, timed = (Plane(layer[None], NOTHING, NOTHING) for layer in self.weights.layers)
+        clock = float(max(self.visits, 1))
+        return average_of(Weights(live, timed, clock, 1.0, clock)).weights
+
+    @cached_property
+    def averaged(self) -> tuple[Features, Listed]:
+        """The features that have a weight, and those weights to three digits, which is all that a file keeps."""
+        assert self.features is not None
+        listed = self.weights.listed(rounded(self._mean_layer()))
+        is_first = np.diff(listed.features, prepend=-1) > 0
+        return self.features.only(listed.features[is_first]), listed._replace(features=is_first.cumsum() - 1)
+
+    def start_from(self, features: Features, listed: Listed) -> None:
+        """With the weights of a file."""
+        both = listed._replace(**{name: _with_zeros(getattr(listed, name)) for name in ("transitions", "values")})
+        self.features = features
+        self.weights = LaidOut(both, len(features), schemes.bans_of(self.scheme, self.tags))
+        self.__dict__.update(averaged=(features, listed), _for_tagging=self.weights)
+
+    @cached_property
+    def _for_tagging(self) -> LaidOut:
+        features, listed = self.averaged
+        return LaidOut(listed, len(features), self.weights.slots.bans)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name not in ("averaged", "_for_tagging")}
+
+    def tag_numbers(self, sentences: Sentences) -> Integers:
+        features = self.averaged[0]
+        weights = self._for_tagging
+        if len(sentences.tokens) <= _TOKENS_AT_A_TIME:
+            return weights.best_tags(features.of(sentences, grows=False))
+        parts = threads.count() * math.ceil(len(sentences.tokens) / _TOKENS_AT_A_TIME / threads.count() / 2)
+        ends = sentences.starts.searchsorted(np.linspace(0, len(sentences.tokens), parts + 1)).tolist()
+
+        def tag(own: slice) -> Integers:
+            return weights.best_tags(features.of(sentences.part(own), grows=False))
+
+        try:
+            return np.concatenate(threads.map_over(tag, [slice(*pair) for pair in pairwise(ends)]))
+        except InputError:
+            features.of(sentences, grows=False)  # which counts the sentences from the first
+            raise
+
+    def predict(self, sentences: Sentences) -> list[list[Any]]:
+        return sentences.split(np.array(self.tags, object)[self.tag_numbers(sentences)].tolist())
+
+
+def rounded(values: np.ndarray) -> np.ndarray:
+    """To the first 16 bits of single precision."""
+    bits = values.astype(np.float32).view(np.uint32)
+    return ((bits + 0x8000) & 0xFFFF0000).view(np.float32).astype(np.float64)
+
+
+def _with_zeros(layers: np.ndarray) -> np.ndarray:
+    return np.concatenate([layers, np.zeros_like(layers)])
+
+
+def _nothing(tags: int) -> Listed:
+    return Listed(np.zeros((2, tags + 1, tags)), np.zeros(0, np.int64), np.zeros(0, np.int16), np.zeros((2, 0)))
+
+
+def _settle(tagger: Tagger, sentences: Sentences, tags: list[Any]) -> tuple[list[Any], Integers, str | None, Integers]:
+    """The tags that the tagger will know, their pairs and their scheme; and each token's tag number."""
+    known, pairs, gold, before = _counted(tagger, sentences, tags, [])
+    scheme = schemes.scheme_of(known, pairs)
+    if scheme is None or scheme == schemes.LOOSE:
+        return known, pairs, scheme, gold
+    bans = schemes.bans_of(scheme, known)
+    is_slip = bans[before, gold] < 0
+    lasts = sentences.starts[1:][np.diff(sentences.starts) > 0] - 1
+    is_slip[lasts] |= bans[gold[lasts], -1] < 0
+    tags = tags.copy()
+    for sentence in np.unique(sentences.starts.searchsorted(np.flatnonzero(is_slip), "right") - 1).tolist():
+        own = slice(*sentences.starts[sentence : sentence + 2])
+        tags[own] = schemes.well_formed(scheme, tags[own], known)
+    can_stand_alone = (bans[-1, :-1] + bans[:-1, -1] == 0).any()
+    spare = [] if can_stand_alone else schemes.well_formed(scheme, known[:1], known)  # for a sentence of one token
+    if is_slip.any() or spare:
+        known, pairs, gold, _ = _counted(tagger, sentences, tags, spare)
+    return known, pairs, scheme, gold
+
+
+def _counted(
+    tagger: Tagger, sentences: Sentences, tags: list[Any], spare: list[Any]
+) -> tuple[list[Any], Integers, Integers, Integers]:
+    if tagger.tags and isinstance(tagger.tags[0], str) != isinstance(tags[0], str):
+        raise InputError(f"Tags such as {tags[0]!r} cannot join the model's, such as {tagger.tags[0]!r}.")
+    known = sorted({*tagger.tags, *tags, *spare})
+    if len(known) > MAX_TAGS:
+        raise InputError(
+            f"There are {len(known):,} different tags; the limit is {MAX_TAGS:,}. Are they the right column?"
+        )
+    number_of = {tag: number for number, tag in enumerate(known)}
+    gold = np.fromiter(map(number_of.__getitem__, tags), np.int16, len(tags))
+    before = np.roll(gold, 1).astype(np.int64)
+    before[sentences.starts[:-1][np.diff(sentences.starts) > 0]] = len(known)
+    pairs = np.bincount(before * len(known) + gold, minlength=(len(known) + 1) * len(known)).reshape(-1, len(known))
+    places = np.array([number_of[tag] for tag in tagger.tags], np.intp)
+    pairs[np.ix_(np.append(places, len(known)), places)] += tagger.pairs
+    return known, pairs, gold, before
