@@ -167,7 +167,7 @@ def _common_calls():
         tokens = tagging.Tokens(order, vector, whole_numbers, whole_numbers)
         table = by_class.astype(np.int32)
         plane = Plane(by_class, vector, vector)
-        room = tagging.Room(by_class, labels, by_class, vector, Sparse(vector, places.copy(), places.copy()))
+        room = tagging.Room(by_class, labels, by_class, vector, vector, Sparse(vector, places.copy(), places.copy()))
         slots = tagging.Slots(table, labels, by_class)
         templates = np.zeros((2, 2, 2), np.int64)
         return [

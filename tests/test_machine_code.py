@@ -85,6 +85,8 @@ Perceptron(max_iter=50).fit(long, long[0] > 0.1).predict(long)
 Perceptron().fit(["good film", "bad film"], [1, 0]).predict(["good"])
 OnlinePerceptron().learn_one({"a": 1.0, "b": "two words"}, True)
 novikoff.read(sys.argv[1])
+for tokens in ["a", "b"], [{"a": 2.0}, {"b": "c"}]:
+    StructuredPerceptron().fit([tokens], [[0, 1]]).predict([tokens])
 assert "numba" not in sys.modules
 """
 

@@ -30,7 +30,7 @@ def run(args: Arguments) -> None:
 
     started = time.perf_counter()
     with console.Bar(args) as bar:
-        tagger.train(tokens, tags, tagger.planned_passes(len(tags)), partial(bar.show, "training", unit="sentences"))
+        tagger.train(tokens, tags, tagger.planned_passes, partial(bar.show, "training", unit="sentences"))
     seconds = time.perf_counter() - started
     if args.output:
         models.write(tagger, args.output)

@@ -90,10 +90,10 @@ class StructuredPerceptron(_OnATagger):
     Parameters
     ----------
     max_iter : int or "auto", default="auto"
-        The passes over the sentences. "auto" is from 10 to 15.
+        The passes over the sentences. "auto" is 10.
     margin : float or None, default=None
-        In training, the right tags must win by this much for each tag that differs. None is the number of features
-        that a token has.
+        In training, the right tags must win by this much for each tag that differs. None is twice the number of
+        features that a token has.
     shuffle : bool, default=True
         Take the sentences in a new order on each pass.
     random_state : int, RandomState or None, default=0
@@ -129,7 +129,7 @@ class StructuredPerceptron(_OnATagger):
         tagger = Tagger(self._settings())
         sentences = Sentences.of(X)
         tags = tags_for(sentences, y)
-        passes = tagger.planned_passes(len(tags))
+        passes = tagger.planned_passes
         if self.max_iterations is not None:
             check_option("max_updates", self.max_iterations)
             passes = min(passes, self.max_iterations)
@@ -216,7 +216,7 @@ class Segmenter(_OnATagger):
         """Train from zero on sentences that are lists of words."""
         tagger = segmenting.new_segmenter(self._settings())
         characters, tags = segmenting.as_characters(X)
-        return self._train(tagger, characters, tags, tagger.planned_passes(len(tags)))
+        return self._train(tagger, characters, tags, tagger.planned_passes)
 
     def partial_fit(self, X: Iterable[Any], y: None = None) -> Self:
         tagger = self.__dict__.get("_tagger") or segmenting.new_segmenter(self._settings())

@@ -29,6 +29,10 @@ _INTRINSICS: dict[Any, Any] = {
     rows.add_mixture: lambda weights, c, first, table, row, share, next_share: simd.add_mixture(
         weights, c, first, table, row, share, next_share
     ),
+    rows.add_stretches: lambda out, table, starts, factors, count: simd.add_stretches(
+        out, table, starts, factors, count
+    ),
+    rows.raise_to_stretches: lambda out, table, starts, terms, count: simd.raise_to(out, table, starts, terms, count),
     rows.prefetch: lambda values, position: simd.prefetch(values, position),
 }
 

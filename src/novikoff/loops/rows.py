@@ -8,6 +8,7 @@ from novikoff.base.arrays import Floats, Integers, Matrix, read_only
 
 EPSILON = 2.0**-52
 SLOTS = 16  # a curve's weights: its value at each knot, and last that of a gap
+SPARE = 24  # places past the end of a stretch that compiled code may read, or past that of `out` overwrite
 STEPS = 4096  # from one knot to the next, as training tells them apart
 _NARROW = 8  # columns; with fewer, vector instructions only wait for the last update's stores
 index: Any = np.int64  # one type for all indices, so that each helper compiles once
@@ -23,6 +24,18 @@ def vector_dots(left: Floats, i: int, right: Floats, others: tuple[int, ...], ah
 def add_mixture(weights: Floats, c: int, first: int, table: Floats, row: int, share: float, next_share: float) -> None:
     """Add a mixture of the table's row and the next one to SLOTS weights of vector c."""
     weights[c, first : first + SLOTS] += share * table[row] + next_share * table[row + unsigned(1)]
+
+
+def add_stretches(out: Floats, table: Floats, starts: Integers, factors: Floats, count: int) -> None:
+    """Add factors[k] × the stretch of the flat table from starts[k] to `out`, for the first `count` of them in turn."""
+    for k in range(count):
+        out += factors[k] * table.reshape(-1)[starts[k] : starts[k] + len(out)]
+
+
+def raise_to_stretches(out: Floats, table: Floats, starts: Integers, terms: Floats, count: int) -> None:
+    """The same, but keep the larger of `out` and terms[k] + the stretch."""
+    for k in range(count):
+        np.maximum(out, terms[k] + table.reshape(-1)[starts[k] : starts[k] + len(out)], out=out)
 
 
 def prefetch(values: np.ndarray, position: int) -> None:

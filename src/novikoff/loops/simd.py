@@ -1,6 +1,6 @@
-"""Three operations that numba cannot spell, written as numba intrinsics. `rows` says in plain Python what they do."""
+"""Operations that numba cannot spell, written as numba intrinsics. `rows` says in plain Python what they do."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -9,7 +9,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from novikoff.loops.rows import SLOTS
+from novikoff.loops.rows import SLOTS, SPARE
 
 _LANES = 8
 _DOUBLE = ir.DoubleType()
@@ -47,10 +47,12 @@ def _load(builder: Any, row: tuple[Any, Any], offset: Any, mask: Any = None) -> 
 
 
 def _lanes_from(builder: Any, first: Any) -> Any:
-    single = builder.insert_element(_INTEGERS(None), builder.trunc(first, _INT32), _INT32(0))
-    return builder.icmp_signed(
-        ">=", _INTEGERS(list(range(_LANES))), builder.shuffle_vector(single, single, _INTEGERS(None))
-    )
+    return builder.icmp_signed(">=", _INTEGERS(list(range(_LANES))), _repeated(builder, builder.trunc(first, _INT32)))
+
+
+def _repeated(builder: Any, value: Any, lanes: int = _LANES) -> Any:
+    single = builder.insert_element(ir.VectorType(value.type, lanes)(None), value, _INT32(0))
+    return builder.shuffle_vector(single, single, ir.VectorType(_INT32, lanes)(None))
 
 
 def _total(builder: Any, sums: Any) -> Any:
@@ -128,10 +130,8 @@ def add_mixture(
         rows = builder.bitcast(context.make_array(table)(context, builder, arguments[3]).data, vector.as_pointer())
 
         def times(offset: int, factor: Any) -> Any:
-            single = builder.insert_element(vector(None), factor, _INT32(0))
-            factors = builder.shuffle_vector(single, single, ir.VectorType(_INT32, SLOTS)(None))
             place = builder.add(arguments[4], arguments[4].type(offset))
-            return builder.fmul(factors, builder.load(builder.gep(rows, [place]), align=1))
+            return builder.fmul(_repeated(builder, factor, SLOTS), builder.load(builder.gep(rows, [place]), align=1))
 
         def add(pointer: Any, change: Any) -> None:
             builder.store(builder.fadd(builder.load(pointer, align=1), change), pointer, align=1)
@@ -149,3 +149,55 @@ def add_mixture(
                     add(pointer, builder.extract_element(mixture, _INT32(slot)))
 
     return types.void(weights, types.intp, types.intp, table, types.intp, types.float64, types.float64), generate
+
+
+def _over_stretches(combine: Callable[[Any, Any, Any, Any], Any]) -> Any:
+    """Up to SPARE places of `out` at a time stay in registers, while all the stretches go by."""
+
+    @intrinsic
+    def over_stretches(typing: Any, out: Any, table: Any, starts: Any, numbers: Any, count: Any) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+            pairs = zip(signature.args[:4], arguments, strict=False)
+            arrays = [context.make_array(kind)(context, builder, own) for kind, own in pairs]
+            result, source, firsts, values = (array.data for array in arrays)
+            size = builder.extract_value(arrays[0].shape, 0)
+
+            def work_on(place: Any, lanes: int) -> None:
+                vector = ir.VectorType(_DOUBLE, lanes)
+                own = builder.bitcast(builder.gep(result, [place]), vector.as_pointer())
+                running = cgutils.alloca_once(builder, vector)
+                builder.store(builder.load(own, align=1), running)
+                with cgutils.for_range(builder, arguments[4]) as loop:
+                    first = builder.zext(builder.load(builder.gep(firsts, [loop.index])), place.type)
+                    stretch = builder.bitcast(builder.gep(source, [builder.add(first, place)]), vector.as_pointer())
+                    number = _repeated(builder, builder.load(builder.gep(values, [loop.index])), lanes)
+                    builder.store(
+                        combine(builder, builder.load(running), number, builder.load(stretch, align=1)), running
+                    )
+                builder.store(builder.load(running), own, align=1)
+
+            with cgutils.for_range_slice(builder, size.type(0), size, size.type(SPARE)) as (place, _):
+                left = builder.sub(size, place)
+                groups = builder.sdiv(builder.sub(left, left.type(1)), left.type(_LANES))
+                for group in range(SPARE // _LANES):
+                    is_last = (group + 1) * _LANES == SPARE
+                    with builder.if_then(builder.icmp_signed(">=" if is_last else "==", groups, groups.type(group))):
+                        work_on(place, (group + 1) * _LANES)
+
+        assert out.layout == table.layout == "C"
+        return types.void(out, table, starts, numbers, types.intp), generate
+
+    return over_stretches
+
+
+def _plus_product(builder: Any, running: Any, factor: Any, stretch: Any) -> Any:
+    return builder.fadd(running, builder.fmul(factor, stretch))
+
+
+def _larger_with_sum(builder: Any, running: Any, term: Any, stretch: Any) -> Any:
+    total = builder.fadd(term, stretch)
+    return builder.select(builder.fcmp_ordered(">", total, running), total, running)
+
+
+add_stretches = _over_stretches(_plus_product)
+raise_to = _over_stretches(_larger_with_sum)

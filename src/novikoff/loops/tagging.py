@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from novikoff.base.arrays import Floats, Integers
-from novikoff.loops.rows import Sparse, index, prefetch, unsigned
+from novikoff.loops.rows import SPARE, Sparse, add_stretches, index, prefetch, raise_to_stretches, unsigned
 from novikoff.loops.shuffling import scramble
-from novikoff.loops.terms import cell_of
+from novikoff.loops.terms import cell_of, first_cell_of
 from novikoff.loops.weights import NOTHING, Example, Plane, Weights, update
 
 NO_SLOT = -1
@@ -44,11 +44,12 @@ class Slots(NamedTuple):
 class Room(NamedTuple):
     """For one sentence."""
 
-    best: Floats  # tokens × tags: the score of the best path that ends there
+    best: Floats  # tokens × tags, and SPARE more: the score of the best path that ends there
     path: Integers
-    transitions: Floats  # with their bans
+    transitions: Floats  # with their bans, and SPARE more rows
     highest: Floats  # of each row of those
-    update: Sparse  # the slots and values of one token's update
+    lowest: Floats
+    update: Sparse  # room for the slots and values of one token
 
 
 def find_features(
@@ -69,10 +70,12 @@ def find_features(
         first = tokens.sentences[sentence]
         stop = tokens.sentences[sentence + 1]
         for token in range(first, stop):
+            for template in range(len(templates)):  # so that the waits for memory overlap
+                a, b, c = _values(views, words, templates[template], token, first, stop)
+                key = feature_key(unsigned(template), unsigned(max(a, 0)), unsigned(max(b, 0)), unsigned(max(c, 0)))
+                prefetch(cells, 2 * index(first_cell_of(cells, key)))
             for template in range(len(templates)):
-                a = _value(views, words, templates[template, 0, 0], token + templates[template, 0, 1], first, stop)
-                b = _value(views, words, templates[template, 1, 0], token + templates[template, 1, 1], first, stop)
-                c = _value(views, words, templates[template, 2, 0], token + templates[template, 2, 1], first, stop)
+                a, b, c = _values(views, words, templates[template], token, first, stop)
                 if min(a, b, c) == UNKNOWN:
                     continue
                 key = feature_key(unsigned(template), unsigned(a), unsigned(b), unsigned(c))
@@ -93,6 +96,15 @@ def find_features(
     return known
 
 
+def _values(
+    views: Integers, words: Integers, parts: Integers, token: int, first: int, stop: int
+) -> tuple[int, int, int]:
+    a = _value(views, words, parts[0, 0], token + parts[0, 1], first, stop)
+    b = _value(views, words, parts[1, 0], token + parts[1, 1], first, stop)
+    c = _value(views, words, parts[2, 0], token + parts[2, 1], first, stop)
+    return a, b, c
+
+
 def _value(views: Integers, words: Integers, view: int, token: int, first: int, stop: int) -> int:
     if view == NO_VIEW or token < first:
         return index(BEFORE)
@@ -105,50 +117,77 @@ def feature_key(template: Any, a: Any, b: Any, c: Any) -> Any:
     return scramble(template << unsigned(32) | a) + (b << unsigned(32) | c) * unsigned(0xD6E8FEB86659FD93)
 
 
-def _score_token(tokens: Tokens, slots: Slots, weights: Floats, token: int, scores: Floats) -> None:
-    """Add what the token's features give each tag."""
-    start = tokens.starts[token]
-    stop = tokens.starts[token + 1]
-    for position in range(stop, min(stop + stop - start, len(tokens.features))):
-        prefetch(slots.spans, 2 * index(tokens.features[unsigned(position)]))
-    for position in range(start, stop):
-        prefetch(weights, index(slots.spans[unsigned(tokens.features[unsigned(position)]), 0]))
-    for position in range(start, stop):
-        feature = unsigned(tokens.features[unsigned(position)])
-        value = tokens.values[unsigned(position)] if len(tokens.values) else 1.0
-        first = unsigned(slots.spans[feature, 0])
-        size = unsigned(slots.spans[feature, 1])
-        if size == len(scores):
-            for tag in range(size):
-                scores[tag] += value * weights[0, first + tag]
-        else:
-            for slot in range(first, first + size):
-                scores[unsigned(slots.tags[slot])] += value * weights[0, slot]
+def _fetch_ahead(tokens: Tokens, slots: Slots, token: int) -> None:
+    """Memory is the limit, so ask now for where the next token's weights lie."""
+    features = tokens.features
+    spans = slots.spans
+    stop = tokens.starts[min(token + 2, len(tokens.starts) - 1)]
+    for position in range(tokens.starts[token + 1], stop):
+        prefetch(spans, 2 * index(features[unsigned(position)]))
+    prefetch(features, stop + 32)
+
+
+def _score_token(tokens: Tokens, slots: Slots, weights: Floats, room: Room, token: int, scores: Floats) -> None:
+    """Add what the token's features give each tag: first those with a slot for every tag, and then the others."""
+    features = tokens.features
+    given = tokens.values
+    spans = slots.spans
+    tags = slots.tags
+    places = room.update.columns
+    values = room.update.values
+    whole = unsigned(0)
+    last = unsigned(len(places) - 1)
+    partial = last
+    for position in range(tokens.starts[token], tokens.starts[token + 1]):
+        feature = unsigned(features[unsigned(position)])
+        value = given[unsigned(position)] if len(given) else 1.0
+        first = index(spans[feature, 0])
+        size = spans[feature, 1]
+        prefetch(weights, first)
+        places[whole] = first
+        values[whole] = value
+        places[partial] = feature
+        values[partial] = value
+        whole += unsigned(size == len(scores))
+        partial -= unsigned((size > 0) & (size < len(scores)))
+    add_stretches(scores, weights, places, values, index(whole))
+    for place in range(partial + unsigned(1), last + unsigned(1)):
+        start = unsigned(spans[places[place], 0])
+        value = values[place]
+        for slot in range(start, start + unsigned(spans[places[place], 1])):
+            scores[unsigned(tags[slot])] += value * weights[0, slot]
 
 
 def _look_at_transitions(slots: Slots, weights: Floats, room: Room, before: int) -> None:
     tags = room.best.shape[1]
-    room.highest[before] = -np.inf
+    highest = -np.inf
+    lowest = np.inf
     for tag in range(tags):
-        room.transitions[before, tag] = weights[0, before * tags + tag] + slots.bans[before, tag]
-        room.highest[before] = max(room.highest[before], room.transitions[before, tag])
+        weight = weights[0, unsigned(before * tags + tag)] + slots.bans[unsigned(before), unsigned(tag)]
+        room.transitions[unsigned(before), unsigned(tag)] = weight
+        highest = weight if weight > highest else highest
+        lowest = weight if weight < lowest else lowest
+    room.highest[before] = highest
+    room.lowest[before] = lowest
 
 
 def _extend(room: Room, earlier: Floats, scores: Floats) -> None:
     """The best way into each tag. A tag that is too far behind to lead anywhere is passed over."""
-    leader = 0
-    for before in range(len(earlier)):
-        leader = before if earlier[before] > earlier[leader] else leader
-    lowest = np.inf
-    for tag in range(unsigned(len(scores))):
-        scores[tag] = earlier[leader] + room.transitions[leader, tag]
-        lowest = scores[tag] if scores[tag] < lowest else lowest
+    highest = room.highest
+    lowest = room.lowest
+    places = room.update.columns
+    values = room.update.values
+    floor = -np.inf
     for before in range(unsigned(len(earlier))):
-        so_far = earlier[before]
-        if so_far + room.highest[before] > lowest:
-            for tag in range(unsigned(len(scores))):
-                score = so_far + room.transitions[before, tag]
-                scores[tag] = score if score > scores[tag] else scores[tag]
+        scores[before] = -np.inf
+        least = earlier[before] + lowest[before]
+        floor = least if least > floor else floor
+    count = unsigned(0)
+    for before in range(len(earlier)):
+        places[count] = before * len(scores)
+        values[count] = earlier[unsigned(before)]
+        count += unsigned(earlier[unsigned(before)] + highest[unsigned(before)] >= floor)
+    raise_to_stretches(scores, room.transitions, places, values, index(count))
 
 
 def _best_before(scores: Floats, transitions: Floats, tag: int) -> int:
@@ -156,9 +195,9 @@ def _best_before(scores: Floats, transitions: Floats, tag: int) -> int:
     best = index(0)
     highest = -np.inf
     for before in range(len(scores)):
-        if scores[before] + transitions[before, tag] > highest:
-            highest = scores[before] + transitions[before, tag]
-            best = before
+        score = scores[unsigned(before)] + transitions[unsigned(before), unsigned(tag)]
+        best = before if score > highest else best
+        highest = score if score > highest else highest
     return best
 
 
@@ -176,7 +215,8 @@ def _decode(
         else:
             for tag in range(tags):
                 scores[tag] = room.transitions[tags, tag]
-        _score_token(tokens, slots, weights, first + place, scores)
+        _fetch_ahead(tokens, slots, first + place)
+        _score_token(tokens, slots, weights, room, first + place, scores)
         if len(gold):
             scores[gold[first + place]] -= cost + _TIE
     for place in range(length - 1, -1, -1):
@@ -199,7 +239,7 @@ def _slot_of(slots: Slots, feature: int, tag: int) -> int:
 
 def room_for(size: Any, tags: int) -> Any:
     """A feature's room doubles as it fills, until a slot for every tag is hardly more."""
-    return size + (tags - size) * (3 * size > tags)
+    return size + (tags - size) * (4 * size > tags)
 
 
 def _add_slot(slots: Slots, live: Floats, timed: Floats, counters: Integers, feature: int, tag: int) -> bool:
@@ -210,7 +250,7 @@ def _add_slot(slots: Slots, live: Floats, timed: Floats, counters: Integers, fea
     if size & (size - 1) == 0 and size != 1:  # it is full
         room = room_for(max(2 * size, 2), tags)
         moved = counters[SLOTS_USED]
-        if moved + room > len(slots.tags):
+        if moved + room + SPARE > len(slots.tags):
             return False
         counters[SLOTS_USED] += room
         for place in range(room):

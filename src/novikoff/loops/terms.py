@@ -70,10 +70,14 @@ def find_word_keys(letters: Integers, ends: Integers, keys: Integers) -> None:
         start = ends[word]
 
 
+def first_cell_of(cells: Integers, key: Any) -> Any:
+    return (key * unsigned(0x9E3779B97F4A7C15) >> unsigned(34)) & unsigned(len(cells) - 1)
+
+
 def cell_of(cells: Integers, key: Any) -> Any:
     """The one that holds the key, or the free one where it would go."""
     last = unsigned(len(cells) - 1)
-    cell = (key * unsigned(0x9E3779B97F4A7C15) >> unsigned(36)) & last
+    cell = first_cell_of(cells, key)
     while cells[cell, 1] and cells[cell, 0] != key:
         cell = (cell + unsigned(1)) & last
     return cell

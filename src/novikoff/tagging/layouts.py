@@ -73,10 +73,10 @@ def looks_tagged(sample: Sample) -> bool:
     has_slashed_tags = sample.slashes > 1 and sample.width > 1 and any(tag.isalpha() for tag in tags)
     if sample.is_conllu or has_slashed_tags:
         return True
-    if not sample.is_even or sample.width < 2 or sample.breaks < 3 or len(sample.rows) < 2 * sample.breaks:
+    if not sample.is_even or sample.width < 2 or sample.breaks < 3 or len(sample.rows) <= sample.breaks:
         return False
     words = sample.column(int(sample.is_numbered))
-    has_words = sum(any(map(str.isalpha, word)) for word in words) > len(words) / 2
+    has_words = sum(any(map(str.isalpha, word)) for word in words) >= len(words) / 3
     return has_words and (sample.breaks >= 10 or any(map(sample.has_spans_in, range(sample.width))))
 
 

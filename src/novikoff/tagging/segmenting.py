@@ -1,7 +1,8 @@
 """Cutting unspaced text into words, by tagging each character with its place in its word."""
 
 from collections.abc import Iterable
-from itertools import accumulate, pairwise
+from functools import lru_cache
+from itertools import accumulate, chain, pairwise
 from typing import Any
 
 import numpy as np
@@ -23,10 +24,12 @@ def new_segmenter(settings: TaggerSettings) -> Tagger:
 
 
 def _tags_of(words: Iterable[str]) -> list[str]:
-    tags = []
-    for word in words:
-        tags += ["S-word"] if len(word) == 1 else ["B-word", *["I-word"] * (len(word) - 2), "E-word"]
-    return tags
+    return [*chain.from_iterable(map(_tags_for_a_word, map(len, words)))]
+
+
+@lru_cache(100)
+def _tags_for_a_word(length: int) -> list[str]:
+    return ["S-word"] if length == 1 else ["B-word", *["I-word"] * (length - 2), "E-word"]
 
 
 def _words_in(given: Iterable[Any]) -> list[list[str]]:

@@ -17,6 +17,7 @@ MAX_TAGS = 2000
 class Sentences(NamedTuple):
     tokens: list[Any]
     starts: Integers  # each sentence's first token, and then the count of tokens
+    first: int = 0  # the first one's number among all that were given
 
     @classmethod
     def of(cls, given: Iterable[Any], what: str = "tokens") -> "Sentences":
@@ -38,11 +39,11 @@ class Sentences(NamedTuple):
 
     def part(self, sentences: slice) -> "Sentences":
         starts = self.starts[sentences.start : sentences.stop + 1]
-        return Sentences(self.tokens[starts[0] : starts[-1]], starts - starts[0])
+        return Sentences(self.tokens[starts[0] : starts[-1]], starts - starts[0], sentences.start)
 
     def place_of(self, token: int) -> str:
         sentence = int(self.starts.searchsorted(token, "right")) - 1
-        return f"Token {token - self.starts[sentence] + 1:,} of sentence {sentence + 1:,}"
+        return f"Token {token - self.starts[sentence] + 1:,} of sentence {self.first + sentence + 1:,}"
 
 
 def _listed(sentence: Any, number: int, what: str) -> list[Any]:

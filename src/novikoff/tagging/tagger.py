@@ -9,7 +9,6 @@ from typing import Any
 
 import numpy as np
 
-from novikoff.base import threads
 from novikoff.base.arrays import Integers
 from novikoff.base.errors import InputError
 from novikoff.base.settings import check_option
@@ -23,17 +22,17 @@ from novikoff.tagging.files import Layout
 from novikoff.tagging.sentences import MAX_TAGS, Sentences
 from novikoff.tagging.weights import LaidOut, Listed
 
-_TOKEN_VISITS = 1_000_000  # that the default passes add up to, within these:
-_FEWEST_PASSES = 10
-_MOST_PASSES = 15
-_TOKENS_AT_A_TIME = 20_000  # between two looks at the progress bar, or for one thread
+_PASSES = 10  # twice as many add about a tenth of a point
+_TOKENS_AT_A_TIME = 20_000  # between two looks at the progress bar
+_TOKENS_TO_TAG = 250_000  # at a time, which bounds the memory
+_MARGIN = 2.0  # times what an update adds to a token's own score
 Progress = Callable[[int, int], None]  # gets the sentences done and their total, over all passes
 
 
 @dataclass(frozen=True)
 class TaggerSettings:
-    max_iter: int | None = None  # passes; None leaves it to the size of the data
-    margin: float | None = None  # the cost of each wrong tag; None is the squared length of a token's features
+    max_iter: int | None = None  # passes; None is the default
+    margin: float | None = None  # the cost of each wrong tag; None leaves it to the features
     shuffle: bool = True
     seed: int = 0
 
@@ -62,8 +61,9 @@ class Tagger:
 
     # Training.
 
-    def planned_passes(self, tokens: int) -> int:
-        return self.settings.max_iter or min(max(round(_TOKEN_VISITS / max(tokens, 1)), _FEWEST_PASSES), _MOST_PASSES)
+    @property
+    def planned_passes(self) -> int:
+        return self.settings.max_iter or _PASSES
 
     def train(self, sentences: Sentences, tags: list[Any], passes: int, progress: Progress | None = None) -> None:
         """Go on with these sentences. If they are refused, nothing has changed."""
@@ -102,7 +102,7 @@ class Tagger:
     def _make_passes(self, tokens: Tokens, gold: Integers, passes: int, progress: Progress | None) -> None:
         weights = self.weights
         squares = float(tokens.values @ tokens.values) if len(tokens.values) else len(tokens.features)
-        cost = squares / len(gold) if self.settings.margin is None else float(self.settings.margin)
+        cost = _MARGIN * squares / len(gold) if self.settings.margin is None else float(self.settings.margin)
         room = weights.room_for(tokens)
         filled = np.flatnonzero(np.diff(tokens.sentences)).astype(np.int32)
         at_a_time = math.ceil(_TOKENS_AT_A_TIME * len(filled) / len(gold))
@@ -164,19 +164,14 @@ class Tagger:
     def tag_numbers(self, sentences: Sentences) -> Integers:
         features = self.averaged[0]
         weights = self._for_tagging
-        if len(sentences.tokens) <= _TOKENS_AT_A_TIME:
+        if len(sentences.tokens) <= _TOKENS_TO_TAG:
             return weights.best_tags(features.of(sentences, grows=False))
-        parts = threads.count() * math.ceil(len(sentences.tokens) / _TOKENS_AT_A_TIME / threads.count() / 2)
-        ends = sentences.starts.searchsorted(np.linspace(0, len(sentences.tokens), parts + 1)).tolist()
-
-        def tag(own: slice) -> Integers:
-            return weights.best_tags(features.of(sentences.part(own), grows=False))
-
-        try:
-            return np.concatenate(threads.map_over(tag, [slice(*pair) for pair in pairwise(ends)]))
-        except InputError:
-            features.of(sentences, grows=False)  # which counts the sentences from the first
-            raise
+        ends = [
+            *sentences.starts.searchsorted(np.arange(0, len(sentences.tokens), _TOKENS_TO_TAG)).tolist(),
+            sentences.size,
+        ]
+        parts = (sentences.part(slice(*pair)) for pair in pairwise(ends))
+        return np.concatenate([weights.best_tags(features.of(part, grows=False)) for part in parts])
 
     def predict(self, sentences: Sentences) -> list[list[Any]]:
         return sentences.split(np.array(self.tags, object)[self.tag_numbers(sentences)].tolist())

@@ -69,7 +69,9 @@ def _shapes(words: list[str]) -> list[str]:
     joined = _END.join(words)
     if joined.count(_END) >= len(words):
         joined = _END.join(word.replace(_END, " ") for word in words)
-    return _RUN.sub("", joined.translate(_SHAPES)).split(_END)
+    long_shapes = joined.translate(_SHAPES).split(_END)
+    shape_of = {shape: _RUN.sub("", shape) for shape in set(long_shapes)}
+    return [*map(shape_of.__getitem__, long_shapes)]
 
 
 def _suffixes(size: int) -> "View":

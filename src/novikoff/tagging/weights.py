@@ -1,17 +1,20 @@
 """A tagger's weights: as a plain list, and laid out in slots for the loop."""
 
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
+from novikoff.base import threads
 from novikoff.base.arrays import Floats, Integers
 from novikoff.base.errors import InputError
-from novikoff.loops.rows import Sparse
+from novikoff.loops.rows import SPARE, Sparse
 from novikoff.loops.running import Loop
 from novikoff.loops.tagging import SLOTS_USED, Room, Slots, Tokens, room_for, sweep
 from novikoff.loops.weights import Plane
 
 MAX_SLOTS = 2**29
+_TOKENS_FOR_A_THREAD = 4000
 _SWEEP = Loop(sweep)
 _NO_TAGS = np.zeros(0, np.int16)
 
@@ -37,10 +40,10 @@ class LaidOut:
         used = tags * (tags + 1) + int(rooms.sum())
         _check_size(used)
 
-        self.layers = np.zeros((len(listed.values), used))
+        self.layers = np.zeros((len(listed.values), used + SPARE))
         self.layers[:, : tags * (tags + 1)] = listed.transitions.reshape(len(self.layers), -1)
         self.layers[:, places] = listed.values
-        tag_of_slot = np.zeros(used, np.int16)
+        tag_of_slot = np.zeros(used + SPARE, np.int16)
         tag_of_slot[firsts[is_whole, None] + np.arange(tags)] = np.arange(tags)
         tag_of_slot[places] = listed.tags
         spans = np.column_stack([firsts, np.where(is_whole, tags, sizes)]).astype(np.int32)
@@ -75,13 +78,14 @@ class LaidOut:
 
     def room_for(self, tokens: Tokens) -> Room:
         longest = int(np.diff(tokens.sentences).max(initial=0))
-        widest = int(np.diff(tokens.starts).max(initial=0)) + 1
         tags = self.tag_count
+        widest = max(int(np.diff(tokens.starts).max(initial=0)), tags) + 2
         update = Sparse(np.empty(widest), np.empty(widest, np.uint32), np.zeros(2, np.uint32))
         return Room(
-            np.empty((longest, tags)),
+            np.zeros((longest + SPARE, tags)),
             np.empty(longest, np.int16),
-            np.empty((tags + 1, tags)),
+            np.zeros((tags + 1 + SPARE, tags)),
+            np.empty(tags + 1),
             np.empty(tags + 1),
             update,
         )
@@ -95,9 +99,11 @@ class LaidOut:
 
     def best_tags(self, tokens: Tokens) -> Integers:
         out = np.empty(len(tokens.starts) - 1, np.int16)
-        self.sweep(
-            tokens, self.room_for(tokens), np.arange(len(tokens.sentences) - 1, dtype=np.int32), _NO_TAGS, 0.0, out
-        )
+        count = len(tokens.sentences) - 1
+        parts = min(threads.count(), len(out) // _TOKENS_FOR_A_THREAD + 1)
+        ends = [0, *tokens.sentences.searchsorted(np.arange(1, parts) * len(out) // parts).tolist(), count]
+        orders = [np.arange(start, stop, dtype=np.int32) for start, stop in pairwise(ends)]
+        threads.map_over(lambda order: self.sweep(tokens, self.room_for(tokens), order, _NO_TAGS, 0.0, out), orders)
         return out
 
 
