@@ -38,7 +38,7 @@ class ReadyLoops(BuildHookInterface):
 
 
 def _machine_code():
-    """By file name. What an editable install has left is used again, if it is still the right code."""
+    """By file name. What an editable install or the user's cache holds is used again, if it is the right code."""
     from novikoff.loops import machine_code
     from novikoff.loops.kinds import kind_of
 
@@ -47,8 +47,8 @@ def _machine_code():
     for number, calls in enumerate(_common_calls()):
         for function, *arguments in calls:
             kind = kind_of(tuple(arguments))
-            path = machine_code.IN_THE_PACKAGE / machine_code.name_of(function, kind)
-            if machine_code.load_file(path, kind):
+            paths = [folder / machine_code.name_of(function, kind) for folder in machine_code.folders()]
+            if path := next((path for path in paths if machine_code.load_file(path, kind)), None):
                 files[path.name] = path.read_bytes()
             else:
                 shares[number % len(shares)].append((function, kind))

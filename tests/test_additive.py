@@ -199,3 +199,12 @@ def test_a_rare_tail_a_large_offset_and_a_column_that_fills_late():
     for start in range(2000, 4000, 50):
         model.partial_fit(X[start : start + 50], y[start : start + 50])
     assert model.score(X[2000:], y[2000:]) > 0.85
+
+
+def test_a_refused_batch_changes_nothing():
+    X, y = bent(100)
+    model = AdditivePerceptron().partial_fit(X, y)
+    before = model.decision_function(X)
+    with pytest.raises(ValueError, match="infinity"):
+        model.partial_fit(np.r_[X * 3, [[np.inf] * 5]], [*y, 7])
+    assert np.array_equal(model.decision_function(X), before)

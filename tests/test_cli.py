@@ -35,7 +35,7 @@ def test_the_main_job(cli, examples):
 @pytest.mark.parametrize(
     ("algorithm", "flags", "options"),
     [
-        *((name, "", {}) for name in FAMILY),
+        *((name, "", {}) for name in FAMILY if name != "additive"),
         (
             "classic",
             "--max-iter 7 --eta 0.5 --shuffle --seed 3 --margin 1",

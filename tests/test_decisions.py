@@ -166,3 +166,13 @@ def test_threads_and_forked_workers_give_the_same_answers():
         by_threads = list(threads.map(answer, records))
     with multiprocessing.get_context("fork").Pool(2) as workers:
         assert workers.map_async(answer, records).get(60) == by_threads == list(map(answer, records))
+
+
+def test_rows_that_come_again_earn_no_confidence():
+    random = np.random.default_rng(0)
+    X = random.normal(size=(1400, 200))
+    y = X[:, 0] + 1.2 * random.normal(size=1400) > 0
+    model = AveragedPerceptron(probability=True)
+    for rows in np.concatenate([random.permutation(400) for _ in range(8)]).reshape(-1, 100):
+        model.partial_fit(X[rows], y[rows])
+    assert metrics.log_loss(y[400:], model.predict_proba(X[400:])) < 0.7

@@ -37,7 +37,7 @@ def test_a_gap_too_thin_to_count_through_ends_the_run():
 
 def test_a_fallback_comes_first_and_names_its_runs(cli, write):
     out = cli("train", write("1000000,a\n1000001,b\n"), "--bound", "--trace", "--verbose").out
-    assert re.search(r"(?m)^This is the averaged perceptron's model, not the textbook's", out)
+    assert re.search(r"(?m)^The textbook's rule did not converge, so you get the averaged", out)
     assert re.search(r"(?m)^bound .*for the textbook's run", out)
     assert "The textbook's run" in out
     assert "The passes of the averaged run" in out

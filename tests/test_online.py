@@ -388,3 +388,9 @@ def test_a_save_that_fails_does_not_end_the_stream(cli, write, monkeypatch):
     result = cli("online", write("x,y\n" + "1,a\n2,b\n" * 20_000), "-o", "m.json", "--save-every", 0.01)
     assert "will try again" in result.err
     assert novikoff.load("m.json").n_rows_ == 40_000
+
+
+def test_one_wild_value_or_a_stray_first_word_does_no_lasting_harm():
+    rows = [({"t": value}, value > 50) for value in np.random.default_rng(0).uniform(0, 100, 1500).tolist()]
+    assert accuracy([*rows[:600], ({"t": 1e9}, True), *rows[600:]], 900) > 0.95
+    assert accuracy([({"t": "unknown"}, True), *rows], 900) > 0.95

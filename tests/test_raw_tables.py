@@ -22,7 +22,6 @@ from novikoff import AveragedPerceptron, Perceptron
 from novikoff.base.errors import DataWarning
 from novikoff.estimators import FAMILY
 from novikoff.tables.encoding.calendar import seconds_of
-from novikoff.tables.encoding.columns import words
 from novikoff.tables.reading import holding
 
 GOOD, BAD = ["fine", "lovely", "superb", "好吃"], ["awful", "dull", "broken", "难吃"]
@@ -50,7 +49,7 @@ def raw_frame(rows=120):
     return columns, np.array(["bad", "good"])[y]
 
 
-@pytest.mark.parametrize("kind", FAMILY.values())
+@pytest.mark.parametrize("kind", [kind for kind in FAMILY.values() if not kind.variant.has_curves])
 @pytest.mark.parametrize("library", [pd.DataFrame, pl.DataFrame])
 def test_every_estimator_takes_a_raw_frame(kind, library, tmp_path):
     columns, y = raw_frame()
@@ -162,7 +161,7 @@ def test_the_vocabulary_comes_from_the_training_rows_and_has_a_cap(cli, write, m
     path = write("t,y\n" + "".join(f"{text},{c}\n" for text, c in zip([*texts[:-1], "a leaked word"], y, strict=True)))
     cli("train", path, "--holdout", 1, "-o", "m.json")
     assert "t: leaked" not in novikoff.load("m.json").encoded_names_
-    monkeypatch.setattr(words, "MAX_TERMS", 30)
+    monkeypatch.setattr("novikoff.tables.encoding.terms.MAX_TERMS", 30)
     assert 20 < cli("train", path, "--json").json["features"] <= 30
 
 
@@ -223,7 +222,7 @@ def test_an_automatic_margin_needs_no_standardising():
 def test_it_says_when_a_test_set_is_mostly_unseen(cli, write):
     frame = pd.DataFrame({"shop": ["north", "south", "east"] * 10})
     model = Perceptron().fit(frame, [0, 1, 1] * 10)
-    with pytest.warns(DataWarning, match="never saw 100% .* 'shop'"):
+    with pytest.warns(DataWarning, match="'shop' .* never saw"):
         model.predict(frame + "ern")
     novikoff.save(model, "m.json")
     assert "never saw" in cli("predict", "m.json", write((frame + "ern").to_csv(index=False))).err

@@ -151,7 +151,7 @@ def test_public_data(public, cli):
     ("data", "status", "sentence"),
     [
         (blobs(300, 4), "not_separable", "not separable: rows"),
-        (([[1e6], [1e6 + 1]], [0, 1]), "limit", "separable, but slowly.*max_iter=None"),
+        (([[1e6], [1e6 + 1]], [0, 1]), "limit", "separable, but the rule needs.*max_iter=None"),
     ],
 )
 def test_the_default_falls_back_on_averaging(data, status, sentence):
@@ -205,7 +205,7 @@ def test_a_model_with_no_error_is_a_proof(monkeypatch):
     monkeypatch.setattr(verdict, "decide", lambda *_: Separability(None, "no budget"))
     X, y = [[1e6], [1e6 + 1]], [0, 1]
     model = Perceptron().fit(X, y)
-    assert "separable, but slowly" in model.message_
+    assert "separable, but the rule needs" in model.message_
     assert model.separability_.verify(X, y)
 
 

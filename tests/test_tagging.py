@@ -257,3 +257,22 @@ def test_the_public_sets(cli, public):
             cli("tagger", folder / name.format("train"), "--test", folder / name.format("test"), "--json").json[key]
             > least
         )
+
+
+def test_a_stray_tag_changes_no_scheme():
+    X, y = noise(100, "BIO", 0)
+    y[0][0] = "S-X"
+    model = StructuredPerceptron(max_iter=1).fit(X, y).partial_fit([["a", "b"]], [["E-X", "S-Y"]])
+    assert (model.scheme_, {tag[0] for tag in model.classes_}) == ("BIO", set("BIO"))
+    y[3][0] = "o"
+    with pytest.raises(ValueError, match="Token 1 of sentence 4 has the tag 'o'"):
+        model.fit(X, y)
+
+
+def test_predict_loses_no_text_and_train_still_takes_tables(cli, write):
+    cli("tagger", write(FILES["tabs"]), "-o", "m.json")
+    for content in "s1\tI love Paris\ns2\twe saw Bob\n", "Hello Paris\nGood morning\n\nThanks Bob\nNew York\n":
+        assert set(content.split()) <= set(cli("predict", "m.json", write(content)).out.replace("/", " ").split())
+    assert cli("predict", "m.json", write("I O\nlove O\nParis\nnow O\n")).refuses("line 3")
+    numbered = "".join("\t".join(map(str, [row, *[row % 7 / 3] * 8, row % 2])) + "\n" for row in range(40))
+    assert cli("train", write(numbered)).code == 0

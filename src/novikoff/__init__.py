@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from novikoff.tables.reading.dataset import read
     from novikoff.training.online.perceptron import OnlinePerceptron
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = [
     "AdditivePerceptron",
     "AveragedPerceptron",

@@ -8,12 +8,14 @@ import numpy as np
 
 from novikoff.analysis.folds import HeldOutScores, centred, spread_of
 from novikoff.analysis.thresholds import Flagged
-from novikoff.base.arrays import Floats, Labels, blocks
+from novikoff.base.arrays import Flags, Floats, Integers, Labels, blocks
 from novikoff.base.errors import InputError, Option
 from novikoff.base.settings import Settings
 from novikoff.linear.labels import positive_among, require_just_two
-from novikoff.linear.probabilities import Calibration, HeldOut
+from novikoff.linear.probabilities import KEYS_KEPT, Calibration, HeldOut
+from novikoff.linear.products import row_keys
 from novikoff.linear.samples import Samples, row_weights
+from novikoff.loops.shuffling import scramble
 from novikoff.tables.encoding.inputs import Inputs
 from novikoff.training.fitting import Progress, Start, fit_in_memory
 from novikoff.training.model import Model
@@ -24,7 +26,6 @@ _FARTHEST = 10  # spreads; one mistyped value must not flatten all the probabili
 _LEAST_SLOPE = 1e-6  # for each spread, so that the probabilities keep the order of the scores
 _ROWS_KEPT = 5000
 _SCORES_KEPT = 2**18
-_ROWS_FOR_A_DIGEST = 50
 _ROWS_FOR_A_SCALE = 20
 _WORTH_A_NEW_FIT = 0.05  # of the rows kept
 
@@ -70,7 +71,7 @@ def fit_with_any_probabilities(
 def with_probabilities(model: Model, folds: HeldOutScores, samples: Samples, sample_weight: Any) -> Model:
     weights = _weights(model, samples, sample_weight)[folds.rows]
     scores = folds.on_the_scale_of(model.predictor)
-    held_out = HeldOut(scores, samples.labels[folds.rows], weights, (_digest(samples),))
+    held_out = HeldOut(scores, samples.labels[folds.rows], weights, _smallest(_keys_of(samples)))
     decided = _decided(model, _best_fit(held_out), held_out)
     has_converged = model.outcome.ending is Ending.CONVERGED
     if has_converged and model.asked.threshold is None and not is_right_on(samples, decided.decider):
@@ -102,9 +103,21 @@ def _decided(model: Model, calibration: Calibration, held_out: HeldOut) -> Model
     return replace(model, calibration=calibration, held_out=held_out, goes_by_probability=True, threshold=threshold)
 
 
-def _digest(samples: Samples) -> str:
-    some = samples.active[:: len(samples.active) // _ROWS_FOR_A_DIGEST + 1]
-    return samples.take(some).fingerprint()[:12]
+def _keys_of(samples: Samples) -> Integers:
+    """Of the active rows: evenly spread, and equal for equal rows."""
+    keys = row_keys(samples.X)[samples.active]
+    return (scramble(keys.view(np.uint64)) >> 32).astype(np.int64)
+
+
+def _smallest(keys: Integers) -> Integers:
+    return np.unique(np.partition(keys, KEYS_KEPT)[:KEYS_KEPT] if len(keys) > KEYS_KEPT else keys)
+
+
+def _are_new(keys: Integers, seen: Integers) -> Flags:
+    """Only the smallest keys are kept, so the rows that have them speak for the others."""
+    is_old = np.isin(keys, seen)
+    can_tell = keys <= seen[-1] if len(seen) > KEYS_KEPT // 2 else np.ones(len(keys), bool)
+    return ~is_old & (can_tell | (2 * is_old.sum() <= can_tell.sum()))
 
 
 def scores_before_training(model: Model, samples: Samples) -> Floats:
@@ -119,7 +132,9 @@ def without_evidence(model: Model, samples: Samples, slope: float | None = None)
     """Probabilities that only follow the scores, until new rows tell more."""
     scores = centred(model.predictor.scores(samples.X))
     calibration = Calibration(slope or 1 / (float(np.abs(scores).mean()) or 1.0), np.zeros(scores.shape[1]))
-    return _decided(model, calibration, HeldOut(scores[:0], samples.labels[:0], np.zeros(0), (_digest(samples),)))
+    return _decided(
+        model, calibration, HeldOut(scores[:0], samples.labels[:0], np.zeros(0), _smallest(_keys_of(samples)))
+    )
 
 
 def carried_on(earlier: Model, model: Model, scores: Floats, samples: Samples, sample_weight: Any) -> Model:
@@ -127,11 +142,12 @@ def carried_on(earlier: Model, model: Model, scores: Floats, samples: Samples, s
     calibration = earlier.require_probabilities()
     if len(earlier.classes) != len(model.classes):
         return without_evidence(model, samples, calibration.slope if len(earlier.classes) > 2 else None)
-    held_out = earlier.held_out or HeldOut(scores[:0], samples.labels[:0], np.zeros(0))
-    digest = _digest(samples)
-    if digest not in held_out.batches or len(scores) < _ROWS_FOR_A_SCALE:
-        weights = _weights(model, samples, sample_weight)[samples.active]
-        held_out = held_out.then(HeldOut(scores, samples.labels[samples.active], weights, (digest,), len(scores)))
+    held_out = earlier.held_out or HeldOut(scores[:0], samples.labels[:0], np.zeros(0), np.zeros(0, np.int64))
+    keys = _keys_of(samples)
+    is_new = _are_new(keys, held_out.seen)
+    new = samples.active[is_new]
+    weights = _weights(model, samples, sample_weight)[new]
+    held_out = held_out.then(HeldOut(scores[is_new], samples.labels[new], weights, _smallest(keys), len(new)))
     if len(scores) >= _ROWS_FOR_A_SCALE and scores.any():
         growth = spread_of(centred(model.predictor.scores(samples.only_active().X))) / spread_of(scores)
         held_out = held_out._replace(scores=held_out.scores * growth)

@@ -100,6 +100,7 @@ class _Follower:
         self._last_label: Any = None
         self._classes_shown = 0
         self._has_begun = False
+        self._in_the_header: list[Any] = []  # the classes whose columns must stay where they are
         self._reported_at = time.monotonic()
 
     @contextmanager
@@ -128,6 +129,7 @@ class _Follower:
             names = [*file.copied, (file.table or {}).get("label") or "label"]
             if self._args.probabilities:
                 names += [f"probability {name}" for name in in_order(self._model.classes_)] or ["probabilities"]
+            self._in_the_header = in_order(self._model.classes_)
             print(",".join(map(self._spelled, names)), flush=True)
         self._has_begun = True
 
@@ -170,7 +172,7 @@ class _Follower:
         if not self._args.probabilities:
             return []
         shares = self._model.predict_proba_one(record.row)
-        classes = in_order(list(shares))
+        classes = list(dict.fromkeys([*self._in_the_header, *in_order(list(shares))]))
         if len(classes) > max(self._classes_shown, 1):
             console.note(
                 self._args, f"From line {record.line} on, the probabilities are those of {text.listing(classes)}."

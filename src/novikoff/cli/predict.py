@@ -38,6 +38,8 @@ def _predict(args: Arguments, model: Model, output: str | None) -> None:
     if needs_probabilities(args):
         model.require_probabilities()
     lines = Lines(args, model.classes.tolist(), for_a_spreadsheet=output is not None)
+    if args.top and model.threshold not in (None, 0.5):
+        console.note(args, "--top lists the likeliest labels, and does not use the model's threshold.")
     table = _table(args, model)
     if args.copy and table.readers[0].is_libsvm:
         raise InputError("A LIBSVM file has no columns for --copy.")

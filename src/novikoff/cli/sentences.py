@@ -40,7 +40,7 @@ class SentenceFile:
         self.name = source.name
         self._encoding = self._options.encoding or source.detect_encoding()
         sample = Sample(next(source.blocks(self._encoding, _BLOCK), ""), source.name)
-        if not sample.lines and getattr(source, "may_wait", False):
+        if all(line.startswith("# ") for line in sample.lines) and getattr(source, "may_wait", False):
             raise TooFewLines(f"{source.name} has no tokens yet.")
         self.layout = self._layout_of(sample)
 
@@ -77,12 +77,16 @@ def of_words(sample: Sample) -> Layout:
     return Layout(WORDS)
 
 
+def _of_raw_text(sample: Sample) -> Layout:
+    return of_words(sample) if sample.is_conllu else Layout(WORDS)
+
+
 def for_a_model(args: Arguments, path: str, tagger: Tagger, is_live: bool = False) -> SentenceFile:
     features = tagger.features
     if not isinstance(features, Templated):
         raise InputError("The model was trained on your own features in Python, so it cannot read a file.")
     if tagger.cuts_text:
-        return SentenceFile(args, path, of_words, is_live)
+        return SentenceFile(args, path, _of_raw_text if args.command == "predict" else of_words, is_live)
 
     def layout_of(sample: Sample) -> Layout:
         layout = layouts.layout_for_a_model(sample, tagger.layout, features.columns, tagger.tags)

@@ -24,8 +24,10 @@ def run(args: Arguments) -> None:
         tagger.settings = replace(tagger.settings, **chosen)
     else:
         tagger = (segmenting.new_segmenter if args.segment else Tagger)(TaggerSettings(**chosen))
-    if args.segment != tagger.cuts_text and args.segment:
+    if args.segment and not tagger.cuts_text:
         raise InputError(f"--segment cannot go on with {args.start_from}, which tags words.")
+    if (args.start_from or args.segment) and ("ignore" in args or "keep" in args):
+        raise InputError("--ignore and --keep cannot work with --warm-start or --segment.")
     tokens, tags = _read(args, tagger)
 
     started = time.perf_counter()

@@ -111,7 +111,7 @@ def complete(own_text: str, variant: type[Learner]) -> str:
     lines += ["", "Attributes", "----------"]
     attributes = _ATTRIBUTES | _DUAL_ATTRIBUTES if "kernel" in variant.options() else _ATTRIBUTES
     for name, (kind, meaning) in attributes.items():
-        if not (variant.has_curves and name in ("coef_", "trace_", "separability_")):
+        if not (variant.has_curves and name == "coef_"):
             lines += _entry(name, kind, meaning)
     if example:
         lines += ["", "Examples", "--------", f">>>{example}"]

@@ -11,6 +11,7 @@ from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
 
 from novikoff.base import progress, threads
+from novikoff.base.errors import InputError
 from novikoff.base.settings import Margin, MaxIter, Settings, check_option
 from novikoff.storage import documents, tagger_file
 from novikoff.tagging import segmenting
@@ -22,7 +23,7 @@ from novikoff.tagging.showing import Tagged, word_of
 from novikoff.tagging.tagger import Tagger, TaggerSettings
 from novikoff.training.learner import seed_of
 
-_OF_A_CRF = ("algorithm", "c1", "c2", "all_possible_transitions", "all_possible_states")
+_OF_A_CRF = ("algorithm", "c1", "c2", "min_freq", "all_possible_transitions", "all_possible_states")
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
@@ -104,7 +105,7 @@ class StructuredPerceptron(_OnATagger):
         None shows a progress bar for a long run in a terminal or a notebook, 1 anywhere, and 0 nowhere.
     max_iterations : int or None, default=None
         sklearn-crfsuite's name for a limit on the passes.
-    algorithm, c1, c2, all_possible_transitions, all_possible_states : default=None
+    algorithm, c1, c2, min_freq, all_possible_transitions, all_possible_states : default=None
         Accepted so that code for sklearn-crfsuite runs. They have no effect, and a warning says so.
 
     Examples
@@ -119,6 +120,7 @@ class StructuredPerceptron(_OnATagger):
     algorithm: str | None = None
     c1: float | None = None
     c2: float | None = None
+    min_freq: float | None = None
     all_possible_transitions: bool | None = None
     all_possible_states: bool | None = None
 
@@ -131,7 +133,8 @@ class StructuredPerceptron(_OnATagger):
         tags = tags_for(sentences, y)
         passes = tagger.planned_passes
         if self.max_iterations is not None:
-            check_option("max_updates", self.max_iterations)
+            if not isinstance(self.max_iterations, int | np.integer) or self.max_iterations < 1:
+                raise InputError(f"max_iterations must be a whole number from 1, not {self.max_iterations!r}.")
             passes = min(passes, self.max_iterations)
         return self._train(tagger, sentences, tags, passes)
 
@@ -139,6 +142,7 @@ class StructuredPerceptron(_OnATagger):
         """Make one pass over more sentences, which may bring new words and tags. If refused, it changes nothing."""
         sentences = Sentences.of(X)
         tagger = self.__dict__.get("_tagger") or Tagger(self._settings())
+        tagger.settings = self._settings()
         return self._train(tagger, sentences, tags_for(sentences, y), 1)
 
     def _predict(self, sentences: Sentences) -> list[list[Any]]:

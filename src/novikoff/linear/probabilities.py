@@ -9,7 +9,7 @@ from novikoff.base.arrays import Floats, Integers, Matrix
 from novikoff.linear.predictors import Predictor
 from novikoff.loops.state import NO_CLASS
 
-_BATCHES_KEPT = 1000
+KEYS_KEPT = 10_000
 
 
 class Calibration(NamedTuple):
@@ -34,7 +34,7 @@ class HeldOut(NamedTuple):
     scores: Floats
     labels: Integers
     weights: Floats
-    batches: tuple[str, ...] = ()  # digests of the latest, which are no longer new if they come again
+    seen: Integers  # the smallest keys of all the rows trained on, which are no longer new if they come again
     waiting: int = 0  # of these rows, those that the calibration has yet to take in
 
     def only(self, rows: slice) -> "HeldOut":
@@ -45,7 +45,7 @@ class HeldOut(NamedTuple):
             np.concatenate([self.scores, later.scores]),
             np.concatenate([self.labels, later.labels]),
             np.concatenate([self.weights, later.weights]),
-            (self.batches + later.batches)[-_BATCHES_KEPT:],
+            np.union1d(self.seen, later.seen)[:KEYS_KEPT],
             self.waiting + later.waiting,
         )
 

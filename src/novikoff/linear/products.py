@@ -64,4 +64,10 @@ def times_columns(X: Matrix, factors: Floats | None) -> Matrix:
 def row_keys(X: Matrix) -> Floats:
     """A number for each row. Identical rows share theirs, whatever the storage, and others almost never do."""
     weights = np.random.RandomState(0).uniform(1, 2, (1, X.shape[1]))
-    return scores_of(X, weights, np.zeros(1))[:, 0]
+    keys = scores_of(X, weights, np.zeros(1))[:, 0].copy()
+    with_gaps = np.flatnonzero(np.isnan(keys))
+    if len(with_gaps):
+        rows = X[with_gaps]
+        np.nan_to_num(rows if isinstance(rows, np.ndarray) else rows.data, copy=False, nan=np.pi)
+        keys[with_gaps] = scores_of(rows, weights, np.zeros(1))[:, 0]
+    return keys

@@ -41,7 +41,7 @@ def find(function: Callable[..., Any], *kinds: Kind) -> Entry | None:
     allowed = list(zip(*map(layouts_of, kinds), strict=True))
     with suppress(Exception):  # a system that LLVM does not know
         stem = _stem_of(function, kinds[0])
-        for path in (path for folder in _folders() for path in folder.glob(f"{stem}-*.bin")):
+        for path in (path for folder in folders() for path in folder.glob(f"{stem}-*.bin")):
             layouts = path.stem.removeprefix(f"{stem}-")
             if len(layouts) == len(allowed) and all(map(operator.contains, allowed, layouts)):
                 entry = load_file(path, with_layouts(kinds[0], iter(layouts)))
@@ -92,7 +92,7 @@ def compile_all(requests: Sequence[Request]) -> dict[str, bytes]:
     return pickle.loads(done.stdout)
 
 
-def _folders() -> Iterator[Path]:
+def folders() -> Iterator[Path]:
     yield IN_THE_PACKAGE
     yield _cache()
 

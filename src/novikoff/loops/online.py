@@ -18,12 +18,15 @@ from novikoff.loops.weights import Plane, Weights, note_the_time, plain_example,
 
 NO_LABEL = -1
 WITH_PROBABILITIES = -2  # in place of a label
+ONLY_LOOKING = -3  # nor is the prediction remembered
 REFUSED = -2
 UNKNOWN_FEATURE = 2**32 - 1
 LARGEST = 1e150
 HALF_LIVES = (0.0, 1.0, 0.1, 10.0)  # of each contestant, as a multiple of the user's; the first is the live weights
 CONTESTANTS = len(HALF_LIVES)
 _FARTHEST = 6.0  # in standard deviations: one wild value must not undo all that was learned
+_WILDEST = 20.0  # standard deviations, by which one value may move a settled mean and variance
+_ROWS_TO_SETTLE = 100
 _SCALE_ROWS = 20_000  # that a mean or a variance remembers
 _CONTEST_ROWS = 200.0  # over which the contestants are compared
 _LATE_CONTEST_ROWS = 1500.0  # while labels come late, as a short lead is then over before it is seen
@@ -95,7 +98,7 @@ def step(state: OnlineState, numbers: int, size: int, label: int, weight: float)
     if label != NO_LABEL:
         _find_probabilities(state, leader, margin)
     if label < 0:
-        if is_all_known:
+        if is_all_known and label != ONLY_LOOKING:
             _remember(state.waiting, key, progress["rows"], predictions)
         return predicted
 
@@ -260,6 +263,9 @@ def _follow_scales(state: OnlineState, size: int) -> None:
             feature["count"] += 1
             share = 1 / min(feature["count"], _SCALE_ROWS)
             gap = value - feature["mean"]
+            if feature["count"] > _ROWS_TO_SETTLE and feature["variance"] > 0:
+                widest = _WILDEST * np.sqrt(feature["variance"])
+                gap = min(max(gap, -widest), widest)
             feature["mean"] += share * gap
             feature["variance"] = (1 - share) * (feature["variance"] + share * gap * gap)
 

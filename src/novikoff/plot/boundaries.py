@@ -102,7 +102,7 @@ def _draw_margin(scene: Scene, model: Drawable, linear: Linear, labels: Integers
     leads = np.where(labels == 1, 1, -1) * linear.scores(model.X)[:, 0]
     nearest = leads[trained].min() if trained.any() else 0
     length = unit(linear.weights[0]) @ linear.weights[0]
-    update_margin = model.core.learner.rule.margin if model.core else 0.0
+    update_margin = model.core.learner.rule.margin if model.core and not model.core.goes_by_probability else 0.0
     if nearest > 0 and length:
         scene.draw_band(linear, nearest, f"margin {text.number(nearest / length, 3)}")
     elif update_margin and (leads > update_margin).mean() > 0.1:  # or it would only grey the whole picture

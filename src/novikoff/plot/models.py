@@ -50,6 +50,8 @@ def _ours(core: Model, X: Matrix) -> Drawable:
     name = f"{settings.algorithm.capitalize()} perceptron"
     if settings.kernel in ("rbf", "poly"):
         name += f", {settings.kernel} kernel"
+    if core.goes_by_probability:
+        name += ", with b moved to its decision"
     inputs = core.inputs
     if isinstance(core.predictor, Curves):  # a row needs a place, so a gap is drawn at the mean
         means = core.predictor.basis.knots.means

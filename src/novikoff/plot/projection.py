@@ -32,7 +32,7 @@ def _by_score(X: Matrix, labels: Integers, predictor: Predictor) -> tuple[Floats
     known = np.minimum(labels, scores.shape[1] - 1)
     leads, rivals = leads_of(scores, known)
     if not isinstance(predictor, Linear):
-        return leads, "lead of the row's own class; errors lie left of 0"
+        return leads, "functional margin; errors lie left of 0"
     pairs, pair_of_row = np.unique(np.column_stack([known, rivals]), axis=0, return_inverse=True)
     weights = predictor.weights
     lengths = np.array([np.linalg.norm(weights[own] - weights[rival]) or 1.0 for own, rival in pairs])

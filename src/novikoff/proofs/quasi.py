@@ -28,7 +28,7 @@ def certainty(samples: Samples, classes: int, fit_intercept: bool, budget: Budge
     system = System(active.X, active.labels, classes, UNSCALED, float(fit_intercept))
     if system.size > _MOST_WEIGHTS or system.size * system.count > _MOST_CELLS:
         raise InputError(
-            f"Certain rows are looked for among up to {_MOST_WEIGHTS:,} weights, and {_MOST_CELLS:,} rows × weights."
+            f"Quasi-separated rows are looked for among up to {_MOST_WEIGHTS:,} weights, and {_MOST_CELLS:,} rows × weights."
         )
     system = replace(system, scaling=even_scaling(active.X, fit_intercept))
     every_pair = np.arange(len(active.labels) * classes)
@@ -37,7 +37,7 @@ def certainty(samples: Samples, classes: int, fit_intercept: bool, budget: Budge
     try:
         strict, directions = _strict_inequalities(A, budget)
     except OutOfBudget:
-        raise InputError("The search for certain rows ran out of its budget of work.") from None
+        raise InputError("The search for quasi-separated rows ran out of its budget of work.") from None
     is_certain = np.bincount(strict // (classes - 1), minlength=len(active.labels)) == classes - 1
     if not is_certain.any():
         return Certainty(np.zeros(0, np.intp), None, None)
@@ -129,4 +129,4 @@ def _whole_if_nearly(values: Floats) -> Floats:
 
 
 def _too_thin() -> InputError:
-    return InputError("Which rows are certain cannot be decided: some lie within rounding of a boundary.")
+    return InputError("Which rows are quasi-separated cannot be decided: some lie within rounding of a boundary.")

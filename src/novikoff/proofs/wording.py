@@ -54,10 +54,10 @@ def facts_of(proof: "Separability") -> list[list[str]]:
 def _certainty_facts(proof: "Separability") -> list[list[str]]:
     rows = proof.certain_rows
     if rows is None or not len(rows):
-        return [["certain rows", "none" if rows is not None else f"unknown. {proof.certain_reason}"]]
+        return [["quasi-separated rows", "none" if rows is not None else f"unknown. {proof.certain_reason}"]]
     facts = [
-        ["certain rows", f"{len(rows):,}: {text.listing(rows + 1, 13)}"],
-        ["", "one plane gets these right, and no row wrong; they are not the rows at fault"],
+        ["quasi-separated rows", f"{len(rows):,}: {text.listing(rows + 1, 13)}"],
+        ["", "one plane gets these rows strictly right, and no row wrong; they do not cause the conflict"],
         ["by the columns", text.listing(proof.certain_columns or ["none: the bias alone"])],
     ]
     if len(proof.classes) == 2:

@@ -103,7 +103,7 @@ def _held_out(saved: Parts, learner: Learner) -> HeldOut:
     labels = saved.integers("labels", below=len(learner.classes), count=len(scores))
     weights = saved.floats("weights", len(scores))
     require((weights > 0).all(), "held-out weights")
-    return HeldOut(scores, labels, weights, tuple(saved.texts("batches")), saved.whole_number("waiting", ENDLESS))
+    return HeldOut(scores, labels, weights, saved.integers("seen", below=2**32), saved.whole_number("waiting", ENDLESS))
 
 
 def _classes(document: Document) -> Labels:

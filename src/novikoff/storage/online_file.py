@@ -36,7 +36,7 @@ def document_of(model: OnlinePerceptron) -> Document:
 
 def _plain(name: Any) -> Any:
     name = name.item() if isinstance(name, np.generic) else name
-    if not isinstance(name, str | int | float):
+    if not isinstance(name, str | int | float) or name in (np.inf, -np.inf):
         raise InputError(f"A model file holds labels and column names that are text or numbers, not {name!r}.")
     return name
 

@@ -54,7 +54,7 @@ class Features:
 
 
 def for_tokens_like(token: Any) -> Features:
-    is_a_list_of_features = isinstance(token, list) and any("=" in str(part)[1:] for part in token)
+    is_a_list_of_features = isinstance(token, list) and any(part == "bias" or "=" in str(part)[1:] for part in token)
     if isinstance(token, Mapping | set) or is_a_list_of_features:
         return OwnFeatures(())
     columns = len(token) if isinstance(token, tuple | list) else 1
@@ -112,6 +112,8 @@ class Templated(Features):
             return [words], numbers
         if kinds <= {tuple, list} and set(map(len, tokens)) <= {self.columns}:
             rows, numbers = _distinct(tokens if kinds == {tuple} else map(tuple, tokens), len(tokens))
+            if not set(map(type, chain.from_iterable(rows))) <= {str}:  # 2 and 2.0 are equal, but not as text
+                rows, numbers = _distinct((tuple(map(str, token)) for token in tokens), len(tokens))
             return [[*map(str, column)] for column in zip(*rows, strict=True)] or [[]] * self.columns, numbers
         wanted = "a word" if self.columns == 1 else f"a tuple of {self.columns} columns"
         for place, token in enumerate(tokens):

@@ -105,7 +105,7 @@ def sentences_in(blocks: Iterable[str], layout: Layout, name: str) -> Iterator[l
 def _take_a_sentence(sentence: Sentence, line: str, layout: Layout) -> bool:
     if layout.kind == WORDS:
         sentence.fields = [[word] for word in line.split()]
-    elif not REMARK.match(line):
+    elif not REMARK.match(line) and not line.startswith("# "):
         sentence.fields = [token.rsplit("/", layout.width - 1) for token in FIELD.findall(line)]
         for fields in sentence.fields:
             if len(fields) != layout.width or not all(fields):
@@ -122,7 +122,10 @@ def _take_a_token(sentence: Sentence, line: str, layout: Layout) -> bool:
     fields = fields_of(line, layout.has_tabs)
     if line[0] == "#":
         is_spaced_remark = line[1:2] == " " and not layout.has_tabs and REMARK.match(line)
-        may_be_a_remark = not sentence.fields or line.startswith("#end")
+        is_no_hashtag = (
+            line[1:2] in " #" or (layout.has_tabs and " " in line and "\t" not in line) or REMARK.match(line)
+        )
+        may_be_a_remark = is_no_hashtag and (not sentence.fields or line.startswith("#end"))
         if layout.is_numbered or is_spaced_remark or (may_be_a_remark and len(fields) != layout.width):
             return False
     if len(fields) != layout.width:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from itertools import pairwise
+from itertools import groupby, pairwise
 from typing import Any
 
 from novikoff.base.errors import ANY, InputError, Option
@@ -43,6 +43,7 @@ class Sample:
         )
         self.has_remarks = any(REMARK.match(line) or line.startswith("-DOCSTART-") for line in lines)
         self.breaks = sum(is_a_break(line) and not is_a_break(before) for before, line in pairwise(lines))
+        self.lengths = {len(list(own)) for is_blank, own in groupby(lines, is_a_break) if not is_blank}  # of its blocks
 
     @property
     def is_conllu(self) -> bool:
@@ -69,15 +70,20 @@ def _count_up(rows: list[list[str]]) -> bool:
 
 def looks_tagged(sample: Sample) -> bool:
     """Whether this is surely a file of sentences, and no table."""
-    tags = {token.rpartition("/")[2] for line in sample.lines for token in FIELD.findall(line)}
-    has_slashed_tags = sample.slashes > 1 and sample.width > 1 and any(tag.isalpha() for tag in tags)
-    if sample.is_conllu or has_slashed_tags:
-        return True
-    if not sample.is_even or sample.width < 2 or sample.breaks < 3 or len(sample.rows) <= sample.breaks:
+    if sample.slashes > 1:
+        tags = [token.rpartition("/")[2] for line in sample.lines for token in FIELD.findall(line)]
+        like_tags = sum(tag.isupper() or (tag.isalpha() and len(tag) < 3) for tag in tags)
+        return sample.width > 1 and not sample.has_tabs and 2 * like_tags > len(tags)
+    if not sample.is_even or sample.width < 2:
         return False
     words = sample.column(int(sample.is_numbered))
-    has_words = sum(any(map(str.isalpha, word)) for word in words) >= len(words) / 3
-    return has_words and (sample.breaks >= 10 or any(map(sample.has_spans_in, range(sample.width))))
+    if sum(any(map(str.isalpha, word)) and word[-1] not in ",;" for word in words) < len(words) / 3:
+        return False
+    if sample.is_conllu:
+        return bool(sample.breaks or sample.has_remarks)
+    if any(map(sample.has_spans_in, range(sample.width))):
+        return len(sample.rows) > sample.breaks >= 3
+    return sample.breaks >= 10 and len(sample.lengths) >= 5
 
 
 def place_of(name: str, layout: Layout) -> int:
@@ -129,7 +135,11 @@ def layout_for_a_model(sample: Sample, trained: Layout | None, columns: int, tag
     if sample.is_conllu:
         if trained is not None and trained.kind == CONLLU:
             return trained
-        label = next((place for place in (3, 4, 5, 7) if _are_among(known, sample.column(place))), 3)
+        with_tags = [place for place in (3, 4, 5, 7, 9) if _are_among(known, sample.column(place))]
+        empty = [place for place in (3, 4, 9) if _BLANKS.issuperset(sample.column(place))]
+        if not with_tags and not empty:
+            raise InputError(f"{sample.name} has no column that is empty or holds the model's tags.")
+        label = [*with_tags, *empty][0]
         inputs = [place for place in (1, 3, 4, 2, 5) if place != label]
         return Layout(CONLLU, True, sample.width, tuple(inputs[:columns]), label, True)
     last_parts = [token.rpartition("/")[2] for line in sample.lines for token in FIELD.findall(line)]
@@ -139,7 +149,7 @@ def layout_for_a_model(sample: Sample, trained: Layout | None, columns: int, tag
         return Layout(SLASHES, width=sample.slashes, inputs=tuple(range(columns)), label=sample.slashes - 1)
     if columns > 1 and sample.slashes == columns:
         return Layout(SLASHES, width=columns, inputs=tuple(range(columns)))
-    if sample.is_even and (layout := _in_columns(sample, trained, columns, known)):
+    if layout := _in_columns(sample, trained, columns, known):
         return layout
     if columns == 1 or not sample.lines:
         return Layout(WORDS)
@@ -153,17 +163,19 @@ def layout_for_a_model(sample: Sample, trained: Layout | None, columns: int, tag
 def _in_columns(sample: Sample, trained: Layout | None, columns: int, known: set[str]) -> Layout | None:
     """None if the lines are more likely whole sentences."""
     layout = Layout(COLUMNS, sample.has_tabs, sample.width, is_numbered=sample.is_numbered)
-    is_a_table = sample.has_tabs or sample.has_remarks or len(sample.rows) > sample.breaks + 1 > 1
+    is_a_table = (
+        sample.has_tabs or sample.has_remarks or (sample.width == 1 and len(sample.rows) > sample.breaks + 1 > 1)
+    )
     inputs = tuple(range(sample.is_numbered, sample.is_numbered + columns))
     if trained is not None and (trained.kind, trained.is_numbered) == (COLUMNS, sample.is_numbered):
         assert trained.label is not None
-        if sample.width == trained.width and (is_a_table or _are_among(known, sample.column(trained.label))):
+        if sample.width == trained.width and _are_among(known | _BLANKS, sample.column(trained.label)):
             return layout._replace(inputs=trained.inputs, label=trained.label)
         inputs = trained.inputs if sample.width > max(trained.inputs) else inputs
     later = range(sample.width - 1, inputs[-1], -1)
     label = next((place for place in later if _are_among(known, sample.column(place))), None)
     has_just_the_inputs = columns > 1 and sample.width == inputs[-1] + 1
-    if sample.width > inputs[-1] and (label is not None or is_a_table or has_just_the_inputs):
+    if sample.width > inputs[-1] and (label is not None or (sample.is_even and (is_a_table or has_just_the_inputs))):
         return layout._replace(inputs=inputs, label=label)
     return None
 

@@ -37,7 +37,9 @@ def mark_spans(tags: Sequence[Any]) -> bool:
     if not all(parts):
         return False
     has_labels = any(label for _, label in filter(None, parts))
-    return has_labels or any(set(tags) == set(letters) for letters in ("BI", "BIO", "BMES", "BIES", "BIOES", "BES"))
+    return has_labels or any(
+        set(tags) == set(letters) for letters in ("BI", "BIO", "BMES", "BIES", "BIOES", "BES", "BILOU")
+    )
 
 
 def starts_a_span(before: tuple[str, str], own: tuple[str, str]) -> bool:
@@ -63,21 +65,25 @@ def scheme_of(tags: Sequence[Any], pairs: np.ndarray) -> str | None:
     if not mark_spans(tags):
         return None
     parts = [parts_of(tag) or OUT for tag in tags]
-    roles = {role for role, _ in parts}
-    if "S" in roles or roles >= {"B", "E"}:
+    rows = dict.fromkeys("BIOES", 0)
+    for (role, _), count in zip(parts, pairs.sum(axis=0).tolist(), strict=True):
+        rows[role] += count
+    if rows["B"] + rows["S"] and 2 * (rows["E"] + rows["S"]) > rows["B"] + rows["S"]:  # most spans mark their end
         return BIOES
-    if "E" in roles or "B" not in roles:
+    if not rows["B"]:
         return LOOSE
     openings = {"B": 0, "I": 0}  # of spans that do not touch one with the same label
     for before, tag in np.argwhere(pairs).tolist():
         earlier = [*parts, OUT][before]
-        if parts[tag] != OUT and (earlier == OUT or earlier[1] != parts[tag][1]):
+        if parts[tag][0] in openings and (earlier == OUT or earlier[1] != parts[tag][1]):
             openings[parts[tag][0]] += pairs[before, tag]
     return BIO if openings["B"] >= openings["I"] else IOB1
 
 
 def _may_follow(scheme: str | None, before: tuple[str, str], own: tuple[str, str]) -> bool:
     goes_on = before[0] in "BI" and before[1] == own[1]
+    if scheme in (BIO, IOB1) and own[0] in "ES":
+        return False
     if scheme == BIO:
         return own[0] != "I" or goes_on
     if scheme == IOB1:

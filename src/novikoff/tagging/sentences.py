@@ -52,6 +52,10 @@ def _listed(sentence: Any, number: int, what: str) -> list[Any]:
             f"Sentence {number + 1:,} is a {type(sentence).__name__}, not a list of {what}. "
             "Split a text into words, and put a single sentence in a list of its own."
         )
+    if hasattr(sentence, "columns"):
+        raise InputError(
+            f"Sentence {number + 1:,} is a data frame. Give a list of its words, or of its rows as tuples."
+        )
     return sentence.tolist() if hasattr(sentence, "tolist") else list(sentence)
 
 

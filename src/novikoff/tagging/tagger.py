@@ -25,6 +25,7 @@ from novikoff.tagging.weights import LaidOut, Listed
 _PASSES = 10  # twice as many add about a tenth of a point
 _TOKENS_AT_A_TIME = 20_000  # between two looks at the progress bar
 _TOKENS_TO_TAG = 250_000  # at a time, which bounds the memory
+_RARE = 0.02
 _MARGIN = 2.0  # times what an update adds to a token's own score
 Progress = Callable[[int, int], None]  # gets the sentences done and their total, over all passes
 
@@ -194,7 +195,9 @@ def _nothing(tags: int) -> Listed:
 def _settle(tagger: Tagger, sentences: Sentences, tags: list[Any]) -> tuple[list[Any], Integers, str | None, Integers]:
     """The tags that the tagger will know, their pairs and their scheme; and each token's tag number."""
     known, pairs, gold, before = _counted(tagger, sentences, tags, [])
-    scheme = schemes.scheme_of(known, pairs)
+    _refuse_a_stray_tag(tagger, sentences, known, pairs, gold)
+    is_decided = tagger.scheme not in (None, schemes.LOOSE)
+    scheme = tagger.scheme if is_decided else schemes.scheme_of(known, pairs)
     if scheme is None or scheme == schemes.LOOSE:
         return known, pairs, scheme, gold
     bans = schemes.bans_of(scheme, known)
@@ -210,6 +213,21 @@ def _settle(tagger: Tagger, sentences: Sentences, tags: list[Any]) -> tuple[list
     if is_slip.any() or spare:
         known, pairs, gold, _ = _counted(tagger, sentences, tags, spare)
     return known, pairs, scheme, gold
+
+
+def _refuse_a_stray_tag(
+    tagger: Tagger, sentences: Sentences, known: list[Any], pairs: Integers, gold: Integers
+) -> None:
+    """One tag that marks no span, such as a header's or a mistyped O, would turn all the spans off."""
+    is_stray = np.array([schemes.parts_of(tag) is None for tag in known])
+    others = [tag for tag in known if schemes.parts_of(tag)]
+    is_rare = pairs[:, is_stray].sum() < _RARE * pairs.sum() and schemes.mark_spans(others)
+    if is_stray[gold].any() and (is_rare or tagger.scheme):
+        token = int(is_stray[gold].argmax())
+        raise InputError(
+            f"{sentences.place_of(token)} has the tag {known[gold[token]]!r}, "
+            f"but the other tags mark spans, as {others[0]!r} does. Fix that tag."
+        )
 
 
 def _counted(

@@ -65,9 +65,11 @@ class Outcome:
         """`lines` gives each row's line in its file."""
         message = [*self._sentence(asked, lines)]
         if self.fell_back:
-            message.insert(0, "This is the averaged perceptron's model, not the textbook's. ")
+            message.insert(0, "The textbook's rule did not converge, so you get the averaged perceptron instead. ")
         if self.skipped_textbook:
-            message.insert(0, "This is the averaged perceptron's model, as a table with words has no textbook answer. ")
+            message.insert(
+                0, "You get the averaged perceptron, because the textbook's rule gives a poor model of text. "
+            )
         if self.best_pass is not None:
             message.append(f" The model is that of pass {self.best_pass:,}, the best on the rows set aside.")
         return message
@@ -92,7 +94,11 @@ class Outcome:
                 wait = text.count(asked.n_iter_no_change, "pass")
                 return [f"Stopped early, as the {watched} had not improved for {wait}", unconverged]
             case Ending.PLAN_DONE:
-                return [f"Took the {self.combination} of {passes}." if self.combination else f"Made {passes}."]
+                return [
+                    f"The model is the {self.combination} of the weights over {passes}."
+                    if self.combination
+                    else f"Made {passes}."
+                ]
             case Ending.NOT_SEPARABLE:
                 return [f"The classes are not separable: {self._conflict(lines)}."]
             case Ending.UNDECIDED:
@@ -134,10 +140,12 @@ class Outcome:
             return [f"The classes are separable, but with the penalty the rule did not converge in {passes}."]
         need = f"more than {passes}"
         if self.mistake_bound is not None:
-            need += f", and up to {self.mistake_bound:.3g} updates"
-        slowly = f"The classes are separable, but slowly: the rule needs {need}; "
+            need += f" (Novikoff's bound is {self.mistake_bound:.3g} updates)"
+        slowly = f"The classes are separable, but the rule needs {need}. "
         if (self.mistake_bound or 0) > COUNTLESS:
-            way_out = " cannot wait for that. Subtract any large constant from the columns, or set "
-            return [slowly, "even ", Option("max_iter", None), way_out, Option("standardize", True), "."]
-        hint: Message = [] if asked.standardize else [", which ", Option("standardize", True), " may hasten"]
-        return [slowly, Option("max_iter", None), " runs it to the end", *hint, "."]
+            way_out = " would not finish. Subtract any large constant from the columns, or set "
+            return [slowly, "Even ", Option("max_iter", None), way_out, Option("standardize", True), "."]
+        hint: Message = (
+            [] if asked.standardize else [", and ", Option("standardize", True), " may make it much shorter"]
+        )
+        return [slowly, Option("max_iter", None), " lets it run to the end", *hint, "."]

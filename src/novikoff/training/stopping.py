@@ -32,6 +32,7 @@ _PLATEAU_PASSES = 1000
 _UNDECIDED_BUDGETS = 30  # that max_iter=None gives a run with no proof either way
 _MOST_VISITS = 2**53  # on an average's clock, which floating-point numbers still count exactly
 _MOST_DOUBLINGS = 30
+_FAR_OFF = 50  # times the updates in the budget, for Novikoff's bound: such a run gets only a short try
 _OUT_OF_REACH = 100  # times the passes in the budget, for R/γ. The quickest runs that we saw took R/γ / 15 passes.
 
 
@@ -160,6 +161,8 @@ class Stopping:
         budget = max(self._passes_within(TEXTBOOK_WORK if is_separable else SIDE_WORK), 2)
         if np.sqrt(self._mistake_bound()) > _OUT_OF_REACH * budget:
             return self._explained()
+        if self._mistake_bound() > _FAR_OFF * budget * self._learner.history.last["updates"]:
+            budget = max(budget // _FAR_OFF, 2)
         converged = self._advance(budget)
         while not converged and self._updates_dwindle():
             converged = self._advance(self._passes_made + 1)

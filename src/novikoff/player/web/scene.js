@@ -150,7 +150,7 @@ function drawByScore({ svg, film, slide, keys }) {
   add(svg, "path", { d: pathThrough([onScreen([0, -1]), onScreen([0, 1])]), class: "after boundary" });
   const ticks = slide.size === "0" ? [[0, "0"]] : [[-0.9, `-${slide.size}`], [0, "0"], [0.9, slide.size]];
   for (const [at, tick] of ticks) write(svg, minus(onScreen([at, -1]), [0, -24]), tick, "minor");
-  const name = film.view.isLead ? "lead over the best rival" : "score";
+  const name = film.view.isLead ? "functional margin" : "score";
   write(svg, [350, 626], slide.move ? `${name}, after the update` : name);
   if (slide.move) {
     const { row, label, ends } = slide.move;

@@ -22,7 +22,7 @@ _MOST_WAITING = 4096  # predictions, for labels that come late
 class RowFeatures(NamedTuple):
     numbers: dict[Hashable, float]
     terms: dict[tuple[Hashable, str], float]  # by their column and their text
-    kinds: dict[Hashable, str]  # that this row settles
+    kinds: dict[Hashable, str]  # that this row settles; an empty one means numbers
 
 
 class Memory:
@@ -82,6 +82,8 @@ class Memory:
         # The loop checks no bounds, so a name gets its place only once that place exists.
         self.classes.setdefault(label, len(self.classes))
         self.kinds.update(features.kinds)
+        for column in [column for column, kind in features.kinds.items() if not kind]:
+            del self.kinds[column]
         self.numbers.update(zip(new_numbers, count(first)))
         self.terms.update(zip(new_terms, count(first + len(new_numbers))))
 
@@ -97,7 +99,7 @@ class Memory:
         self.numbers = {name: new_place[place] for name, place in self.numbers.items() if place in new_place}
         self.terms = {name: new_place[place] for name, place in self.terms.items() if place in new_place}
         in_use = {column for column, _ in self.terms}
-        self.kinds = {name: kind for name, kind in self.kinds.items() if name in in_use or kind != TEXT}
+        self.kinds = {name: kind for name, kind in self.kinds.items() if name in in_use or TEXT not in kind}
         self._rebuild(kept, len(kept), len(self.classes))
 
     def _rebuild(self, kept: Integers, room: int, classes: int) -> None:

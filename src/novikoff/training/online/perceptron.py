@@ -177,7 +177,7 @@ class OnlinePerceptron(RiverClassifier):
             features = features_in(x, memory)
             sizes = self._put(features)
             state = self._state
-            predicted = self._step(state, *sizes, NO_LABEL, 0.0)
+            predicted = self._step(state, *sizes, online.ONLY_LOOKING, 0.0)
             numbers = [name for name, value in features.numbers.items() if name in memory.numbers and value == value]
             names = [*numbers, *filter(memory.terms.__contains__, features.terms)]
             weights = _leaders(state, state.weights[state.columns[1, : len(names)]])

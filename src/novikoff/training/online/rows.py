@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from novikoff.base.errors import InputError
+from novikoff.linear.samples import in_seconds
 from novikoff.loops.online import LARGEST
 from novikoff.tables.encoding.calendar import DAY, could_be_a_date, orders_that_fit, seconds_of
 from novikoff.tables.encoding.columns.date import CYCLES
@@ -23,7 +24,8 @@ from novikoff.training.online.memory import TEXT, Memory, RowFeatures
 
 MAX_ROW_FEATURES = 100_000
 DATE = "date"  # followed by the order of its parts, once a cell has shown that
-KINDS = (TEXT, DATE, f"{DATE} dmy", f"{DATE} mdy", f"{DATE} ymd")
+MAYBE_TEXT = f"maybe {TEXT}"  # after one word, which may be a stray among numbers
+KINDS = (TEXT, MAYBE_TEXT, DATE, f"{DATE} dmy", f"{DATE} mdy", f"{DATE} ymd")
 _PLAIN = {float, int, bool}
 _BOOLEANS = {"false": 0.0, "true": 1.0}
 _ROWS_TO_SETTLE = 5  # before them, a word makes a column text; after them, it is refused
@@ -53,7 +55,7 @@ def features_in(row: Any, memory: Memory) -> RowFeatures:
 def column_of(number: Hashable, memory: Memory) -> Hashable:
     """A date makes several numbers."""
     column = number.rpartition(": ")[0] if isinstance(number, str) else None
-    return column if memory.kinds.get(column, TEXT) != TEXT else number
+    return column if DATE in memory.kinds.get(column, TEXT) else number
 
 
 def _is_nested(row: Mapping[Any, Any]) -> bool:
@@ -68,7 +70,7 @@ def _add(features: RowFeatures, column: Hashable, value: Any, memory: Memory) ->
     elif is_missing(value):
         return
     elif isinstance(value, timedelta | np.timedelta64):
-        features.numbers[column] = float(np.timedelta64(value) / np.timedelta64(1, "s"))
+        features.numbers[column] = float(in_seconds(np.array([value], "m8"))[0])
     elif isinstance(value, Number | np.bool_) and (column in memory.numbers or column not in memory.kinds):
         features.numbers[column] = _as_float(value)
     elif isinstance(value, Number | np.bool_ | date | time | np.datetime64):
@@ -90,7 +92,8 @@ def _as_float(value: Any) -> float:
 
 def _add_cell(features: RowFeatures, column: Hashable, cell: str, memory: Memory) -> None:
     table = memory.table or {}
-    kind = memory.kinds.get(column)
+    had_a_word = memory.kinds.get(column) == MAYBE_TEXT
+    kind = None if had_a_word else memory.kinds.get(column)
     holds_numbers = column in memory.numbers
     is_exact = table.get("exact_text", False)
     if not cell or (kind != TEXT and cell in MISSING and not is_exact):
@@ -104,12 +107,15 @@ def _add_cell(features: RowFeatures, column: Hashable, cell: str, memory: Memory
         number = _number_in(cell, table.get("decimal", "."), holds_numbers)
         if number == number:
             features.numbers[column] = number
+            if had_a_word:
+                features.kinds[column] = ""
             return
     if kind != TEXT:
         if memory.rows_with(column if kind is None else f"{column}: {_FIRST_PART}") >= _ROWS_TO_SETTLE:
             wanted = "a number" if kind is None else "a date"
             raise InputError(f"Column {column!r} holds {cell[:80]!r}, which is not {wanted} like its earlier cells.")
-        features.kinds[column] = TEXT
+        is_the_first = kind is None and not (had_a_word or holds_numbers or is_a_code(cell))
+        features.kinds[column] = MAYBE_TEXT if is_the_first else TEXT
     features.terms.update({(column, term): share for term, share in _terms_in(cell, memory.word_rule, is_exact)})
 
 
