@@ -39,11 +39,11 @@ def main():
     print(f"\nThe largest fit adds {added / X.nbytes:.0%} of its rows' size to the memory in use.")
 
     X, y = bent(25_000, 20)
-    harness.header("5,000 × 20", "Accuracy", "`fit`")
+    harness.header("2,000 × 20", "Accuracy", "`fit`")
     peers = {"`AdditivePerceptron`": AdditivePerceptron()}
     peers["interpret, with no interactions"] = ExplainableBoostingClassifier(interactions=0, n_jobs=2)
     for name, model in peers.items():
         started = time.perf_counter()
-        model.fit(X[:5000], y[:5000])
+        model.fit(X[:2000], y[:2000])
         seconds = time.perf_counter() - started
         harness.row(name, f"{100 * model.score(X[5000:], y[5000:]):.1f}", duration(seconds))

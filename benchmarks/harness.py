@@ -1,6 +1,7 @@
 """Timing, made-up data and the printed tables."""
 
 import gzip
+import os
 import statistics
 import subprocess
 import sys
@@ -13,7 +14,8 @@ from scipy import sparse
 
 SEED = 0
 ROOT = Path(__file__).parents[1]
-PUBLIC = ROOT.parent / "shared" / "data"
+SHARED = Path(os.environ.get("NOVIKOFF_PUBLIC_FILES", ROOT.parent / "shared"))
+PUBLIC = SHARED / "data"
 NOVIKOFF = Path(sys.executable).with_name("novikoff")
 
 

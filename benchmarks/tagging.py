@@ -28,7 +28,7 @@ LBFGS = {"c1": 0.05, "c2": 0.05, "max_iterations": 100}
 
 
 def read(name, label=None):
-    blocks = list(Source(harness.PUBLIC.parent / "sequences" / name).blocks("utf-8", 2**20))
+    blocks = list(Source(harness.SHARED / "sequences" / name).blocks("utf-8", 2**20))
     layout = layouts.layout_for_training(layouts.Sample(blocks[0], name), label, (), ())
     sentences = [own for batch in files.sentences_in(blocks, layout, name) for own in batch if own.fields]
     return [own.tokens(layout) for own in sentences], [own.tags(layout) for own in sentences]

@@ -18,23 +18,28 @@ def _group(parser: Any, title: str) -> Any:
 def add_training(parser: Any) -> None:
     add = parser.add_argument
     add("-o", "--output", metavar="MODEL", help="save the model")
-    add("--algorithm", choices=list(VARIANTS), help="default: classic, or dual if --kernel is given")
+    add(
+        "--algorithm",
+        choices=list(VARIANTS),
+        help="classic (the default) is the textbook's; additive is best on a real table",
+    )
     add("--probability", action=_SWITCH, default=argparse.SUPPRESS, help="let the model give probabilities")
     unless_given = {"default": argparse.SUPPRESS}
     add("--positive", **unless_given, metavar="CLASS", help="of two classes, the one that F1 and --threshold speak of")
     threshold = {"type": values.number_or("f1"), "metavar": "P|f1", **unless_given}
     add("--threshold", **threshold, help="name that class from this probability on; f1 picks the best for F1")
 
-    add = parser.add_argument_group("testing").add_mutually_exclusive_group().add_argument
+    add("--trace", action="store_true", help="print the table of updates")
+    film = values.ending_in(".html", ".gif", ".pdf")
+    add("--animate", type=film, metavar="FILE", help="write a player (.html), a film (.gif) or slides (.pdf)")
+    add("--plot", type=values.picture, metavar="FILE", help="draw the rows and the boundary")
+
+    add = parser.add_mutually_exclusive_group().add_argument
     add("--folds", type=values.at_least(2), metavar="K", help="stratified cross-validation")
     add("--holdout", type=values.rows_or_share, metavar="N", help="test on the last N rows, or a share such as 0.2")
     add("--test", metavar="FILE", help="test on another file")
 
-    add = parser.add_argument_group("watching").add_argument
-    film = values.ending_in(".html", ".gif", ".pdf")
-    add("--trace", action="store_true", help="print the table of updates")
-    add("--animate", type=film, metavar="FILE", help="write a player (.html), a film (.gif) or slides (.pdf)")
-    add("--plot", type=values.picture, metavar="FILE", help="draw the rows and the boundary")
+    add = parser.add_argument_group("for teachers: more views of the run").add_argument
     add("--history", type=values.picture, metavar="FILE", help="draw the run's history")
     add("--show", action="store_true", help="show the boundary in a window")
     add("--trace-file", metavar="FILE", help="save every update, as .md, .tex or CSV")
@@ -43,10 +48,10 @@ def add_training(parser: Any) -> None:
     add("--verbose", action="store_true", help="print the table of passes")
     add("--bound", action="store_true", help="print Novikoff's bound beside the updates made")
 
-    _add_the_rule(_group(parser, "the rule"))
-    _add_stopping(_group(parser, "stopping (with none of these, a run that does not converge is averaged)"))
-    _add_kernels(_group(parser, "kernels"))
-    _add_large_data(parser.add_argument_group("large data").add_argument)
+    _add_the_rule(_group(parser, "for students: change the rule"))
+    _add_stopping(_group(parser, "for students: say when to stop (otherwise a run that does not converge is averaged)"))
+    _add_kernels(_group(parser, "for a curved boundary: kernels"))
+    _add_large_data(parser.add_argument_group("for data that is larger than memory").add_argument)
 
 
 def _add_the_rule(add: Any) -> None:
@@ -99,7 +104,7 @@ def _add_large_data(add: Any) -> None:
 
 def add_reading(parser: Any, has_a_model: bool, surveys: bool) -> None:
     """A model has settled its columns already. Otherwise a survey of the whole file may do so."""
-    add = _group(parser, "reading (COL is a name or a number from 1)")
+    add = _group(parser, "for a file that is read wrongly (COL is a name, or a number from 1)")
     columns = {"type": values.listed(str), "action": "extend", "metavar": "COL,.."}
     add("--ignore", **columns, help="leave these columns out")
     if has_a_model:

@@ -229,9 +229,14 @@ def _fetch_curves(rows: Curved, i: int) -> None:
 def rows_of(X: Matrix) -> Dense | Sparse:
     """Views that are read-only, so that writable and read-only input share one compiled loop."""
     if isinstance(X, np.ndarray):
-        return Dense(read_only(X))
+        return Dense(_fixed(X))
     index_type = f"u{X.indices.itemsize}"
-    return Sparse(read_only(X.data), read_only(X.indices.view(index_type)), read_only(X.indptr.view(index_type)))
+    return Sparse(_fixed(X.data), _fixed(X.indices.view(index_type)), _fixed(X.indptr.view(index_type)))
+
+
+def _fixed(array: np.ndarray) -> np.ndarray:
+    """An array that came over a network may lie at an odd address."""
+    return read_only(array if array.flags.aligned else array.copy())
 
 
 def laid_out_for(rows: Rows, weights: Floats) -> Floats:

@@ -28,7 +28,7 @@ def certainty(samples: Samples, classes: int, fit_intercept: bool, budget: Budge
     system = System(active.X, active.labels, classes, UNSCALED, float(fit_intercept))
     if system.size > _MOST_WEIGHTS or system.size * system.count > _MOST_CELLS:
         raise InputError(
-            f"Quasi-separated rows are looked for among up to {_MOST_WEIGHTS:,} weights, and {_MOST_CELLS:,} rows × weights."
+            f"Quasi-separation is sought among up to {_MOST_WEIGHTS:,} weights, and {_MOST_CELLS:,} rows × weights."
         )
     system = replace(system, scaling=even_scaling(active.X, fit_intercept))
     every_pair = np.arange(len(active.labels) * classes)

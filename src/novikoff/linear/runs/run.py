@@ -111,10 +111,10 @@ class Run:
         self.state = state if rule.two_classes else _laid_out(state, self.rows)
         self.history = history
         self.task = Task(
-            samples.labels,
-            samples.active,
-            NOTHING if samples.weights is None else samples.weights,
-            NOTHING if scaling.gain is None else scaling.gain,
+            _own(samples.labels),
+            _own(samples.active),
+            NOTHING if samples.weights is None else _own(samples.weights),
+            NOTHING if scaling.gain is None else _own(scaling.gain),
             scaling.centring(X) or NOT_CENTRED,
         )
         self._observers = observers
@@ -136,7 +136,7 @@ class Run:
         if order is not None:
             shuffle = None
         elif shuffle is None:
-            order = samples.active
+            order = self.task.active
         else:
             order = room_for_order(samples.active, shuffle)
         self.walk = Walk(
@@ -153,7 +153,7 @@ class Run:
         self._screen = Screen(X, self.task, rule, self.state, self.walk) if is_screened else None
 
         # If the first pass is sure to visit every row, it finds the longest and any NaN as it goes.
-        is_scripted = shuffle is None and order is not samples.active
+        is_scripted = shuffle is None and order is not self.task.active
         self._has_checked = is_scripted or not count == len(order) == len(samples.active)
         if curved is not None:
             self._has_checked = True
@@ -234,6 +234,11 @@ class Run:
         log = walk.log[: cursor["logged"]].copy()
         cursor["logged"] = 0
         return log
+
+
+def _own(array: np.ndarray) -> np.ndarray:
+    """A worker of a cluster may get it read-only, for which the loop would have to be compiled anew."""
+    return array if array.flags.behaved else array.copy()
 
 
 def _laid_out(state: TrainingState, rows: Rows) -> TrainingState:
