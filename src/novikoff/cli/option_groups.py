@@ -25,9 +25,9 @@ def add_training(parser: Any) -> None:
     )
     add("--probability", action=_SWITCH, default=argparse.SUPPRESS, help="let the model give probabilities")
     unless_given = {"default": argparse.SUPPRESS}
-    add("--positive", **unless_given, metavar="CLASS", help="of two classes, the one that F1 and --threshold speak of")
+    add("--positive", **unless_given, metavar="CLASS", help="of two classes, the one that F1 and --threshold refer to")
     threshold = {"type": values.number_or("f1"), "metavar": "P|f1", **unless_given}
-    add("--threshold", **threshold, help="name that class from this probability on; f1 picks the best for F1")
+    add("--threshold", **threshold, help="predict that class if its probability is at least P; f1 picks the best P")
 
     add("--trace", action="store_true", help="print the table of updates")
     film = values.ending_in(".html", ".gif", ".pdf")
@@ -49,7 +49,7 @@ def add_training(parser: Any) -> None:
     add("--bound", action="store_true", help="print Novikoff's bound beside the updates made")
 
     _add_the_rule(_group(parser, "for students: change the rule"))
-    _add_stopping(_group(parser, "for students: say when to stop (otherwise a run that does not converge is averaged)"))
+    _add_stopping(_group(parser, "for students: say when to stop (otherwise each algorithm decides)"))
     _add_kernels(_group(parser, "for a curved boundary: kernels"))
     _add_large_data(parser.add_argument_group("for data that is larger than memory").add_argument)
 
@@ -81,7 +81,7 @@ def _add_stopping(add: Any) -> None:
     add("--tol", type=float, metavar="X", help="stop when a pass's mean loss stops falling by X")
     add("--early-stopping", action="store_true", help="stop when the error on a validation share stops falling")
     add("--validation-fraction", type=float, metavar="X", help="that share (default 0.1)")
-    add("--n-iter-no-change", type=int, metavar="N", help="passes to wait for either (default 5)")
+    add("--n-iter-no-change", type=int, metavar="N", help="passes with no gain before either stops the run (default 5)")
 
 
 def _add_kernels(add: Any) -> None:
@@ -123,7 +123,7 @@ def add_reading(parser: Any, has_a_model: bool, surveys: bool) -> None:
     add("--separator", type=values.separator, metavar="C", help="a character, tab or space")
     add("--decimal", choices=(".", ","), metavar=".|,", help="the decimal mark")
     add("--header", action=_SWITCH, help="whether the table starts with column names")
-    add("--skip-lines", type=values.at_least(0), metavar="N", help="pass over the first N lines")
+    add("--skip-lines", type=values.at_least(0), metavar="N", help="skip the first N lines")
     add("--skip-bad-lines", action="store_true", help="skip and count ragged or stray lines")
     add("--encoding", metavar="NAME", help="such as utf-8 or latin-1")
     add("--sheet", metavar="NAME", help="of an xlsx file")

@@ -75,8 +75,8 @@ def _style(examples: Sequence[str]) -> dict[str, Any]:
 
 
 def _add_decision(add: Any) -> None:
-    add("--positive", metavar="CLASS", help="of two classes, the one that F1 and thresholds speak of")
-    add("--threshold", type=values.share, metavar="P", help="name that class from this probability on")
+    add("--positive", metavar="CLASS", help="of two classes, the one that F1 and thresholds refer to")
+    add("--threshold", type=values.share, metavar="P", help="predict that class if its probability is at least P")
 
 
 def _evaluate(parser: Any) -> None:

@@ -31,8 +31,8 @@ def conflict_sentence(proof: "Separability") -> str:
 
 def conflict_meaning(proof: "Separability") -> str:
     if proof.fit_intercept and proof.conflict.class_count == 2:
-        return "With these weights, both classes have the same mean, so their hulls meet:"
-    return "With these weights, the updates on these rows cancel, so no model is right on all of them:"
+        return "With the row weights below, both classes have the same mean, so their convex hulls meet:"
+    return "With the row weights below, the updates on these rows cancel, so no model is right on all of them:"
 
 
 def facts_of(proof: "Separability") -> list[list[str]]:

@@ -114,7 +114,7 @@ class Outcome:
                 return [
                     f"{outweighed} in the {self.combination}. A larger ",
                     Option("max_iter"),
-                    " gives them more weight.",
+                    " makes the last weights count for more.",
                 ]
             case Ending.ROUNDED:
                 return [
