@@ -394,3 +394,9 @@ def test_one_wild_value_or_a_stray_first_word_does_no_lasting_harm():
     rows = [({"t": value}, value > 50) for value in np.random.default_rng(0).uniform(0, 100, 1500).tolist()]
     assert accuracy([*rows[:600], ({"t": 1e9}, True), *rows[600:]], 900) > 0.95
     assert accuracy([({"t": "unknown"}, True), *rows], 900) > 0.95
+
+
+def test_a_saved_model_keeps_its_word_for_a_gap(cli, write):
+    path = write("x,y\n" + "1,a\n9,b\n" * 10 + "unknown,a\n")
+    assert cli("online", path, "--missing", "unknown", "-o", "m.json").code == 0
+    assert len(cli("predict", "m.json", path).out.split()) == 21

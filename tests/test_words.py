@@ -136,3 +136,8 @@ def test_a_warm_start_on_the_command_line_learns_them_too(cli):
     cli("train", "old.csv", "-o", "model.json")
     assert cli("train", "new.csv", "--warm-start", "model.json", "-o", "model.json").code == 0
     assert cli("evaluate", "model.json", "new.csv", "--json").json["accuracy"] == 1
+
+
+def test_a_text_is_read_after_any_number_of_gaps():
+    model = novikoff.Perceptron().fit(["a good film", "a bad film"], [1, 0])
+    assert model.predict([None] * 30 + ["good"])[-1] == 1

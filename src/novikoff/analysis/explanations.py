@@ -167,7 +167,7 @@ class Explanation(Explained):
             raise InputError(f"There is no such row among the {self._X.shape[0]:,}.")
         linear = self._linear
         scores = self._model.predictor.scores(self._given[[row]])
-        winner = int(self._model.decider.winners(scores)[0])
+        winner = min(int(self._model.decider.winners(scores)[0]), len(self._model.classes) - 1)
         vector = winner if scores.shape[1] > 1 else 0
         weights = self._weights[vector]
         values = dense(self._X[[row]])[0]

@@ -9,10 +9,11 @@ from novikoff import proofs
 from novikoff.analysis.suspects import Suspects, find_suspects
 from novikoff.base.arrays import Flags, Labels
 from novikoff.base.errors import InputError
-from novikoff.base.settings import check_option
+from novikoff.base.settings import Settings
 from novikoff.linear.samples import Samples, samples_from
 from novikoff.proofs import BUDGET, Separability
 from novikoff.tables.encoding.inputs import first_rows
+from novikoff.training.learner import seed_of
 
 
 def separability(
@@ -27,7 +28,7 @@ def separability(
     """Decide whether a hyperplane separates the classes, and prove it.
 
     With three or more classes the question is whether one multiclass perceptron can fit them all, and
-    `against_rest` holds the answer for each class against the others. Rows with a missing number are left out.
+    `against_rest` holds the answer for each class against the others. A data frame's rows with a missing number are left out.
 
     Parameters
     ----------
@@ -81,6 +82,6 @@ def suspects(X: Any, y: Any, *, random_state: int = 0) -> Suspects:
     Each row is scored by averaged perceptrons that did not train on it. X may be a raw data frame.
     The result acts as an array of row numbers from 0, and also has `labels`, `likelier` and `scores`.
     """
-    check_option("random_state", random_state)
+    seed = seed_of(Settings(random_state=random_state))
     rows, inputs, _, _ = first_rows(X)
-    return find_suspects(*samples_from(rows, y), inputs, random_state)
+    return find_suspects(*samples_from(rows, y), inputs, seed)

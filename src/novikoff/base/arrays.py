@@ -17,7 +17,7 @@ Integers: TypeAlias = NDArray[np.integer]
 Flags: TypeAlias = NDArray[np.bool_]
 Labels: TypeAlias = np.ndarray  # the user's own: numbers, booleans or text
 Records: TypeAlias = np.ndarray  # with named fields
-Matrix: TypeAlias = "Floats | csr_array"  # C-ordered, or canonical CSR, as `data.as_matrix` returns them
+Matrix: TypeAlias = "Floats | csr_array"  # C-ordered, or canonical CSR, as `samples.as_matrix` returns them
 
 GOLDEN_RATIO = 0.6180339887498949
 Array = TypeVar("Array", bound=np.ndarray)

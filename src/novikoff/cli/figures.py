@@ -79,4 +79,6 @@ def way_to_curves(model: Model, rows: int) -> list[str]:
     has_numbers = encoding is not None and any(not column.reads_text for column in encoding.columns)
     if not (model.fell_back and has_numbers and rows >= _ROWS_FOR_CURVES):
         return []
-    return ["For a better model of a real table, try --algorithm additive, which learns a curve for each numeric column."]
+    return [
+        "For a better model of a real table, try --algorithm additive, which learns a curve for each numeric column."
+    ]

@@ -120,7 +120,7 @@ def train(
             progress = next_title
         started = time.perf_counter()
         try:
-            inputs = Inputs(encoding=table.encoding)
+            inputs = Inputs(encoding=table.encoding, classes_are_fixed=bool(table.readers[0].options.classes))
             model = fitting.fit(settings, source, inputs, progress, save if checkpoint else None, resumed)
         except KeyboardInterrupt:
             stack.pop_all()  # closing a cluster takes seconds, and local workers end with this process

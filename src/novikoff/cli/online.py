@@ -165,7 +165,7 @@ class _Follower:
                 self._repeats += label == self._last_label
                 self._last_label = label
         except InputError as error:
-            raise InputError(f"{record.origin}, line {record.line}: ", *error.message) from None
+            raise record.located(error) from None
         return f"{line}\n"
 
     def _probabilities(self, record: Record) -> list[str]:

@@ -1,7 +1,6 @@
 """A saved online model in `predict`, `evaluate` and `explain`, which do not change it."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
 
 import numpy as np
 
@@ -17,14 +16,6 @@ from novikoff.tables.encoding.spellings import class_called
 from novikoff.tables.reading.dicts import DictRows, Record
 from novikoff.training.online.perceptron import OnlinePerceptron
 from novikoff.training.online.rows import column_of
-
-
-@contextmanager
-def at_the_line_of(record: Record) -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{record.origin}, line {record.line}: ", *error.message) from None
 
 
 def files_for(args: Arguments, model: OnlinePerceptron, needs_labels: bool = False) -> Iterator[DictRows]:
@@ -67,8 +58,10 @@ class OnlineDecision:
         chosen = np.empty(len(records), np.intp)
         probabilities = np.empty((len(records), len(classes)))
         for place, record in enumerate(records):
-            with at_the_line_of(record):
+            try:
                 shares = self._model.predict_proba_one(record.row)
+            except InputError as error:
+                raise record.located(error) from None
             chosen[place] = number_of[max(shares, key=shares.__getitem__)]
             probabilities[place] = [shares[name] for name in classes]
         if self._threshold is not None and self.positive is not None:

@@ -164,7 +164,7 @@ class BasePerceptron(ClassifierMixin, BaseEstimator):
         self._notes = notes
         if known.encoding is not None:
             for sentence in giveaways(known.encoding, samples.X, samples.labels):
-                self._notes = [*notes, sentence]
+                self._notes = [*self._notes, sentence]
                 warnings.warn(text.printable(sentence), DataWarning, stacklevel=2)
         self.warn_if_short()
         return self

@@ -70,6 +70,12 @@ class _OnATagger(BaseEstimator):
         self.__dict__["_tagger"] = tagger
         return self
 
+    def _one_pass(self, new: Tagger, sentences: Sentences, tags: list[Any]) -> Self:
+        """Go on with the fitted tagger, if there is one, under the settings of the new one."""
+        tagger = copy.copy(self.__dict__.get("_tagger", new))
+        tagger.settings = new.settings
+        return self._train(tagger, sentences, tags, 1)
+
     @property
     def n_iter_(self) -> int:
         """The passes made."""
@@ -141,9 +147,7 @@ class StructuredPerceptron(_OnATagger):
     def partial_fit(self, X: Iterable[Any], y: Iterable[Any]) -> Self:
         """Make one pass over more sentences, which may bring new words and tags. If refused, it changes nothing."""
         sentences = Sentences.of(X)
-        tagger = self.__dict__.get("_tagger") or Tagger(self._settings())
-        tagger.settings = self._settings()
-        return self._train(tagger, sentences, tags_for(sentences, y), 1)
+        return self._one_pass(Tagger(self._settings()), sentences, tags_for(sentences, y))
 
     def _predict(self, sentences: Sentences) -> list[list[Any]]:
         with threads.limited_to(self.n_jobs):
@@ -223,8 +227,7 @@ class Segmenter(_OnATagger):
         return self._train(tagger, characters, tags, tagger.planned_passes)
 
     def partial_fit(self, X: Iterable[Any], y: None = None) -> Self:
-        tagger = self.__dict__.get("_tagger") or segmenting.new_segmenter(self._settings())
-        return self._train(tagger, *segmenting.as_characters(X), 1)
+        return self._one_pass(segmenting.new_segmenter(self._settings()), *segmenting.as_characters(X))
 
     def predict(self, X: Iterable[str]) -> list[list[str]]:
         """The words of each text. A space in a text always parts two words."""

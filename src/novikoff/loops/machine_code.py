@@ -20,6 +20,7 @@ from typing import Any
 
 import numpy as np
 
+from novikoff.base import arrays
 from novikoff.base.atomic import replacing
 from novikoff.loops.kinds import Kind, layouts_of, with_layouts
 
@@ -118,7 +119,7 @@ def _stem_of(function: Callable[..., Any], kind: Kind) -> str:
 
 @cache
 def _sources() -> str:
-    paths = sorted(Path(__file__).parent.glob("*.py"))
+    paths = [*sorted(Path(__file__).parent.glob("*.py")), Path(arrays.__file__)]
     return hashlib.sha256(b"".join(path.read_bytes() for path in paths)).hexdigest()
 
 

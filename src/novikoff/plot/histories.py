@@ -73,7 +73,7 @@ def _bound_of(core: Model, X: Any, y: Any) -> tuple[float | None, str]:
     if core.outcome.fell_back:
         return None, "it is for the textbook's run, and this history is that of the averaged one"
     if X is not None:
-        samples = samples_from(X, y)[0]
+        samples = samples_from(core.inputs.features_of(X), y)[0]
     elif core.trace is not None:
         samples = core.trace.samples
     else:

@@ -56,6 +56,7 @@ def model_of(document: Document) -> OnlinePerceptron:
         memory.table = {name: table.texts(name) for name in ("names", "used", "texts")}
         memory.table |= {"label": table.text("label"), "has_header": table.flag("has_header")}
         memory.table["decimal"] = "," if table.has("decimal") and table.text("decimal") == "," else "."
+        memory.table["missing"] = table.texts("missing") if table.has("missing") else []
         memory.table["exact_text"] = table.has("exact_text") and table.flag("exact_text")
     classes = len(memory.classes)
     places = [*memory.numbers.values(), *memory.terms.values()]

@@ -66,7 +66,9 @@ def tags_for(sentences: Sentences, given: Iterable[Any]) -> list[Any]:
         raise InputError(
             f"There are {text.count(sentences.size, 'sentence')}, but {text.count(tags.size, 'list')} of tags."
         )
-    for number in np.flatnonzero(np.diff(tags.starts) != np.diff(sentences.starts))[:1].tolist():
+    misfits = np.flatnonzero(np.diff(tags.starts) != np.diff(sentences.starts))
+    if len(misfits):
+        number = int(misfits[0])
         tokens, own = (int(np.diff(each.starts)[number]) for each in (sentences, tags))
         raise InputError(f"Sentence {number + 1:,} has {text.count(tokens, 'token')}, but {text.count(own, 'tag')}.")
     kinds = set(map(type, tags.tokens))

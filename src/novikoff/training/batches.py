@@ -93,8 +93,8 @@ def go_on(learner: Learner, model: Model, settings: Settings) -> None:
 
 def _adopt(learner: Learner, changed: dict[str, Any]) -> None:
     """Let the settings that the caller has changed since the last run take effect."""
-    for name in sorted(changed.keys() & _FIXED):
-        raise InputError(Option(name), " cannot change", _BEGUN)
+    if fixed := sorted(changed.keys() & _FIXED):
+        raise InputError(Option(fixed[0]), " cannot change", _BEGUN)
     settings = replace(learner.settings, **changed)
     if settings.has_auto_margin and "margin" in changed and learner.fitted.moments is None:
         raise InputError(Option("margin"), " cannot change to 'auto'", _BEGUN)

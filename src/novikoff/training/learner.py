@@ -102,8 +102,8 @@ class Learner:
     @classmethod
     def settings_with(cls, **chosen: Any) -> Settings:
         """This variant's defaults, with the caller's choices on top."""
-        for name in chosen.keys() - cls.options():
-            raise InputError(Option(name), f" is not an option of the {cls.name} algorithm.")
+        if unknown := sorted(chosen.keys() - cls.options()):
+            raise InputError(Option(unknown[0]), f" is not an option of the {cls.name} algorithm.")
         return Settings(cls.name, **{**cls.defaults, **chosen})
 
     @classmethod

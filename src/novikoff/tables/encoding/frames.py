@@ -11,6 +11,7 @@ from novikoff.base.errors import InputError
 from novikoff.tables.encoding import records
 from novikoff.tables.encoding.cells import Batch, Texts, distinct_names, tidy_name
 from novikoff.tables.encoding.encoding import Encoding
+from novikoff.tables.encoding.gaps import is_missing
 from novikoff.tables.encoding.values import batch_of, of_pandas, of_polars, of_values
 
 ORIGIN = "The frame"
@@ -66,10 +67,17 @@ def _frame_of_items(X: Any, known: Encoding | None) -> Frame | None:
     first = list(islice(X, 20))
     if first and isinstance(first[0], dict | Mapping):
         return _Records(X, known)
-    if not any(isinstance(item, str) for item in first):
+    starts_with_gaps = all(item is None or (isinstance(item, float) and item != item) for item in first)
+    if not any(isinstance(item, str) for item in (X if starts_with_gaps else first)):
         return None
     name = known.columns[0].name if known and known.columns else str(getattr(X, "name", None) or "text")
-    return _Records([{name: item if isinstance(item, str) else None} for item in X], None)
+    return _Records([{name: _as_text(item)} for item in X], None)
+
+
+def _as_text(item: Any) -> str | None:
+    if isinstance(item, str):
+        return item
+    return None if np.ndim(item) or is_missing(item) else str(item)
 
 
 class _Records(Frame):

@@ -13,6 +13,7 @@ from novikoff.tables.encoding.shapes import by_shape
 _INFINITE = {f"{sign}{word}" for sign in ("", "+", "-") for word in ("inf", "Inf", "INF", "infinity", "Infinity")}
 _THOUSANDS = {".": ",'’ \xa0\u202f\u2009", ",": ".'’ \xa0\u202f\u2009"}
 _OTHER_MARK = {".": ",", ",": "."}
+BOOLEANS = {"false": 0.0, "true": 1.0}
 _LONGEST = 400
 # As Excel, pandas and Python write one: 26:30, 0 days 02:30:00.5 or 1 day, 2:30:00.
 _DURATION = re.compile(r"(?:(-?\d+) days?,? ?)?(?:([+-]?)(\d+):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))?)?", re.ASCII)
@@ -82,7 +83,9 @@ def decimal_evidence(cells: Iterable[str]) -> tuple[str | None, str | None]:
     commas = np.count_nonzero(np.isnan(by_point) & ~np.isnan(by_comma))
     doubtful = np.flatnonzero(np.abs(by_point - by_comma) > 0)
     mark = "," if commas > points else "."
-    return mark if points or commas else None, marked[doubtful[0]] if len(doubtful) else None
+    shown = mark if points or commas else None
+    example = marked[doubtful[0]] if len(doubtful) else None
+    return shown, example
 
 
 def _seconds(cell: str) -> float:

@@ -37,6 +37,9 @@ class Record(NamedTuple):
     line: int
     copied: Sequence[str] = ()  # the cells that `Options.copy` names, as typed
 
+    def located(self, error: InputError) -> InputError:
+        return InputError(f"{self.origin}, line {self.line}: ", *error.message)
+
 
 class DictRows:
     """`table` says how the columns were read. Given that of an earlier file, this one is read alike."""
@@ -48,7 +51,8 @@ class DictRows:
         self._encoding = None if table is None else _encoding_of(table)
         known = None if self._encoding is None else Known(self._encoding, Vocabulary(labels or ()))
         is_exact = options.exact_text or bool(table and table.get("exact_text"))
-        self._options = replace(options, known=known, exact_text=is_exact)
+        missing = (*options.missing, *(table or {}).get("missing", ()))
+        self._options = replace(options, known=known, exact_text=is_exact, missing=missing)
         self._earlier = table
         self._labels_seen = None if labels is None else set(map(str, labels))
         open_as_it_comes(path, self._open)
@@ -93,7 +97,13 @@ class DictRows:
             return self._earlier
         names = {"names": self.reader.names, "used": self._names, "texts": sorted(self._as_text)}
         layout = {"has_header": self.reader.has_header, "decimal": self.reader.decimal}
-        return {**names, "label": self._label, **layout, "exact_text": self._options.exact_text}
+        return {
+            **names,
+            "label": self._label,
+            **layout,
+            "exact_text": self._options.exact_text,
+            "missing": list(self._options.missing),
+        }
 
     @property
     def has_labels(self) -> bool:

@@ -26,7 +26,7 @@ class Known(NamedTuple):
         named = len(names.intersection(map(name_key, cells)))
         if not self.encoding.has_header or not named:
             return False
-        return self.has_all_names(cells) or 2 * named >= min(len(names), len(cells)) > 1 < named
+        return self.has_all_names(cells) or (named > 1 and 2 * named >= min(len(names), len(cells)))
 
     def has_value(self, cell: str) -> bool:
         return self.classes.number(cell) >= 0 or any(column.recognises(cell) for column in self.encoding.columns)

@@ -39,9 +39,16 @@ class Memory:
         contestants["clock_growth"][1:] = 2 ** (1 / (half_life * np.array(HALF_LIVES[1:])))
         waiting = np.zeros(_MOST_WAITING, WAITING)
         waiting["key"] = np.nan
-        room = np.zeros((2, 3), np.uint32), np.zeros((2, 1))
-        weights = np.zeros((0, 0)), np.zeros((3, 0))
-        self.state = OnlineState(*room, np.zeros(0, FEATURE), *weights, np.zeros(1, PROGRESS), contestants, waiting)
+        self.state = OnlineState(
+            columns=np.zeros((2, 3), np.uint32),
+            values=np.zeros((2, 1)),
+            features=np.zeros(0, FEATURE),
+            weights=np.zeros((0, 0)),
+            by_class=np.zeros((3, 0)),
+            progress=np.zeros(1, PROGRESS),
+            contestants=contestants,
+            waiting=waiting,
+        )
 
     @property
     def width(self) -> int:
@@ -68,7 +75,7 @@ class Memory:
         classes = len(self.classes) + (label not in self.classes)
         if classes > MAX_CLASSES:
             raise InputError(f"The stream has more than {MAX_CLASSES:,} classes. Is the label a measurement or an id?")
-        most = min(self.max_features, MAX_WEIGHTS // 4 // classes)
+        most = min(self.max_features, MAX_WEIGHTS // CONTESTANTS // classes)
         size = len(features.numbers) + len(features.terms)
         if size > most:
             raise InputError(f"The row has {size:,} features, and the model may keep {most:,}.")
@@ -98,7 +105,7 @@ class Memory:
         new_place = dict(zip(kept.tolist(), range(len(kept)), strict=True))
         self.numbers = {name: new_place[place] for name, place in self.numbers.items() if place in new_place}
         self.terms = {name: new_place[place] for name, place in self.terms.items() if place in new_place}
-        in_use = {column for column, _ in self.terms}
+        in_use = {column for column, _ in self.terms}.union((self.table or {}).get("texts", ()))
         self.kinds = {name: kind for name, kind in self.kinds.items() if name in in_use or TEXT not in kind}
         self._rebuild(kept, len(kept), len(self.classes))
 

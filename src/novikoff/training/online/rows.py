@@ -16,7 +16,7 @@ from novikoff.loops.online import LARGEST
 from novikoff.tables.encoding.calendar import DAY, could_be_a_date, orders_that_fit, seconds_of
 from novikoff.tables.encoding.columns.date import CYCLES
 from novikoff.tables.encoding.gaps import MISSING, is_missing
-from novikoff.tables.encoding.numerals import is_a_code, numbers_with_either_mark
+from novikoff.tables.encoding.numerals import BOOLEANS, is_a_code, numbers_with_either_mark
 from novikoff.tables.encoding.records import flattened
 from novikoff.tables.encoding.spellings import is_a_short_code, is_number, spelling
 from novikoff.tables.encoding.word_rules import WORD_RULES
@@ -27,7 +27,6 @@ DATE = "date"  # followed by the order of its parts, once a cell has shown that
 MAYBE_TEXT = f"maybe {TEXT}"  # after one word, which may be a stray among numbers
 KINDS = (TEXT, MAYBE_TEXT, DATE, f"{DATE} dmy", f"{DATE} mdy", f"{DATE} ymd")
 _PLAIN = {float, int, bool}
-_BOOLEANS = {"false": 0.0, "true": 1.0}
 _ROWS_TO_SETTLE = 5  # before them, a word makes a column text; after them, it is refused
 _LONGEST_CATEGORY = 60
 _FIRST_PART = next(iter(CYCLES["day"]))
@@ -122,8 +121,8 @@ def _add_cell(features: RowFeatures, column: Hashable, cell: str, memory: Memory
 def _number_in(cell: str, decimal: str, holds_numbers: bool) -> float:
     if decimal == "." and is_number(cell):
         return float(cell)
-    if holds_numbers and cell.lower() in _BOOLEANS:
-        return _BOOLEANS[cell.lower()]
+    if holds_numbers and cell.lower() in BOOLEANS:
+        return BOOLEANS[cell.lower()]
     return float(numbers_with_either_mark([cell], decimal)[0])
 
 

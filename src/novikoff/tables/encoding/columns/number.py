@@ -14,9 +14,7 @@ from novikoff.tables.encoding.cells import Batch
 from novikoff.tables.encoding.census import Tally
 from novikoff.tables.encoding.columns.base import Column, Events, Evidence
 from novikoff.tables.encoding.gaps import MISSING
-from novikoff.tables.encoding.numerals import numbers_in, numbers_with_either_mark
-
-_BOOLEANS = {"false": 0.0, "true": 1.0}
+from novikoff.tables.encoding.numerals import BOOLEANS, numbers_in, numbers_with_either_mark
 
 
 @dataclass(frozen=True)
@@ -91,9 +89,9 @@ def _numbers_or_gaps(batch: Batch, name: str, marks: frozenset[str]) -> Floats:
     numbers[cells.among(marks)] = np.nan
     for place in np.flatnonzero(np.isnan(numbers) & ~cells.among(marks)):
         word = cells.values[place]
-        if word.lower() not in _BOOLEANS:
+        if word.lower() not in BOOLEANS:
             raise not_a_number(batch.place(cells.first_row_of(place), name), word)
-        numbers[place] = _BOOLEANS[word.lower()]
+        numbers[place] = BOOLEANS[word.lower()]
     return cells.by_row(numbers, np.nan)
 
 

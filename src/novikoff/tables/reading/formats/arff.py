@@ -100,7 +100,7 @@ class _Rows:
         if weight:
             line = line[: line.rindex("{")].rstrip(", \t")
         cells = self._filled_in(line[1:].removesuffix("}")) if line.startswith("{") else _cells_of(line)
-        if len(cells) == 1 < len(self._zeros):
+        if len(cells) == 1 and len(self._zeros) > 1:
             cells = _WORD.findall(line)
         cells = [_unquoted(cell) for cell in cells]
         for place, form in self._dates.items():
