@@ -28,7 +28,8 @@ def separability(
     """Decide whether a hyperplane separates the classes, and prove it.
 
     With three or more classes the question is whether one multiclass perceptron can fit them all, and
-    `against_rest` holds the answer for each class against the others. A data frame's rows with a missing number are left out.
+    `against_rest` holds the answer for each class against the others.
+    A data frame's rows with a missing number are left out.
 
     Parameters
     ----------
