@@ -81,7 +81,7 @@ def test_a_frame_and_its_file_give_one_model(cli):
     facts = cli("train", "rows.csv", "--json").json
     assert_allclose(facts["weights"], model.coef_[0], atol=1e-9)
     assert facts["message"] == model.message_
-    assert "no textbook answer" in model.message_
+    assert "poor model of text" in model.message_
     novikoff.save(model, "m.json")
     assert cli("evaluate", "m.json", "rows.csv", "--json").json["accuracy"] == model.score(frame, y)
 

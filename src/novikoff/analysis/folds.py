@@ -17,7 +17,7 @@ from novikoff.training.learner import seed_of
 _FOLDS = 5
 _ENOUGH_ROWS = 3000  # held out, for the same log loss as five folds give
 _ENOUGH_OF_A_CLASS = 40
-_ROWS_TO_TRAIN = 100_000  # past these, half of the rows give as good a model
+_ROWS_TO_TRAIN = 15_000  # or a third of the rows, which calibrate as well as all of them
 _ROWS_FOR_A_SCALE = 2000
 
 
@@ -34,7 +34,8 @@ class HeldOutScores:
         labels = samples.labels[active]
         if only_enough and (share := _share_that_is_enough(labels)) < 1 / 3:
             draws = even_fractions(np.arange(len(active)) + seed_of(settings) % 2**31)
-            trained_share = min(1 - share, max(0.5, _ROWS_TO_TRAIN / len(active)))
+            trained_share = 1.0 if inputs.groups else max(1 / 3, _ROWS_TO_TRAIN / len(active))  # text needs all
+            trained_share = min(1 - share, trained_share)
             splits: Iterable[tuple[Flags, Flags]] = [(draws >= 1 - trained_share, draws < share)]
         else:
             outsides = stratified_folds(labels, min(_FOLDS, len(active)), seed_of(settings))
