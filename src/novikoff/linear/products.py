@@ -21,7 +21,7 @@ def scores_of(X: Matrix, weights: Floats, bias: Floats) -> Floats:
     """X·weightsᵀ + bias."""
     out = np.empty((X.shape[0], len(bias)))
     rows = rows_of(X)
-    by_feature = read_only(np.require(weights, requirements="FA"))
+    by_feature = read_only(np.require(weights, requirements=["F_CONTIGUOUS", "ALIGNED"]))
     arguments = rows, by_feature, read_only(bias), out
     _EXACT_SCORES.over_rows(len(out), cells(X) * len(bias), lambda: arguments)
     return out
