@@ -11,6 +11,7 @@ from novikoff.base.arrays import Labels, Matrix
 from novikoff.base.settings import Settings
 from novikoff.tables.encoding.inputs import Inputs
 from novikoff.training import batches
+from novikoff.training.batches import LaterBatch
 from novikoff.training.model import Model
 
 _ROWS_FOR_FOLDS = 20
@@ -21,7 +22,7 @@ def first_batch(settings: Settings, X: Matrix, y: Labels, classes: Any, sample_w
     calibration.check_decision(settings, model.classes)
     if not settings.wants_probabilities:
         return model
-    samples = batches.samples_for(model, settings, X, y, classes, sample_weight)[0]
+    samples = LaterBatch.of(model, settings, X, y, classes, sample_weight).samples
     if len(samples.active) < _ROWS_FOR_FOLDS or len(np.unique(samples.labels)) < 2:
         return calibration.without_evidence(model, samples)
     folds = HeldOutScores(replace(settings, max_iter=1), samples, model.classes, inputs, only_enough=True)
@@ -29,14 +30,13 @@ def first_batch(settings: Settings, X: Matrix, y: Labels, classes: Any, sample_w
 
 
 def next_batch(model: Model, settings: Settings, X: Matrix, y: Labels, classes: Any, sample_weight: Any) -> Model:
-    if not settings.wants_probabilities and settings.positive is None:
-        return batches.next_batch(model, settings, X, y, classes, sample_weight)
-    samples, known, _ = batches.samples_for(model, settings, X, y, classes, sample_weight)
-    calibration.check_decision(settings, known)
+    batch = LaterBatch.of(model, settings, X, y, classes, sample_weight)
+    if settings.threshold is not None or settings.positive is not None:
+        calibration.check_decision(settings, batch.classes)
     if not settings.wants_probabilities:
-        return batches.next_batch(model, settings, X, y, classes, sample_weight)
-    if not len(samples.active):
+        return batches.next_batch(model, settings, batch)
+    if not len(batch.samples.active):
         return model
-    scores = calibration.scores_before_training(model, samples)
-    trained = batches.next_batch(model, settings, X, y, classes, sample_weight)
-    return calibration.carried_on(model, trained, scores, samples, sample_weight)
+    scores = calibration.scores_before_training(model, batch.samples)
+    trained = batches.next_batch(model, settings, batch)
+    return calibration.carried_on(model, trained, scores, batch.samples, sample_weight)

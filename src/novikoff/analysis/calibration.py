@@ -95,7 +95,7 @@ def _decided(model: Model, calibration: Calibration, held_out: HeldOut) -> Model
     elif asked is not None and asked != "f1":
         threshold = float(asked)
     elif model.asked.class_weight is not None:  # they have moved the boundary on purpose
-        threshold = float(calibration.probabilities(np.zeros((1, 1)))[0, positive])
+        threshold = calibration.at_zero(positive)
     else:
         threshold = 0.5
     kept = slice(-min(_ROWS_KEPT, _SCORES_KEPT // held_out.scores.shape[1]), None)

@@ -5,16 +5,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from novikoff.analysis.splits import stratified_folds
+from novikoff.analysis.splits import USUAL_FOLDS, stratified_folds
 from novikoff.base.arrays import Flags, Floats, Integers, Labels, Matrix, even_fractions
 from novikoff.base.settings import Settings
+from novikoff.linear.labels import rows_of_a_rarer_class
 from novikoff.linear.predictors import Predictor
 from novikoff.linear.samples import Samples
 from novikoff.tables.encoding.inputs import Inputs
 from novikoff.training.fitting import fit_in_memory
 from novikoff.training.learner import seed_of
 
-_FOLDS = 5
 _ENOUGH_ROWS = 3000  # held out, for the same log loss as five folds give
 _ENOUGH_OF_A_CLASS = 40
 _ROWS_TO_TRAIN = 15_000  # or a third of the rows, which calibrate as well as all of them
@@ -29,7 +29,6 @@ class HeldOutScores:
     ) -> None:
         """It scores all the active rows, or `only_enough` to learn probabilities from."""
         settings = replace(settings, trace=False, verbose=0, probability=False, threshold=None)
-        inputs = replace(inputs, used=None)
         active = samples.active
         labels = samples.labels[active]
         if only_enough and (share := _share_that_is_enough(labels)) < 1 / 3:
@@ -38,7 +37,7 @@ class HeldOutScores:
             trained_share = min(1 - share, trained_share)
             splits: Iterable[tuple[Flags, Flags]] = [(draws >= 1 - trained_share, draws < share)]
         else:
-            outsides = stratified_folds(labels, min(_FOLDS, len(active)), seed_of(settings))
+            outsides = stratified_folds(labels, min(USUAL_FOLDS, len(active)), seed_of(settings))
             splits = ((outside, ~outside) for outside in outsides)
         self._folds: list[tuple[Integers, Floats, Matrix, float]] = []
         for is_trained, is_held in splits:
@@ -62,8 +61,7 @@ class HeldOutScores:
 
 
 def _share_that_is_enough(labels: Integers) -> float:
-    sizes = np.bincount(labels)
-    rarer = (len(labels) - sizes.max()) / max(np.count_nonzero(sizes) - 1, 1)
+    rarer = rows_of_a_rarer_class(labels)
     least = max(_ENOUGH_ROWS / len(labels), _ENOUGH_OF_A_CLASS / max(rarer, 1))
     return float(max(least, min(0.1, 3 * least)))
 

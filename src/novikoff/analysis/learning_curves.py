@@ -26,7 +26,7 @@ def held_out_errors(model: Model, samples: Samples, X: Matrix, y: Labels) -> tup
     source = InMemory(samples, model.classes)
     if settings.early_stopping:
         source.hold_out(settings.validation_fraction, model.learner.seed)
-    again = fitting.fit(settings, source, replace(model.inputs, used=None), save=note)
+    again = fitting.fit(settings, source, model.inputs, save=note)
     if not np.allclose(again.predictor.scores(X), model.predictor.scores(X)):
         raise InputError(
             "The run cannot be repeated from these rows. It must be one fit from a zero start, "

@@ -7,6 +7,8 @@ import numpy as np
 from novikoff.base.arrays import Flags, Integers
 from novikoff.linear.labels import deal_by_class
 
+USUAL_FOLDS = 5
+
 
 def all_but_the_last(rows: int, held_out: int) -> Flags:
     return np.arange(rows) < rows - held_out

@@ -24,7 +24,6 @@ from novikoff.training import batches
 from novikoff.training.fitting import Start
 from novikoff.training.model import Model
 
-_FOLDS = 5
 _ROWS_FOR_ONE_FOLD = 20_000
 
 
@@ -90,10 +89,10 @@ def _folds_for(args: Arguments, trial: trials.Trial, saved: Model | None) -> tup
     if args.folds:
         return args.folds, args.folds
     labels = trial.trained_on.labels
-    can_be_split = np.count_nonzero(np.bincount(labels[trial.trained_on.active]) >= _FOLDS) >= 2
+    can_be_split = np.count_nonzero(np.bincount(labels[trial.trained_on.active]) >= splits.USUAL_FOLDS) >= 2
     if not trial.model.learner.has_curves or args.holdout or args.test or args.order or saved or not can_be_split:
         return 0, 0
-    return _FOLDS, _FOLDS if len(labels) < _ROWS_FOR_ONE_FOLD else 1
+    return splits.USUAL_FOLDS, splits.USUAL_FOLDS if len(labels) < _ROWS_FOR_ONE_FOLD else 1
 
 
 def _could_be_worked_by_hand(trial: trials.Trial) -> bool:

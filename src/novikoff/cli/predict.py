@@ -4,7 +4,6 @@ from functools import partial
 
 from novikoff.base.arrays import Matrix
 from novikoff.base.atomic import replacing
-from novikoff.base.errors import InputError
 from novikoff.cli import console, options
 from novikoff.cli.answers import Answers, Lines, needs_probabilities
 from novikoff.cli.arguments import Arguments
@@ -24,7 +23,7 @@ def run(args: Arguments) -> None:
     if isinstance(model, Tagger):
         from novikoff.cli import saved_tagger
 
-        with writer(output) as write:
+        with _writer(output) as write:
             saved_tagger.predict(args, model, write)
         return
     if isinstance(model, OnlinePerceptron):
@@ -41,9 +40,7 @@ def _predict(args: Arguments, model: Model, output: str | None) -> None:
     if args.top and model.threshold not in (None, 0.5):
         console.note(args, "--top lists the likeliest labels, and does not use the model's threshold.")
     table = _table(args, model)
-    if args.copy and table.readers[0].is_libsvm:
-        raise InputError("A LIBSVM file has no columns for --copy.")
-    with writer(output) as write, console.Bar(args) as bar:
+    with _writer(output) as write, console.Bar(args) as bar:
         if args.copy:
             write(lines.header([*map(table.readers[0].column, args.copy)], table.encoding.label))
         for batch in table.batches(None if table.readers[0].is_live else bar.for_rows("predicting")):
@@ -72,7 +69,7 @@ def _predict_online(args: Arguments, model: OnlinePerceptron, output: str | None
 
     decision = OnlineDecision(args, model)
     lines = Lines(args, decision.classes.tolist(), for_a_spreadsheet=output is not None)
-    with writer(output) as write:
+    with _writer(output) as write:
         for number, file in enumerate(files_for(args, model)):
             if args.copy and not number:
                 write(lines.header(file.copied, (model.memory.table or {}).get("label")))
@@ -82,7 +79,7 @@ def _predict_online(args: Arguments, model: OnlinePerceptron, output: str | None
 
 
 @contextmanager
-def writer(path: str | None) -> Iterator[Callable[[str], object]]:
+def _writer(path: str | None) -> Iterator[Callable[[str], object]]:
     if path is None:
         yield partial(print, end="", flush=True)
     else:

@@ -50,10 +50,8 @@ def _as_vectors(model: Model) -> Iterator[str]:
 
 def _effects(model: Model) -> tuple[Integers, Floats]:
     """The features, and for the first classes each weight × its column's spread, where that is known."""
-    used = model.inputs.used
-    features = np.arange(model.width) if used is None else used.columns
-    weights = model.linear.weights[: max(_MOST_LINES, console.width() // _NUMBER_WIDTH)]
-    weights = weights if used is None else weights[:, features]
+    features = model.features_of_the_learner
+    weights = model.for_the_learner(model.linear.weights[: max(_MOST_LINES, console.width() // _NUMBER_WIDTH)])
     moments = model.learner.fitted.moments
     return features, weights if moments is None else weights * np.sqrt(moments.variance)
 

@@ -125,9 +125,7 @@ class DualPerceptron(BasePerceptron):
 
     def gram(self, X: Any) -> Floats:
         """The Gram matrix of the rows X under this model's kernel."""
-        rows = self.features(X)
-        if (used := self.model_.inputs.used) is not None:
-            rows = used.narrow(rows)
+        rows = self.model_.for_the_learner(self.features(X))
         return self._learner.kernel.gram_of_users(rows)
 
 

@@ -9,11 +9,12 @@ from functools import cached_property
 
 import numpy as np
 
-from novikoff.base.arrays import Flags, Floats, Integers, Matrix, cells, dense, even_fractions
+from novikoff.base.arrays import Flags, Floats, Integers, Matrix, cells, dense
 from novikoff.base.errors import InputError
 from novikoff.linear.groups import Groups, outside
+from novikoff.linear.labels import rows_of_a_rarer_class
 from novikoff.linear.narrowing import UsedColumns
-from novikoff.linear.samples import Samples, check_finite
+from novikoff.linear.samples import Samples, check_sizes
 from novikoff.loops import curves as loops
 from novikoff.loops.curves import GAP, GAPS, GREATEST, LEAST, NO_CURVE, NON_ZEROS, SQUARES, SUM, Knots
 from novikoff.loops.rows import SLOTS, rows_of
@@ -214,12 +215,7 @@ def _tallies_with(tallies: Floats, samples: Samples) -> Floats:
     tallies[LEAST:, tallies[NON_ZEROS] == 0] = [[np.inf], [-np.inf]]
     _ADD_TALLIES.over_rows(len(samples.active), cells(X), lambda: (rows, samples.active, tallies), False)
     tallies[LEAST:, tallies[NON_ZEROS] == 0] = 0.0
-    peaks = np.maximum(tallies[GREATEST], -tallies[LEAST])
-    is_unsafe = (peaks > 1e140) | ((peaks > 0) & (peaks < 1e-140))
-    if is_unsafe.any():
-        check_finite(X, allows_gaps=True)
-        feature = is_unsafe.argmax()
-        raise InputError(f"Feature {feature + 1} has values of size {peaks[feature]:.0e}. Rescale the data.")
+    check_sizes(X, np.maximum(tallies[GREATEST], -tallies[LEAST]), allows_gaps=True)
     return tallies
 
 
@@ -234,10 +230,7 @@ def _columns_of(samples: Samples, features: Integers, count: int) -> Floats:
     """These features in so many of the rows, which are spread evenly."""
     if len(features) > MAX_CURVES:
         raise InputError(f"{len(features):,} columns would need a curve; the limit is {MAX_CURVES:,}.")
-    rows = samples.active
-    if count != len(rows):
-        rows = rows[np.sort((even_fractions(np.arange(count)) * len(rows)).astype(np.intp))]
-    some: Matrix = samples.X[rows]
+    some: Matrix = samples.X[samples.spread_evenly(count)]
     return np.ascontiguousarray(dense(some[:, features]).T)
 
 
@@ -264,8 +257,7 @@ def _evidence_in(samples: Samples) -> float:
     rows = len(samples.active)
     if rows < _ROWS_TO_SHOW_CLASSES:
         return rows / 3
-    sizes = np.bincount(samples.labels[samples.active])
-    return float((rows - sizes.max()) / max(np.count_nonzero(sizes) - 1, 1) + 1)
+    return rows_of_a_rarer_class(samples.labels[samples.active]) + 1
 
 
 def _digest(samples: Samples, rows: int) -> str:

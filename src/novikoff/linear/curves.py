@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from novikoff.base.arrays import Floats, Integers, Matrix, cells, read_only
+from novikoff.base.arrays import Floats, Integers, Matrix, cells, dense, read_only
 from novikoff.base.errors import InputError
 from novikoff.linear.basis import Basis
 from novikoff.linear.predictors import Linear, Predictor
@@ -103,8 +103,7 @@ def expanded(basis: Basis, X: Matrix) -> Matrix:
     count = X.shape[0]
     entries = csr_array(X).tocoo()
     is_straight = basis.knots.curve_of[entries.col] == loops.NO_CURVE
-    on_curves = X[:, basis.curved]
-    on_curves = on_curves if isinstance(on_curves, np.ndarray) else on_curves.toarray()
+    on_curves = dense(X[:, basis.curved])
     row_numbers = np.append(entries.row[is_straight], np.arange(count).repeat(len(basis.curved)))
     features = np.append(entries.col[is_straight], np.tile(basis.curved, count))
     slots, shares = _shares_of(basis, features, np.append(entries.data[is_straight], on_curves))

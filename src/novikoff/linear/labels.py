@@ -183,3 +183,9 @@ def deal_by_class(labels: Integers, seed: int) -> Integers:
     """Row numbers grouped by class and shuffled within it; every k-th of them is a stratified sample."""
     shuffled = np.random.RandomState(seed % 2**32).permutation(len(labels))
     return shuffled[np.argsort(labels[shuffled], kind="stable")]
+
+
+def rows_of_a_rarer_class(labels: Integers) -> float:
+    """The mean size of the classes besides the commonest."""
+    sizes = np.bincount(labels)
+    return float((len(labels) - sizes.max()) / max(np.count_nonzero(sizes) - 1, 1))

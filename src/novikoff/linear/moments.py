@@ -5,9 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from novikoff.base.arrays import Flags, Floats, Integers, Matrix, cells, dense, even_fractions
-from novikoff.base.errors import InputError
-from novikoff.linear.samples import Samples, check_finite
+from novikoff.base.arrays import Flags, Floats, Integers, Matrix, cells, dense
+from novikoff.linear.samples import Samples, check_sizes
 from novikoff.loops.bulk import add_moments
 from novikoff.loops.rows import rows_of
 from novikoff.loops.running import Loop
@@ -34,15 +33,7 @@ class Moments:
         sums = self.sums.copy()
         work = cells(X) * len(active) / X.shape[0]
         _ADD_MOMENTS.over_rows(len(active), work, lambda: (rows, active, self.origin, sums), False)
-        peak = sums[3]
-        unsafe = np.isnan(sums[1]) | (peak > 1e140) | ((peak > 0) & (peak < 1e-140))
-        if unsafe.any():
-            check_finite(X)
-            column = unsafe.argmax()
-            raise InputError(
-                f"Feature {column + 1} has values of size {peak[column]:.0e}, whose squares "
-                f"{'overflow' if peak[column] > 1 else 'underflow'}. Rescale the data."
-            )
+        check_sizes(X, np.where(np.isnan(sums[1]), np.nan, sums[3]))
         return Moments(self.rows + len(active), self.origin, sums)
 
     def __add__(self, other: "Moments") -> "Moments":
@@ -95,10 +86,8 @@ def mean_row(samples: Samples) -> Floats | None:
     X = samples.X
     if X.shape[1] > _WIDEST_MEAN:
         return None
-    some = samples.active
     most = max(1000, _CELLS_FOR_A_MEAN // X.shape[1])
-    if len(some) > most:
-        some = some[np.sort((even_fractions(np.arange(most)) * len(some)).astype(np.intp))]
+    some = samples.spread_evenly(min(most, len(samples.active)))
     sums = np.zeros((4, X.shape[1]))
     _ADD_MOMENTS(cells(X) * len(some) / X.shape[0], rows_of(X), some, np.zeros(X.shape[1]), sums, 0, len(some))
     return np.where(np.isfinite(sums[1]), sums[1] / len(some), 0.0)

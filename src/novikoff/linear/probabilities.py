@@ -27,6 +27,10 @@ class Calibration(NamedTuple):
         odds = np.exp(logits - logits.max(axis=1, keepdims=True))
         return odds / odds.sum(axis=1, keepdims=True)
 
+    def at_zero(self, positive: int) -> float:
+        """Of two classes, this one's probability on the boundary."""
+        return float(self.probabilities(np.zeros((1, 1)))[0, positive])
+
 
 class HeldOut(NamedTuple):
     """Scores of rows that the model had not trained on, from which its probabilities are learned."""

@@ -7,7 +7,7 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from novikoff.base.arrays import Floats, Integers, Labels, Matrix, blocks, cells, is_sparse
+from novikoff.base.arrays import Floats, Integers, Labels, Matrix, blocks, cells, even_fractions, is_sparse
 from novikoff.base.errors import InputError, Option
 from novikoff.base.settings import ClassWeight
 from novikoff.linear.labels import as_labels, class_weights, find_classes, named_classes, numbers_among_named
@@ -17,6 +17,7 @@ MAX_WEIGHTS = 2**28
 MAX_ROWS = 2**31 - 1
 SAMPLE_CELLS = 2**21  # the size of the sample that stands for rows too many to hold
 FLOATS = (np.dtype(np.float64), np.dtype(np.float32))
+_LARGEST = 1e140
 
 
 def as_matrix(X: Any) -> Matrix:
@@ -115,6 +116,18 @@ def check_finite(X: Matrix, allows_gaps: bool = False) -> None:
             raise InputError(f"X contains {kind} at X[{row}, {column}]. Fill or drop such values first.")
 
 
+def check_sizes(X: Matrix, peaks: Floats, allows_gaps: bool = False) -> None:
+    """Refuse a feature that cannot be squared. `peaks` has the largest size of each, or NaN."""
+    is_unsafe = ~(peaks <= _LARGEST) | ((peaks > 0) & (peaks < 1 / _LARGEST))
+    if is_unsafe.any():
+        check_finite(X, allows_gaps)
+        feature = is_unsafe.argmax()
+        raise InputError(
+            f"Feature {feature + 1} has values of size {peaks[feature]:.0e}, whose squares "
+            f"{'overflow' if peaks[feature] > 1 else 'underflow'}. Rescale the data."
+        )
+
+
 def _place_of(X: Matrix, position: int) -> tuple[int, int]:
     if isinstance(X, np.ndarray):
         return divmod(position, X.shape[1])
@@ -160,6 +173,13 @@ class Samples:
 
     def only_active(self) -> "Samples":
         return self if len(self.active) == len(self.labels) else self.take(self.active)
+
+    def spread_evenly(self, count: int) -> Integers:
+        """So many of the active rows, in their order."""
+        if count == len(self.active):
+            return self.active
+        places = even_fractions(np.arange(count)) * len(self.active)
+        return self.active[np.sort(places.astype(np.intp))]
 
     def with_rows(self, X: Matrix) -> "Samples":
         return self if X is self.X else replace(self, X=X)

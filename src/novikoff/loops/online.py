@@ -5,6 +5,7 @@ really made, however late their labels come. A fading average is the live weight
 and that share shrinks by the same factor with each row. So it keeps each change × a clock that grows by that factor.
 """
 
+import math  # its exp is the compiled one; NumPy's differs in the last bit on some processors
 from typing import NamedTuple
 
 import numpy as np
@@ -175,7 +176,7 @@ def _judge(state: OnlineState, key: float, predictions: int, label: int) -> None
 
 
 def _slope(state: OnlineState, leader: int, margin: float) -> float:
-    return np.exp(state.contestants[leader]["sharpness"]) / max(margin, 2.0)
+    return math.exp(state.contestants[leader]["sharpness"]) / max(margin, 2.0)
 
 
 def _find_probabilities(state: OnlineState, leader: int, margin: float) -> None:
@@ -186,7 +187,7 @@ def _find_probabilities(state: OnlineState, leader: int, margin: float) -> None:
     best = scores[_best(scores, NO_CLASS)]
     total = 0.0
     for c in range(len(scores)):
-        probabilities[c] = np.exp(slope * (scores[c] - best))
+        probabilities[c] = math.exp(slope * (scores[c] - best))
         total += probabilities[c]
     for c in range(len(scores)):
         probabilities[c] /= total

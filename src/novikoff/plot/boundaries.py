@@ -114,8 +114,7 @@ def _among_support(scene: Scene, core: Model) -> Flags:
     assert core.learner.support is not None
     if not len(core.learner.support.index):
         return np.zeros(len(scene.rows), bool)
-    used = core.inputs.used
-    return np.isin(row_keys(scene.X if used is None else used.narrow(scene.X)), row_keys(core.learner.support.rows))
+    return np.isin(row_keys(core.for_the_learner(scene.X)), row_keys(core.learner.support.rows))
 
 
 def _title(model: Drawable, errors: int, rows: int) -> str:

@@ -7,6 +7,7 @@ from novikoff.tables.encoding.columns import KINDS, Words
 from novikoff.tables.encoding.columns.base import Column
 from novikoff.tables.encoding.columns.gap_codes import NumberWithGapCodes
 from novikoff.tables.encoding.encoding import Encoding
+from novikoff.tables.encoding.indices import ByIndex
 
 _KINDS: dict[str, type[Column]] = {kind.kind: kind for kind in KINDS}
 _KINDS[NumberWithGapCodes.kind] = NumberWithGapCodes
@@ -22,8 +23,8 @@ def encoding_entry(encoding: Encoding) -> dict[str, Any]:
         "has_header": encoding.has_header,
         "label": encoding.label,
         "columns": columns,
-        "first_index": encoding.first_index,
-        "index_count": encoding.index_count,
+        "first_index": encoding.first_index if isinstance(encoding, ByIndex) else None,
+        "index_count": 0 if encoding.has_columns else encoding.width,
         "missing": encoding.missing,
         "exact_text": encoding.exact_text,
         "decimal": encoding.decimal,
@@ -37,13 +38,14 @@ def saved_encoding(saved: Parts, width: int) -> Encoding:
         saved.flag("has_header"),
         saved.text("label") if saved.has("label") else None,
         [_KINDS[part.text("kind")].restore(part.text("name"), part) for part in saved.parts("columns")],
-        saved.whole_number("first_index", below=2) if saved.has("first_index") else None,
-        saved.whole_number("index_count"),
         saved.texts("missing"),
         saved.flag("exact_text"),
         saved.text("decimal") if saved.has("decimal") else ".",
         saved.has("keeps_gaps") and saved.flag("keeps_gaps"),
     )
+    if saved.has("first_index"):
+        first_index = saved.whole_number("first_index", below=2)
+        encoding = ByIndex(**vars(encoding), first_index=first_index, index_count=saved.whole_number("index_count"))
     require(encoding.decimal in (".", ","), "decimal mark")
     names = [column.name for column in encoding.columns]
     is_free_text = [isinstance(column, Words) for column in encoding.columns]

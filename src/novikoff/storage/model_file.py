@@ -41,7 +41,7 @@ def document_of(model: Model) -> Document:
         "features": model.width,
         "feature_names": inputs.feature_names,
         "feature_means": pack(inputs.means),
-        "used_features": inputs.used and pack(inputs.used.columns),
+        "used_features": model.used and pack(model.used.columns),
         "columns": inputs.encoding and encoding_entry(inputs.encoding),
         "asked": _settings_entry(model.asked, learner.seed),
         "settings": _settings_entry(learner.settings, learner.seed),
@@ -87,12 +87,13 @@ def model_of(document: Document) -> Model:
         learner,
         _settings(document["asked"]),
         _outcome(saved.part("outcome"), document["outcome"]["conflict_rows"]),
-        Inputs(names, means, encoding, used, saved.flag("classes_are_fixed"), learner.has_curves),
+        Inputs(names, means, encoding, saved.flag("classes_are_fixed"), learner.has_curves),
         calibration=calibration,
         digest=saved.text("digest"),
         held_out=_held_out(saved.part("held_out"), learner) if saved.has("held_out") else None,
         goes_by_probability=saved.has("decision"),
         threshold=threshold,
+        used=used,
     )
     _ = model.positive  # refuses one that is no class
     return model

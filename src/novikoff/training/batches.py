@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -10,7 +10,6 @@ from novikoff.base import text
 from novikoff.base.arrays import Integers, Labels, Matrix
 from novikoff.base.errors import InputError, Option
 from novikoff.base.settings import Settings
-from novikoff.linear.groups import Group
 from novikoff.linear.labels import (
     find_classes,
     joined_classes,
@@ -72,20 +71,15 @@ def with_new_values(model: Model, batches: Iterable[Batch]) -> Model:
         places = moved[places]
     if encoding is old:
         return model
-    learner = model.learner.copy()
-    if model.inputs.used is not None:
-        places = places[model.inputs.used.columns]
+    learner = model.copy_of_the_learner()
     learner.widen(UsedColumns(places, encoding.width), encoding.groups)
-    return replace(model, learner=learner, inputs=replace(model.inputs, encoding=encoding, used=None))
+    return replace(model, learner=learner, inputs=replace(model.inputs, encoding=encoding), used=None)
 
 
 def go_on(learner: Learner, model: Model, settings: Settings) -> None:
     """Get the model's learner, or a copy of it, ready for more rows."""
     if settings is not model.asked:
         _adopt(learner, settings.differences(model.asked))
-    if model.inputs.used is not None:
-        # Of rows with a group, only a vectoriser's are narrowed.
-        learner.widen(model.inputs.used, (Group(0, model.width),) if learner.fitted.groups else ())
     if learner.clean_visits:
         learner.state.counters["visits"] += learner.clean_visits
         learner.clean_visits = 0
@@ -138,27 +132,32 @@ def first_batch(settings: Settings, X: Matrix, y: Labels, classes: Any, sample_w
     return Model(learner, settings, outcome, inputs)
 
 
-def samples_for(
-    model: Model, settings: Settings, X: Matrix, y: Labels, classes: Any, sample_weight: Any
-) -> tuple[Samples, Labels, Inputs]:
-    """A later batch, checked; and the classes and inputs that the model will have after it."""
-    inputs = model.inputs
-    known = model.learner.classes
-    if classes is not None:
-        known = _with_named(known, named_classes(classes), inputs.classes_are_fixed)
-    if (classes is not None and not inputs.classes_are_fixed) or inputs.used is not None:
-        inputs = replace(inputs, classes_are_fixed=inputs.classes_are_fixed or classes is not None, used=None)
-    known, labels = _class_numbers(known, y, inputs.classes_are_fixed)
-    weights = row_weights(known, labels, settings.class_weight, sample_weight, not inputs.classes_are_fixed)
-    return Samples.of(X, labels, weights), known, inputs
+class LaterBatch(NamedTuple):
+    """A batch that has been checked, with the classes and inputs that the model will have after it."""
+
+    samples: Samples
+    classes: Labels
+    inputs: Inputs
+
+    @classmethod
+    def of(cls, model: Model, settings: Settings, X: Matrix, y: Labels, classes: Any, sample_weight: Any) -> Self:
+        inputs = model.inputs
+        known = model.learner.classes
+        if classes is not None:
+            known = _with_named(known, named_classes(classes), inputs.classes_are_fixed)
+            if not inputs.classes_are_fixed:
+                inputs = replace(inputs, classes_are_fixed=True)
+        known, labels = _class_numbers(known, y, inputs.classes_are_fixed)
+        weights = row_weights(known, labels, settings.class_weight, sample_weight, not inputs.classes_are_fixed)
+        return cls(Samples.of(X, labels, weights), known, inputs)
 
 
-def next_batch(model: Model, settings: Settings, X: Matrix, y: Labels, classes: Any, sample_weight: Any) -> Model:
+def next_batch(model: Model, settings: Settings, batch: LaterBatch) -> Model:
     """A call that is refused leaves the model as it was: it works on a copy, unless it is sure to succeed."""
-    samples, known, inputs = samples_for(model, settings, X, y, classes, sample_weight)
-    only_trains = settings is model.asked and known is model.learner.classes and model.inputs.used is None
+    samples, known, inputs = batch
+    only_trains = settings is model.asked and known is model.learner.classes and model.used is None
     in_place = only_trains and _is_large_and_safe(model.learner, samples)
-    learner = model.learner if in_place else model.learner.copy()
+    learner = model.learner if in_place else model.copy_of_the_learner()
     go_on(learner, model, settings)
     if known is not learner.classes:
         learner.add_classes(known)

@@ -60,8 +60,6 @@ def fit_in_memory(
     used = _columns_worth_keeping(settings, samples) if start.is_zero and not inputs.groups else None
     if used is not None:
         samples = samples.with_rows(used.narrow(samples.X))
-    if used is not inputs.used:
-        inputs = replace(inputs, used=used)
     source = InMemory(samples, classes)
     if order is not None:
         source.follow_script(order, settings)
@@ -70,9 +68,10 @@ def fit_in_memory(
     with threads.limited_to(settings.n_jobs):
         job = _Fit(settings, source, inputs, progress)
         model = job.run(_first_learner(job, source, start), not start.is_zero)
-    if used is None or model.proof is None:
+    if used is None:
         return model
-    return replace(model, proof=proofs.widened(model.proof, used))
+    proof = None if model.proof is None else proofs.widened(model.proof, used)
+    return replace(model, used=used, proof=proof)
 
 
 def fit(
@@ -177,7 +176,7 @@ def _first_learner(job: _Fit, source: InMemory, start: Start) -> Learner:
             raise InputError(Option("warm_start"), " can add classes, but cannot drop any.")
         has_new_classes = len(source.classes) > len(old_classes)
         if batches.can_keep_state(start.model, settings):
-            learner = start.model.learner.copy()
+            learner = start.model.copy_of_the_learner()
             learner.history = copy.deepcopy(learner.history)  # the first model may go on too
             batches.go_on(learner, start.model, settings)
             if has_new_classes:

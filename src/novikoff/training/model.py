@@ -10,7 +10,9 @@ from novikoff.base.arrays import Floats, Integers, Labels, Matrix, Records, read
 from novikoff.base.errors import InputError, Option
 from novikoff.base.settings import Settings
 from novikoff.linear.curves import Curves
+from novikoff.linear.groups import Group
 from novikoff.linear.labels import positive_among, require_just_two
+from novikoff.linear.narrowing import UsedColumns
 from novikoff.linear.predictors import Linear, OnUsedColumns, Predictor
 from novikoff.linear.probabilities import ByProbability, Calibration, HeldOut
 from novikoff.proofs import Separability
@@ -34,6 +36,7 @@ class Model:
     held_out: HeldOut | None = None  # the latest of what the calibration was learned from
     goes_by_probability: bool = False  # or its labels go by the scores
     threshold: float | None = None  # for the positive class's probability, if it goes by that
+    used: UsedColumns | None = None  # the only features that the learner has, if no training row used the others
 
     def __getstate__(self) -> dict[str, Any]:
         return {field.name: getattr(self, field.name) for field in fields(self)}  # without what is cached
@@ -62,7 +65,7 @@ class Model:
 
     @cached_property
     def width(self) -> int:
-        return self.learner.width if self.inputs.used is None else self.inputs.used.width
+        return self.learner.width if self.used is None else self.used.width
 
     @cached_property
     def history(self) -> Records:
@@ -74,14 +77,14 @@ class Model:
 
     @cached_property
     def linear(self) -> Linear:
-        if self.inputs.used is not None:
-            return AllColumns(self.inputs.used).linear(self.learner.linear())
+        if self.used is not None:
+            return AllColumns(self.used).linear(self.learner.linear())
         return self.learner.linear()
 
     @cached_property
     def predictor(self) -> Predictor:
-        if self.inputs.used is not None:
-            return OnUsedColumns(self.learner.predictor(), self.inputs.used)
+        if self.used is not None:
+            return OnUsedColumns(self.learner.predictor(), self.used)
         return self.linear if self.learner.is_linear else self.learner.predictor()
 
     @cached_property
@@ -93,7 +96,23 @@ class Model:
         mean = self.learner.mean_row if moments is None else moments.mean
         if mean is None:
             return np.zeros(self.width) if self.inputs.means is None else self.inputs.means
-        return mean if self.inputs.used is None else self.inputs.used.widen(mean)
+        return mean if self.used is None else self.used.widen(mean)
+
+    def for_the_learner(self, X: Matrix) -> Matrix:
+        """Rows or weights, with just the features that the learner has."""
+        return X if self.used is None else self.used.narrow(X)
+
+    @property
+    def features_of_the_learner(self) -> Integers:
+        return np.arange(self.width) if self.used is None else self.used.columns
+
+    def copy_of_the_learner(self) -> Learner:
+        """One that has all the features, and can go on while this model stays as it is."""
+        learner = self.learner.copy()
+        if self.used is not None:
+            # Of rows with a group, only a vectoriser's are narrowed.
+            learner.widen(self.used, (Group(0, self.width),) if learner.fitted.groups else ())
+        return learner
 
     def names_of(self, features: Integers, short: bool = False) -> list[str]:
         """`short` leaves out the column's name if there is only one."""
@@ -135,7 +154,7 @@ class Model:
         """If its labels go by the scores, the probability at a score of 0."""
         if self.calibration is None or self.positive is None or self.goes_by_probability:
             return self.threshold
-        return float(self.calibration.probabilities(np.zeros((1, 1)))[0, self.positive])
+        return self.calibration.at_zero(self.positive)
 
     def deciding(self, positive: Any = None, threshold: float | None = None) -> "Model":
         """The same model with another positive class, or another threshold."""

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import ClassVar
 
 import numpy as np
 
@@ -19,8 +20,6 @@ from novikoff.tables.encoding.columns.words import MOST_PASSES
 from novikoff.tables.encoding.gaps import missing_marks
 from novikoff.tables.encoding.roles import Batches, evidence_of
 
-INDICES = "new indices"  # what a LIBSVM file's unseen values are counted under
-
 
 @dataclass(frozen=True)
 class Encoding:
@@ -28,12 +27,12 @@ class Encoding:
     has_header: bool
     label: str | None  # None for a frame, whose labels came apart
     columns: list[Column] = field(default_factory=list)  # those of free text come last
-    first_index: int | None = None  # for LIBSVM: the first feature's index, and how many there are
-    index_count: int = 0
     missing: list[str] = field(default_factory=list)
     exact_text: bool = False
     decimal: str = "."
     keeps_gaps: bool = False  # as NaN, for a model that gives them a weight of their own
+
+    has_columns: ClassVar[bool] = True  # see `indices`
 
     @cached_property
     def marks(self) -> frozenset[str]:
@@ -46,7 +45,7 @@ class Encoding:
 
     @property
     def width(self) -> int:
-        return self.index_count if self.first_index is not None else int(self.starts[-1])
+        return int(self.starts[-1])
 
     @cached_property
     def text_columns(self) -> frozenset[str]:
@@ -73,18 +72,14 @@ class Encoding:
         return (Group(self.width - self.word_features, self.width, most_passes=MOST_PASSES),)
 
     def feature_names(self) -> list[str]:
-        if self.first_index is not None:
-            return [f"feature {self.first_index + index}" for index in range(self.index_count)]
-        return [name for column in self.columns for name in column.feature_names()]
+        return self.names_of(np.arange(self.width))
 
     def names_of(self, features: Integers) -> list[str]:
-        if self.first_index is not None:
-            return [f"feature {self.first_index + index}" for index in features.tolist()]
         return [self._all_names[feature] for feature in features.tolist()]
 
     @cached_property
     def _all_names(self) -> list[str]:
-        return self.feature_names()
+        return [name for column in self.columns for name in column.feature_names()]
 
     def relearned(self, batches: Batches) -> "Encoding":
         """The encoding as some of its rows alone would give it."""
@@ -120,12 +115,6 @@ class Encoding:
 
     def encode(self, batch: Batch, events: Events | None = None) -> Matrix:
         events = events or Events()
-        if self.first_index is not None:
-            assert batch.matrix is not None
-            matrix = batch.matrix[:, self.first_index : self.first_index + self.index_count]
-            events.looked_up[INDICES] += batch.matrix.size
-            events.unseen[INDICES] += batch.matrix.size - matrix.size
-            return matrix
         if self._is_all_text:
             return side_by_side([column.encode(batch, self.marks, events) for column in self.columns])
         numbers = encode_numbers(*self._numbers, batch, self.marks, events)

@@ -10,7 +10,6 @@ import numpy as np
 from novikoff.base.arrays import Flags, Floats, Integers, Matrix
 from novikoff.base.errors import InputError, Message
 from novikoff.linear.groups import Groups
-from novikoff.linear.narrowing import UsedColumns
 from novikoff.linear.samples import as_matrix
 from novikoff.tables.encoding import roles
 from novikoff.tables.encoding.cells import Batch, distinct_names
@@ -33,7 +32,6 @@ class Inputs:
     feature_names: list[str] | None = None  # if it was fitted on a frame of numbers
     means: Floats | None = None  # of those columns, to fill the gaps of later frames
     encoding: Encoding | None = None  # how raw columns become features
-    used: UsedColumns | None = None  # if the learner was spared the others
     classes_are_fixed: bool = False  # the user named them
     keeps_gaps: bool = False  # see `Encoding`
 
@@ -66,7 +64,7 @@ class Inputs:
         """Whether the frame's columns are the model's features, in their order."""
         known = self.of_columns
         is_in_order = known is None or not (known.has_header and frame.has_names) or frame.names == known.names
-        is_plain = self.encoding is None or self.encoding.first_index is not None
+        is_plain = self.encoding is None or not self.encoding.has_columns
         return is_plain and is_in_order and frame.holds_only_numbers()
 
     def features_of(self, X: Any, check: Checker = as_matrix, events: Events | None = None) -> Matrix:
@@ -78,7 +76,7 @@ class Inputs:
             matrix = check(frame.as_array())
             if encoding is None or self.means is None or matrix.shape[1] != len(self.means) or not _has_gaps(matrix):
                 return matrix
-        if encoding is None or encoding.first_index is not None:
+        if encoding is None or not encoding.has_columns:
             if isinstance(X, list | tuple):
                 raise InputError("The model was fitted on an array, so it has no names for records or texts to go by.")
             return check(X)

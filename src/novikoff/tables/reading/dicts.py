@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from novikoff.base.errors import InputError, Message, Option
+from novikoff.base.errors import InputError, Message
 from novikoff.tables.encoding.calendar import could_be_a_date
 from novikoff.tables.encoding.cells import Batch, Texts, tidy_name
 from novikoff.tables.encoding.columns.base import Column
@@ -60,7 +60,7 @@ class DictRows:
     def _open(self, source: Source) -> None:
         reader = self.reader = open_reader(source, self._options)
         options = self._options
-        earlier = None if reader.is_libsvm else self._earlier
+        earlier = self._earlier if reader.has_columns else None
         self.notes: list[str | Message] = [*reader.notes()]
         self._name_of = _models_names(reader, None if earlier is None else self._encoding)
         left_out = {*map(reader.column, options.ignore), *reader.index}
@@ -80,10 +80,8 @@ class DictRows:
         if ids and earlier is None and len(self._names) > 1:
             self._names.remove(ids[0])
             self.notes.append(f"Left out {ids[0]} (an id).")
-        if options.copy and reader.is_libsvm:
-            raise InputError("A LIBSVM file has no columns for ", Option("copy"), ".")
         self.copied = [*map(reader.column, options.copy)]
-        if not self._names and not reader.is_libsvm:
+        if not self._names and reader.has_columns:
             raise InputError(f"{reader.name} has no column besides the label; it was read as {reader.description}.")
 
     @property
@@ -93,7 +91,7 @@ class DictRows:
 
     @property
     def table(self) -> dict[str, Any] | None:
-        if self._earlier is not None or self.reader.is_libsvm:
+        if self._earlier is not None or not self.reader.has_columns:
             return self._earlier
         names = {"names": self.reader.names, "used": self._names, "texts": sorted(self._as_text)}
         layout = {"has_header": self.reader.has_header, "decimal": self.reader.decimal}
@@ -107,7 +105,7 @@ class DictRows:
 
     @property
     def has_labels(self) -> bool:
-        return self._label is not None or self.reader.is_libsvm
+        return self._label is not None or not self.reader.has_columns
 
     def batches(self) -> Iterator[Iterator[Record]]:
         """The rows that have come so far, then those that have come since, and so on."""

@@ -81,7 +81,7 @@ class Reader:
     names: list[str]
     description: str
     has_header = False
-    is_libsvm = False
+    has_columns = True  # a LIBSVM file has numbered features instead
     decimal = "."
     weights: str | None = None  # a column in which the file itself weights its rows
     index: Collection[str] = ()  # columns that only name the rows

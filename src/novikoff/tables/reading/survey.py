@@ -15,6 +15,7 @@ from novikoff.tables.encoding.columns import Category, Column, Number, Words
 from novikoff.tables.encoding.columns.words import is_free_text
 from novikoff.tables.encoding.encoding import Encoding
 from novikoff.tables.encoding.gaps import na_is_a_code
+from novikoff.tables.encoding.indices import ByIndex
 from novikoff.tables.encoding.spellings import spelling
 from novikoff.tables.reading.formats import open_reader
 from novikoff.tables.reading.holding import RowStore
@@ -60,9 +61,8 @@ def survey(paths: Paths, options: Options, store: RowStore, progress: RowsRead |
     if any(kind is not Number and census.columns[name].rows_as_text < census.rows for name, kind in kinds.items()):
         table, census = take_census(kinds, na_is_a_label)  # some of its text was read as numbers
 
-    if first.is_libsvm:
-        count = max(census.greatest_index - census.least_index + 1, 1)
-        encoding = replace(blank, first_index=census.least_index, index_count=count)
+    if isinstance(blank, ByIndex):
+        encoding: Encoding = blank.covering(census)
     else:
         index = _index_of(first, census)
         columns, more = roles.choose_columns(census, kinds, choices, index, lambda: store.read_again(table.batches))
@@ -92,11 +92,10 @@ def _choices(reader: Reader) -> roles.ColumnChoices:
 def _blank_encoding(reader: Reader) -> tuple[Encoding, list[Message]]:
     """With the label chosen, and all other columns as numbers."""
     options = reader.options
-    blank = Encoding(
-        reader.names, reader.has_header, "label", missing=[*options.missing], exact_text=options.exact_text
-    )
-    if reader.is_libsvm:
-        return replace(blank, first_index=1), []
+    kind = Encoding if reader.has_columns else ByIndex
+    blank = kind(reader.names, reader.has_header, "label", missing=[*options.missing], exact_text=options.exact_text)
+    if not reader.has_columns:
+        return blank, []
     if len(reader.names) < 2:
         advice = "If that is wrong, give ", Option("separator", ANY)
         raise InputError(f"{reader.name} has only one column, read as {reader.description}. ", *advice)

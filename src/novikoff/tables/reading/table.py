@@ -14,6 +14,7 @@ from novikoff.tables.encoding.cells import Batch
 from novikoff.tables.encoding.classes import LabelCoder
 from novikoff.tables.encoding.columns import Column, Events, Number
 from novikoff.tables.encoding.encoding import Encoding
+from novikoff.tables.encoding.indices import ByIndex
 from novikoff.tables.encoding.inputs import Inputs
 from novikoff.tables.encoding.notes import notes_on
 from novikoff.tables.encoding.spellings import Vocabulary
@@ -48,8 +49,8 @@ class Trained(Protocol):
 class Table:
     def __init__(self, readers: list[Reader], encoding: Encoding, classes: Labels, needs_labels: bool) -> None:
         for reader in readers:
-            if reader.is_libsvm != (encoding.first_index is not None):
-                kinds = ("a LIBSVM file", "a table") if reader.is_libsvm else ("a table", "a LIBSVM file")
+            if reader.has_columns != encoding.has_columns:
+                kinds = ("a table", "a LIBSVM file") if reader.has_columns else ("a LIBSVM file", "a table")
                 raise InputError(f"{reader.name} is {kinds[0]}, but the training data is {kinds[1]}.")
         self.readers = readers
         self.encoding = encoding
@@ -86,8 +87,6 @@ class Table:
 
     def _locate(self, reader: Reader) -> dict[str, str]:
         """For each column that is needed, its name in this file."""
-        if reader.is_libsvm:
-            return {LABEL: "label"}
         options = reader.options
         names = [
             name for name in reader.names if name != reader.weights or reader.has_header == self.encoding.has_header
@@ -183,14 +182,14 @@ def features_of(rows: HeldRows, encoding: Encoding, events: Events | None = None
 
 def _encoding_of_arrays(model: Trained, reader: Reader | None) -> Encoding:
     """For a model that was fitted on numbers in Python: its features are the file's columns, as they are."""
-    if reader is not None and reader.is_libsvm:
+    if reader is not None and not reader.has_columns:
         if reader.options.first_index is None:
             raise InputError(
                 f"The model was not trained on a LIBSVM file, so it cannot know whether the indices of {reader.name} "
                 "start at 0 or 1. Say which with ",
                 Option("first_index", ANY),
             )
-        return Encoding(reader.names, False, "label", first_index=reader.options.first_index, index_count=model.width)
+        return ByIndex(reader.names, False, "label", first_index=reader.options.first_index, index_count=model.width)
     named = model.inputs.of_columns
     if named is not None and named.has_header and (reader is None or reader.has_header):
         return named

@@ -9,7 +9,7 @@ from functools import partial
 import numpy as np
 
 from novikoff.base.arrays import Flags, Integers
-from novikoff.base.errors import InputError
+from novikoff.base.errors import InputError, Option
 from novikoff.linear.samples import MAX_ROWS
 from novikoff.loops import pairs
 from novikoff.loops.running import Loop
@@ -35,7 +35,7 @@ def open_if_its_own(file: File) -> Reader | None:
 
 
 class LibsvmReader(Reader):
-    is_libsvm = True
+    has_columns = False
     description = "LIBSVM"
 
     def __init__(self, file: File) -> None:
@@ -44,6 +44,8 @@ class LibsvmReader(Reader):
         chooses_columns = options.ignore or options.text or options.words or options.keep or options.weights
         if chooses_columns or options.label not in (None, 1, "1"):
             raise InputError(f"{self.name} is a LIBSVM file, which has no columns to choose: its label comes first.")
+        if options.copy:
+            raise InputError("A LIBSVM file has no columns for ", Option("copy"), ".")
         self._file = file
         self.names = ["label"]
 
