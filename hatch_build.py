@@ -158,7 +158,8 @@ def _common_calls():
             (terms.find_words, places, order.astype(np.uint8), spans),
             (terms.find_word_keys, places, whole_numbers, keys),
             (terms.fill_table, keys, cells),
-            (terms.find_terms, places, spans, False, terms.TermTable(cells, cells, whole_numbers), found),
+            (terms.look_up, keys, cells, whole_numbers),
+            (terms.find_terms, places, spans, False, keys, terms.TermTable(cells, cells, whole_numbers), found),
             (terms.count_rows, found, whole_numbers, order, whole_numbers),
             (terms.weigh, found, vector, vector, vector),
         ]

@@ -1,6 +1,5 @@
 """The kinds of array that the package passes around."""
 
-import copy
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import accumulate
@@ -53,7 +52,9 @@ def stack(parts: Sequence[Matrix]) -> Matrix:
 def sparse_rows(values: Floats, columns: Integers, starts: Integers, width: int) -> Matrix:
     """From parts that are known to be sound. SciPy's own checks would take longer than scoring a row."""
     index_type = np.int32 if len(values) < 2**31 else np.int64
-    X = copy.copy(_empty_rows(len(starts) - 1, width))
+    empty = _empty_rows(len(starts) - 1, width)
+    X = object.__new__(type(empty))
+    vars(X).update(vars(empty))
     X.data = values
     X.indices = columns.astype(index_type, copy=False)
     X.indptr = starts.astype(index_type, copy=False)

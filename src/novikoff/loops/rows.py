@@ -270,7 +270,15 @@ def dots(rows: Dense | Sparse, i: int, weights: Floats, out: Floats) -> None:
     for c in range(vectors):
         out[c] = 0.0
     start, stop = rows.span(i)
-    for position in range(start, stop):
+    rest = stop - (stop - start) % unsigned(4)
+    for position in range(start, rest, unsigned(4)):  # four terms for each load and store of a sum
+        j0, x0 = rows.entry(i, position)
+        j1, x1 = rows.entry(i, position + unsigned(1))
+        j2, x2 = rows.entry(i, position + unsigned(2))
+        j3, x3 = rows.entry(i, position + unsigned(3))
+        for c in range(vectors):
+            out[c] = out[c] + x0 * weights[c, j0] + x1 * weights[c, j1] + x2 * weights[c, j2] + x3 * weights[c, j3]
+    for position in range(rest, stop):
         column, value = rows.entry(i, position)
         for c in range(vectors):
             out[c] += value * weights[c, column]

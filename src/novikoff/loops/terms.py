@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from novikoff.base.arrays import Floats, Integers
-from novikoff.loops.rows import index, unsigned
+from novikoff.loops.rows import index, prefetch, unsigned
 from novikoff.loops.shuffling import scramble
 
 # What a character does. A word is a letter with all the letters and marks after it, or any other character alone.
@@ -17,6 +17,7 @@ END = 0  # the character after each text
 PIECE, WORD, PAIR = 0, 2, 3  # the first two bits of a key; a piece's may be 1 too
 FULL = -1
 PIECE_LETTERS = 4
+AHEAD = 16  # keys, which `find_terms` reads past the last
 _WIDEST_LETTER = 2**15  # that fits a piece's key
 _BLANK = 32  # it marks each end of a word, so that pieces can tell a prefix
 # Unicode's own arithmetic for the two or three letters of a Korean syllable.
@@ -90,20 +91,9 @@ def fill_table(keys: Integers, cells: Integers) -> None:
         cells[cell, 1] = number + 1
 
 
-def _add_term(table: TermTable, found: Found, text: int, size: int, key: Any, first: Any, second: Any) -> int:
-    """Gives the count of the terms found. A table with room takes a new term in."""
-    cell = cell_of(table.cells, key)
-    number = index(table.cells[cell, 1]) - 1
-    if number < 0 and table.counts[0] < len(table.entries):
-        number = table.counts[0]
-        table.counts[0] += 1
-        table.cells[cell, 0] = key
-        table.cells[cell, 1] = number + 1
-        table.entries[number, 0] = key
-        table.entries[number, 1] = first
-        table.entries[number, 2] = second
-    found.terms[unsigned(size)] = number + text * found.stride
-    return size + (number >= 0)
+def look_up(keys: Integers, cells: Integers, numbers: Integers) -> None:
+    for place in range(len(keys)):
+        numbers[place] = index(cells[cell_of(cells, keys[place]), 1]) - 1
 
 
 def _letter_of(character: int, part: int) -> int:
@@ -116,9 +106,7 @@ def _letter_of(character: int, part: int) -> int:
     return _FINALS + syllable % 28 if syllable % 28 else 0
 
 
-def _add_pieces(
-    table: TermTable, found: Found, text: int, size: int, letters: Integers, start: int, stop: int, spells_out: bool
-) -> int:
+def _add_pieces(keys: Integers, size: int, letters: Integers, start: int, stop: int, spells_out: bool) -> int:
     key = unsigned(_BLANK)
     usable = 1  # of the last letters
     for position in range(start, stop + 1):
@@ -129,13 +117,13 @@ def _add_pieces(
             if letter:
                 key = key << unsigned(16) | unsigned(letter % _WIDEST_LETTER)
                 usable = usable + 1 if letter < _WIDEST_LETTER else 0
-                if usable >= PIECE_LETTERS:
-                    size = _add_term(table, found, text, size, key, unsigned(0), unsigned(0))
+                keys[unsigned(size)] = key
+                size += usable >= PIECE_LETTERS
     return size
 
 
-def find_terms(letters: Integers, spans: Integers, spells_out: bool, table: TermTable, found: Found) -> int:
-    """Gives the count of the terms found, or FULL if a table that takes new ones needs more room."""
+def _list_keys(letters: Integers, spans: Integers, spells_out: bool, keys: Integers, ends: Integers) -> None:
+    """For each word: its own key, that of the pair which it ends, and those of its pieces."""
     size = index(0)
     text = index(0)
     before = unsigned(0)  # the last word's key
@@ -143,20 +131,69 @@ def find_terms(letters: Integers, spans: Integers, spells_out: bool, table: Term
         start = index(spans[word, 0])
         stop = index(spans[word, 1])
         if letters[start] == END:
-            found.ends[text] = size
+            ends[text] = size
             text += 1
             before = unsigned(0)
             continue
         key = _word_key(letters, start, stop)
-        with_word = _add_term(table, found, text, size, key, unsigned(start), unsigned(stop))
-        table.counts[1] += 1
-        table.counts[2] += with_word == size
-        size = with_word
+        keys[unsigned(size)] = key
+        size += 1
         if before:
-            size = _add_term(table, found, text, size, pair_key(before, key), before, key)
+            keys[unsigned(size)] = pair_key(before, key)
+            size += 1
         before = key
-        size = _add_pieces(table, found, text, size, letters, start, stop, spells_out)
-    return FULL if 0 < len(table.entries) == table.counts[0] else size
+        size = _add_pieces(keys, size, letters, start, stop, spells_out)
+
+
+def _take_in(table: TermTable, cell: Any, key: Any, first: Any, second: Any) -> None:
+    number = table.counts[0]
+    table.counts[0] += 1
+    table.cells[cell, 0] = key
+    table.cells[cell, 1] = number + 1
+    table.entries[number, 0] = key
+    table.entries[number, 1] = first
+    table.entries[number, 2] = second
+
+
+def find_terms(
+    letters: Integers, spans: Integers, spells_out: bool, keys: Integers, table: TermTable, found: Found
+) -> int:
+    """Gives the count of the terms found, or FULL if a table that takes new ones needs more room.
+
+    The keys are listed first, so that each can be fetched from memory some time before it is looked up.
+    """
+    _list_keys(letters, spans, spells_out, keys, found.ends)
+    cells = table.cells
+    size = index(0)
+    start = index(0)
+    word = index(-1)
+    own = unsigned(0)  # that word's key
+    before = unsigned(0)
+    for text in range(len(found.ends)):
+        for position in range(start, found.ends[text]):
+            prefetch(cells, 2 * index(first_cell_of(cells, keys[unsigned(position + AHEAD)])))
+            key = keys[unsigned(position)]
+            is_a_word = key >> unsigned(62) == unsigned(WORD)
+            word += is_a_word
+            before = own if is_a_word else before
+            own = key if is_a_word else own
+            cell = cell_of(cells, key)
+            if not cells[cell, 1] and len(table.entries):
+                if table.counts[0] == len(table.entries):
+                    return FULL
+                if is_a_word:
+                    _take_in(table, cell, key, unsigned(spans[word, 0]), unsigned(spans[word, 1]))
+                else:
+                    _take_in(table, cell, key, before, own)
+            number = index(cells[cell, 1]) - 1
+            found.terms[unsigned(size)] = number + text * found.stride
+            size += number >= 0
+            table.counts[2] += is_a_word & (number < 0)
+        start = found.ends[text]
+        found.ends[text] = size
+        word += 1  # the END
+    table.counts[1] += len(spans) - len(found.ends)
+    return size
 
 
 def count_rows(found: Found, rows: Integers, last_text: Integers, rows_with: Integers) -> None:

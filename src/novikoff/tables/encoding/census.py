@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import filterfalse
 
 import numpy as np
 
@@ -49,7 +50,7 @@ class Tally:
             self.first_word = batch.place(cells.first_row_of(first), self.name), cells.values[first]
         self.words += int(cells.counts[is_word].sum())
         if not self.has_too_many_values:
-            self.characters += sum(len(value) for value in cells.values if value not in self.typed)
+            self.characters += sum(map(len, filterfalse(self.typed.__contains__, cells.values)))
             self.typed.update(dict(zip(cells.values, cells.counts.tolist(), strict=True)))
 
     @property

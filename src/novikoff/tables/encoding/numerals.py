@@ -39,7 +39,8 @@ def _undressing(decimal: str) -> dict[int, str | None]:
 def numbers_in(cells: Sequence[str], decimal: str = ".") -> Floats:
     """NaN for any other text."""
     numbers = np.full(len(cells), np.nan)
-    for shape, places in by_shape(cells, _LONGEST).items():
+    not_words = ["" if cell[:1].isalpha() else cell for cell in cells]  # which spares free text the look
+    for shape, places in by_shape(not_words, _LONGEST).items():
         if found := _grammar(decimal).fullmatch(shape):
             typed = [cells[place] for place in places]
             numbers[places] = _floats("\n".join(typed).translate(_undressing(decimal)).split("\n"))

@@ -17,6 +17,7 @@ from novikoff.tables.encoding.columns.number import not_a_number
 from novikoff.tables.encoding.spellings import is_number
 
 Batches = Callable[[], Iterable[Batch]]
+_WORDS_FOR_NONE = 3  # that a column of measurements may hold
 
 
 @dataclass(frozen=True)
@@ -49,8 +50,10 @@ def _is_mistyped(tally: Tally, is_kept: bool) -> bool:
         return False
     if tally.numbers >= tally.words and (tally.words < 3 or 5 * tally.words < tally.numbers):
         return True
+    if is_kept or len(tally.values) - tally.numbers > _WORDS_FOR_NONE:
+        return False
     numerals = sum(map(is_number, tally.values))
-    return not is_kept and numerals > FEW and len(tally.values) - numerals <= 3  # measurements, and a word for "none"
+    return numerals > FEW and len(tally.values) - numerals <= _WORDS_FOR_NONE
 
 
 def choose_columns(

@@ -9,7 +9,7 @@ from novikoff.base.arrays import Flags, Integers
 from novikoff.base.errors import InputError
 from novikoff.loops import terms as loops
 from novikoff.loops.running import Loop
-from novikoff.loops.terms import FULL, PAIR, PIECE_LETTERS, WORD, Found, TermTable
+from novikoff.loops.terms import AHEAD, FULL, PAIR, PIECE_LETTERS, WORD, Found, TermTable
 from novikoff.tables.encoding.word_rules import WORD_RULES, Cut, letters_of
 
 MAX_TERMS = 2**18  # in a column; the commonest are kept
@@ -20,6 +20,7 @@ _FEW_ROWS = 1000  # from here on, a pair or piece needs two rows to be kept
 _BLOCK_CHARACTERS = 2**16  # which the processor's cache holds
 _FIND_WORD_KEYS = Loop(loops.find_word_keys)
 _FILL_TABLE = Loop(loops.fill_table)
+_LOOK_UP = Loop(loops.look_up)
 _FIND_TERMS = Loop(loops.find_terms)
 _COUNT_ROWS = Loop(loops.count_rows)
 
@@ -79,7 +80,8 @@ def terms_in(cut: Cut, texts: int, rule: str, table: TermTable, stride: int) -> 
         raise InputError(f"A text has more characters than the limit of {MAX_CHARACTERS:,}.")
     most = 3 * len(cut.letters) + 2 * len(cut.spans)
     found = Found(np.empty(most, np.int32), np.empty(texts, np.int64), stride)
-    size = _FIND_TERMS(most, cut.letters, cut.spans, WORD_RULES[rule].spells_out, table, found)
+    keys = np.empty(most + AHEAD, np.uint64)
+    size = _FIND_TERMS(most, cut.letters, cut.spans, WORD_RULES[rule].spells_out, keys, table, found)
     return None if size == FULL else Found(found.terms[:size], found.ends, stride)
 
 
@@ -133,16 +135,23 @@ class TermCounter:
         is_kept = rows_with > np.where(is_word, too_rare, max(too_rare, rows >= _FEW_ROWS))
 
         word_keys = entries[is_word & is_kept, 0]
-        order = word_keys.argsort()
         pairs = np.flatnonzero(is_pair & is_kept)
-        pairs = pairs[np.isin(entries[pairs, 1:], word_keys).all(axis=1)]
-        first, second = order[word_keys[order].searchsorted(entries[pairs, 1:])].T
-        pair_numbers = pairs_of_words(first, second)
+        numbers = _numbers_of(entries[pairs, 1:], word_keys)
+        has_its_words = (numbers >= 0).all(axis=1)
+        pairs = pairs[has_its_words]
+        pair_numbers = pairs_of_words(*numbers[has_its_words].T)
         pieces = np.flatnonzero(is_kept & ~is_word & ~is_pair)
         pieces = pieces[entries[pieces, 0].argsort()]
         counts = rows_with[is_word & is_kept], rows_with[pairs[pair_numbers.argsort()]], rows_with[pieces]
         piece_keys = entries[pieces, 0].astype(np.int64)
         return Terms(self._words_among(is_kept), np.sort(pair_numbers), piece_keys, np.concatenate(counts))
+
+
+def _numbers_of(wanted: Integers, keys: Integers) -> Integers:
+    """The place of each among the keys, or -1."""
+    numbers = np.empty(wanted.size, np.int64)
+    _LOOK_UP(wanted.size, wanted.ravel(), cells_for(keys, len(keys) + 1), numbers)
+    return numbers.reshape(wanted.shape)
 
 
 def _are(sort: int, entries: Integers) -> Flags:
