@@ -38,7 +38,7 @@ def run(args: Arguments) -> None:
             for path in args.data:
                 records = DictRows(path, console.reading_options(args), model.memory.table, model.classes_)
                 model.memory.table = records.table
-                model.memory.kinds.update(dict.fromkeys((records.table or {}).get("texts", ()), TEXT))
+                model.memory.kinds.update(dict.fromkeys(records.table.texts, TEXT))
                 console.note(args, *records.notes)
                 follower.begin(records)
                 for batch in records.batches():
@@ -126,7 +126,7 @@ class _Follower:
 
     def begin(self, file: DictRows) -> None:
         if self._args.copy and not self._has_begun and not self._args.json:
-            names = [*file.copied, (file.table or {}).get("label") or "label"]
+            names = [*file.copied, file.table.label or "label"]
             if self._args.probabilities:
                 names += [f"probability {name}" for name in in_order(self._model.classes_)] or ["probabilities"]
             self._in_the_header = in_order(self._model.classes_)
@@ -181,7 +181,7 @@ class _Follower:
         return [repr(shares[name]) for name in classes]
 
     def _label(self, typed: str) -> Any:
-        if (self._model.memory.table or {}).get("exact_text"):
+        if self._model.memory.table.exact_text:
             return spelling(typed)
         if typed not in self._labels:
             number = self._known.number(typed)
@@ -194,9 +194,8 @@ class _Follower:
         if self._rows:
             accuracy = text.percent(self._right / self._rows)
             repeating = f"Repeating the last label would give {text.percent(self._repeats / self._rows)}."
-            console.note(
-                self._args, f"{text.count(self._rows, 'row')}, accuracy {accuracy} before learning each. {repeating}"
-            )
+            right = f"{text.count(self._rows, 'row')}, accuracy {accuracy}, each predicted before its label was seen."
+            console.note(self._args, f"{right} {repeating}")
         self._reported_at = time.monotonic()
 
     def finish(self, saver: _Saver) -> None:

@@ -111,14 +111,15 @@ def add_reading(parser: Any, has_a_model: bool, surveys: bool) -> None:
         add("--label", metavar="COL", help="the column of labels, if it has another name than in training")
         add("--first-index", type=int, choices=(0, 1), help="of a LIBSVM file, for a model that was fitted in Python")
     else:
-        add("--text", **columns, help="treat these columns as categories")
+        add("--categories", "--text", dest="text", **columns, help="treat these columns as categories")
         add("--words", **columns, help="treat these columns as free text")
+        add("--numbers", **columns, help="treat these columns as numbers, even with leading zeros")
+        add("--day-first", action=_SWITCH, help="whether 01/02/2024 is in February")
+        add("--year-first", action="store_true", help="23-01-13 is in 2023")
         add("--exact-text", action="store_true", help="keep Yes and yes apart, and take NA and ? as text")
     if surveys and not has_a_model:
         add("--keep", **columns, help="keep columns that look like ids")
         add("--classes", type=values.listed(str), metavar="A,B", help="name classes that the rows do not show")
-        add("--day-first", action=_SWITCH, help="whether 01/02/2024 is in February")
-        add("--year-first", action="store_true", help="23-01-13 is in 2023")
     add("--missing", action="append", metavar="TEXT", help="one more way to write a missing value")
     add("--separator", type=values.separator, metavar="C", help="a character, tab or space")
     add("--decimal", choices=(".", ","), metavar=".|,", help="the decimal mark")

@@ -72,7 +72,7 @@ def _predict_online(args: Arguments, model: OnlinePerceptron, output: str | None
     with _writer(output) as write:
         for number, file in enumerate(files_for(args, model)):
             if args.copy and not number:
-                write(lines.header(file.copied, (model.memory.table or {}).get("label")))
+                write(lines.header(file.copied, model.memory.table.label))
             for records in filter(None, map(list, file.batches())):
                 copied = [*map(Texts.of_list, zip(*(record.copied for record in records), strict=True))]
                 write(lines.of(copied, Answers(*decision.answers(records))))

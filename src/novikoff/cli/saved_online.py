@@ -27,8 +27,7 @@ def files_for(args: Arguments, model: OnlinePerceptron, needs_labels: bool = Fal
             raise InputError(f"{records.reader.name} has none of the model's columns: {text.listing(known)}.")
         if needs_labels and not records.has_labels:
             raise InputError(f"{records.reader.name} lacks the label column. If it has another name, give --label.")
-        used = (memory.table or {}).get("used", ())
-        if records.columns and (absent := [name for name in used if name not in records.columns]):
+        if records.columns and (absent := [name for name in memory.table.used if name not in records.columns]):
             console.note(args, f"{records.reader.name} lacks {text.listing(absent)}, which count as missing values.")
         yield records
         console.note(args, *records.reader.notes())

@@ -28,12 +28,15 @@ CONTESTANTS = len(HALF_LIVES)
 _FARTHEST = 6.0  # in standard deviations: one wild value must not undo all that was learned
 _WILDEST = 20.0  # standard deviations, by which one value may move a settled mean and variance
 _ROWS_TO_SETTLE = 100
+_GAP_CODE_DISTANCE = 10.0  # standard deviations
+_ROWS_TO_TELL_A_GAP_CODE = 5
+ALL_NINES = np.array([float(f"{'9' * whole}.{'9' * fraction}") for whole in range(2, 11) for fraction in range(4)])
 _SCALE_ROWS = 20_000  # that a mean or a variance remembers
 _CONTEST_ROWS = 200.0  # over which the contestants are compared
 _LATE_CONTEST_ROWS = 1500.0  # while labels come late, as a short lead is then over before it is seen
 _LATEST_CLOCK = 1e100
 _LEAST_RATE = 0.01  # at which the probabilities follow the stream
-_SHARPEST = 5.0
+SHARPEST = 5.0
 
 FEATURE = np.dtype(
     [("count", "f8"), ("mean", "f8"), ("variance", "f8"), ("first_row", "f8"), ("last_row", "f8")], align=True
@@ -203,7 +206,7 @@ def _sharpen(state: OnlineState, leader: int, margin: float, label: int) -> None
     contestant["rows"] += 1
     rate = max(_LEAST_RATE, 10 / (contestant["rows"] + 50))
     change = rate * max(surprise * _slope(state, leader, margin), -10.0)
-    contestant["sharpness"] = min(max(contestant["sharpness"] + change, -_SHARPEST), _SHARPEST)
+    contestant["sharpness"] = min(max(contestant["sharpness"] + change, -SHARPEST), SHARPEST)
 
 
 def _plane(state: OnlineState, contestant: int) -> Plane:
@@ -233,6 +236,8 @@ def _learn(state: OnlineState, row: Sparse, margin: float, label: int, weight: f
 def _standardised(features: Records, column: int, value: float, rows: float) -> float:
     """A feature that most rows lack counts as 0 in them, so it is not centred. Nor is one that has never varied."""
     feature = features[unsigned(column)]
+    if _is_a_gap_code(features, column, value):
+        return 0.0
     if feature["variance"] > 0 and 2 * feature["count"] > rows - feature["first_row"]:
         distance = (value - feature["mean"]) / np.sqrt(feature["variance"])
     else:
@@ -240,6 +245,20 @@ def _standardised(features: Records, column: int, value: float, rows: float) -> 
         size = max(np.sqrt(mean_square), abs(value))
         distance = value / size if size > 0 else 0.0
     return min(max(distance, -_FARTHEST), _FARTHEST)
+
+
+def _is_a_gap_code(features: Records, column: int, value: float) -> bool:
+    """Such as -999, far from the feature's other values."""
+    feature = features[unsigned(column)]
+    gap = value - feature["mean"]
+    return feature["variance"] > 0 and gap * gap > _GAP_CODE_DISTANCE**2 * feature["variance"] and _is_all_nines(value)
+
+
+def _is_all_nines(value: float) -> bool:
+    for nines in ALL_NINES:  # which ascend
+        if nines >= abs(value):
+            return nines == abs(value)
+    return False
 
 
 def _best(scores: Floats, besides: int) -> int:
@@ -256,8 +275,10 @@ def _follow_scales(state: OnlineState, size: int) -> None:
     rows = state.progress[0]["rows"]
     for place in range(size):
         value = state.values[0, place]
-        feature = state.features[state.columns[0, place]]
-        if value == value:
+        column = state.columns[0, place]
+        feature = state.features[column]
+        is_too_early_to_tell = feature["count"] < _ROWS_TO_TELL_A_GAP_CODE and _is_all_nines(value)
+        if value == value and not is_too_early_to_tell and not _is_a_gap_code(state.features, column, value):
             if feature["count"] == 0:
                 feature["first_row"] = rows
             feature["last_row"] = rows

@@ -1,14 +1,16 @@
 """An online perceptron's part of the model format."""
 
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 
 from novikoff.base.errors import InputError
 from novikoff.linear.labels import MAX_CLASSES
-from novikoff.loops.online import CONTESTANT, CONTESTANTS, FEATURE, PROGRESS
+from novikoff.loops.online import CONTESTANT, CONTESTANTS, FEATURE, PROGRESS, SHARPEST
 from novikoff.storage.arrays import Parts, pack, require
 from novikoff.storage.documents import Document
+from novikoff.tables.encoding.calendar import DateOrder
+from novikoff.tables.encoding.stream_columns import StreamColumns
 from novikoff.tables.encoding.word_rules import rule_in
 from novikoff.training.online.perceptron import OnlinePerceptron
 from novikoff.training.online.rows import KINDS
@@ -25,7 +27,8 @@ def document_of(model: OnlinePerceptron) -> Document:
         "terms": [[_plain(column), term, place] for (column, term), place in memory.terms.items()],
         "kinds": [[_plain(column), kind] for column, kind in memory.kinds.items()],
         "word_rule": memory.word_rule,
-        "table": memory.table,
+        "zones": [[_plain(column), offset] for column, offset in memory.zones.items()],
+        "table": memory.table._asdict() if memory.table.names else None,
         "features": pack(state.features[: memory.width]),
         "weights": pack(state.weights[: memory.width]),
         "biases": pack(state.by_class[0]),
@@ -50,14 +53,10 @@ def model_of(document: Document) -> OnlinePerceptron:
     memory.terms = {(column, term): place for column, term, place in document["terms"]}
     memory.kinds = dict(document["kinds"])
     require(set(memory.kinds.values()) <= set(KINDS), "list of kinds")
+    memory.zones = {column: float(offset) for column, offset in document.get("zones", ())}
     memory.word_rule = rule_in(saved)
     if saved.has("table"):
-        table = saved.part("table")
-        memory.table = {name: table.texts(name) for name in ("names", "used", "texts")}
-        memory.table |= {"label": table.text("label"), "has_header": table.flag("has_header")}
-        memory.table["decimal"] = "," if table.has("decimal") and table.text("decimal") == "," else "."
-        memory.table["missing"] = table.texts("missing") if table.has("missing") else []
-        memory.table["exact_text"] = table.has("exact_text") and table.flag("exact_text")
+        memory.table = _table(saved.part("table"))
     classes = len(memory.classes)
     places = [*memory.numbers.values(), *memory.terms.values()]
     require(len(document["classes"]) == classes <= MAX_CLASSES and (classes or not places), "list of classes")
@@ -68,6 +67,7 @@ def model_of(document: Document) -> OnlinePerceptron:
     require(np.isfinite(progress.view(np.float64)).all(), "progress")
     contestants = saved.records("contestants", CONTESTANT, CONTESTANTS)
     require(np.isfinite(contestants.view(np.float64)).all() and (contestants["clock"] >= 1).all(), "contestants")
+    require((np.abs(contestants["sharpness"]) <= SHARPEST).all(), "contestants")
     memory.state = memory.state._replace(
         features=features,
         weights=saved.floats("weights", len(places), CONTESTANTS * classes),
@@ -77,3 +77,20 @@ def model_of(document: Document) -> OnlinePerceptron:
     )
     model.__setstate__((model.half_life, memory))
     return model
+
+
+def _table(saved: Parts) -> StreamColumns:
+    date_order: Any = saved.text("date_order") if saved.has("date_order") else None
+    require(date_order in (None, *get_args(DateOrder)), "order of dates")
+    return StreamColumns(
+        names=saved.texts("names"),
+        used=saved.texts("used"),
+        texts=saved.texts("texts"),
+        numbers=saved.texts("numbers") if saved.has("numbers") else (),
+        label=saved.text("label"),
+        has_header=saved.flag("has_header"),
+        decimal="," if saved.has("decimal") and saved.text("decimal") == "," else ".",
+        exact_text=saved.has("exact_text") and saved.flag("exact_text"),
+        missing=saved.texts("missing") if saved.has("missing") else (),
+        date_order=date_order,
+    )

@@ -22,14 +22,15 @@ _ZONE = r"(?:(?P<utc>z|utc|gmt)|(?P<sign>[+-])(?P<zone_hours>\d\d)(?::?(?P<zone_
 _IN_ANY_ORDER = re.compile(r"\d\d?[/-]\d\d?[/-]\d\d")
 _TIME = (
     r"(?:(?:t|,? +|日 ?)(?P<hour>\d\d?)[:.](?P<minute>\d\d)(?:[:.](?P<second>\d\d(?:\.\d+)?))?"
-    rf" ?(?P<half>[ap]m)? ?{_ZONE}|日)?"
+    rf"[ \u202f]?(?P<half>[ap]m)? ?{_ZONE}|日)?"
 )
 _DAY_OR_MONTH_FIRST = rf"(?P<first>\d\d?)[/-](?P<second_part>\d\d?)[/-](?P<year>\d{{4}}|\d\d){_TIME}"
 _PATTERNS = (
     rf"(?P<year>\d{{4}})[-/.年](?P<month>\d\d?)[-/.月](?P<day>\d\d?){_TIME}",
     _DAY_OR_MONTH_FIRST,
     rf"(?P<day>\d\d?)\.(?P<month>\d\d?)\.(?P<year>\d{{4}}){_TIME}",
-    r"(?P<day>\d\d)\.(?P<month>\d\d)\.(?P<year>\d\d)",
+    rf"(?P<day>\d\d)\.(?P<month>\d\d)\.(?P<year>\d\d){_TIME}",
+    rf"(?P<day>\d\d)(?P<name>[a-z]{{3}})(?P<year>\d{{4}}){_TIME}",
     rf"{_WEEKDAY}(?P<day>\d\d?)\.?[ /-](?P<name>[a-z]{{3}})[a-z]*\.?,?[ /-](?P<year>\d{{4}}|\d\d){_TIME}",
     rf"{_WEEKDAY}(?P<name>[a-z]{{3}})[a-z]*\.? (?P<day>\d\d?)(?:st|nd|rd|th)?,? (?P<year>\d{{4}}){_TIME}",
     r"(?P<year>\d{4})(?P<month>\d\d)(?P<day>\d\d)t(?P<hour>\d\d)(?P<minute>\d\d)(?P<second>\d\d(?:\.\d+)?)?" + _ZONE,
@@ -37,6 +38,7 @@ _PATTERNS = (
     r" (?P<year>\d{4})",
     r"(?P<recent_year>\d{4})[-年](?P<month>\d\d)月?",
     r"(?P<hour>\d\d):(?P<minute>\d\d)(?::(?P<second>\d\d(?:\.\d+)?))?",  # a time of day alone
+    r"(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d))?[ \u202f]?(?P<half>[ap]m)",
 )
 
 

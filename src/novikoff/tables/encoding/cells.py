@@ -1,6 +1,6 @@
 """Rows as every reader hands them on: each column holds numbers, or text."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -9,7 +9,7 @@ import numpy as np
 
 from novikoff.base.arrays import Flags, Floats, Integers, Matrix
 from novikoff.base.errors import InputError
-from novikoff.tables.encoding.numerals import numbers_in
+from novikoff.tables.encoding.numerals import numbers_in, numbers_with_either_mark
 
 MAX_COLUMNS = 100_000
 EMPTY = -1
@@ -71,6 +71,12 @@ class Texts:
             return np.zeros(len(self.values), bool)
         return np.array([value in words for value in self.values])
 
+    def without(self, numbers: Floats) -> "Texts":
+        """With empty cells in place of these numbers."""
+        is_gone = np.isin(self.numbers, numbers).tolist()
+        values = [None if gone else value for value, gone in zip(self.values, is_gone, strict=True)]
+        return Texts.of_codes(values, self.codes, self.decimal)
+
     def first_row_of(self, place: int | np.integer) -> int:
         return int((self.codes == place).argmax())
 
@@ -94,6 +100,15 @@ class Batch:
         texts = {name: cells[kept] for name, cells in self.texts.items()}
         matrix = None if self.matrix is None else self.matrix[kept]
         return replace(self, numbers=self.numbers[kept], texts=texts, lines=self.lines[kept], matrix=matrix)
+
+    def with_gaps_for(self, missing: Sequence[str], decimal: str, besides: Collection[str] = ()) -> "Batch":
+        """A number that the user has named as missing is so however it is written, in all columns `besides` those."""
+        gaps = numbers_with_either_mark(missing, decimal) if missing else None
+        if gaps is None or np.isnan(gaps).all():
+            return self
+        is_gap = np.isin(self.numbers, gaps) & np.array([name not in besides for name in self.number_names], bool)
+        texts = {name: cells if name in besides else cells.without(gaps) for name, cells in self.texts.items()}
+        return replace(self, numbers=np.where(is_gap, np.nan, self.numbers), texts=texts)
 
     def renamed(self, sources: dict[str, str]) -> "Batch":
         """With just these columns, each under its new name."""

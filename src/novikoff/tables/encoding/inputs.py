@@ -95,7 +95,8 @@ def _batch_of(frame: Frame, encoding: Encoding) -> Batch:
     place_of = {name: place for place, name in enumerate(frame.names)}
     sources = encoding.locate(frame.names, frame.has_names, ORIGIN)
     places = {name: place_of[source] for name, source in sources.items() if name != encoding.label}
-    return frame.batch(places, encoding.text_columns, encoding.decimal)
+    batch = frame.batch(places, encoding.text_columns, encoding.decimal)
+    return batch.with_gaps_for(encoding.missing, encoding.decimal)
 
 
 class FirstRows(NamedTuple):

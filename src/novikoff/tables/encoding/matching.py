@@ -7,8 +7,8 @@ from novikoff.base.errors import InputError
 
 
 def name_key(name: str) -> str:
-    """Case and spacing do not tell names apart."""
-    return " ".join(name.casefold().split())
+    """Case and spacing do not tell names apart, nor does the # that may start a header."""
+    return " ".join(name.casefold().removeprefix("#").split())
 
 
 def by_name(

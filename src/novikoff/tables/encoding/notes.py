@@ -20,7 +20,7 @@ def notes_on(events: Events) -> list[Message]:
         way_out = f" It was written {words}; if that is a class, give ", Option("exact_text", True), "."
         notes.append([skipped, *(way_out if words else ())])
     if events.filled:
-        notes.append([f"Filled {text.count(events.filled, 'missing value')} from the training rows."])
+        notes.append([f"Filled {text.count(events.filled, 'missing value')} with the mean of the training rows."])
     if unseen := [f"{count:,} in {name}" for name, count in events.unseen.items() if count]:
         notes.append([f"Gave no weight to values that training did not see: {text.listing(unseen)}."])
     return notes + [[warning] for warning in mostly_unseen(events)]

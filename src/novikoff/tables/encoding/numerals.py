@@ -15,9 +15,10 @@ _THOUSANDS = {".": ",'’ \xa0\u202f\u2009", ",": ".'’ \xa0\u202f\u2009"}
 _OTHER_MARK = {".": ",", ",": "."}
 BOOLEANS = {"false": 0.0, "true": 1.0}
 _LONGEST = 400
+_FULL_WIDTH = str.maketrans("０１２３４５６７８９．－＋％", "0123456789.-+%")
 # As Excel, pandas and Python write one: 26:30, 0 days 02:30:00.5 or 1 day, 2:30:00.
 _DURATION = re.compile(r"(?:(-?\d+) days?,? ?)?(?:([+-]?)(\d+):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))?)?", re.ASCII)
-_CODE = re.compile(r"0[0-9]+")
+_CODE = re.compile(r"[0０][0-9０-９]+")
 _GROUPED_ZERO = re.compile(r"\D*0")
 
 
@@ -40,14 +41,16 @@ def numbers_in(cells: Sequence[str], decimal: str = ".") -> Floats:
     """NaN for any other text."""
     numbers = np.full(len(cells), np.nan)
     not_words = ["" if cell[:1].isalpha() else cell for cell in cells]  # which spares free text the look
+    if not all(map(str.isascii, not_words)):
+        not_words = [cell.translate(_FULL_WIDTH) if len(cell) <= _LONGEST else "" for cell in not_words]
     for shape, places in by_shape(not_words, _LONGEST).items():
         if found := _grammar(decimal).fullmatch(shape):
-            typed = [cells[place] for place in places]
+            typed = [not_words[place] for place in places]
             numbers[places] = _floats("\n".join(typed).translate(_undressing(decimal)).split("\n"))
             if found["grouped"]:
-                numbers[[place for place in places if _GROUPED_ZERO.match(cells[place])]] = np.nan
+                numbers[[place for place in places if _GROUPED_ZERO.match(not_words[place])]] = np.nan
         elif _DURATION.fullmatch(shape):
-            numbers[places] = [_seconds(cells[place]) for place in places]
+            numbers[places] = [_seconds(not_words[place]) for place in places]
     if not _INFINITE.isdisjoint(cells):
         places = [place for place, cell in enumerate(cells) if cell in _INFINITE]
         numbers[places] = [float(cells[place]) for place in places]

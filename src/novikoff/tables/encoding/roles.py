@@ -30,6 +30,10 @@ class ColumnChoices:
     index: Collection[str] = ()  # columns that only name the rows
 
 
+def is_an_id(name: str) -> bool:
+    return name.casefold() == "id"
+
+
 def kinds_of(census: Census, choices: ColumnChoices) -> dict[str, type[Column]]:
     kinds = {}
     for name, tally in census.columns.items():
@@ -46,7 +50,7 @@ def kinds_of(census: Census, choices: ColumnChoices) -> dict[str, type[Column]]:
 
 def _is_mistyped(tally: Tally, is_kept: bool) -> bool:
     """A column of numbers with a few words in it never silently becomes categories."""
-    if not tally.words or not tally.numbers or tally.name.casefold() == "id":
+    if not tally.words or not tally.numbers or is_an_id(tally.name):
         return False
     if tally.numbers >= tally.words and (tally.words < 3 or 5 * tally.words < tally.numbers):
         return True
@@ -64,7 +68,7 @@ def choose_columns(
     for name, tally in census.columns.items():
         is_wanted = name in choices.kept or name in choices.kinds or len(kinds) == 1
         reason = _why_unusable(tally, kinds[name]) or ("" if is_wanted else _why_useless(tally, kinds[name]))
-        if not is_wanted and name.casefold() != "id":
+        if not is_wanted and not is_an_id(name):
             reason = index.get(name, reason)
         if reason:
             reasons[name] = reason
@@ -83,7 +87,7 @@ def choose_columns(
     in_order = sorted(chosen, key=lambda name: chosen[name] is Words)
     columns = [chosen[name].learn(evidence_of(census, name, batches, choices.date_order)) for name in in_order]
     columns = _with_gap_codes(columns, census, batches)
-    return columns, notes + _notes_on(columns, census)
+    return columns, notes + _notes_on(columns, census, choices)
 
 
 def evidence_of(census: Census, name: str, batches: Batches, date_order: DateOrder | None = None) -> Evidence:
@@ -117,8 +121,8 @@ def _why_unusable(tally: Tally, kind: type[Column]) -> str:
 def _why_useless(tally: Tally, kind: type[Column]) -> str:
     if not tally.filled:
         return "empty"
-    if tally.name.casefold() == "id":
-        return "an id"
+    if is_an_id(tally.name):
+        return "it only identifies the rows"
     if _is_nearly_all_distinct(tally, kind):
         return "text that is nearly all distinct"
     return ""
@@ -128,7 +132,7 @@ def _is_nearly_all_distinct(tally: Tally, kind: type[Column]) -> bool:
     return kind is Category and tally.filled >= 10 and len(tally.values) >= 0.9 * tally.filled
 
 
-def _notes_on(columns: list[Column], census: Census) -> list[Message]:
+def _notes_on(columns: list[Column], census: Census, choices: ColumnChoices) -> list[Message]:
     notes: list[Message] = []
     for kind in KINDS:
         names = [column.name for column in columns if isinstance(column, kind)]
@@ -139,6 +143,11 @@ def _notes_on(columns: list[Column], census: Census) -> list[Message]:
         listed = text.listing(f"{text.listing(map(text.number, column.codes))} in {column.name}" for column in coded)
         as_typed: Message = [" ", Option("exact_text", True), " takes it as typed."] if census.label.name else []
         notes.append([f"Took {listed} as a missing value, since it lies far from all the others.", *as_typed])
+    codes = [name for name, tally in census.columns.items() if tally.values and tally.holds_codes]
+    codes = [name for name in codes if name not in choices.kinds and not is_an_id(name)]
+    if codes and census.label.name:
+        taken = f"Took {text.listing(codes)} as codes, because of the leading zeros. "
+        notes.append([taken, Option("numbers", ANY), " reads a column as numbers."])
     if sum("|" in name for name in census.label.categories) > 1 or any("|" in name for name in census.label.merged):
         notes.append(["The labels are sets of tags. Each set is one class, whatever the order of its tags."])
     tallies = [census.label, *(census.columns[column.name] for column in columns if isinstance(column, Category))]

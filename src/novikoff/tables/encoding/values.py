@@ -3,6 +3,7 @@
 import json
 import re
 from datetime import timedelta
+from decimal import Decimal
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -60,7 +61,7 @@ def _plain(value: Any, name: str) -> str | float | None:
         return value / timedelta(seconds=1)
     if hasattr(value, "to_timestamp"):  # a period counts as its start
         return str(value.to_timestamp())
-    is_number = isinstance(value, int | float | np.number) and not isinstance(value, bool)
+    is_number = isinstance(value, int | float | Decimal | np.number) and not isinstance(value, bool)
     return value if is_number else str(value)
 
 

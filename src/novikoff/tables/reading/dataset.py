@@ -14,7 +14,7 @@ from novikoff.tables.reading.options import Options
 from novikoff.tables.reading.survey import survey
 from novikoff.tables.reading.table import Paths, Table, features_of
 
-_LISTS = ("classes", "ignore", "keep", "text", "words", "missing")
+_LISTS = ("classes", "ignore", "keep", "text", "words", "numbers", "missing")
 
 
 @dataclass
@@ -46,12 +46,12 @@ def read(path: str | PathLike[str], *, like: Any = None, **options: Any) -> Data
     like : Dataset or fitted estimator, optional
         Encode the columns as they were in this training set, or as this model reads them.
     **options
-        The command line's reading options: `label`, `classes`, `ignore`, `keep`, `text`, `words`, `missing`,
-        `exact_text`, `day_first`, `year_first`, `separator`, `decimal`, `header`, `skip_lines`, `skip_bad_lines`,
-        `encoding`, `sheet` and `first_index`.
+        The command line's reading options: `label`, `classes`, `ignore`, `keep`, `text`, `words`, `numbers`,
+        `missing`, `exact_text`, `day_first`, `year_first`, `separator`, `decimal`, `header`, `skip_lines`,
+        `skip_bad_lines`, `encoding`, `sheet` and `first_index`.
     """
-    for name in options.keys() - {option.name for option in fields(Options)}:
-        raise TypeError(f"read() has no option {name!r}")
+    if unknown := sorted(options.keys() - {option.name for option in fields(Options)}):
+        raise TypeError(f"read() has no option {unknown[0]!r}")
     for name in options.keys() & _LISTS:
         given = options[name]
         options[name] = (given,) if isinstance(given, str | int) else tuple(given)

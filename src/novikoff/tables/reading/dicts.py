@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import cached_property
 from itertools import pairwise, repeat
 from typing import Any, NamedTuple
 
@@ -10,14 +11,14 @@ import numpy as np
 from novikoff.base.errors import InputError, Message
 from novikoff.tables.encoding.calendar import could_be_a_date
 from novikoff.tables.encoding.cells import Batch, Texts, tidy_name
-from novikoff.tables.encoding.columns.base import Column
-from novikoff.tables.encoding.columns.category import Category
 from novikoff.tables.encoding.encoding import Encoding
 from novikoff.tables.encoding.gaps import na_is_a_code
 from novikoff.tables.encoding.matching import name_key
-from novikoff.tables.encoding.numerals import is_a_code
-from novikoff.tables.encoding.records import Flat
+from novikoff.tables.encoding.numerals import is_a_code, numbers_with_either_mark
+from novikoff.tables.encoding.records import Flat, keys_of
+from novikoff.tables.encoding.roles import is_an_id
 from novikoff.tables.encoding.spellings import Vocabulary
+from novikoff.tables.encoding.stream_columns import StreamColumns
 from novikoff.tables.encoding.values import of_values
 from novikoff.tables.reading.formats import open_reader
 from novikoff.tables.reading.formats.json_lines import JsonLinesReader
@@ -44,15 +45,12 @@ class Record(NamedTuple):
 class DictRows:
     """`table` says how the columns were read. Given that of an earlier file, this one is read alike."""
 
-    def __init__(
-        self, path: str, options: Options, table: dict[str, Any] | None, labels: Iterable[object] | None
-    ) -> None:
+    def __init__(self, path: str, options: Options, table: StreamColumns, labels: Iterable[object] | None) -> None:
         """`labels` are those that are known so far, or None if this file's are not wanted."""
-        self._encoding = None if table is None else _encoding_of(table)
+        self._encoding = table.as_encoding()
         known = None if self._encoding is None else Known(self._encoding, Vocabulary(labels or ()))
-        is_exact = options.exact_text or bool(table and table.get("exact_text"))
-        missing = (*options.missing, *(table or {}).get("missing", ()))
-        self._options = replace(options, known=known, exact_text=is_exact, missing=missing)
+        is_exact = options.exact_text or table.exact_text
+        self._options = replace(options, known=known, exact_text=is_exact, missing=(*options.missing, *table.missing))
         self._earlier = table
         self._labels_seen = None if labels is None else set(map(str, labels))
         open_as_it_comes(path, self._open)
@@ -60,26 +58,28 @@ class DictRows:
     def _open(self, source: Source) -> None:
         reader = self.reader = open_reader(source, self._options)
         options = self._options
-        earlier = self._earlier if reader.has_columns else None
+        earlier = self._earlier if reader.has_columns and self._earlier.names else None
         self.notes: list[str | Message] = [*reader.notes()]
         self._name_of = _models_names(reader, None if earlier is None else self._encoding)
         left_out = {*map(reader.column, options.ignore), *reader.index}
         self._as_text = {*reader.categories, *reader.texts, *map(reader.column, (*options.text, *options.words))}
+        self._as_numbers = set(map(reader.column, options.numbers))
         self._label = None if options.label is None else reader.column(options.label)
         if earlier is not None:
             own_name = {name: own for own, name in self._name_of.items()}
-            self._label = self._label or own_name.get(earlier["label"])
-            self._as_text |= {own_name[name] for name in earlier["texts"] if name in own_name}
+            self._label = self._label or own_name.get(earlier.label or "")
+            self._as_text |= {own_name[name] for name in earlier.texts if name in own_name}
+            self._as_numbers |= {own_name[name] for name in earlier.numbers if name in own_name}
             left_out |= set(reader.names) - set(self._name_of)
         names = [name for name in reader.names if name not in left_out]
         if self._labels_seen is not None and self._label is None and earlier is None and names:
             self._label, notes = likely_label(reader, names)
             self.notes += notes
         self._names = [name for name in names if name != self._label]
-        ids = [name for name in self._names if name.casefold() == "id" and name not in self._as_text]
+        ids = [name for name in self._names if is_an_id(name) and name not in self._as_text]
         if ids and earlier is None and len(self._names) > 1:
             self._names.remove(ids[0])
-            self.notes.append(f"Left out {ids[0]} (an id).")
+            self.notes.append(f"Left out {ids[0]} (it only identifies the rows).")
         self.copied = [*map(reader.column, options.copy)]
         if not self._names and reader.has_columns:
             raise InputError(f"{reader.name} has no column besides the label; it was read as {reader.description}.")
@@ -90,18 +90,21 @@ class DictRows:
         return [self._name_of[name] for name in self._names]
 
     @property
-    def table(self) -> dict[str, Any] | None:
-        if self._earlier is not None or not self.reader.has_columns:
+    def table(self) -> StreamColumns:
+        if self._earlier.names or not self.reader.has_columns:
             return self._earlier
-        names = {"names": self.reader.names, "used": self._names, "texts": sorted(self._as_text)}
-        layout = {"has_header": self.reader.has_header, "decimal": self.reader.decimal}
-        return {
-            **names,
-            "label": self._label,
-            **layout,
-            "exact_text": self._options.exact_text,
-            "missing": list(self._options.missing),
-        }
+        return StreamColumns(
+            names=self.reader.names,
+            used=self._names,
+            texts=sorted(self._as_text),
+            numbers=sorted(self._as_numbers),
+            label=self._label,
+            has_header=self.reader.has_header,
+            decimal=self.reader.decimal,
+            exact_text=self._options.exact_text,
+            missing=self._options.missing,
+            date_order=self._options.date_order,
+        )
 
     @property
     def has_labels(self) -> bool:
@@ -118,11 +121,15 @@ class DictRows:
             labels = self._labels(batch.texts[label[0]]) if label else repeat(None)
             copies = [batch.texts[name].by_row(np.array(batch.texts[name].values, object), "") for name in self.copied]
             copied = zip(*copies, strict=True) if copies else repeat(())
-            yield map(Record, self._rows(batch), labels, repeat(batch.origin), batch.lines.tolist(), copied)
+            rows = self._rows(batch.with_gaps_for(self._options.missing, self.reader.decimal))
+            yield map(Record, rows, labels, repeat(batch.origin), batch.lines.tolist(), copied)
 
     def _of_json(self, rows: list[Flat], lines: list[int]) -> Iterator[Record]:
         """A record may bring keys that no earlier one had."""
-        rows = [{tidy_name(key): value for key, value in row.items()} for row in rows]
+        known = {name_key(name): name for name in self._earlier.names}
+        name_of = {key: tidy_name(key) for key in keys_of(rows)}
+        name_of |= {key: known.get(name_key(name), name) for key, name in name_of.items() if name not in known.values()}
+        rows = [{name_of[key]: value for key, value in row.items()} for row in rows]
         left_out = {self._label, *map(str, self._options.ignore), *(set(self.reader.names) - set(self._names))}
         cells = of_values([row.get(self._label) for row in rows], self._label or "", True, ".")
         assert isinstance(cells, Texts)
@@ -134,12 +141,16 @@ class DictRows:
     def _typed(self, row: Flat, left_out: set[str | None]) -> Iterator[tuple[Any, Any]]:
         """Each value as it would be read from a table."""
         for key, value in row.items():
-            if key not in left_out:
-                is_text = isinstance(value, str | bool) or (key in self._as_text and value is not None)
-                yield (
-                    self._name_of.get(key, key),
-                    self._cells(key, Texts.of_list([str(value)]))[0] if is_text else value,
-                )
+            if key in left_out or value in self._numbers_for_gaps:
+                continue
+            if isinstance(value, str | bool) or (key in self._as_text and value is not None):
+                decimal = self.reader.decimal if isinstance(value, str) else "."
+                value = self._cells(key, Texts.of_list([str(value)], decimal))[0]
+            yield self._name_of.get(key, key), value
+
+    @cached_property
+    def _numbers_for_gaps(self) -> list[float]:
+        return numbers_with_either_mark(self._options.missing, self.reader.decimal).tolist()
 
     def _labels(self, cells: Texts) -> list[str | None]:
         """Whether NA is a class depends on the labels above it, and never on where a batch ends."""
@@ -178,14 +189,10 @@ class DictRows:
         values: list[Any] = [None if value in self._options.marks else value for value in cells.values]
         if name not in self._as_text:
             for place in np.flatnonzero(~np.isnan(cells.numbers)):
-                if values[place] is not None and not is_a_code(values[place]) and not could_be_a_date(values[place]):
+                cell = values[place]
+                if cell is not None and (name in self._as_numbers or not (is_a_code(cell) or could_be_a_date(cell))):
                     values[place] = float(cells.numbers[place])
         return _spread(cells, values)
-
-
-def _encoding_of(table: dict[str, Any]) -> Encoding:
-    columns: list[Column] = [Category(name, []) for name in table["used"]]
-    return Encoding(table["names"], table["has_header"], table["label"], columns, decimal=table["decimal"])
 
 
 def _models_names(reader: Reader, encoding: Encoding | None) -> dict[str, str]:

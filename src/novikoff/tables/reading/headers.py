@@ -19,6 +19,7 @@ from novikoff.tables.reading.profiles import Fit, Profile
 from novikoff.tables.reading.splitting import Cells, Line, is_comment
 
 _MOST_TITLES = 100
+_RULE = re.compile(r"[-=]+")  # that underlines a name
 _UNIT = re.compile(
     r"[-–%°(\[].*|.*/.*|[kcmµun]?(?:m|g|s|l|L|V|A|W|J|N|Pa|Hz)[²³23]?|min|h|years?|days?|ft|in|lbs?|EUR|USD"
 )
@@ -121,7 +122,7 @@ def roles_of(sample: Sample, place: int, has_names: bool) -> set[Role]:
         return {Role.NAMES_BUT_THE_FIRST if len(cells) == sample.width - 1 else Role.NAMES}
     if sample.width == 1 and known is not None and not sample.profile_below(place).columns[0].is_numeric:
         return {Role.ROW} if known.encoding.text_columns else _roles_of_whole_line(sample, place, has_names)
-    has_a_lone_mark = cells[0] in "#%//" and sample.lines[place].typed.lstrip().startswith(f"{cells[0]} ")
+    has_a_lone_mark = cells[0] in ("#", "%", "//") and sample.lines[place].typed.lstrip().startswith(f"{cells[0]} ")
     if is_comment(cells[0]) and (not sample.is_whole(cells) or used_cells(cells) == 1 or has_a_lone_mark):
         return {Role.NAMES} if not has_names and _is_numpys_header(sample, place) else {Role.TITLE}
     if place >= _MOST_TITLES and not is_comment(sample.lines[place - 1].cells[0]):
@@ -219,6 +220,8 @@ def _roles_below_names(sample: Sample, place: int, fits: list[Fit]) -> set[Role]
     cells = sample.lines[place].cells[: sample.width]
     above = sample.lines[place - 1].cells
     profile = sample.profile_below(place)
+    if all(map(_RULE.fullmatch, cells)) and "usual" not in fits:
+        return {Role.TITLE}
     if profile.numbers_of(cells) or "usual" in fits:
         return {Role.ROW}
     is_below_a_title = _is_padded_title(above, sample.width) or is_comment(above[0])
@@ -306,4 +309,5 @@ def _is_padded_title(cells: Cells | None, width: int) -> bool:
 def _without_hash(cells: Cells, width: int) -> Cells:
     if cells[0] == "#" and len(cells) == width + 1:
         return cells[1:]
-    return [cells[0].removeprefix("#").strip(), *cells[1:]]
+    bare = cells[0].removeprefix("#").strip()
+    return cells if " " in bare else [bare, *cells[1:]]  # "# of rooms" is a name

@@ -1,7 +1,6 @@
 """A delimited file's layout, worked out from its first lines."""
 
 import re
-from collections.abc import Iterable
 from dataclasses import dataclass
 
 from novikoff.base.errors import InputError, Option
@@ -21,7 +20,7 @@ _ROWS_TO_BE_SURE = 12
 @dataclass(frozen=True)
 class Layout:
     separator: str  # a space stands for any run of spaces and tabs
-    decimal: str | None  # None until a cell shows it
+    decimal: str | None  # None if it is left to the cells
     names: list[str]
     has_header: bool
     first_line: int  # of the rows, from 1
@@ -53,7 +52,7 @@ def sniff(text: str, lines_above: int, name: str, options: Options) -> Layout:
     fields = usual_size(body)
     usual = [row for row in body if len(row) == fields]
     width = max(map(used_cells, usual))
-    decimal = options.decimal or decimal_mark((cell for row in usual for cell in row), name, options)
+    decimal = options.decimal or decimal_evidence(cell for row in usual for cell in row)[0]
     likely_decimal = "." if separator == "," and '"' not in text else options.usual_decimal
     number_of = numbers_by_cell([line.cells for line in lines], decimal or likely_decimal)
     sample = Sample(lines, width, fields, number_of, options)
@@ -70,17 +69,17 @@ def sniff(text: str, lines_above: int, name: str, options: Options) -> Layout:
     has_header = names is not None
     return Layout(
         separator,
-        decimal,
+        options.decimal,
         distinct_names(given),
         has_header,
         first_line,
-        start - has_header,
-        numeric,
-        max(fields, len(given)),
-        profile,
-        is_aligned,
-        sum("\n" in line.typed for line in lines) > 2,
-        likely_decimal,
+        passed_over=start - has_header,
+        numeric=numeric,
+        fields=max(fields, len(given)),
+        profile=profile,
+        is_aligned=is_aligned,
+        has_line_breaks=sum("\n" in line.typed for line in lines) > 2,
+        likely_decimal=likely_decimal,
     )
 
 
@@ -91,16 +90,8 @@ def _lines_of_text(text: str, lines_above: int, options: Options) -> Layout:
     names = first[0].cells if first else [""]
     has_header = options.known.is_header(names) if options.header is None else options.header
     first_line = lines_above + 2 if has_header else options.skip_lines + 1
-    return Layout(
-        WHOLE_LINES,
-        options.decimal,
-        distinct_names(names if has_header else [""]),
-        has_header,
-        first_line,
-        0,
-        [False],
-        1,
-    )
+    names = distinct_names(names if has_header else [""])
+    return Layout(WHOLE_LINES, options.decimal, names, has_header, first_line, passed_over=0, numeric=[False], fields=1)
 
 
 def _refuse_too_many_columns(sample: str) -> None:
@@ -124,24 +115,6 @@ def _refuse_a_longer_header(sample: Sample, start: int, has_header: bool, name: 
         number = lines_above + line.number + 1
         problem = f"{name}, line {number} names {count} columns, but the rows below it have {sample.width}."
         raise InputError(f"{problem} Fix it, or pass over it with ", Option("skip_lines", number))
-
-
-def decimal_mark(cells: Iterable[str], name: str, options: Options) -> str | None:
-    """None if no cell shows it. A model's own mark then settles what could be read either way."""
-    mark, doubtful = decimal_evidence(cells)
-    if mark is None and doubtful and "," in doubtful and options.known is None:
-        raise two_marks_fit(name, doubtful)
-    return mark
-
-
-def two_marks_fit(name: str, cell: str) -> InputError:
-    mark = "comma" if "," in cell else "point"
-    return InputError(
-        f"{name}: {cell!r} could have a decimal {mark} or a thousands {mark}. Say which mark is the decimal one: ",
-        Option("decimal", ","),
-        " or ",
-        Option("decimal", "."),
-    )
 
 
 def is_sure(layout: Layout, options: Options) -> bool:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
+from novikoff.base.errors import InputError
 from novikoff.tables.encoding.calendar import DateOrder
 from novikoff.tables.encoding.encoding import Encoding
 from novikoff.tables.encoding.gaps import missing_marks
@@ -31,6 +32,16 @@ class Known(NamedTuple):
     def has_value(self, cell: str) -> bool:
         return self.classes.number(cell) >= 0 or any(column.recognises(cell) for column in self.encoding.columns)
 
+    def columns_of_numbers(self, names: list[str], has_header: bool) -> list[str]:
+        """Those of a file's columns that the model may read as numbers."""
+        columns = self.encoding.columns
+        wanted = [column.name for column in columns if not column.reads_text] or [column.name for column in columns]
+        try:
+            sources = self.encoding.locate(names, has_header, "", may_lack_any=True)
+        except InputError:  # which is raised again where the file is matched with the model
+            return names
+        return [sources[name] for name in wanted if name in sources] or names
+
     def is_row(self, cells: list[str], is_alone: bool) -> bool | None:
         """Whether the model knows these cells as values. None if it cannot tell."""
         encoding = self.encoding
@@ -55,6 +66,7 @@ class Options:
     keep: tuple[ColumnName, ...] = ()
     text: tuple[ColumnName, ...] = ()
     words: tuple[ColumnName, ...] = ()
+    numbers: tuple[ColumnName, ...] = ()
     copy: tuple[ColumnName, ...] = ()
     weights: ColumnName | None = None
     missing: tuple[str, ...] = ()

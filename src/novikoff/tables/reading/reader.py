@@ -11,7 +11,8 @@ from typing import TypeVar
 from novikoff.base import text
 from novikoff.base.arrays import Integers
 from novikoff.base.errors import InputError, Option
-from novikoff.tables.encoding.cells import Batch
+from novikoff.tables.encoding.cells import Batch, tidy_name
+from novikoff.tables.encoding.matching import name_key
 from novikoff.tables.reading.options import ColumnName, Options
 from novikoff.tables.reading.source import Source
 
@@ -115,12 +116,12 @@ class Reader:
 
     def column(self, reference: ColumnName) -> str:
         """A column by its name, or by its number from 1."""
-        wanted = " ".join(str(reference).split())
+        wanted = tidy_name(reference)
         if isinstance(reference, str) and wanted in self.names:
             return wanted
         if wanted.isdecimal() and len(wanted) < 9 and 1 <= int(wanted) <= len(self.names):
             return self.names[int(wanted) - 1]
-        alike = [name for name in self.names if name.casefold() == wanted.casefold()]
+        alike = [name for name in self.names if name_key(name) == name_key(wanted)]
         if len(alike) == 1:
             return alike[0]
         choices = text.listing(self.names, 30) if self.has_header else f"numbered 1 to {len(self.names)}"

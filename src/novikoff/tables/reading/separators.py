@@ -15,6 +15,7 @@ _NUMBER = r"[+-]?\d[\d.]*(?:[eE][+-]?\d+)?"
 _NUMBERS_APART = re.compile(rf"(?:^|\s){_NUMBER}\s+{_NUMBER}(?:\s|$)|^\d+\s+\w+$")
 _MARK = re.compile(r"[\t;|,]")
 _MOST_LINES = 150
+_ROWS_TO_SHOW_LABELS = 3
 _NEARLY_AS_EVEN = 0.15
 
 
@@ -26,7 +27,7 @@ def separator_of(sample: str, known: Known | None) -> str:
     }
     tried = {mark: rows for mark, rows in tried.items() if rows}
     if known is not None:
-        fitting = {mark: rows for mark, rows in tried.items() if _fits_model(rows, mark, known)}
+        fitting = {mark: rows for mark, rows in tried.items() if _fits_model(head, rows, mark, known)}
         is_a_bare_table = " " not in head and any(len(rows) > 1 and _evenness(rows) == 1 for rows in tried.values())
         is_a_bare_table &= not any(map(known.has_value, head.splitlines()))
         if not fitting and not is_a_bare_table and len(known.encoding.text_columns) == len(known.encoding.columns) == 1:
@@ -37,7 +38,7 @@ def separator_of(sample: str, known: Known | None) -> str:
     evenness = {mark: _evenness(rows[len(rows) // 4 :]) for mark, rows in tried.items()}
     best = max(evenness.values(), default=0.0)
     if best <= 1 / 3:
-        return next((mark for mark, rows in tried.items() if known and _fits_model(rows, mark, known)), ",")
+        return next((mark for mark, rows in tried.items() if known and _fits_model(head, rows, mark, known)), ",")
     even = [mark for mark in tried if evenness[mark] >= best - _NEARLY_AS_EVEN]
     return min(even, key=lambda mark: (_glued_cells(tried[mark]), -_evenness(tried[mark]) if mark != " " else 0))
 
@@ -74,7 +75,7 @@ def _glued_cells(rows: list[Cells]) -> int:
     return round((glued + sum(_NUMBERS_APART.search(cell) is not None for cell in cells)) / len(rows))
 
 
-def _fits_model(rows: list[Cells], mark: str, known: Known) -> bool:
+def _fits_model(head: str, rows: list[Cells], mark: str, known: Known) -> bool:
     """Whether the rows, so split, have the model's column names, or as many cells as it needs."""
     encoding = known.encoding
     size = usual_size(rows)
@@ -86,6 +87,9 @@ def _fits_model(rows: list[Cells], mark: str, known: Known) -> bool:
     if not encoding.text_columns:
         are_lone_numbers = np.isfinite(numbers_with_either_mark([mark.join(row) for row in usual], ".")).all()
         return size in map(len, encoding.widths()) and (not are_lone_numbers or _has_labels(usual, rows, known))
+    could_be_prose = mark == " " or (mark == "," and all(", " in line for line in head.splitlines()))
+    if could_be_prose and len(rows) < _ROWS_TO_SHOW_LABELS:  # a text may end in the name of a class
+        return False
     return size == len(encoding.names) > 1 and _has_labels(usual, rows, known)
 
 

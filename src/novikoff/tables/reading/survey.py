@@ -86,6 +86,7 @@ def _choices(reader: Reader) -> roles.ColumnChoices:
     options = reader.options
     kinds: dict[str, type[Column]] = dict.fromkeys([*reader.categories, *map(reader.column, options.text)], Category)
     kinds |= dict.fromkeys([*reader.texts, *map(reader.column, options.words)], Words)
+    kinds |= dict.fromkeys(map(reader.column, options.numbers), Number)
     return roles.ColumnChoices(kinds, frozenset(map(reader.column, options.keep)), options.date_order, reader.index)
 
 

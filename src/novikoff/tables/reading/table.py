@@ -114,8 +114,9 @@ class Table:
         rows = 0
         for reader, sources in zip(self.readers, self._sources, strict=True):
             as_text = {source for name, source in sources.items() if self._is_text(name)}
+            no_features = [name for name in sources if name.startswith(" ")]
             for parsed in reader.batches(list(dict.fromkeys(sources.values())), as_text):
-                batch = parsed.renamed(sources)
+                batch = parsed.renamed(sources).with_gaps_for(self.encoding.missing, reader.decimal, no_features)
                 if self._needs_labels:
                     batch = self._labelled(batch)
                 rows += len(batch)

@@ -37,6 +37,12 @@ class RiverClassifier:
     def _unit_test_params(cls) -> Iterator[dict[str, Any]]:
         yield {}
 
+    def __ror__(self, first_step: Any) -> Any:
+        """For a pipeline that starts with a plain function."""
+        from river.compose import Pipeline
+
+        return Pipeline(first_step, self)
+
     def _get_params(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in inspect.signature(type(self)).parameters}
 

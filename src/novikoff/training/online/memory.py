@@ -12,10 +12,12 @@ from novikoff.base.errors import InputError
 from novikoff.linear.labels import MAX_CLASSES
 from novikoff.linear.samples import MAX_WEIGHTS
 from novikoff.loops.online import CONTESTANT, CONTESTANTS, FEATURE, HALF_LIVES, PROGRESS, WAITING, OnlineState
+from novikoff.tables.encoding.stream_columns import StreamColumns
 from novikoff.tables.encoding.word_rules import RULE
 
 Places = dict[Any, int]
 TEXT = "text"
+DATE = "date"  # followed by the order of its parts, once a cell has shown that
 _MOST_WAITING = 4096  # predictions, for labels that come late
 
 
@@ -23,6 +25,7 @@ class RowFeatures(NamedTuple):
     numbers: dict[Hashable, float]
     terms: dict[tuple[Hashable, str], float]  # by their column and their text
     kinds: dict[Hashable, str]  # that this row settles; an empty one means numbers
+    zones: dict[Hashable, float]  # that it settles
 
 
 class Memory:
@@ -32,8 +35,9 @@ class Memory:
         self.numbers: Places = {}  # each feature's row in the arrays
         self.terms: Places = {}
         self.kinds: dict[Hashable, str] = {}  # of the columns that hold text or dates; see `rows`
+        self.zones: dict[Hashable, float] = {}  # the seconds by which a column of dates is ahead of UTC
         self.word_rule = RULE
-        self.table: dict[str, Any] | None = None  # how the command line read the columns
+        self.table = StreamColumns()
         contestants = np.zeros(CONTESTANTS, CONTESTANT)
         contestants["clock"] = 1.0
         contestants["clock_growth"][1:] = 2 ** (1 / (half_life * np.array(HALF_LIVES[1:])))
@@ -57,7 +61,7 @@ class Memory:
     def copy(self) -> "Memory":
         """With arrays of its own: joblib hands large ones over as maps of a file, which the loop must not write to."""
         twin = copy.copy(self)
-        for name in "classes", "numbers", "terms", "kinds":
+        for name in "classes", "numbers", "terms", "kinds", "zones":
             setattr(twin, name, getattr(self, name).copy())
         twin.state = OnlineState(*map(np.array, self.state))
         return twin
@@ -88,9 +92,12 @@ class Memory:
             self._rebuild(np.arange(self.width), min(2 * width, most), classes)
         # The loop checks no bounds, so a name gets its place only once that place exists.
         self.classes.setdefault(label, len(self.classes))
-        self.kinds.update(features.kinds)
-        for column in [column for column, kind in features.kinds.items() if not kind]:
-            del self.kinds[column]
+        self.zones.update(features.zones)
+        for column, kind in features.kinds.items():
+            if kind:
+                self.kinds[column] = kind
+            else:
+                del self.kinds[column]
         self.numbers.update(zip(new_numbers, count(first)))
         self.terms.update(zip(new_terms, count(first + len(new_numbers))))
 
@@ -105,8 +112,8 @@ class Memory:
         new_place = dict(zip(kept.tolist(), range(len(kept)), strict=True))
         self.numbers = {name: new_place[place] for name, place in self.numbers.items() if place in new_place}
         self.terms = {name: new_place[place] for name, place in self.terms.items() if place in new_place}
-        in_use = {column for column, _ in self.terms}.union((self.table or {}).get("texts", ()))
-        self.kinds = {name: kind for name, kind in self.kinds.items() if name in in_use or TEXT not in kind}
+        in_use = {column for column, _ in self.terms}.union(self.table.texts)
+        self.kinds = {name: kind for name, kind in self.kinds.items() if name in in_use or DATE in kind}
         self._rebuild(kept, len(kept), len(self.classes))
 
     def _rebuild(self, kept: Integers, room: int, classes: int) -> None:

@@ -225,7 +225,8 @@ class OnlinePerceptron(RiverClassifier):
     def _put(self, features: RowFeatures) -> tuple[int, int]:
         """Gives the count of numbers, and that of all features."""
         memory = self.memory
-        numbers, terms, _ = features
+        numbers = features.numbers
+        terms = features.terms
         size = len(numbers) + len(terms)
         memory.make_room_for_a_row(size)
         if memory.state is not self._state or isinstance(self._step, partial):  # its code may be ready by now

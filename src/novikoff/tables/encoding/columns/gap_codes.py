@@ -8,16 +8,16 @@ import numpy as np
 
 from novikoff.base.arrays import Flags, Floats
 from novikoff.base.saved import SavedParts
+from novikoff.loops.online import ALL_NINES
 from novikoff.tables.encoding.cells import Batch
 from novikoff.tables.encoding.columns.base import Column, Events, Evidence, Slots
 from novikoff.tables.encoding.columns.number import Number, encode_numbers
 
-_NINES = [float(f"{'9' * whole}.{'9' * fraction}") for whole in range(2, 11) for fraction in range(4)]
 _FAR = 3  # times the range of the other values
 
 
 def could_be_gap_codes(values: Floats) -> Flags:
-    return np.isin(np.abs(values), _NINES)
+    return np.isin(np.abs(values), ALL_NINES)
 
 
 def gap_codes_in(parts: Iterable[Floats]) -> list[float]:

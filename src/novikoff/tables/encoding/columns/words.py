@@ -32,6 +32,7 @@ _EXAMPLES = 200
 _LETTERS = re.compile(r"[^\W\d_]{2}")
 _PATH = re.compile(r"\w+://|www\.|\S{0,99}?[^\W\d]{2}[/\\]\S{0,99}?[^\W\d]{2}[/\\.]\w")  # or an address
 _LONGEST_WORD = 12
+_REPEATS_IN_TITLES = 4  # of a word with a capital, on average; those of names are rarer
 
 
 @dataclass(frozen=True, eq=False)
@@ -151,7 +152,7 @@ class Words(Column):
 
 
 def is_free_text(values: list[str], rows: int) -> bool:
-    """Categories repeat, ids are single words, and names are a few words with capitals."""
+    """Categories repeat, ids are single words, and names are a few words with capitals, which seldom repeat."""
     if not values or (len(values) <= 100 and 2 * len(values) <= rows):
         return False
     examples = values[:_EXAMPLES]
@@ -163,7 +164,9 @@ def is_free_text(values: list[str], rows: int) -> bool:
         return True  # no spaces between the words, as in Thai
     words = [word for cell in examples for word in cell.split(None, 30) if _has_letters(word)]
     words_each = len(words) / len(examples)
-    if words_each < 5 and sum(word.strip("\"'(").istitle() for word in words) > 0.8 * len(words):
+    have_capitals = sum(word.strip("\"'(").istitle() for word in words) > 0.8 * len(words)
+    are_titles = words_each >= 3 and all(map(str.isalpha, words)) and _REPEATS_IN_TITLES * len(set(words)) <= len(words)
+    if words_each < 5 and have_capitals and not are_titles:
         return False
     return words_each >= 2
 

@@ -1,9 +1,10 @@
 """Delimited text: each line is a row, the header, or a line that a note counts."""
 
+import operator
 import re
 from collections.abc import Callable, Iterator
-from functools import partial
-from itertools import islice
+from functools import cached_property, partial
+from itertools import compress, islice
 
 import numpy as np
 
@@ -11,7 +12,8 @@ from novikoff.base import text
 from novikoff.base.arrays import Flags, Integers
 from novikoff.tables.encoding.cells import Batch
 from novikoff.tables.encoding.numerals import decimal_evidence, is_a_code, numbers_in
-from novikoff.tables.reading.layout import Layout, is_sure, sniff, two_marks_fit
+from novikoff.tables.reading.decimal_marks import mark_shown_by, two_marks_fit
+from novikoff.tables.reading.layout import Layout, is_sure, sniff
 from novikoff.tables.reading.live import LivePipe, TooFewLines
 from novikoff.tables.reading.reader import File, Job, Reader
 from novikoff.tables.reading.separators import SEPARATORS
@@ -31,14 +33,15 @@ def open_text(file: File) -> Reader:
     form = f"{file.encoding} text split by {SEPARATORS.get(layout.separator, repr(layout.separator))}"
     if layout.separator == WHOLE_LINES:
         form = f"{file.encoding} text, one cell to a line"
-    return DelimitedReader(file, layout, file.blocks, form + details_of(layout))
+    reader = DelimitedReader(file, layout, file.blocks, form)
+    reader.description += (", decimal commas" if reader.decimal == "," else "") + details_of(layout)
+    return reader
 
 
 def details_of(layout: Layout) -> str:
-    details = ", decimal commas" if layout.decimal == "," else ""
-    details += ", with a header" if layout.has_header else ", with no header"
+    details = ", with a header" if layout.has_header else ", with no header"
     if layout.passed_over:
-        details += f", below {text.count(layout.passed_over, 'title or comment line')}"
+        details += f", after skipping {text.count(layout.passed_over, 'title or comment line')}"
     return details
 
 
@@ -53,11 +56,27 @@ class DelimitedReader(Reader):
         self.description = description
         is_unnamed_among_named = layout.names[:1] == ["column 1"] and layout.names[1:2] not in ([], ["column 2"])
         self.index = layout.names[:1] if is_unnamed_among_named else ()
-        self.decimal = layout.decimal or layout.likely_decimal or self.options.usual_decimal
-        self._is_decimal_shown = layout.decimal is not None
-        self._doubtful_number: str | None = None  # that was read before any cell showed the decimal mark
         self._layout = layout
         self._blocks = blocks
+        shown = layout.decimal or self._mark_of_the_first_rows()
+        self.decimal = shown or layout.likely_decimal or self.options.usual_decimal
+        self._is_decimal_shown = shown is not None
+        self._doubtful_number: str | None = None  # that was read before any cell showed the decimal mark
+
+    @cached_property
+    def _can_show_the_mark(self) -> list[bool]:
+        """For each column. One that is not read as numbers has no say in how the others are read."""
+        options = self.options
+        known = options.known
+        names = set(self.names if known is None else known.columns_of_numbers(self.names, self.has_header))
+        if known is None:
+            names -= set(map(self.column, (*options.ignore, *options.text, *options.words)))
+        return [name in names for name in self.names]
+
+    def _mark_of_the_first_rows(self) -> str | None:
+        profile = self._layout.profile
+        columns = compress(() if profile is None else profile.columns, self._can_show_the_mark)
+        return mark_shown_by([column.cells for column in columns], self._layout.separator, self.name, self.options)
 
     def jobs(self, wanted: list[str], as_text: set[str]) -> Iterator[Job]:
         return self._jobs(wanted, as_text, self.options.batch_bytes)
@@ -123,10 +142,8 @@ class DelimitedReader(Reader):
             return
         marked = b"".join(found[0] for found in islice(_MARKED_LINE.finditer(data), 200))
         rows = [line.cells for line in lines_of(marked.replace(b"\r", b" ").decode(), self._layout.dialect("."))]
-        cells = (
-            cell for row in rows for cell, is_numeric in zip(row, self._layout.numeric, strict=False) if is_numeric
-        )
-        mark, doubtful = decimal_evidence(cells)
+        counts = [*map(operator.and_, self._layout.numeric, self._can_show_the_mark)]
+        mark, doubtful = decimal_evidence(cell for row in rows for cell in compress(row, counts))
         if mark is None:
             self._doubtful_number = self._doubtful_number or doubtful
             return
@@ -146,7 +163,7 @@ class DelimitedReader(Reader):
         decimal: str,
     ) -> Batch:
         block = Block(data, self._layout.dialect(decimal), numbers, texts, count)
-        is_word, is_code = self._fill_in_dressed_numbers(block, len(numbers), decimal)
+        is_word, is_code = self._fill_in_other_numbers(block, len(numbers), decimal)
         lines = block.lines + np.int64(first_line)
         kept = self._rows_among(block, lines, [*numbers, *texts], is_word)
         odd_slots = np.unique(block.slots[is_word | is_code])
@@ -161,7 +178,7 @@ class DelimitedReader(Reader):
         }
         return Batch(block.numbers[kept], tuple(map(self.names.__getitem__, numbers)), cells, lines[kept], self.name)
 
-    def _fill_in_dressed_numbers(self, block: Block, slots: int, decimal: str) -> tuple[Flags, Flags]:
+    def _fill_in_other_numbers(self, block: Block, slots: int, decimal: str) -> tuple[Flags, Flags]:
         """The loop reads only plain numbers. Says of each other value among them whether it is a word, or a code."""
         odd = np.flatnonzero((block.slots >= 0) & (block.slots < slots))
         typed = [block.values[code] for code in odd.tolist()]
@@ -172,8 +189,6 @@ class DelimitedReader(Reader):
         for slot in np.unique(block.slots[~np.isnan(by_code)]):
             rows = np.flatnonzero(block.codes[slot])
             block.numbers[rows, slot] = by_code[block.codes[slot, rows]]
-        for mark in numbers_in([*self.options.missing], decimal):
-            block.numbers[block.numbers == mark] = np.nan
         is_word = np.zeros(len(by_code), bool)
         is_word[odd] = np.isnan(by_code[odd]) & ~is_gap
         is_code = np.zeros(len(by_code), bool)

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import Counter
 from collections.abc import Iterator
 from functools import partial
 from typing import Any
@@ -18,6 +19,7 @@ from novikoff.tables.reading.reader import File, Job, Reader
 from novikoff.tables.reading.source import refuse_format
 
 _FIRST_CHARACTERS = 2**16
+_RECORDS_TO_VOTE = 1000
 
 
 def open_if_its_own(file: File) -> Reader | None:
@@ -34,21 +36,22 @@ class JsonLinesReader(Reader):
     def __init__(self, file: File) -> None:
         super().__init__(file)
         self._file = file
+        self.decimal = self.options.decimal or self.options.usual_decimal
         known = self.options.known
         size = _FIRST_CHARACTERS if known else self.options.batch_bytes
         keys: dict[str, None] = {}
-        last_key = None
+        last_keys: Counter[str] = Counter()
         for block, line in self._blocks(size):
             rows = self._records(block, line)[0]
-            if last_key is None and rows and rows[0]:
-                last_key = tidy_name(list(rows[0])[-1])
+            last_keys.update(tidy_name(list(row)[-1]) for row in rows[: _RECORDS_TO_VOTE - last_keys.total()] if row)
             keys |= dict.fromkeys(map(tidy_name, records.keys_of(rows)))
             if known is not None:  # it says which keys matter, so the rest of the file need not be seen
                 break
         if known is not None and known.encoding.has_header:
             keys = dict.fromkeys(known.encoding.names) | keys
-        elif last_key is not None:
-            keys[last_key] = keys.pop(last_key)  # the first record's stays the last column, whatever keys come later
+        elif last_keys:  # the usual last key is the last column, whatever keys come later
+            last_key = last_keys.most_common(1)[0][0]
+            keys[last_key] = keys.pop(last_key)
         self.names = list(keys)
         if not self.names:
             raise InputError(f"{self.name} has no record with a key.")
@@ -77,8 +80,7 @@ class JsonLinesReader(Reader):
             place, problem = misfit
             raise InputError(f"{self.name}, line {lines[place]} {problem}")
         values = records.values_of(rows, wanted)
-        decimal = self.options.decimal or self.options.usual_decimal
-        columns = {name: of_values(values[name], name, name in as_text, decimal) for name in wanted}
+        columns = {name: of_values(values[name], name, name in as_text, self.decimal) for name in wanted}
         return batch_of(columns, np.array(lines, np.int64), self.name, "line")
 
     def _records(self, block: str, first_line: int) -> tuple[list[Flat], list[int]]:

@@ -41,8 +41,8 @@ class LibsvmReader(Reader):
     def __init__(self, file: File) -> None:
         super().__init__(file)
         options = file.options
-        chooses_columns = options.ignore or options.text or options.words or options.keep or options.weights
-        if chooses_columns or options.label not in (None, 1, "1"):
+        chooses_columns = any((options.ignore, options.text, options.words, options.numbers, options.keep))
+        if chooses_columns or options.weights or options.label not in (None, 1, "1"):
             raise InputError(f"{self.name} is a LIBSVM file, which has no columns to choose: its label comes first.")
         if options.copy:
             raise InputError("A LIBSVM file has no columns for ", Option("copy"), ".")

@@ -13,6 +13,7 @@ import polars as pl
 
 from novikoff.base.errors import InputError
 from novikoff.tables.encoding.cells import Batch, distinct_names
+from novikoff.tables.encoding.numerals import is_a_code
 from novikoff.tables.encoding.values import batch_of, of_polars
 from novikoff.tables.reading.reader import File, Job, Reader
 
@@ -64,6 +65,9 @@ class ParquetReader(Reader):
             self._scan = pl.scan_parquet(parts, glob=False, hive_partitioning=bool(keys))
             stored = self._scan.collect_schema()
             own = list(pl.read_parquet_schema(parts[0]))
+            if codes := {key for key in _keys_with_codes(parts) if key in stored and key not in own}:
+                in_folders = {key: pl.String if key in codes else stored[key] for key in stored if key not in own}
+                self._scan = pl.scan_parquet(parts, glob=False, hive_partitioning=True, hive_schema=in_folders)
             index, order = _pandas_layout(parts[0])
         names = [*(key for key in keys if key in stored and key not in own), *own]
         if set(names) <= set(order):
@@ -127,6 +131,12 @@ class ParquetReader(Reader):
                 for name, column in pairs
             }
         return batch_of(columns, done + 1 + np.arange(frame.height), self.name, "row")
+
+
+def _keys_with_codes(parts: list[Path] | list[bytes]) -> set[str]:
+    """polars would read the folder store=01 as the number 1."""
+    folders = {folder.partition("=") for part in parts if isinstance(part, Path) for folder in part.parent.parts}
+    return {key for key, _, value in folders if is_a_code(value)}
 
 
 def _pandas_layout(part: Path | bytes) -> tuple[list[str], list[str]]:

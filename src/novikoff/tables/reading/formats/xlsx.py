@@ -13,8 +13,9 @@ import numpy as np
 from novikoff.base import text
 from novikoff.base.errors import InputError
 from novikoff.tables.encoding.numerals import numbers_in
+from novikoff.tables.reading.decimal_marks import mark_shown_by
 from novikoff.tables.reading.formats.delimited import DelimitedReader, details_of
-from novikoff.tables.reading.layout import decimal_mark, sniff
+from novikoff.tables.reading.layout import sniff
 from novikoff.tables.reading.reader import File, Reader
 from novikoff.tables.reading.source import WORKBOOK, refuse_format
 
@@ -138,7 +139,7 @@ def _as_lines(cells: Grid, file: File) -> list[str]:
 
 def _decimal_mark_of(columns: list[tuple[Any, ...]], file: File) -> str:
     typed = (cell.strip() for column in columns for cell in column if type(cell) is str)
-    return decimal_mark(typed, file.source.name, file.options) or file.options.usual_decimal
+    return mark_shown_by([list(typed)], "\t", file.source.name, file.options) or file.options.usual_decimal
 
 
 def _spelled(cell: Any) -> str:
