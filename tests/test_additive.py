@@ -208,3 +208,16 @@ def test_a_refused_batch_changes_nothing():
     with pytest.raises(ValueError, match="infinity"):
         model.partial_fit(np.r_[X * 3, [[np.inf] * 5]], [*y, 7])
     assert np.array_equal(model.decision_function(X), before)
+
+
+def test_a_date_is_drawn_by_its_hour_and_one_row_is_enough_for_importance():
+    random = np.random.default_rng(0)
+    when = pd.Timestamp("2023-01-01") + pd.to_timedelta(random.integers(9000, size=2000), "h")
+    frame = pd.DataFrame({"noise": random.normal(size=2000), "when": when})
+    model = AdditivePerceptron().fit(frame, (when.hour >= 9) & (when.hour < 17))
+    lines = novikoff.plot.curves(model, columns=["when"]).artists
+    hours, parts = lines["when: hour"][0].get_data()
+    assert len(lines) == 4
+    assert parts[(hours >= 9) & (hours < 17)].min() > parts[(hours < 8) | (hours > 17)].max()
+    of_all, of_one = (novikoff.explain(model, rows).importance[0] for rows in (frame, frame[:1]))
+    assert of_one == {"column": "when", "importance": pytest.approx(of_all["importance"], rel=0.1)}

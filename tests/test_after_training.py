@@ -46,7 +46,19 @@ def test_probabilities_are_near_the_true_odds(model, classes):
     X, y, odds = with_known_odds(3000, classes)
     probabilities = model.set_params(probability=True).fit(X, y).predict_proba(X)
     assert_allclose(probabilities.sum(axis=1), 1)
+    if classes > 2 and model.class_weight:  # Bayes' rule, for classes of equal size
+        odds = odds / np.bincount(y)
+        odds /= odds.sum(axis=1, keepdims=True)
     assert np.abs(probabilities - odds).mean() < (0.07 if isinstance(model, VotedPerceptron) else 0.03)
+
+
+def test_probabilities_do_not_undo_the_weights_of_many_classes():
+    X, y, _ = with_known_odds(3000, 4)
+    plain = AveragedPerceptron(class_weight="balanced").fit(X, y)
+    model = AveragedPerceptron(class_weight="balanced", probability=True).fit(X, y)
+    assert (model.predict(X) == model.predict_proba(X).argmax(axis=1)).all()
+    plain_recall, recall = (metrics.recall_score(y, each.predict(X), average=None)[0] for each in (plain, model))
+    assert recall > plain_recall - 0.1
 
 
 def test_one_wild_value_does_not_flatten_the_probabilities():
@@ -148,7 +160,7 @@ def test_explain_refuses_what_is_no_sum_over_columns():
 
 
 def test_tenure_leads_on_telco(cli, public):
-    assert "tenure" in cli("train", public / "telco.csv", "-o", "m.json").out.partition("\nstrongest")[2]
+    assert "tenure" in cli("train", public / "telco.csv", "-o", "m.json").out.partition("\nimportant")[2]
     found = cli("explain", "m.json", public / "telco.csv", "--json", "--rows", 1, "--plot", "bars.svg").json
     assert "tenure" in [entry["column"] for entry in found["importance"][:3]]
     assert found["rows"][0]["row"] == 1

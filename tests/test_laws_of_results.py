@@ -1,6 +1,7 @@
 """The default gives the textbook's answer when it is in reach, and each number describes the run that it names."""
 
 import re
+import threading
 
 import numpy as np
 import pandas as pd
@@ -71,8 +72,8 @@ def test_each_copy_of_a_separating_column_is_named():
 
 def test_twins_across_folds_are_counted(cli, write):
     rows = "".join(f"{n * 7 % 31}.5,{n * n % 17},{n % 3 == 0}\n" for n in range(30))
-    assert "have a twin" in cli("train", write(rows * 3), "--folds", 5).err
-    assert "have a twin" not in cli("train", write(rows), "--folds", 5).err
+    assert "copies of training rows" in cli("train", write(rows * 3), "--folds", 5).err
+    assert "copies of training rows" not in cli("train", write(rows), "--folds", 5).err
 
 
 def test_a_limit_on_a_table_with_words_only_limits(examples):
@@ -152,3 +153,18 @@ def test_a_long_latex_table_can_break_across_pages(examples):
     lengths = [part.count(r"\\") - 1 for part in parts]
     assert sum(lengths) == 186
     assert max(lengths) < 40
+
+
+def test_the_last_slide_counts_the_errors_of_the_models_own_decision():
+    random = np.random.default_rng(0)
+    X = random.normal(size=(60, 2))
+    y = X[:, 0] + random.normal(size=60) > 0
+    model = AveragedPerceptron(trace=True, threshold=0.9).fit(X, y)
+    assert f"The model makes {(model.predict(X) != y).sum()} errors in 60 rows." in Story(model.model_).end().lines
+
+
+def test_one_job_starts_no_thread_for_text(monkeypatch):
+    texts = [f"word{n} and some more words, {n % 2}" * 20 for n in range(400)]
+    monkeypatch.setattr(threading.Thread, "start", lambda _: pytest.fail("a thread was started"))
+    model = AveragedPerceptron(n_jobs=1).fit(texts, np.arange(400) % 2)
+    assert model.score(texts, np.arange(400) % 2) > 0.9

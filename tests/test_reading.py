@@ -179,7 +179,10 @@ def test_columns_that_are_left_out(write):
     rows = [["n", "ID", "name", "x", "y"], *([n + 1, 50 - n * n, f"person {n}", n % 4, n % 2] for n in range(12))]
     found = novikoff.read(write(saved(rows=rows)))
     assert found.feature_names == ["x"]
-    assert "n (it counts the rows), ID (it only identifies the rows), name (text that is nearly all distinct)" in found.notes[-1]
+    assert (
+        "n (it counts the rows), ID (it only identifies the rows), name (text that is nearly all distinct)"
+        in found.notes[-1]
+    )
     assert novikoff.read(write(saved(rows=rows)), keep="n").feature_names == ["n", "x"]
 
 

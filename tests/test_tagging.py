@@ -1,6 +1,7 @@
 """The structured perceptron, against brute force, a plain loop, the multiclass rule and seqeval."""
 
 import pickle
+import time
 from collections import Counter
 from itertools import pairwise, product
 
@@ -276,3 +277,69 @@ def test_predict_loses_no_text_and_train_still_takes_tables(cli, write):
     assert cli("predict", "m.json", write("I O\nlove O\nParis\nnow O\n")).refuses("line 3")
     numbered = "".join("\t".join(map(str, [row, *[row % 7 / 3] * 8, row % 2])) + "\n" for row in range(40))
     assert cli("train", write(numbered)).code == 0
+
+
+def made_up_sentences(count=40):
+    random = np.random.default_rng(0)
+    tags = [[*random.choice(["DT", "NN", "VB"], random.integers(2, 7)), "."] for _ in range(count)]
+    return [[(tag if tag == "." else f"{tag.lower()}{random.integers(60)}", tag) for tag in own] for own in tags]
+
+
+def laid_out(line_of):
+    sentences = enumerate(made_up_sentences())
+    return "".join("".join(line_of(s, n, *token) + "\n" for n, token in enumerate(own)) + "\n" for s, own in sentences)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        laid_out(lambda s, n, word, tag: f"{tag}\t{word}"),
+        laid_out(lambda s, n, word, tag: f"s{s}\t{word}\t{tag}"),
+        laid_out(lambda s, n, word, tag: f"doc{s // 9} {n} {word} {tag}"),
+        "word\ttag\n" + laid_out(lambda s, n, word, tag: f"{word}\t{tag}"),
+        laid_out(lambda s, n, word, tag: f"{word} {tag}"),
+    ],
+    ids=["tag first", "sentence id", "document and number", "header", "spaces"],
+)
+def test_the_words_are_found_in_any_column_and_plain_lines_stay_whole(cli, write, content):
+    path = write(content, "tagged.txt")
+    assert cli("tagger", path, "-o", "m.json", "--json").json["tags"] == [".", "DT", "NN", "VB"]
+    assert cli("predict", "m.json", path).out == content
+    for some in slice(1), slice(2), slice(None):
+        sentences = [[("dt1", "DT"), (".", ".")], *made_up_sentences()][some]
+        plain = "".join(" ".join(word for word, _ in own) + "\n" for own in sentences)
+        tagged = "".join(" ".join(map("/".join, own)) + "\n" for own in sentences)
+        assert cli("predict", "m.json", write(plain)).out == tagged
+
+
+def test_files_that_would_teach_nonsense_are_refused(cli, write):
+    unbroken = laid_out(lambda s, n, word, tag: f"s{s}\t{word}\t{tag}").replace("\n\n", "\n")
+    assert cli("tagger", write(unbroken)).refuses("name the sentences")
+    assert cli("tagger", write("我\tB\n们\tE\n\n" * 9), "--segment").refuses("two characters")
+    assert cli("tagger", write("ผม|ชอบ|แมว มาก|ๆ\n" * 9), "--segment").refuses("bars")
+
+
+def test_a_pause_does_not_split_a_sentence_of_one_word_to_a_line(cli, write):
+    from test_online import answer, running
+
+    cli("tagger", write(laid_out(lambda s, n, word, tag: f"{word} {tag}")), "-o", "m.json")
+    with running("predict", "m.json", "-") as process:
+        process.stdin.write("dt1\n")
+        process.stdin.flush()
+        time.sleep(1.5)
+        assert answer(process, "nn1\n\n") == "dt1\tDT"
+
+
+def test_a_large_number_does_not_swamp_the_other_features(tmp_path):
+    X, y = random_sentences(200, 3)
+    larger = [[token | {"c": 1000.0 * token["c"]} for token in own] for own in X]
+    model = StructuredPerceptron().fit(larger, y)
+    assert model.score(larger, y) > StructuredPerceptron().fit(X, y).score(X, y) - 0.05
+    novikoff.save(model, tmp_path / "m.json")
+    assert novikoff.load(tmp_path / "m.json").predict(larger) == model.predict(larger)
+
+
+def test_the_segmenter_cuts_no_emoji():
+    emoji = ["👨\u200d👩\u200d👧", "🇹🇭", "👍🏽"]
+    words = Segmenter().fit([["猫", "我", "们们"]] * 3 + [[*"abcdefg"]] * 3).predict(["猫".join(emoji)])[0]
+    assert all(any(whole in word for word in words) for whole in emoji)

@@ -46,7 +46,6 @@ def fit_with_any_probabilities(
     progress: Progress | None,
     sample_weight: Any,
 ) -> Model:
-    """Class weights move the boundary but not the true odds, so only `sample_weight` counts towards those."""
     check_decision(settings, classes)
     fit = partial(fit_in_memory, settings, samples, classes, inputs, start, order, progress)
     if not settings.wants_probabilities:
@@ -80,7 +79,10 @@ def with_probabilities(model: Model, folds: HeldOutScores, samples: Samples, sam
 
 
 def _weights(model: Model, samples: Samples, sample_weight: Any) -> Floats:
-    given = row_weights(model.classes, samples.labels, None, sample_weight)
+    """With two classes, class weights move the threshold. More have none, so there they count in the probabilities."""
+    given = samples.weights
+    if len(model.classes) <= 2:
+        given = row_weights(model.classes, samples.labels, None, sample_weight)
     return np.ones(len(samples.labels)) if given is None else given
 
 

@@ -7,12 +7,22 @@ import numpy as np
 
 from novikoff.base.arrays import Floats
 from novikoff.base.errors import InputError
-from novikoff.linear.curves import Curves
+from novikoff.linear.curves import Curves, values_of
 from novikoff.loops.curves import GAP, NO_CURVE
+from novikoff.tables.encoding.calendar import DAY
 from novikoff.tables.encoding.columns import Category, Words
+from novikoff.tables.encoding.columns.date import CYCLES, Date
 from novikoff.training.model import Model
 
-MISSING = "(missing)"
+_MISSING = "(missing)"
+_HOURS = np.arange(24.0)
+_DAYS = np.arange(1.0, 8)
+_MONTHS = np.arange(1.0, 13)
+_POINTS_OF = {  # each cycle's unit, and some places in it with their seconds since Thursday 1 January 1970
+    "day": ("hour", _HOURS, 3600 * _HOURS),
+    "week": ("weekday (1 is Monday)", _DAYS, DAY * (_DAYS + 3.5)),
+    "year": ("month", _MONTHS, 365.25 / 12 * DAY * (_MONTHS - 0.5)),
+}
 
 
 class Effect(NamedTuple):
@@ -24,6 +34,7 @@ class Effect(NamedTuple):
     parts: Floats  # beside an average row's
     shares: Floats  # of the training rows
     size: float  # the standard deviation of its part of the score
+    part_of: str = ""  # the user's column, if that has several effects, as a date has
 
 
 def effects_of(model: Model) -> list[Effect]:
@@ -39,23 +50,41 @@ def _effects(model: Model, curves: Curves) -> Iterator[Effect]:
     weights = curves.linear.weights
     if len(weights) > 1:  # only the differences between the classes count
         weights = weights - weights.mean(axis=0)
-    is_done = np.zeros(model.width, bool)
     encoding = model.inputs.encoding
-    for column, start in zip(encoding.columns, encoding.starts, strict=False) if encoding else ():
+    if encoding is None or not encoding.has_columns:
+        for feature, name in enumerate(model.names_of(np.arange(model.width))):
+            yield _of_a_number(name, curves, weights, feature)
+        return
+    for column, start in zip(encoding.columns, encoding.starts, strict=False):
         features = np.arange(start, start + column.width)
         slots = basis.starts[features]
         if isinstance(column, Category):
-            names = [category or MISSING for category in column.categories]
+            names = [category or _MISSING for category in column.categories]
             yield _centred(column.name, np.zeros(0), names, weights[:, slots], basis.average_row[slots])
         elif isinstance(column, Words):
             words = slots[: len(column.words)]
             shares = column.rows_with[: len(words)] / column.rows
             parts = weights[:, words] * basis.average_row[words] / np.maximum(shares, 1e-12)
             yield Effect(column.name, np.zeros(0), column.words, parts, shares, _size(parts, shares))
-        is_done[features] = isinstance(column, Category | Words)
-    features = np.flatnonzero(~is_done)
-    for feature, name in zip(features.tolist(), model.names_of(features), strict=True):
-        yield _of_a_number(name, curves, weights, feature)
+        elif isinstance(column, Date):
+            yield from _of_a_date(column, curves, weights, int(start))
+        else:
+            for feature, name in zip(features.tolist(), column.feature_names(), strict=True):
+                yield _of_a_number(name, curves, weights, feature)._replace(part_of=column.name)
+
+
+def _of_a_date(column: Date, curves: Curves, weights: Floats, first: int) -> Iterator[Effect]:
+    """Its trend, and the sum of each cycle's features, as if the rows were spread evenly over that cycle."""
+    yield _of_a_number(column.feature_names()[0], curves, weights, first)._replace(part_of=column.name)
+    feature = first
+    for cycle in column.cycles:
+        unit, places, seconds = _POINTS_OF[cycle]
+        parts = np.zeros((len(weights), len(places)))
+        for value_at in CYCLES[cycle].values():
+            feature += 1
+            parts += values_of(curves.basis, weights, np.full(len(places), feature), value_at(seconds))
+        effect = _centred(f"{column.name}: {unit}", places, [], parts, np.full(len(places), 1 / len(places)))
+        yield effect._replace(shares=np.zeros(len(places)), part_of=column.name)
 
 
 def _of_a_number(name: str, curves: Curves, weights: Floats, feature: int) -> Effect:
@@ -70,7 +99,7 @@ def _of_a_number(name: str, curves: Curves, weights: Floats, feature: int) -> Ef
     is_shown = is_knot.copy()
     is_shown[GAP] = basis.shares[curve, GAP] > 0
     parts = weights[:, basis.slots_of_curves[curve][is_shown]]
-    names = [MISSING] if is_shown[GAP] else []
+    names = [_MISSING] if is_shown[GAP] else []
     return _centred(name, basis.places[curve][is_knot], names, parts, basis.shares[curve][is_shown])
 
 

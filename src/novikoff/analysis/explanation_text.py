@@ -18,8 +18,8 @@ def table_of_row(row: "RowParts") -> TextTable:
     body = [("an average row", row.base), *parts[:SHOWN_COLUMNS]]
     if rest := parts[SHOWN_COLUMNS:]:
         body.append((text.count(len(rest), "other column"), sum(part for _, part in rest)))
-    body.append((f"score; predicted: {row.label}", row.score))
-    header = ["column", f"for {text.shortened(row.favours, 30)}"]
+    body.append((f"total score (predicts {row.label})", row.score))
+    header = ["column", f"adds to the score of {text.shortened(row.favours, 30)}"]
     return header, [[text.shortened(name, 50), text.number(part, 5)] for name, part in body]
 
 

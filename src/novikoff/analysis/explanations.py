@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from novikoff.analysis import explanation_text
+from novikoff.analysis.effects import effects_of
 from novikoff.base import text
 from novikoff.base.arrays import Floats, Integers, Matrix, blocks, dense
 from novikoff.base.errors import InputError
@@ -114,12 +115,24 @@ class Explanation(Explained):
     @cached_property
     def importance(self) -> list[dict[str, Any]]:
         """A {"column", "importance"} for each column, the strongest first."""
-        variances = (self._moments.variance * (self._contrasts**2).mean(axis=0))[self._starts[:-1].clip(max=self._last)]
-        for column in np.flatnonzero(np.diff(self._starts) != 1):
-            variances[column] = self._variance_of(slice(*self._starts[column : column + 2]))
+        variances = self._variances()
         order = np.argsort(-variances, kind="stable")
         pairs = zip(self._names(order), np.sqrt(variances[order]).tolist(), strict=True)
         return [{"column": name, "importance": importance} for name, importance in pairs]
+
+    def _variances(self) -> Floats:
+        """Of what each column adds to the scores."""
+        if self._model.learner.has_curves and self._X.shape[0] < _FEW_ROWS:
+            place_of = {name: place for place, name in enumerate(self._names(np.arange(len(self._starts) - 1)))}
+            variances = np.zeros(len(place_of))
+            for effect in effects_of(self._model):
+                variances[place_of[effect.part_of or effect.column]] += effect.size**2
+            return variances
+        by_weight = self._moments.variance * (self._contrasts**2).mean(axis=0)
+        variances = by_weight[self._starts[:-1].clip(max=self._last)]
+        for column in np.flatnonzero(np.diff(self._starts) != 1):
+            variances[column] = self._variance_of(slice(*self._starts[column : column + 2]))
+        return variances
 
     @property
     def _last(self) -> int:
@@ -149,7 +162,9 @@ class Explanation(Explained):
         slots = self._first_weights[features]
         # By its weight alone a rare term would lead, and by its spread a common one. This lies between.
         effects = for_each_class(self._contrasts[:, slots].T).T
-        effects = (effects - effects.mean(axis=0)) * self._moments.variance[slots] ** 0.25
+        has_few_rows = self._model.learner.has_curves and self._X.shape[0] < _FEW_ROWS
+        variances = self._model.average_row if has_few_rows else self._moments.variance  # near equal, for a rare one
+        effects = (effects - effects.mean(axis=0)) * variances[slots] ** 0.25
         best = np.argsort(-effects, axis=1, kind="stable")[:, :STRONGEST]
         names = np.array(self._model.names_of(features[best.ravel()], short=True), object).reshape(best.shape)
         is_for = np.take_along_axis(effects, best, axis=1) > 0

@@ -83,7 +83,7 @@ class Twins:
         tested = self.count + self.others
         if self.count < 0.01 * tested:
             return []
-        note = f"{self.count:,} of the {tested:,} test rows have a twin among the training rows."
+        note = f"Test rows that are copies of training rows: {self.count:,} of {tested:,}."
         if self.others:
             note += f" On the other {self.others:,}, the accuracy is {text.percent(1 - self.errors / self.others)}."
         return [note]

@@ -20,15 +20,12 @@ _n_jobs: ContextVar[int | None] = ContextVar("n_jobs", default=None)
 @contextmanager
 def limited_to(n_jobs: int | None) -> Iterator[None]:
     """Limit our own threads and those of the matrix library. Negative numbers count back from all cores."""
-    token = _n_jobs.set(n_jobs)
-    try:
+    with own_limited_to(n_jobs):
         if n_jobs is None:
             yield
         else:
             with _libraries().limit(limits=count(), user_api="blas"):
                 yield
-    finally:
-        _n_jobs.reset(token)
 
 
 @cache
@@ -66,9 +63,8 @@ def map_over(work: Callable[[Part], Result], parts: Sequence[Part]) -> list[Resu
 
 
 @contextmanager
-def only_one() -> Iterator[None]:
-    """Start no thread of our own."""
-    token = _n_jobs.set(1)
+def own_limited_to(n_jobs: int | None) -> Iterator[None]:
+    token = _n_jobs.set(n_jobs)
     try:
         yield
     finally:

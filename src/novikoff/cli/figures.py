@@ -35,8 +35,8 @@ class Deciding(Protocol):
 def beside_accuracy(figures: Figures, model: Deciding) -> str:
     shown = [] if figures["auc"] is None else [f"AUC {figures['auc']:.3f}"]
     f1 = f"F1 {figures['f1']:.3f}"
-    shown.append(f"mean {f1}" if model.positive is None else f"{f1} for {positive_of(model)}")
-    return ", ".join([*shown, f"commonest class {text.percent(figures['baseline'])}"])
+    shown.append(f"mean {f1}" if model.positive is None else f"{f1} for class {positive_of(model)}")
+    return f"{', '.join(shown)}; the commonest class has {text.percent(figures['baseline'])} of the rows"
 
 
 def positive_of(model: Deciding) -> str:

@@ -53,7 +53,10 @@ def train(args: Arguments, settings: Settings, table: Table, store: RowStore, sa
         trial.model, trial.trained_on, len(trial.trained_on.labels), time.perf_counter() - started, lines=lines
     )
     if has_gaps[list(trial.model.outcome.conflict_rows)].any():
-        report.notes.append("The conflict rests on numbers that were filled in. `separable` judges the complete rows.")
+        report.notes.append(
+            "The proof that the classes are not separable uses a missing number that was filled in. "
+            "`novikoff separable` checks only the rows with nothing missing."
+        )
     if chosen is not None and trial.held_out is not None:
         report.held_out = trial.held_out.X, rows.classes[trial.held_out.labels]
         report.test = trials.confusion_on(trial.model, trial.held_out, rows.classes)

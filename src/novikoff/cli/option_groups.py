@@ -27,7 +27,7 @@ def add_training(parser: Any) -> None:
     unless_given = {"default": argparse.SUPPRESS}
     add("--positive", **unless_given, metavar="CLASS", help="of two classes, the one that F1 and --threshold refer to")
     threshold = {"type": values.number_or("f1"), "metavar": "P|f1", **unless_given}
-    add("--threshold", **threshold, help="predict that class if its probability is at least P; f1 picks the best P")
+    add("--threshold", **threshold, help="predict the positive class from probability P on; f1 picks the best P")
 
     add("--trace", action="store_true", help="print the table of updates")
     film = values.ending_in(".html", ".gif", ".pdf")
@@ -57,7 +57,7 @@ def add_training(parser: Any) -> None:
 def _add_the_rule(add: Any) -> None:
     add("--eta", dest="eta0", type=float, metavar="X", help="step size (default 1)")
     add("--shuffle", action=_SWITCH, help="a new row order on each pass")
-    add("--pick", choices=get_args(Pick), help="which mistake to fix; all fixes them in one step")
+    add("--pick", choices=get_args(Pick), help="which mistake to update on; 'all' takes them in one step")
     add("--exact", action="store_true", help="take decimals as typed, as a calculation by hand does")
     add("--zero", choices=get_args(Zero), help="what a score of exactly 0 counts as")
     add("--margin", type=values.number_or("auto"), metavar="X", help="the update margin: update while y(w·x + b) ≤ X")
@@ -70,14 +70,20 @@ def _add_the_rule(add: Any) -> None:
     add("--l1-ratio", type=float, metavar="X", help="elasticnet's share of L1 (default 0.15)")
     add("--init", type=values.listed(float), default=None, metavar="W1,..,B", help="starting weights, then the bias")
     add("--warm-start", dest="start_from", default=None, metavar="MODEL", help="go on training a saved model")
-    add("--seed", dest="random_state", type=int, metavar="N", help="default 0")
+    add("--seed", dest="random_state", type=int, metavar="N", help="the seed of the random row orders (default 0)")
     add("--jobs", dest="n_jobs", type=int, metavar="N", help="threads; the result does not depend on it")
 
 
 def _add_stopping(add: Any) -> None:
-    add("--max-iter", type=values.passes, metavar="N|none", help="passes; none runs until converged or not separable")
-    add("--max-updates", type=int, metavar="N", help="updates")
-    add("--order", type=values.listed(int), default=None, metavar="ROW,..", help="visit just these rows, from 1")
+    add("--max-iter", type=values.passes, metavar="N|none", help="the most passes; with 'none' there is no limit")
+    add("--max-updates", type=int, metavar="N", help="stop after N updates")
+    add(
+        "--order",
+        type=values.listed(int),
+        default=None,
+        metavar="ROW,..",
+        help="visit only these rows, in this order (the first is 1)",
+    )
     add("--tol", type=float, metavar="X", help="stop when a pass's mean loss stops falling by X")
     add("--early-stopping", action="store_true", help="stop when the error on a validation share stops falling")
     add("--validation-fraction", type=float, metavar="X", help="that share (default 0.1)")

@@ -33,7 +33,7 @@ def parse(arguments: Sequence[str]) -> Arguments:
 
 def build() -> argparse.ArgumentParser:
     examples = [_COMMANDS[name].examples[0] for name in ("train", "predict", "separable", "play")]
-    description = "The perceptron: exact, fast, and always ending with an answer."
+    description = "Train and use perceptrons."
     parser = _Parser("novikoff", description=description, **_style(examples))
     parser.add_argument("--version", action="version", version=f"novikoff {__version__}")
     parser.set_defaults(quiet=False)
@@ -125,8 +125,8 @@ def _online(parser: Any) -> None:
     add("--save-every", type=values.positive, default=60, metavar="SECONDS", help="between two saves (default 60)")
     add("--probabilities", action="store_true", help="follow each label with each known class's probability")
     add("--copy", type=values.listed(str), default=(), metavar="COL,..", help="put these columns first, with a header")
-    add("--half-life", type=values.positive, **unless_given, help="rows, of the fading average (default 1000)")
-    add("--max-features", type=values.at_least(1), **unless_given, help="that the model keeps (default 1048576)")
+    add("--half-life", type=values.positive, **unless_given, help="rows until old weights count half (default 1000)")
+    add("--max-features", type=values.at_least(1), **unless_given, help="the most to keep (default 1048576)")
 
 
 def _tagger(parser: Any) -> None:
@@ -141,7 +141,7 @@ def _tagger(parser: Any) -> None:
     add("--keep", **columns, help="use these other columns as features too")
     add("--segment", action="store_true", help="learn to cut text into words, from CoNLL-U or lines of spaced words")
     add("--max-iter", type=values.at_least(1), metavar="N", **unless_given, help="passes (default 10)")
-    add("--margin", type=float, metavar="X", **unless_given, help="for each wrong tag (default: automatic)")
+    add("--margin", type=float, metavar="X", **unless_given, help="added to each wrong tag's score in training")
     add("--seed", type=values.at_least(0), metavar="N", **unless_given, help="of the sentences' order (default 0)")
     add("--warm-start", dest="start_from", metavar="MODEL", help="go on training a saved tagger")
     add("--encoding", metavar="NAME", **unless_given, help="such as utf-8 or latin-1")
@@ -201,7 +201,7 @@ _COMMANDS = {
         "measure a model on labelled rows", "MODEL DATA...", _evaluate, ["evaluate model.json test.csv"]
     ),
     "explain": _Command(
-        "tell which columns and words a model goes by",
+        "tell which columns and words a model depends on",
         "MODEL DATA...",
         _explain,
         ["explain model.json customers.csv --plot columns.png", "explain model.json customers.csv --rows 7"],

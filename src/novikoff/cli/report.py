@@ -187,7 +187,7 @@ def _facts(args: Arguments, report: Report) -> Iterator[Fact]:
     yield from _run_facts(report)
     yield from _test_facts(report)
     if columns := _strongest_columns(report):
-        yield "strongest", text.shortened(", ".join(columns), console.width() - 12)
+        yield "important", text.shortened(", then ".join(columns), console.width() - 12)
     if args.bound:
         yield "bound", _bound(report)
     yield "time", _duration(report.seconds)
@@ -236,7 +236,7 @@ def _strongest_columns(report: Report) -> list[str]:
 def _classes(model: Model) -> str:
     room = console.width() - 12
     names = [text.shortened(name, room // 2 - 12) for name in model.classes]
-    if len(names) == 2:
+    if len(names) == 2 and names != ["-1", "1"]:
         return f"{names[0]} (y = -1), {names[1]} (y = +1)"
     listings = (text.listing(names, most) for most in range(8, 0, -1))
     return next((listing for listing in listings if len(listing) <= room), f"{len(names):,}")

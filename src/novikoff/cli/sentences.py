@@ -10,12 +10,12 @@ from typing import Any
 from novikoff.base.errors import InputError
 from novikoff.cli import console
 from novikoff.cli.arguments import Arguments
-from novikoff.tables.reading.live import TooFewLines, open_as_it_comes
+from novikoff.tables.reading.live import LivePipe, TooFewLines, open_as_it_comes
 from novikoff.tables.reading.source import Source
 from novikoff.tagging import files, layouts, segmenting
 from novikoff.tagging.features import Templated
 from novikoff.tagging.figures import TagFigures
-from novikoff.tagging.files import CONLLU, WORDS, Layout, Sentence
+from novikoff.tagging.files import CONLLU, SLASHES, WORDS, Layout, Sentence
 from novikoff.tagging.layouts import Sample
 from novikoff.tagging.sentences import Sentences
 from novikoff.tagging.tagger import Tagger
@@ -28,6 +28,7 @@ class SentenceFile:
     def __init__(
         self, args: Arguments, path: str, layout_of: Callable[[Sample], Layout], is_live: bool = False
     ) -> None:
+        """`layout_of` may raise `TooFewLines` for a sample that `may_grow`."""
         self._options = console.reading_options(args)
         self._layout_of = layout_of
         if is_live:
@@ -39,8 +40,9 @@ class SentenceFile:
         self._source = source
         self.name = source.name
         self._encoding = self._options.encoding or source.detect_encoding()
-        sample = Sample(next(source.blocks(self._encoding, _BLOCK), ""), source.name)
-        if all(line.startswith("# ") for line in sample.lines) and getattr(source, "may_wait", False):
+        may_grow = isinstance(source, LivePipe) and source.may_wait
+        sample = Sample(next(source.blocks(self._encoding, _BLOCK), ""), source.name, may_grow)
+        if may_grow and all(line.startswith("# ") for line in sample.lines):
             raise TooFewLines(f"{source.name} has no tokens yet.")
         self.layout = self._layout_of(sample)
 
@@ -73,7 +75,8 @@ def of_words(sample: Sample) -> Layout:
     if sample.is_conllu:
         return Layout(CONLLU, True, sample.width, (1,), None, True)
     if sample.has_tabs or layouts.looks_tagged(sample):
-        return layouts.layout_for_training(sample, None, (), ())._replace(inputs=(int(sample.is_numbered),))
+        layout = layouts.layout_for_training(sample, None, (), ())
+        return layout._replace(inputs=layout.inputs[:1])
     return Layout(WORDS)
 
 
@@ -89,6 +92,9 @@ def for_a_model(args: Arguments, path: str, tagger: Tagger, is_live: bool = Fals
         return SentenceFile(args, path, _of_raw_text if args.command == "predict" else of_words, is_live)
 
     def layout_of(sample: Sample) -> Layout:
+        knows_columns = tagger.layout is None or tagger.layout.kind != SLASHES
+        if knows_columns and sample.may_grow and sample.width == 1 and not sample.is_a_list_of_words:
+            raise TooFewLines(f"{sample.name} may hold one word or one sentence on each line.")
         layout = layouts.layout_for_a_model(sample, tagger.layout, features.columns, tagger.tags)
         return layout if "label" not in args else layout._replace(label=layouts.place_of(args.label, layout))
 
@@ -97,6 +103,7 @@ def for_a_model(args: Arguments, path: str, tagger: Tagger, is_live: bool = Fals
 
 def tested_on(args: Arguments, paths: list[str], tagger: Tagger) -> TagFigures:
     opened = [for_a_model(args, path, tagger) for path in paths]
+    console.note(args, *(f"Read {file.name} as {file.layout.description()}." for file in opened))
     if tagger.cuts_text:
         figures = segmenting.figures_on(tagger, chain.from_iterable(file.all_tokens() for file in opened))
     else:

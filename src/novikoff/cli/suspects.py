@@ -17,5 +17,6 @@ def run(args: Arguments) -> None:
         console.print_json({"rows": found[top] + 1, "lines": dataset.lines[found[top]], **facts})
         return
     doubted = int((found.scores < 0).sum())
-    print(f"Models that did not train on them prefer another class for {doubted:,} of {len(found):,} rows.\n")
+    print(f"{doubted:,} of {len(found):,} rows may have a wrong label.")
+    print("For each, a model that was trained without that row predicts another class.\n")
     print(text.table(*found.table(args.top or SHOWN, dataset.lines)))

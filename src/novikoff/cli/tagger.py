@@ -51,6 +51,11 @@ def _read(args: Arguments, tagger: Tagger) -> tuple[Sentences, list[Any]]:
         words = [own for file in opened for own in file.all_tokens()]
         if max(map(len, words), default=0) < 2:
             raise InputError(f"{opened[0].name} shows no cuts. Put a space between each two words, or give CoNLL-U.")
+        all_words = [*chain.from_iterable(words)]
+        if max(map(len, all_words)) < 2:
+            raise InputError(f"{opened[0].name} has no word of two characters. Put whole words, with spaces between.")
+        if "".join(all_words).count("|") > len(all_words):
+            raise InputError(f"{opened[0].name} seems to have bars between its words. Put spaces there instead.")
         return segmenting.as_characters(words)
     tokens, tags = zip(*(file.tokens_and_tags() for file in opened), strict=True)
     all_tags = [tag for in_a_file in tags for own in in_a_file for tag in own]

@@ -26,7 +26,7 @@ def lines(model: Model) -> Iterator[str]:
         yield f"Predictions come from the {learner.combination}. The last weights:"
     vectors = list(_as_vectors(model)) if model.width <= _MOST_IN_A_VECTOR and learner.vectors <= _MOST_LINES else []
     fits = all(len(line) <= console.width() for line in vectors)
-    if vectors and fits and not (_has_names(model) and (learner.vectors > 1 or model.width > 4)):
+    if vectors and fits and not (model.inputs.has_names and (learner.vectors > 1 or model.width > 4)):
         yield from vectors
     elif (learner.vectors + 2) * _NUMBER_WIDTH <= console.width() and not model.inputs.groups:
         yield "\n" + _as_table(model)
@@ -34,12 +34,8 @@ def lines(model: Model) -> Iterator[str]:
         yield "\n" + _strongest_by_class(model)
 
 
-def _has_names(model: Model) -> bool:
-    return model.inputs.encoding is not None and model.inputs.encoding.has_header
-
-
 def _as_vectors(model: Model) -> Iterator[str]:
-    if _has_names(model):
+    if model.inputs.has_names:
         yield text.printable(f"x = ({', '.join(model.names_of(np.arange(model.width)))})")
     linear = model.linear
     for name, weights, bias in zip(model.classes, linear.weights, linear.bias, strict=False):
@@ -76,7 +72,7 @@ def _as_table(model: Model) -> str:
         for feature, name in zip(chosen, model.names_of(chosen), strict=True)
     ]
     body.append(["b", *(text.number(bias, 7) for bias in linear.bias)])
-    title = f"strongest of {model.width:,} features" if model.width > _MOST_LINES else "feature"
+    title = f"{_MOST_LINES} of the {model.width:,} features" if model.width > _MOST_LINES else "feature"
     classes = [text.shortened(name, _NUMBER_WIDTH - 2) for name in model.classes] if vectors > 1 else ["w"]
     return text.table([title, *classes], body)
 

@@ -23,6 +23,7 @@ from novikoff.linear.samples import row_weights, samples_from
 from novikoff.proofs import Separability
 from novikoff.tables.encoding.inputs import Inputs, first_rows
 from novikoff.tables.encoding.notes import giveaways
+from novikoff.tables.encoding.roles import is_an_id
 from novikoff.training import batches
 from novikoff.training.fitting import Start
 from novikoff.training.learner import Learner
@@ -146,13 +147,12 @@ class BasePerceptron(ClassifierMixin, BaseEstimator):
         settings = self.settings
         start = Start(coef_init, intercept_init)
         if start.is_zero and self.warm_start and (previous := self.__dict__.get("_model")):
-            previous = batches.with_new_values(previous, previous.inputs.cells_in(X))
+            previous, rows = self._rows_to_go_on_with(X, previous)
             start = Start(model=previous)
-            rows = inputs.later_rows(X, previous, self)
             known = previous.inputs
             notes = self.notes_
         else:
-            rows, known, notes = _first_rows(X, self.variant.has_curves)
+            rows, known, notes = self._first_rows(X)
         y = inputs.labels(y)
         if start.model is not None and classes is None:
             classes = batches.classes_after(start.model, as_labels(y, rows.shape[0]))
@@ -182,20 +182,35 @@ class BasePerceptron(ClassifierMixin, BaseEstimator):
             own["_batch_settings"] = settings
         settings = own["_batch_settings"]
         if (model := own.get("_model")) is None:
-            rows, known, notes = _first_rows(X, self.variant.has_curves)
+            rows, known, notes = self._first_rows(X)
             y = as_labels(inputs.labels(y), rows.shape[0])
             with threads.limited_to(settings.n_jobs):
                 self.model_ = first_batch(settings, rows, y, classes, sample_weight, known)
             self._notes = notes
             return self
-        if model.inputs.encoding is not None:
-            model = batches.with_new_values(model, model.inputs.cells_in(X))
-        rows = inputs.later_rows(X, model, self)
+        model, rows = self._rows_to_go_on_with(X, model)
         y = as_labels(inputs.labels(y), rows.shape[0])
         own["_model"] = self._within_n_jobs(rows, next_batch, model, settings, rows, y, classes, sample_weight)
         if model.inputs.encoding is not None and model.inputs.encoding.label is not None:
             self.n_features_in_ = model.width
         return self
+
+    def _first_rows(self, X: Any) -> tuple[Matrix, Inputs, list[str]]:
+        with threads.own_limited_to(self.n_jobs):
+            rows, known, notes, _ = first_rows(X, inputs.checked, self.variant.has_curves)
+        for name in filter(is_an_id, known.names_of_numbers):
+            advice = "If it only identifies the rows, leave it out."
+            warnings.warn(f"The column {name!r} is taken as a number. {advice}", DataWarning, stacklevel=3)
+        return rows, known, [worded(note) for note in notes]
+
+    def _rows_to_go_on_with(self, X: Any, model: Model) -> tuple[Model, Matrix]:
+        """And the model, with a feature for each of their new categories and words."""
+        if type(X) is not np.ndarray:
+            if keys := model.inputs.new_keys_in(X):
+                problem = f"The model has no column {text.listing(map(repr, keys))}, so that is not learned."
+                warnings.warn(text.printable(f"{problem} Fit it afresh to add a column."), DataWarning, stacklevel=3)
+            model = batches.with_new_values(model, model.inputs.cells_in(X))
+        return model, inputs.later_rows(X, model, self)
 
     def _within_n_jobs(self, rows: Matrix, work: Any, *arguments: Any) -> Any:
         if self.n_jobs is None or (cells(rows) < _ONE_THREAD_CELLS and self.model_.learner.is_linear):
@@ -333,11 +348,6 @@ class BasePerceptron(ClassifierMixin, BaseEstimator):
     def separability_(self) -> Separability | None:
         """The proof that training looked for, or None if it needed none."""
         return self.model_.proof
-
-
-def _first_rows(X: Any, keeps_gaps: bool) -> tuple[Matrix, Inputs, list[str]]:
-    rows, known, notes, _ = first_rows(X, inputs.checked, keeps_gaps)
-    return rows, known, [worded(note) for note in notes]
 
 
 class _PassPrinter:

@@ -26,6 +26,8 @@ def explain(model: Any, X: Any = ()) -> Any:
         return OnlineExplanation(model, _as_dicts(X))
     if not isinstance(model, BasePerceptron):
         raise InputError(f"explain takes one of novikoff's estimators, not a {type(model).__name__}.")
+    if isinstance(X, tuple) and not X:
+        raise InputError("explain needs some rows for this model: give X, such as the training rows.")
     return Explanation(model.model_, model.features(X))
 
 

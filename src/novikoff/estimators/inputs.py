@@ -8,7 +8,7 @@ import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_array, column_or_1d
 
-from novikoff.base import text
+from novikoff.base import text, threads
 from novikoff.base.arrays import Labels, Matrix, is_sparse
 from novikoff.base.errors import DataWarning, InputError
 from novikoff.linear.labels import as_labels
@@ -25,7 +25,9 @@ def later_rows(X: Any, model: Model, estimator: BaseEstimator) -> Matrix:
     if type(X) is np.ndarray and X.ndim == 2 and X.shape[1] == model.width and known.feature_names is None:
         return X if X.dtype in FLOATS and X.flags.c_contiguous and len(X) else checked(X)
     events = Events()
-    matrix = known.features_of(X, checked if known.encoding is None else _checked_features, events)
+    check = checked if known.encoding is None else _checked_features
+    with threads.own_limited_to(estimator.n_jobs):
+        matrix = known.features_of(X, check, events)
     name = type(estimator).__name__
     if matrix.shape[1] != model.width:
         raw = "" if known.encoding is None else " It also takes a data frame, or records, of its raw columns."

@@ -140,6 +140,20 @@ class OnUsedColumns(Predictor):
         return self._narrow.scores(self._used.narrow(X))
 
 
+@dataclass
+class Shifted(Predictor):
+    scorer: Predictor
+    shift: Floats
+    class_at_zero = NO_CLASS
+
+    def scores(self, X: Matrix) -> Floats:
+        return self.scorer.scores(X) + self.shift
+
+    @property
+    def terms(self) -> int:
+        return self.scorer.terms
+
+
 def leads_of(scores: Floats, labels: Integers) -> tuple[Floats, Integers]:
     """How far each row's own class is ahead of its best rival, and that rival."""
     if scores.shape[1] == 1:

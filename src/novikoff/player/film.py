@@ -7,7 +7,7 @@ import numpy as np
 
 from novikoff.base import text
 from novikoff.base.arrays import Floats, Integers, blocks, dense, even_fractions
-from novikoff.linear.predictors import leads_of
+from novikoff.linear.predictors import Linear, leads_of
 from novikoff.player.story import Caption, Story
 from novikoff.player.views import Json, Space, places_by_score, rounded
 from novikoff.proofs import Separability
@@ -184,15 +184,17 @@ class Film:
         model = self._model
         slide = _worded(self._story.end()) | {"name": "end", "isAnother": not self._ends_as_the_model}
         X = self._samples.X[self._drawn]
-        slide["wrong"] = np.flatnonzero(model.predictor.classify(X) != self._samples.labels[self._drawn]).tolist()
+        slide["wrong"] = np.flatnonzero(model.decider.classify(X) != self._samples.labels[self._drawn]).tolist()
+        returned = model.as_it_decides
         if self._space is None:
-            across = self._across(model.predictor.scores(X), self._drawn)
+            across = self._across(returned.scores(X), self._drawn)
             return slide | self._lanes(across, np.abs(across).max())
         if not model.learner.is_linear and model.width < 3:
-            return slide | {"regions": self._space.regions(model.predictor.scores(self._space.grid))}
+            return slide | {"regions": self._space.regions(returned.scores(self._space.grid))}
+        plane = returned if isinstance(returned, Linear) else model.linear
         if model.learner.vectors == 1:
-            slide["w"] = rounded(model.linear.weights[0])
-        return slide | {"planes": self._space.planes(model.linear.table)}
+            slide["w"] = rounded(plane.weights[0])
+        return slide | {"planes": self._space.planes(plane.table)}
 
     def band_of(self, proof: Separability) -> Json | None:
         """The widest separator of two classes, whose nearest rows score ±1."""

@@ -189,9 +189,11 @@ class Story:
         model = self.model
         samples = self.trace.samples.only_active()
         rows = len(samples.labels)
-        errors = int((model.predictor.classify(samples.X) != samples.labels).sum())
+        errors = int((model.decider.classify(samples.X) != samples.labels).sum())
         lines = [text.printable(self._word(model.outcome.message(model.asked)))]
         lines.append(f"The model makes {text.count(errors, 'error') if errors else 'no error'} in {rows:,} rows.")
+        if model.goes_by_probability:
+            lines.append("Its labels go by its probabilities, so the boundary is not where the score is 0.")
         weights = self._weights(model.linear.table) if model.learner.is_linear else ""
         if isinstance(model.predictor, KernelSum) and model.learner.vectors == 1:
             weights = f"b = {text.number(model.predictor.bias[0], 7)}"
@@ -265,8 +267,7 @@ class Story:
         ]
 
     def names(self, columns: np.ndarray) -> list[str]:
-        inputs = self.model.inputs
-        if inputs.feature_names or (inputs.encoding is not None and inputs.encoding.has_header):
+        if self.model.inputs.has_names:
             return [text.shortened(name, 30) for name in self.model.names_of(columns, short=True)]
         return [f"x{_subscript(column + 1)}" for column in columns]
 

@@ -40,16 +40,17 @@ def curves(model: Any, ax: Any = None, *, columns: Sequence[str] | None = None) 
             own.spines[["top", "right"]].set_visible(False)
             own.tick_params(labelsize="small")
         if ax is None:
-            _add_headings(axes[0].figure, classes, artists[shown[0].column], len(effects) - len(shown))
+            marks = artists[shown[0].column]
+            _add_headings(axes[0].figure, classes, len(shown[0].parts), marks, len(effects) - len(shown))
     return Drawing(axes, artists)
 
 
 def _named(effects: list[Effect], columns: Sequence[str]) -> list[Effect]:
-    by_name = {effect.column: effect for effect in effects}
+    known = dict.fromkeys(name for effect in effects for name in (effect.part_of or effect.column, effect.column))
     names = [columns] if isinstance(columns, str) else list(columns)
-    if not names or not by_name.keys() >= set(names):
-        raise InputError(f"columns must name some of {text.listing(by_name, 20)}, not {names}.")
-    return [by_name[name] for name in names]
+    if not names or not known.keys() >= set(names):
+        raise InputError(f"columns must name some of {text.listing(known, 20)}, not {names}.")
+    return [effect for name in names for effect in effects if name in (effect.column, effect.part_of)]
 
 
 def _new_axes(count: int) -> list[Any]:
@@ -59,8 +60,10 @@ def _new_axes(count: int) -> list[Any]:
     return [figure.add_subplot(down, across, number + 1) for number in range(count)]
 
 
-def _add_headings(figure: Any, classes: list[Any], marks: list[Any], left_out: int) -> None:
+def _add_headings(figure: Any, classes: list[Any], vectors: int, marks: list[Any], left_out: int) -> None:
     whose = f"for {caption(classes[0])}" if len(classes) == 1 else "of each class"
+    if len(classes) < vectors:
+        whose = f"of the first {len(classes)} of {vectors:,} classes"
     more = f" ({text.count(left_out, 'column')} not shown)" if left_out else ""
     figure.suptitle(f"What each column adds to the score {whose}")
     if len(classes) > 1:
@@ -90,6 +93,8 @@ def _curve(ax: Any, effect: Effect, classes: int, reach: float) -> list[Any]:
     ]
     if count > 8 and np.ptp(knots) > _LONG_TAIL * np.ptp(knots[2:-3]):
         ax.set_xscale("symlog", linthresh=10 ** np.ceil(np.log10(np.abs(knots[knots != 0]).min())))
+        if np.count_nonzero((ax.get_xticks() >= knots[0]) & (ax.get_xticks() <= knots[-1])) < 2:
+            ax.set_xticks(knots[[0, count // 2, -1]])
         ax.xaxis.set_major_formatter(lambda value, _: text.number(value, 3))
     # Each knot's rows are spread over the stretch that is nearest to it.
     on_screen = ax.xaxis.get_transform().transform(knots)

@@ -87,8 +87,7 @@ class Frames:
         return scene, self._story.proof(proof)
 
     def _end(self, ax: Any, afters: list[Any]) -> tuple[Scene, Caption]:
-        model = self._story.model
-        returned = model.linear if model.learner.is_linear else model.predictor
+        returned = self._story.model.as_it_decides
         scene = self._new_scene(ax, returned, afters)
         scene.draw_boundary(returned)
         return scene, self._story.end()

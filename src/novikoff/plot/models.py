@@ -10,7 +10,6 @@ from novikoff.base.arrays import Floats, Labels, Matrix, dense
 from novikoff.base.errors import InputError
 from novikoff.linear.curves import Curves
 from novikoff.linear.predictors import Linear, Predictor
-from novikoff.linear.probabilities import ByProbability
 from novikoff.linear.samples import as_matrix
 from novikoff.loops.state import NO_CLASS
 from novikoff.training.model import Model
@@ -52,38 +51,13 @@ def _ours(core: Model, X: Matrix) -> Drawable:
         name += f", {settings.kernel} kernel"
     if core.goes_by_probability:
         name += ", with b moved to its decision"
-    inputs = core.inputs
     if isinstance(core.predictor, Curves):  # a row needs a place, so a gap is drawn at the mean
         means = core.predictor.basis.knots.means
         X = X.copy()
         values, features = (X, np.arange(X.shape[1])) if isinstance(X, np.ndarray) else (X.data, X.indices)
         np.copyto(values, means[features], where=np.isnan(values))
-    has_names = inputs.feature_names or (inputs.encoding is not None and inputs.encoding.has_header)
-    names = core.names_of(np.arange(core.width)) if has_names and core.width <= 3 else None
-    return Drawable(name, _as_it_decides(core), core.classes, X, names, core)
-
-
-def _as_it_decides(core: Model) -> Predictor:
-    """The boundary is drawn where the label changes, which a threshold moves away from a score of 0."""
-    if not isinstance(core.decider, ByProbability):
-        return core.linear if core.learner.is_linear else core.predictor
-    if core.learner.is_linear:
-        return Linear(core.linear.weights, core.linear.bias + core.decider.shift)
-    return _Shifted(core.predictor, core.decider.shift)
-
-
-@dataclass
-class _Shifted(Predictor):
-    scorer: Predictor
-    shift: Floats
-    class_at_zero = NO_CLASS
-
-    def scores(self, X: Matrix) -> Floats:
-        return self.scorer.scores(X) + self.shift
-
-    @property
-    def terms(self) -> int:
-        return self.scorer.terms
+    names = core.names_of(np.arange(core.width)) if core.inputs.has_names and core.width <= 3 else None
+    return Drawable(name, core.as_it_decides, core.classes, X, names, core)
 
 
 def _plane(w: Any, b: Any, width: int) -> Linear:

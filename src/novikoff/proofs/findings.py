@@ -49,11 +49,12 @@ class Removal:
 
     def facts(self, first: int = 0, lines: Integers | None = None) -> list[list[str]]:
         """Rows count from `first`."""
-        verdict = "proved the fewest" if self.proved else f"at least {self.lower_bound:,} must go"
+        verdict = "no smaller number works" if self.proved else f"at least {self.lower_bound:,} must go"
         facts = [["to remove", f"{text.count(len(self.rows), 'row')}; {verdict}"]]
         if len(self.rows):
-            facts.append([f"rows, from {first}", text.listing(self.rows + first, 15)])
-        if len(self.rows) and lines is not None:
+            name = "which rows" if first else "which, from 0"
+            facts.append([name, text.listing(self.rows + first, 15)])
+        if lines is not None and (lines[self.rows] != self.rows + first).any():
             facts.append(["lines", text.listing(lines[self.rows], 15)])
         return facts
 

@@ -56,14 +56,14 @@ def _certainty_facts(proof: "Separability") -> list[list[str]]:
     if rows is None or not len(rows):
         return [["quasi-separated rows", "none" if rows is not None else f"unknown. {proof.certain_reason}"]]
     facts = [
-        ["quasi-separated rows", f"{len(rows):,}: {text.listing(rows + 1, 13)}"],
+        ["quasi-separated rows", f"{text.count(len(rows), 'row')}: {text.listing(rows + 1, 13)}"],
         ["", "one plane gets these rows strictly right, and no row wrong; they do not cause the conflict"],
-        ["by the columns", text.listing(proof.certain_columns or ["none: the bias alone"])],
+        ["its columns", text.listing(proof.certain_columns or ["none: the bias alone"])],
     ]
     if len(proof.classes) == 2:
         weights = np.asarray(proof.certain_coef)
         bias = text.number(np.asarray(proof.certain_intercept).item(), 5)
-        facts.append(["their direction", f"w = {text.vector(weights[weights != 0], 5, 8)}, b = {bias}"])
+        facts.append(["that plane", f"w = {text.vector(weights[weights != 0], 5, 8)}, b = {bias}"])
     return [*facts, ["meaning", "quasi-complete separation: logistic regression's weights grow without limit"]]
 
 
@@ -88,7 +88,7 @@ def _separator_facts(proof: "Separability") -> list[list[str]]:
 def conflict_table(proof: "Separability", lines: Integers | None = None) -> TextTable:
     conflict = proof.conflict
     columns: dict[str, Any] = {"row": conflict.rows + 1}
-    if lines is not None:
+    if lines is not None and (lines[conflict.rows] != conflict.rows + 1).any():
         columns["line"] = lines[conflict.rows]
     columns["class"] = conflict.labels
     if conflict.class_count > 2:

@@ -39,6 +39,8 @@ def document_of(tagger: Tagger) -> Document:
             "columns": features.columns,
             "entries": deflated(features.entries.T),
         }
+    if isinstance(features, OwnFeatures):
+        document |= {"scaled": list(features.scales), "scales": pack(np.array([*features.scales.values()]))}
     return document
 
 
@@ -72,7 +74,10 @@ def _features(saved: Parts) -> Features:
     strings = saved.texts("strings")
     require(len(set(strings)) == len(strings), "list of strings")
     if not saved.has("templates"):
-        return OwnFeatures(strings)
+        scaled = saved.texts("scaled") if saved.has("scaled") else []
+        scales = saved.floats("scales", len(scaled)).tolist() if scaled else []
+        require(min(scales, default=1) >= 1, "list of scales")
+        return OwnFeatures(strings, dict(zip(scaled, scales, strict=True)))
     templates = saved.texts("templates")
     entries = saved.inflated("entries", below=max(len(strings), len(templates))).reshape(1 + PARTS, -1).T
     require(tuple(strings[:2]) == OUTSIDE and 0 < len(templates) < 1000, "list of templates")

@@ -9,7 +9,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from novikoff.base.arrays import Integers
+from novikoff.base.arrays import Floats, Integers
 from novikoff.base.errors import InputError
 from novikoff.loops import tagging as loops
 from novikoff.loops.running import Loop
@@ -24,6 +24,8 @@ OUTSIDE = ("(before the start)", "(after the end)")  # the first two strings; se
 _FIND_FEATURES = Loop(loops.find_features)
 _NO_ENTRIES = np.zeros((0, 1 + PARTS), np.int32)
 _LARGEST = 1e30
+_UNSCALED = 5.0  # the largest value of a feature that is taken as it is
+_TOKENS_TO_TELL = 3
 
 
 class Features:
@@ -53,14 +55,18 @@ class Features:
         return np.fromiter(map(self.strings.get, strings, repeat(UNKNOWN)), np.int32, len(strings))
 
 
-def for_tokens_like(token: Any) -> Features:
-    is_a_list_of_features = isinstance(token, list) and any(part == "bias" or "=" in str(part)[1:] for part in token)
-    if isinstance(token, Mapping | set) or is_a_list_of_features:
+def for_tokens_like(tokens: list[Any]) -> Features:
+    token = tokens[0]
+    if isinstance(token, Mapping | set) or all(map(_is_a_list_of_features, tokens[:_TOKENS_TO_TELL])):
         return OwnFeatures(())
     columns = len(token) if isinstance(token, tuple | list) else 1
     if not 1 <= columns <= MAX_COLUMNS:
         raise InputError(f"A token may have from 1 to {MAX_COLUMNS} columns, not {columns}. For more, use a dict.")
     return Templated(templates.for_columns(columns), columns)
+
+
+def _is_a_list_of_features(token: Any) -> bool:
+    return isinstance(token, list) and any(part == "bias" or "=" in str(part)[1:] for part in token)
 
 
 def _distinct(items: Iterable[Any], size: int) -> tuple[list[Any], Integers]:
@@ -167,6 +173,10 @@ class Templated(Features):
 class OwnFeatures(Features):
     """As in sklearn-crfsuite: a text value is the feature key:value, and a number is the value of the feature key."""
 
+    def __init__(self, strings: Iterable[str], scales: dict[str, float] | None = None) -> None:
+        super().__init__(strings)
+        self.scales = scales or {}  # a large number would swamp the other features, so it is divided by its first peak
+
     def __len__(self) -> int:
         return len(self.strings)
 
@@ -179,18 +189,27 @@ class OwnFeatures(Features):
             items, numbers = _distinct(chain.from_iterable(tokens), -1)
         names = [f"{key}:{value}" if isinstance(value, str) else str(key) for key, value in items]
         values = np.array([_value_of(*item) for item in items], np.float64)
+        if grows:
+            self._learn_scales(names, values)
+        if self.scales:
+            values /= [self.scales.get(name, 1.0) for name in names]
         features = np.where(values != 0, self._numbers(names, grows), UNKNOWN).astype(np.int32)[numbers]
         is_kept = features != UNKNOWN
         starts = np.append(0, is_kept.cumsum())[np.cumsum([0, *map(len, tokens)])]
         are_all_1 = np.isin(values, (0, 1)).all()
         return Tokens(features[is_kept], NOTHING if are_all_1 else values[numbers[is_kept]], starts, sentences.starts)
 
+    def _learn_scales(self, names: list[str], values: Floats) -> None:
+        for place in np.flatnonzero(np.abs(values) > _UNSCALED).tolist():
+            if (name := names[place]) not in self.strings:
+                self.scales[name] = max(self.scales.get(name, 0.0), abs(float(values[place])))
+
     def names_of(self, features: Integers) -> list[str]:
         strings = list(self.strings)
         return [strings[feature] for feature in features.tolist()]
 
     def only(self, features: Integers) -> Self:
-        return type(self)(self.names_of(features))
+        return type(self)(self.names_of(features), self.scales.copy())
 
 
 def _flattened(token: Any, prefix: str, sentences: Sentences, place: int) -> Iterator[tuple[str, Any]]:

@@ -13,6 +13,8 @@ CONLLU, COLUMNS, SLASHES, WORDS = "CoNLL-U", "columns", "word/TAG lines", "lines
 CONLLU_NAMES = ("ID", "FORM", "LEMMA", "UPOS", "XPOS", "FEATS", "HEAD", "DEPREL", "DEPS", "MISC")
 NUMBER = re.compile(r"\d+([-.]\d+)?")
 REMARK = re.compile(r"#+ ?[\w.-]+( [\w.-]+)? = |#+ (newdoc|newpar)\b|#(begin|end) document")
+_NAME = r"(?:words?|tokens?|form|lemma|tags?|labels?|u?pos|ner|chunk|(?:\w+_)?id)"
+HEADER = re.compile(rf"{_NAME}(?:[ \t]+{_NAME})+\s*", re.IGNORECASE)
 FIELD = re.compile("[^ \t]+")
 
 
@@ -83,6 +85,8 @@ def sentences_in(blocks: Iterable[str], layout: Layout, name: str) -> Iterator[l
         for line in block.split("\n")[:-1]:
             number += 1
             sentence.lines.append(line)
+            if number == 1 and not is_one_to_a_line and HEADER.fullmatch(line):
+                continue
             try:
                 is_over = (
                     _take_a_sentence(sentence, line, layout)
@@ -120,14 +124,8 @@ def _take_a_token(sentence: Sentence, line: str, layout: Layout) -> bool:
     if is_a_break(line):
         return bool(sentence.fields)
     fields = fields_of(line, layout.has_tabs)
-    if line[0] == "#":
-        is_spaced_remark = line[1:2] == " " and not layout.has_tabs and REMARK.match(line)
-        is_no_hashtag = (
-            line[1:2] in " #" or (layout.has_tabs and " " in line and "\t" not in line) or REMARK.match(line)
-        )
-        may_be_a_remark = is_no_hashtag and (not sentence.fields or line.startswith("#end"))
-        if layout.is_numbered or is_spaced_remark or (may_be_a_remark and len(fields) != layout.width):
-            return False
+    if line[0] == "#" and _is_a_remark(line, layout, len(fields), is_within_a_sentence=bool(sentence.fields)):
+        return False
     if len(fields) != layout.width:
         raise InputError(f"it has {text.count(len(fields), 'column')}, but the other lines have {layout.width}.")
     if layout.is_numbered and not fields[0].isdecimal():
@@ -137,6 +135,19 @@ def _take_a_token(sentence: Sentence, line: str, layout: Layout) -> bool:
     sentence.places.append(len(sentence.lines) - 1)
     sentence.fields.append(fields)
     return False
+
+
+def _is_a_remark(line: str, layout: Layout, width: int, is_within_a_sentence: bool) -> bool:
+    """Of a line that starts with #, as a token may too."""
+    if layout.is_numbered:
+        return True
+    has_the_form = REMARK.match(line) is not None
+    if has_the_form and line[1:2] == " " and not layout.has_tabs:
+        return True
+    if width == layout.width or (is_within_a_sentence and not line.startswith("#end")):
+        return False
+    is_prose = layout.has_tabs and " " in line and "\t" not in line
+    return has_the_form or is_prose or line[1:2] in ("", " ", "#")
 
 
 def written_back(sentence: Sentence, tags: Sequence[Any], layout: Layout) -> str:

@@ -11,6 +11,7 @@ from novikoff.tagging.files import (
     CONLLU,
     CONLLU_NAMES,
     FIELD,
+    HEADER,
     NUMBER,
     REMARK,
     SLASHES,
@@ -22,15 +23,19 @@ from novikoff.tagging.files import (
 from novikoff.tagging.schemes import mark_spans
 
 _SAMPLE_LINES = 20_000
+_ROWS_TO_TELL = 20
+_WORDS_FOR_A_TAG = 10  # different ones
 _BLANKS = frozenset(("-", "_", "", "-X-"))
 
 
 class Sample:
     """The first lines of a file, from which its layout is told."""
 
-    def __init__(self, head: str, name: str) -> None:
+    def __init__(self, head: str, name: str, may_grow: bool = False) -> None:
         self.name = name
+        self.may_grow = may_grow  # they are all that a pipe has sent so far
         lines = head.split("\n")[:-1][:_SAMPLE_LINES]
+        lines = lines[1:] if lines and HEADER.fullmatch(lines[0]) else lines
         self.lines = [line for line in lines if not is_a_break(line) and not REMARK.match(line)]
         plain = [line for line in self.lines if not line.startswith("#")] or self.lines
         self.has_tabs = 2 * sum("\t" in line.strip() for line in plain) > len(plain)
@@ -48,6 +53,11 @@ class Sample:
     @property
     def is_conllu(self) -> bool:
         return self.is_numbered and self.has_tabs and self.width == len(CONLLU_NAMES)
+
+    @property
+    def is_a_list_of_words(self) -> bool:
+        """One to a line, with a blank line after each sentence."""
+        return self.width == 1 and len(self.rows) > self.breaks > 0
 
     @property
     def slashes(self) -> int:
@@ -102,29 +112,49 @@ def layout_for_training(sample: Sample, label: str | None, ignored: Sequence[str
     elif sample.slashes:
         layout = Layout(SLASHES, width=sample.slashes, label=sample.slashes - 1)
     elif sample.width > 1 + sample.is_numbered and (sample.is_even or sample.has_tabs or sample.breaks):
-        word = int(sample.is_numbered)
-        layout = Layout(
-            COLUMNS, sample.has_tabs, sample.width, (word,), _likely_label(sample, word), sample.is_numbered
-        )
+        word = _likely_word(sample)
+        tag = _likely_label(sample, word)
+        layout = Layout(COLUMNS, sample.has_tabs, sample.width, (word,), tag, sample.is_numbered)
     else:
         ways = "Give a token and its tag on each line, with a blank line after each sentence, or lines of word/TAG."
         raise InputError(
             f"{sample.name} has no tags. {ways} To learn to cut text into words, give ", Option("segment"), "."
         )
     word = layout.inputs[0]
+    assert layout.label is not None
     tag = layout.label if label is None else place_of(label, layout)
-    assert tag is not None
-    if tag <= word:
-        raise InputError(f"The tags must come after the words, which are in {layout.name_of(word)}.")
+    if tag == word and layout.kind == COLUMNS and layout.width == 2:
+        word = 1 - tag
+    if tag == word:
+        raise InputError(f"The tags cannot be in {layout.name_of(word)}, which holds the words.")
     between = [] if layout.kind == CONLLU else range(word + 1, tag)
     others = {place for place in between if layout.kind == SLASHES or not _BLANKS.issuperset(sample.column(place))}
     others = (others | {place_of(name, layout) for name in kept}) - {place_of(name, layout) for name in ignored}
     return layout._replace(inputs=(word, *sorted(others - {word, tag})), label=tag)
 
 
+def _likely_word(sample: Sample) -> int:
+    """The first column that holds neither numbers of tokens, nor names of sentences, nor tags."""
+    columns = [sample.column(place) for place in range(sample.width)]
+    variety = max(len(set(cells)) for cells in columns)
+    for place in range(sample.is_numbered, sample.width):
+        cells = columns[place]
+        runs = len([*groupby(cells)])
+        is_an_id = len(cells) >= _ROWS_TO_TELL and 3 * runs < len(cells) and runs == len(set(cells))
+        if is_an_id and runs > 1 and not sample.breaks:
+            raise InputError(
+                f"Column {place + 1} of {sample.name} seems to name the sentences. Put a blank line after each one."
+            )
+        are_numbers = all(map(str.isdecimal, cells)) and _count_up([[cell] for cell in cells]) and place > 0
+        are_tags = sample.has_spans_in(place) or _WORDS_FOR_A_TAG * len(set(cells)) < variety
+        if not (is_an_id or are_numbers or are_tags):
+            return place
+    return int(sample.is_numbered)
+
+
 def _likely_label(sample: Sample, word: int) -> int:
     """The last column that is mostly filled."""
-    places = range(sample.width - 1, word, -1)
+    places = range(sample.width - 1, word, -1) or range(word - 1, -1, -1)
     filled = [place for place in places if 2 * sum(cell in _BLANKS for cell in sample.column(place)) < len(sample.rows)]
     return (filled or places)[0]
 
@@ -163,21 +193,29 @@ def layout_for_a_model(sample: Sample, trained: Layout | None, columns: int, tag
 def _in_columns(sample: Sample, trained: Layout | None, columns: int, known: set[str]) -> Layout | None:
     """None if the lines are more likely whole sentences."""
     layout = Layout(COLUMNS, sample.has_tabs, sample.width, is_numbered=sample.is_numbered)
-    is_a_table = (
-        sample.has_tabs or sample.has_remarks or (sample.width == 1 and len(sample.rows) > sample.breaks + 1 > 1)
-    )
+    is_a_table = sample.has_tabs or sample.has_remarks or sample.is_a_list_of_words
     inputs = tuple(range(sample.is_numbered, sample.is_numbered + columns))
     if trained is not None and (trained.kind, trained.is_numbered) == (COLUMNS, sample.is_numbered):
         assert trained.label is not None
-        if sample.width == trained.width and _are_among(known | _BLANKS, sample.column(trained.label)):
+        if sample.width == trained.width and _has_tags_in(sample, trained.label, known | _BLANKS):
             return layout._replace(inputs=trained.inputs, label=trained.label)
         inputs = trained.inputs if sample.width > max(trained.inputs) else inputs
-    later = range(sample.width - 1, inputs[-1], -1)
-    label = next((place for place in later if _are_among(known, sample.column(place))), None)
+    may_be_a_sentence = not is_a_table and len(sample.rows) < 3 and sample.width > columns + 1
+    later = () if may_be_a_sentence else range(sample.width - 1, inputs[-1], -1)
+    label = next((place for place in later if _has_tags_in(sample, place, known)), None)
     has_just_the_inputs = columns > 1 and sample.width == inputs[-1] + 1
     if sample.width > inputs[-1] and (label is not None or (sample.is_even and (is_a_table or has_just_the_inputs))):
         return layout._replace(inputs=inputs, label=label)
     return None
+
+
+def _has_tags_in(sample: Sample, place: int, known: set[str]) -> bool:
+    """A full stop is a tag in some sets. But it also ends a line of words, so it is no evidence."""
+    cells = sample.column(place)
+    if sample.has_tabs:
+        return _are_among(known, cells)
+    telling = [cell for cell in cells if cell in _BLANKS or any(map(str.isalnum, cell))]
+    return 2 * len(sample.rows) > len(sample.lines) and _are_among(known, cells) and _are_among(known, telling)
 
 
 def _are_among(known: set[str], cells: list[str]) -> bool:

@@ -1,5 +1,6 @@
 """Cutting unspaced text into words, by tagging each character with its place in its word."""
 
+import re
 from collections.abc import Iterable
 from functools import lru_cache
 from itertools import accumulate, chain, pairwise
@@ -15,6 +16,8 @@ from novikoff.tagging.sentences import MAX_TOKENS, Sentences
 from novikoff.tagging.tagger import Tagger, TaggerSettings
 
 _CONTEXT = 50  # characters, on each side of a stretch of a very long text
+# A flag, or a character with those that change it or are joined to it.
+_EMOJI = re.compile("[\U0001f1e6-\U0001f1ff]{2}|.(?:[\ufe0f\U0001f3fb-\U0001f3ff]|\u200d.)+")
 
 
 def new_segmenter(settings: TaggerSettings) -> Tagger:
@@ -80,7 +83,8 @@ def _beginnings(tagger: Tagger, texts: list[str]) -> list[list[int]]:
 
 
 def _words(text: str, beginnings: list[int], chunks: list[str]) -> list[str]:
-    cuts = sorted({*beginnings, *accumulate(map(len, chunks), initial=0)})
+    within_emoji = {place for emoji in _EMOJI.finditer(text) for place in range(emoji.start() + 1, emoji.end())}
+    cuts = sorted(set(beginnings).difference(within_emoji).union(accumulate(map(len, chunks), initial=0)))
     return [text[start:stop] for start, stop in pairwise(cuts)]
 
 

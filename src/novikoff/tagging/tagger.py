@@ -71,7 +71,7 @@ class Tagger:
         if not tags:
             raise InputError("There are no tokens to learn from.")
         known, pairs, scheme, gold = _settle(self, sentences, tags)
-        features = for_tokens_like(sentences.tokens[0]) if self.features is None else self.features
+        features = for_tokens_like(sentences.tokens) if self.features is None else self.features
         tokens = features.of(sentences, grows=True)
         self.features = features
         self.__dict__.pop("averaged", None)

@@ -13,7 +13,7 @@ from novikoff.linear.curves import Curves
 from novikoff.linear.groups import Group
 from novikoff.linear.labels import positive_among, require_just_two
 from novikoff.linear.narrowing import UsedColumns
-from novikoff.linear.predictors import Linear, OnUsedColumns, Predictor
+from novikoff.linear.predictors import Linear, OnUsedColumns, Predictor, Shifted
 from novikoff.linear.probabilities import ByProbability, Calibration, HeldOut
 from novikoff.proofs import Separability
 from novikoff.tables.encoding.inputs import Inputs
@@ -148,6 +148,15 @@ class Model:
         if self.calibration is None or not self.goes_by_probability:
             return self.predictor
         return ByProbability(self.predictor, self.calibration, self.positive or 0, self.threshold)
+
+    @property
+    def as_it_decides(self) -> Predictor:
+        """For pictures: its scores cross 0 where the label changes, which a threshold moves."""
+        if not isinstance(self.decider, ByProbability):
+            return self.linear if self.learner.is_linear else self.predictor
+        if self.learner.is_linear:
+            return Linear(self.linear.weights, self.linear.bias + self.decider.shift)
+        return Shifted(self.predictor, self.decider.shift)
 
     @property
     def stated_threshold(self) -> float | None:

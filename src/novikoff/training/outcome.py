@@ -10,6 +10,7 @@ from novikoff.base.errors import Message, Option
 from novikoff.base.settings import Settings
 
 Status = Literal["converged", "not_separable", "limit", "early_stop"]
+_DAYS_OF_UPDATES = 1e12
 COUNTLESS = 2.0**63  # updates
 
 
@@ -148,4 +149,5 @@ class Outcome:
         hint: Message = (
             [] if asked.standardize else [", and ", Option("standardize", True), " may make it much shorter"]
         )
-        return [slowly, Option("max_iter", None), " lets it run to the end", *hint, "."]
+        wait = ", which may take days" if (self.mistake_bound or 0) > _DAYS_OF_UPDATES else ""
+        return [slowly, Option("max_iter", None), f" lets it run to the end{wait}", *hint, "."]

@@ -17,6 +17,10 @@ from novikoff.training.outcome import Ending, Outcome
 from novikoff.training.sources import Source
 
 _BOUND_WORK = 10**10
+_ONLY_THE_PLAIN_RULE = (
+    "it covers only the plain rule from a zero start, one mistake at a time, "
+    "with no kernel, margin, weights or standardising"
+)
 
 
 def expected_work(learner: Learner, source: Source) -> float:
@@ -85,7 +89,7 @@ def novikoff_bound(model: Model, samples: Samples) -> tuple[Separability | None,
     if model.outcome.status == "not_separable":
         return None, "the classes are not separable"
     if not bound_applies(model.learner) and not (model.outcome.fell_back and model.outcome.mistake_bound):
-        return None, "it covers only the plain rule from a zero start, with no kernel, margin, weights or standardising"
+        return None, _ONLY_THE_PLAIN_RULE
     proof = _decide_on(model.settings, model.classes, proofs.BUDGET, samples)
     if not proof.separable:
         return None, proof.reason or "the classes are not separable"

@@ -1,6 +1,6 @@
 """From a table in Python to features: at training, and again as the model was trained."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -11,13 +11,14 @@ from novikoff.base.arrays import Flags, Floats, Integers, Matrix
 from novikoff.base.errors import InputError, Message
 from novikoff.linear.groups import Groups
 from novikoff.linear.samples import as_matrix
-from novikoff.tables.encoding import roles
+from novikoff.tables.encoding import records, roles
 from novikoff.tables.encoding.cells import Batch, distinct_names
 from novikoff.tables.encoding.census import Census
 from novikoff.tables.encoding.columns import Category, Column, Events, Number
 from novikoff.tables.encoding.columns.gap_codes import could_be_gap_codes, gap_codes_in
 from novikoff.tables.encoding.encoding import Encoding
 from novikoff.tables.encoding.frames import ORIGIN, Frame, frame_of
+from novikoff.tables.encoding.matching import name_key
 from novikoff.tables.encoding.notes import notes_on
 from novikoff.tables.encoding.numerals import decimal_evidence
 
@@ -38,6 +39,10 @@ class Inputs:
     @property
     def groups(self) -> Groups:
         return () if self.encoding is None else self.encoding.groups
+
+    @property
+    def has_names(self) -> bool:
+        return bool(self.feature_names) or (self.encoding is not None and self.encoding.has_header)
 
     @cached_property
     def of_columns(self) -> Encoding | None:
@@ -82,6 +87,20 @@ class Inputs:
             return check(X)
         matrix = encoding.encode(_batch_of(frame, encoding), events)
         return matrix if frame.rows == 1 else as_matrix(matrix)
+
+    @property
+    def names_of_numbers(self) -> list[str]:
+        if self.encoding is None:
+            return self.feature_names or []
+        return [column.name for column in self.encoding.columns if isinstance(column, Number)]
+
+    def new_keys_in(self, X: Any) -> list[str]:
+        """If X is records."""
+        if self.of_columns is None or not (isinstance(X, list | tuple) and X and isinstance(X[0], Mapping)):
+            return []
+        known = set(map(name_key, self.of_columns.names))
+        keys = records.keys_of(records.flattened(record) for record in X if isinstance(record, Mapping))
+        return [key for key in map(str, keys) if name_key(key) not in known]
 
     def cells_in(self, X: Any) -> list[Batch]:
         """If X is a frame that could bring new categories or words."""

@@ -149,7 +149,7 @@ def _one_pass(shared: Learner, part: Samples, shuffles: int) -> _Totals:
         sums[:] = 0
     history = History()
     if len(part.active):
-        with threads.only_one():
+        with threads.own_limited_to(1):
             learner.open(part, history=history).advance(1)
     change = _flat(learner.state.live) - _flat(shared.state.live)
     timed = learner.state.timed_changes

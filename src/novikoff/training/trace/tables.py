@@ -42,7 +42,9 @@ class Trace(UpdatesAndVisits):
     @property
     def heading(self) -> str:
         """Which run this is, if the model comes from another."""
-        return "The textbook's run, which did not converge and did not give the model:" if self.was_given_up else ""
+        if not self.was_given_up:
+            return ""
+        return "The textbook's run. It did not converge, so the model comes from a second, averaged run."
 
     def to_frame(self, visits: bool = False) -> "pl.DataFrame":
         """A polars frame, at full precision, that starts with step 0. `visits` adds the rows that needed no update."""
@@ -122,7 +124,7 @@ class Trace(UpdatesAndVisits):
         first = broken[0]
         return (
             f"Rounding broke a tie: in pass {visits.passes[first]}, row {visits.rows[first] + 1} "
-            f"is {gaps[first]:.0e} from where a calculation by hand puts it."
+            f"is a tie by hand, but the computer's score is off by {gaps[first]:.0e}."
         )
 
     @property

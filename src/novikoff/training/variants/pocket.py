@@ -10,7 +10,7 @@ from types import MappingProxyType
 import numpy as np
 
 from novikoff.base.arrays import Floats, Integers, Matrix, Records, blocks, cells
-from novikoff.base.threads import only_one
+from novikoff.base.threads import own_limited_to
 from novikoff.linear.predictors import Linear
 from novikoff.linear.runs.run import Observer
 from novikoff.linear.samples import Samples, squared_norms
@@ -46,7 +46,7 @@ class _ErrorCounter(Judge):
         self.note(0, start, self._errors)
 
     def _count_errors(self, table: Floats) -> float:
-        with only_one():  # the matrix library's threads still have the cores
+        with own_limited_to(1):  # the matrix library's threads still have the cores
             predicted = self.learner.plane_for_users(table[:, :-1].copy(), table[:, -1].copy()).classify(self.X)
         return float((self._row_weights * (predicted != self._labels)).sum(dtype=np.float64))
 
