@@ -5,10 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from novikoff.base import text
 from novikoff.base.arrays import Floats
 from novikoff.base.errors import InputError
 from novikoff.linear.curves import Curves, values_of
-from novikoff.loops.curves import GAP, NO_CURVE
+from novikoff.loops.curves import GAP, GREATEST, LEAST, NO_CURVE
 from novikoff.tables.encoding.calendar import DAY
 from novikoff.tables.encoding.columns import Category, Words
 from novikoff.tables.encoding.columns.date import CYCLES, Date
@@ -94,7 +95,11 @@ def _of_a_number(name: str, curves: Curves, weights: Floats, feature: int) -> Ef
     if curve == NO_CURVE:
         ends = np.nan_to_num([knots.lows[feature], knots.highs[feature]], posinf=1.0, neginf=0.0)
         way = (knots.means[feature] - ends[0]) / (ends[1] - ends[0])
-        return _centred(name, ends, [], weights[:, [basis.starts[feature]]] * ends, np.array([1 - way, way]))
+        parts = weights[:, [basis.starts[feature]]] * ends
+        shares = np.array([1 - way, way])
+        if basis.tallies[LEAST, feature] == basis.tallies[GREATEST, feature]:  # it is 0 or one other value
+            return _centred(name, np.zeros(0), [text.number(end) for end in ends], parts, shares)
+        return _centred(name, ends, [], parts, shares)
     is_knot = np.isfinite(basis.places[curve])
     is_shown = is_knot.copy()
     is_shown[GAP] = basis.shares[curve, GAP] > 0
