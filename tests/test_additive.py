@@ -221,3 +221,10 @@ def test_a_date_is_drawn_by_its_hour_and_one_row_is_enough_for_importance():
     assert parts[(hours >= 9) & (hours < 17)].min() > parts[(hours < 8) | (hours > 17)].max()
     of_all, of_one = (novikoff.explain(model, rows).importance[0] for rows in (frame, frame[:1]))
     assert of_one == {"column": "when", "importance": pytest.approx(of_all["importance"], rel=0.1)}
+
+
+def test_the_weekday_curve_of_plain_dates_peaks_on_the_models_day():
+    frame = pd.DataFrame({"day": pd.date_range("2022-01-03", periods=700)})
+    model = AdditivePerceptron().fit(frame, frame["day"].dt.day_name() == "Wednesday")
+    days, parts = novikoff.plot.curves(model).artists["day: weekday (1 is Monday)"][0].get_data()
+    assert days[parts.argmax()] == 3

@@ -188,3 +188,24 @@ def test_online_takes_the_options_that_settle_a_column(cli, write):
     memory = novikoff.load("m.json").memory
     assert memory.kinds == {"when": "date dmy"}
     assert memory.rows_with("depth") > 35
+
+
+@pytest.mark.parametrize("prices", [(99, 999), (5, 7, 9, 99), (9.99, 19.99, 29.99, 99.99)])
+def test_online_prices_of_all_nines_still_tell_the_class(prices):
+    assert live_accuracy(OnlinePerceptron(), [({"price": price}, price == prices[-1]) for price in prices * 200]) > 0.98
+
+
+def test_one_short_padded_number_makes_no_online_codes():
+    amounts = [*map(str, np.random.default_rng(0).integers(2000, size=600))]
+    amounts[50] = "05"
+    assert live_accuracy(OnlinePerceptron(), [({"x": amount}, int(amount) > 900) for amount in amounts]) > 0.95
+
+
+def test_what_only_looks_like_a_label_or_a_gap_is_neither(write):
+    rows = [(n % 5, n % 7, "ab"[n % 2]) for n in range(60)]
+    seldom_labelled = "".join(as_json("xzy", [row]) + 2 * as_json("xz", [row[:2]]) for row in rows)
+    later_key = as_json("xzy", rows[:20]) + as_json("xzyw", [(*row, 1) for row in rows])
+    for records in seldom_labelled, later_key:
+        assert set(novikoff.read(write(records)).y) == {"a", "b"}
+    codes = write(lines("xy", *((f"0{n % 2}", "ab"[n % 2]) for n in range(20))))
+    assert novikoff.read(codes, missing="0").feature_names == ["x=00", "x=01"]

@@ -153,3 +153,11 @@ def test_saved_taggers_tag_as_they_did_and_train_on(cli, name):
     path = FIXTURES / "taggers-4" / f"{name}.json"
     assert cli("predict", path, path.with_suffix(".txt")).out == path.with_suffix(".out").read_text(encoding="utf-8")
     assert cli("tagger", path.with_suffix(".out"), "--warm-start", path).code == 0
+
+
+def test_format_4_keeps_a_taggers_scales_and_a_streams_zone():
+    folder = Path(__file__).with_name("fixtures") / "more-models-4"
+    answers = json.loads((folder / "answers.json").read_text())
+    assert novikoff.load(folder / "own_features.json").predict(answers["sentences"]) == answers["tags"]
+    online = novikoff.load(folder / "zone_and_codes.json")
+    assert [online.predict_proba_one(row)["busy"] for row in answers["rows"]] == pytest.approx(answers["busy"])

@@ -239,3 +239,9 @@ def test_figures_and_the_player_show_in_a_real_kernel(monkeypatch):
             kernel.execute_interactive(cell, output_hook=messages.append)
             shown.append({kind for message in messages for kind in message["content"].get("data", ())} - {"text/plain"})
     assert shown == [set(), {"image/png"}, {"image/png"}, {"text/html"}]
+
+
+def test_rows_of_the_second_class_alone_keep_their_class():
+    X = np.arange(10.0).reshape(5, 2) ** 2
+    drawing = plot.separability(novikoff.separability(X, ["b"] * 5, classes=["a", "b"]), X, ["b"] * 5)
+    assert [len(points.get_xdata()) for points in drawing.artists["points"]] == [0, 5]

@@ -343,3 +343,16 @@ def test_the_segmenter_cuts_no_emoji():
     emoji = ["👨\u200d👩\u200d👧", "🇹🇭", "👍🏽"]
     words = Segmenter().fit([["猫", "我", "们们"]] * 3 + [[*"abcdefg"]] * 3).predict(["猫".join(emoji)])[0]
     assert all(any(whole in word for word in words) for whole in emoji)
+
+
+def test_one_wild_count_does_not_silence_its_feature():
+    counts = np.random.default_rng(0).integers(5, size=(200, 8))
+    counts[0, 0] = 1000
+    X = [[{"bias": 1.0, "count": count} for count in own] for own in counts.tolist()]
+    y = (counts > 0).astype(int).tolist()
+    assert StructuredPerceptron().fit(X, y).score(X, y) > 0.99
+
+
+def test_a_small_alphabet_beside_a_varied_column_is_still_the_words(cli, write):
+    path = write(laid_out(lambda s, n, word, tag: f"{word[0]}\t{7 * s + n}x\t{tag}"))
+    assert "words from column 1" in cli("tagger", path).err

@@ -21,7 +21,7 @@ _DAYS = np.arange(1.0, 8)
 _MONTHS = np.arange(1.0, 13)
 _POINTS_OF = {  # each cycle's unit, and some places in it with their seconds since Thursday 1 January 1970
     "day": ("hour", _HOURS, 3600 * _HOURS),
-    "week": ("weekday (1 is Monday)", _DAYS, DAY * (_DAYS + 3.5)),
+    "week": ("weekday (1 is Monday)", _DAYS, DAY * (_DAYS + 3)),
     "year": ("month", _MONTHS, 365.25 / 12 * DAY * (_MONTHS - 0.5)),
 }
 
@@ -80,6 +80,8 @@ def _of_a_date(column: Date, curves: Curves, weights: Floats, first: int) -> Ite
     feature = first
     for cycle in column.cycles:
         unit, places, seconds = _POINTS_OF[cycle]
+        if cycle == "week":  # at noon, or at the only time of day that training saw
+            seconds = seconds + (DAY / 2 if "day" in column.cycles else column.earliest % DAY)
         parts = np.zeros((len(weights), len(places)))
         for value_at in CYCLES[cycle].values():
             feature += 1

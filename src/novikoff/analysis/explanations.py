@@ -90,6 +90,7 @@ class Explanation(Explained):
         self._starts = self._first_weights[encoding.starts] if encoding and self._columns else self._first_weights
         self._moments = Moments.of(self._X, np.arange(X.shape[0], dtype=np.int32))
         trained_on = model.learner.fitted.moments
+        self._goes_by_the_curves = model.learner.has_curves and X.shape[0] < _FEW_ROWS
         self._has_enough_rows = X.shape[0] >= _FEW_ROWS or trained_on is None or is_mostly_unused
         if not self._has_enough_rows and trained_on is not None:
             self._moments = trained_on
@@ -122,7 +123,7 @@ class Explanation(Explained):
 
     def _variances(self) -> Floats:
         """Of what each column adds to the scores."""
-        if self._model.learner.has_curves and self._X.shape[0] < _FEW_ROWS:
+        if self._goes_by_the_curves:
             place_of = {name: place for place, name in enumerate(self._names(np.arange(len(self._starts) - 1)))}
             variances = np.zeros(len(place_of))
             for effect in effects_of(self._model):
@@ -162,8 +163,8 @@ class Explanation(Explained):
         slots = self._first_weights[features]
         # By its weight alone a rare term would lead, and by its spread a common one. This lies between.
         effects = for_each_class(self._contrasts[:, slots].T).T
-        has_few_rows = self._model.learner.has_curves and self._X.shape[0] < _FEW_ROWS
-        variances = self._model.average_row if has_few_rows else self._moments.variance  # near equal, for a rare one
+        # A rare feature's mean is nearly its variance.
+        variances = self._model.average_row if self._goes_by_the_curves else self._moments.variance
         effects = (effects - effects.mean(axis=0)) * variances[slots] ** 0.25
         best = np.argsort(-effects, axis=1, kind="stable")[:, :STRONGEST]
         names = np.array(self._model.names_of(features[best.ravel()], short=True), object).reshape(best.shape)

@@ -14,10 +14,12 @@ from novikoff.cli import console
 from novikoff.cli.arguments import Arguments
 from novikoff.cli.console import spelled
 from novikoff.storage import models
+from novikoff.tables.encoding.roles import note_on_codes
 from novikoff.tables.encoding.spellings import UNKNOWN, Vocabulary, spelling
 from novikoff.tables.reading.dicts import DictRows, Record
 from novikoff.training.online.memory import TEXT
 from novikoff.training.online.perceptron import OnlinePerceptron
+from novikoff.training.online.rows import CODES
 
 _REPORT_SECONDS = 5
 _SHORTEST_WAIT = 0.01  # seconds between two saves
@@ -201,6 +203,8 @@ class _Follower:
     def finish(self, saver: _Saver) -> None:
         self._is_busy = True
         saver.finish()
+        if codes := [column for column, kind in self._model.memory.kinds.items() if kind == CODES]:
+            console.note(self._args, note_on_codes(codes))
         self._report()
         if self._args.json and (self._rows or sys.exception() is None):
             model = self._model

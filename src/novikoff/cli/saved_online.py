@@ -23,7 +23,7 @@ def files_for(args: Arguments, model: OnlinePerceptron, needs_labels: bool = Fal
     known = {*(column_of(name, memory) for name in memory.numbers), *memory.kinds}
     for path in args.data:
         records = DictRows(path, console.reading_options(args), memory.table, model.classes_ if needs_labels else None)
-        if records.columns and known.isdisjoint(records.columns):
+        if records.reader.has_columns and known.isdisjoint(records.columns):
             raise InputError(f"{records.reader.name} has none of the model's columns: {text.listing(known)}.")
         if needs_labels and not records.has_labels:
             raise InputError(f"{records.reader.name} lacks the label column. If it has another name, give --label.")

@@ -28,8 +28,7 @@ CONTESTANTS = len(HALF_LIVES)
 _FARTHEST = 6.0  # in standard deviations: one wild value must not undo all that was learned
 _WILDEST = 20.0  # standard deviations, by which one value may move a settled mean and variance
 _ROWS_TO_SETTLE = 100
-_GAP_CODE_DISTANCE = 10.0  # standard deviations
-_ROWS_TO_TELL_A_GAP_CODE = 5
+_ROWS_TO_TELL_A_GAP_CODE = 10
 ALL_NINES = np.array([float(f"{'9' * whole}.{'9' * fraction}") for whole in range(2, 11) for fraction in range(4)])
 _SCALE_ROWS = 20_000  # that a mean or a variance remembers
 _CONTEST_ROWS = 200.0  # over which the contestants are compared
@@ -236,8 +235,6 @@ def _learn(state: OnlineState, row: Sparse, margin: float, label: int, weight: f
 def _standardised(features: Records, column: int, value: float, rows: float) -> float:
     """A feature that most rows lack counts as 0 in them, so it is not centred. Nor is one that has never varied."""
     feature = features[unsigned(column)]
-    if _is_a_gap_code(features, column, value):
-        return 0.0
     if feature["variance"] > 0 and 2 * feature["count"] > rows - feature["first_row"]:
         distance = (value - feature["mean"]) / np.sqrt(feature["variance"])
     else:
@@ -247,11 +244,12 @@ def _standardised(features: Records, column: int, value: float, rows: float) -> 
     return min(max(distance, -_FARTHEST), _FARTHEST)
 
 
-def _is_a_gap_code(features: Records, column: int, value: float) -> bool:
-    """Such as -999, far from the feature's other values."""
+def _may_be_a_gap_code(features: Records, column: int, value: float, rows: float) -> bool:
+    """Such as -999, far from the feature's other values. It would flatten them if it counted in their scale."""
     feature = features[unsigned(column)]
     gap = value - feature["mean"]
-    return feature["variance"] > 0 and gap * gap > _GAP_CODE_DISTANCE**2 * feature["variance"] and _is_all_nines(value)
+    is_far = feature["variance"] > 0 and gap * gap > _WILDEST * _WILDEST * feature["variance"]
+    return (is_far or rows < _ROWS_TO_TELL_A_GAP_CODE) and _is_all_nines(value)
 
 
 def _is_all_nines(value: float) -> bool:
@@ -277,8 +275,7 @@ def _follow_scales(state: OnlineState, size: int) -> None:
         value = state.values[0, place]
         column = state.columns[0, place]
         feature = state.features[column]
-        is_too_early_to_tell = feature["count"] < _ROWS_TO_TELL_A_GAP_CODE and _is_all_nines(value)
-        if value == value and not is_too_early_to_tell and not _is_a_gap_code(state.features, column, value):
+        if value == value and not _may_be_a_gap_code(state.features, column, value, rows):
             if feature["count"] == 0:
                 feature["first_row"] = rows
             feature["last_row"] = rows

@@ -69,7 +69,8 @@ def _draw_alone(scene: Scene, model: Drawable, labels: Integers, held_out: Any, 
     predictor = model.predictor
     core = model.core
     unseen = np.zeros(len(labels), bool)
-    unseen[[] if held_out is None else np.asarray(held_out)] = True
+    if held_out is not None and len(held_out):
+        unseen[np.asarray(held_out)] = True
     scene.draw_boundary(predictor, label=caption(name or "boundary"))
     if isinstance(predictor, Linear):
         wrong = predictor.classify(model.X) != labels

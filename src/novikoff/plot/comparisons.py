@@ -17,15 +17,20 @@ def compare_runs(models: Any, X: Any, y: Any, ax: Any, held_out: Any) -> Drawing
     """With no held-out rows, the errors are on the training rows."""
     if held_out is not None and (not isinstance(held_out, tuple | list) or len(held_out) != 2):
         raise InputError("held_out must be a pair (X, y).")
-    curves = {name: _curve(model, X, y, held_out) for name, model in _by_name(models).items()}
-    drawing = Drawing([ax := new_axes(ax)])
+    by_name = _by_name(models)
+    curves = {name: _curve(model, X, y, held_out) for name, model in by_name.items()}
+    ax = new_axes(ax)
+    drawing = Drawing([ax])
     names = [caption(name) for name in curves]
     with plain_text(names):
         for number, (name, curve) in enumerate(curves.items()):
             style = {"color": colour(number), "linestyle": ("-", "--", "-.", ":")[number % 4], "markersize": 5}
             (drawing.artists[name],) = ax.plot(*curve, marker=marker(number) if len(curve[0]) <= 40 else "", **style)
         rows = "training" if held_out is None else "held-out"
-        ax.set(xlabel="pass", ylabel=f"error on the {rows} rows", ylim=(0, 1.3 * ax.get_ylim()[1]))
+        label = f"error on the {rows} rows"
+        if any(model.goes_by_probability for model in by_name.values()):  # which are learned after the last pass
+            label += "\nby the scores, before any threshold"
+        ax.set(xlabel="pass", ylabel=label, ylim=(0, 1.3 * ax.get_ylim()[1]))
         ax.xaxis.set_major_locator(ticker.MaxNLocator(6, integer=True, min_n_ticks=1))
         ax.yaxis.set_major_formatter(ticker.PercentFormatter(1))
         ax.spines[["top", "right"]].set_visible(False)

@@ -6,6 +6,7 @@ import numpy as np
 from matplotlib.patches import Polygon
 
 from novikoff.base import text
+from novikoff.base.errors import InputError
 from novikoff.linear.predictors import Linear
 from novikoff.linear.samples import samples_from
 from novikoff.plot.geometry import hull, unit
@@ -24,13 +25,17 @@ def separability(
 ) -> Drawing:
     """Draw what `novikoff.separability(X, y)` found. Rows are numbered from 1."""
     samples, classes = samples_from(X if proof.follow_up is None else proof.follow_up.columns.encode(X), y)
+    number_of = {name: number for number, name in enumerate(proof.classes.tolist())}
+    if not number_of.keys() >= set(classes.tolist()):
+        raise InputError(f"y has labels that are not among the proof's classes, {text.listing(proof.classes)}.")
+    numbers = np.array([number_of[name] for name in classes.tolist()])
     separator = Linear(*proof.separator) if proof.separable else None
     conflict = proof.conflict.rows if proof.separable is False else np.zeros(0, np.intp)
     with plain_text([*proof.classes, *(feature_names or ())]):
-        scene = Scene(ax, samples.X, samples.labels, proof.classes, feature_names, separator, conflict)
+        scene = Scene(ax, samples.X, numbers[samples.labels], proof.classes, feature_names, separator, conflict)
         has_gaps = np.isin(scene.rows, [] if proof.rows_with_gaps is None else proof.rows_with_gaps)
         if not scene.is_solid:
-            scene.add("hulls", [_draw_hull(scene, number, ~has_gaps) for number in range(len(classes))])
+            scene.add("hulls", [_draw_hull(scene, number, ~has_gaps) for number in numbers.tolist()])
         scene.mark("gaps", has_gaps, "left out: a number is missing", "x")
         if separator is not None:
             scene.draw_boundary(separator, label="widest separator" if proof.optimal else "separator")

@@ -24,7 +24,7 @@ OUTSIDE = ("(before the start)", "(after the end)")  # the first two strings; se
 _FIND_FEATURES = Loop(loops.find_features)
 _NO_ENTRIES = np.zeros((0, 1 + PARTS), np.int32)
 _LARGEST = 1e30
-_UNSCALED = 5.0  # the largest value of a feature that is taken as it is
+_LARGE = 5.0  # past this, a number would swamp the other features
 _TOKENS_TO_TELL = 3
 
 
@@ -57,7 +57,10 @@ class Features:
 
 def for_tokens_like(tokens: list[Any]) -> Features:
     token = tokens[0]
-    if isinstance(token, Mapping | set) or all(map(_is_a_list_of_features, tokens[:_TOKENS_TO_TELL])):
+    first = tokens[:_TOKENS_TO_TELL]
+    are_uneven = len({len(each) for each in first if isinstance(each, list)}) > 1
+    are_lists_of_features = (any if are_uneven else all)(map(_is_a_list_of_features, first))
+    if isinstance(token, Mapping | set) or are_lists_of_features:
         return OwnFeatures(())
     columns = len(token) if isinstance(token, tuple | list) else 1
     if not 1 <= columns <= MAX_COLUMNS:
@@ -175,7 +178,7 @@ class OwnFeatures(Features):
 
     def __init__(self, strings: Iterable[str], scales: dict[str, float] | None = None) -> None:
         super().__init__(strings)
-        self.scales = scales or {}  # a large number would swamp the other features, so it is divided by its first peak
+        self.scales = scales or {}
 
     def __len__(self) -> int:
         return len(self.strings)
@@ -190,19 +193,27 @@ class OwnFeatures(Features):
         names = [f"{key}:{value}" if isinstance(value, str) else str(key) for key, value in items]
         values = np.array([_value_of(*item) for item in items], np.float64)
         if grows:
-            self._learn_scales(names, values)
+            self._learn_scales(names, values, np.bincount(numbers))
         if self.scales:
-            values /= [self.scales.get(name, 1.0) for name in names]
+            scales = np.array([self.scales.get(name, 0.0) for name in names])
+            is_scaled = scales > 0
+            values[is_scaled] = (values[is_scaled] / scales[is_scaled]).clip(-_LARGE, _LARGE)
         features = np.where(values != 0, self._numbers(names, grows), UNKNOWN).astype(np.int32)[numbers]
         is_kept = features != UNKNOWN
         starts = np.append(0, is_kept.cumsum())[np.cumsum([0, *map(len, tokens)])]
         are_all_1 = np.isin(values, (0, 1)).all()
         return Tokens(features[is_kept], NOTHING if are_all_1 else values[numbers[is_kept]], starts, sentences.starts)
 
-    def _learn_scales(self, names: list[str], values: Floats) -> None:
-        for place in np.flatnonzero(np.abs(values) > _UNSCALED).tolist():
-            if (name := names[place]) not in self.strings:
-                self.scales[name] = max(self.scales.get(name, 0.0), abs(float(values[place])))
+    def _learn_scales(self, names: list[str], values: Floats, counts: Integers) -> None:
+        """Of each new feature that has large values: their geometric mean, which one wild value hardly moves."""
+        large = {names[place] for place in np.flatnonzero(np.abs(values) > _LARGE).tolist()} - self.strings.keys()
+        places_of = defaultdict(list)
+        for place, name in enumerate(names if large else ()):
+            if name in large and values[place]:
+                places_of[name].append(place)
+        for name, places in places_of.items():
+            mean = np.exp(np.average(np.log(np.abs(values[places])), weights=counts[places]))
+            self.scales[name] = max(float(mean), 1.0)
 
     def names_of(self, features: Integers) -> list[str]:
         strings = list(self.strings)

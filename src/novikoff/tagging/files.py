@@ -13,8 +13,6 @@ CONLLU, COLUMNS, SLASHES, WORDS = "CoNLL-U", "columns", "word/TAG lines", "lines
 CONLLU_NAMES = ("ID", "FORM", "LEMMA", "UPOS", "XPOS", "FEATS", "HEAD", "DEPREL", "DEPS", "MISC")
 NUMBER = re.compile(r"\d+([-.]\d+)?")
 REMARK = re.compile(r"#+ ?[\w.-]+( [\w.-]+)? = |#+ (newdoc|newpar)\b|#(begin|end) document")
-_NAME = r"(?:words?|tokens?|form|lemma|tags?|labels?|u?pos|ner|chunk|(?:\w+_)?id)"
-HEADER = re.compile(rf"{_NAME}(?:[ \t]+{_NAME})+\s*", re.IGNORECASE)
 FIELD = re.compile("[^ \t]+")
 
 
@@ -25,6 +23,7 @@ class Layout(NamedTuple):
     inputs: tuple[int, ...] = (0,)  # the word's field, and any others that the tagger sees
     label: int | None = None  # the tag's
     is_numbered: bool = False
+    has_header: bool = False
 
     @classmethod
     def of_saved(cls, entry: dict[str, Any]) -> "Layout":
@@ -43,6 +42,7 @@ class Layout(NamedTuple):
         word, *others = map(self.name_of, self.inputs)
         tags = "" if self.label is None else f", tags from {self.name_of(self.label)}"
         kind = self.kind if self.kind == CONLLU else text.count(self.width, "column")
+        kind += " below a header" * self.has_header
         return f"{kind}, with words from {word}{tags}" + (f", and {text.listing(others)} as features" if others else "")
 
 
@@ -85,7 +85,7 @@ def sentences_in(blocks: Iterable[str], layout: Layout, name: str) -> Iterator[l
         for line in block.split("\n")[:-1]:
             number += 1
             sentence.lines.append(line)
-            if number == 1 and not is_one_to_a_line and HEADER.fullmatch(line):
+            if number == 1 and layout.has_header:
                 continue
             try:
                 is_over = (

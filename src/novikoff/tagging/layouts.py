@@ -1,5 +1,6 @@
 """Telling how a file of sentences is laid out, from its first lines."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import groupby, pairwise
@@ -11,7 +12,6 @@ from novikoff.tagging.files import (
     CONLLU,
     CONLLU_NAMES,
     FIELD,
-    HEADER,
     NUMBER,
     REMARK,
     SLASHES,
@@ -24,6 +24,8 @@ from novikoff.tagging.schemes import mark_spans
 
 _SAMPLE_LINES = 20_000
 _ROWS_TO_TELL = 20
+_NAME = r"(?:words?|tokens?|form|lemma|tags?|labels?|u?pos|ner|chunk|(?:\w+_)?id)"
+_HEADER = re.compile(rf"{_NAME}(?:[ \t]+{_NAME})+\s*", re.IGNORECASE)
 _WORDS_FOR_A_TAG = 10  # different ones
 _BLANKS = frozenset(("-", "_", "", "-X-"))
 
@@ -35,7 +37,8 @@ class Sample:
         self.name = name
         self.may_grow = may_grow  # they are all that a pipe has sent so far
         lines = head.split("\n")[:-1][:_SAMPLE_LINES]
-        lines = lines[1:] if lines and HEADER.fullmatch(lines[0]) else lines
+        self.has_header = _starts_with_a_header(lines)
+        lines = lines[self.has_header :]
         self.lines = [line for line in lines if not is_a_break(line) and not REMARK.match(line)]
         plain = [line for line in self.lines if not line.startswith("#")] or self.lines
         self.has_tabs = 2 * sum("\t" in line.strip() for line in plain) > len(plain)
@@ -70,6 +73,13 @@ class Sample:
 
     def has_spans_in(self, place: int) -> bool:
         return mark_spans(list(set(self.column(place))))
+
+
+def _starts_with_a_header(lines: list[str]) -> bool:
+    if not lines or not _HEADER.fullmatch(lines[0]):
+        return False
+    last_name = lines[0].split()[-1:]
+    return all(line.split()[-1:] != last_name for line in lines[1:])  # or it is a tag
 
 
 def _count_up(rows: list[list[str]]) -> bool:
@@ -114,7 +124,7 @@ def layout_for_training(sample: Sample, label: str | None, ignored: Sequence[str
     elif sample.width > 1 + sample.is_numbered and (sample.is_even or sample.has_tabs or sample.breaks):
         word = _likely_word(sample)
         tag = _likely_label(sample, word)
-        layout = Layout(COLUMNS, sample.has_tabs, sample.width, (word,), tag, sample.is_numbered)
+        layout = Layout(COLUMNS, sample.has_tabs, sample.width, (word,), tag, sample.is_numbered, sample.has_header)
     else:
         ways = "Give a token and its tag on each line, with a blank line after each sentence, or lines of word/TAG."
         raise InputError(
@@ -129,7 +139,10 @@ def layout_for_training(sample: Sample, label: str | None, ignored: Sequence[str
         raise InputError(f"The tags cannot be in {layout.name_of(word)}, which holds the words.")
     between = [] if layout.kind == CONLLU else range(word + 1, tag)
     others = {place for place in between if layout.kind == SLASHES or not _BLANKS.issuperset(sample.column(place))}
-    others = (others | {place_of(name, layout) for name in kept}) - {place_of(name, layout) for name in ignored}
+    left_out = {place_of(name, layout) for name in ignored}
+    if word in left_out:
+        raise InputError(f"The words are in {layout.name_of(word)}, so that cannot be ignored.")
+    others = (others | {place_of(name, layout) for name in kept}) - left_out
     return layout._replace(inputs=(word, *sorted(others - {word, tag})), label=tag)
 
 
@@ -140,13 +153,14 @@ def _likely_word(sample: Sample) -> int:
     for place in range(sample.is_numbered, sample.width):
         cells = columns[place]
         runs = len([*groupby(cells)])
-        is_an_id = len(cells) >= _ROWS_TO_TELL and 3 * runs < len(cells) and runs == len(set(cells))
+        stands_in_runs = 3 * runs < len(cells) and runs == len(set(cells))
+        is_an_id = stands_in_runs and sample.width > 2 and len(cells) >= _ROWS_TO_TELL
         if is_an_id and runs > 1 and not sample.breaks:
             raise InputError(
                 f"Column {place + 1} of {sample.name} seems to name the sentences. Put a blank line after each one."
             )
         are_numbers = all(map(str.isdecimal, cells)) and _count_up([[cell] for cell in cells]) and place > 0
-        are_tags = sample.has_spans_in(place) or _WORDS_FOR_A_TAG * len(set(cells)) < variety
+        are_tags = sample.has_spans_in(place) or (sample.width == 2 and _WORDS_FOR_A_TAG * len(set(cells)) < variety)
         if not (is_an_id or are_numbers or are_tags):
             return place
     return int(sample.is_numbered)
@@ -192,15 +206,18 @@ def layout_for_a_model(sample: Sample, trained: Layout | None, columns: int, tag
 
 def _in_columns(sample: Sample, trained: Layout | None, columns: int, known: set[str]) -> Layout | None:
     """None if the lines are more likely whole sentences."""
-    layout = Layout(COLUMNS, sample.has_tabs, sample.width, is_numbered=sample.is_numbered)
+    layout = Layout(
+        COLUMNS, sample.has_tabs, sample.width, is_numbered=sample.is_numbered, has_header=sample.has_header
+    )
     is_a_table = sample.has_tabs or sample.has_remarks or sample.is_a_list_of_words
     inputs = tuple(range(sample.is_numbered, sample.is_numbered + columns))
     if trained is not None and (trained.kind, trained.is_numbered) == (COLUMNS, sample.is_numbered):
         assert trained.label is not None
         if sample.width == trained.width and _has_tags_in(sample, trained.label, known | _BLANKS):
             return layout._replace(inputs=trained.inputs, label=trained.label)
-        inputs = trained.inputs if sample.width > max(trained.inputs) else inputs
-    may_be_a_sentence = not is_a_table and len(sample.rows) < 3 and sample.width > columns + 1
+        if sample.width > max(trained.inputs) and not _has_tags_in(sample, trained.inputs[0], known):
+            inputs = trained.inputs
+    may_be_a_sentence = not is_a_table and len(sample.rows) == 1 and sample.width > columns + 1
     later = () if may_be_a_sentence else range(sample.width - 1, inputs[-1], -1)
     label = next((place for place in later if _has_tags_in(sample, place, known)), None)
     has_just_the_inputs = columns > 1 and sample.width == inputs[-1] + 1

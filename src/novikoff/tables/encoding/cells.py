@@ -9,7 +9,7 @@ import numpy as np
 
 from novikoff.base.arrays import Flags, Floats, Integers, Matrix
 from novikoff.base.errors import InputError
-from novikoff.tables.encoding.numerals import numbers_in, numbers_with_either_mark
+from novikoff.tables.encoding.numerals import is_a_code, numbers_in, numbers_with_either_mark
 
 MAX_COLUMNS = 100_000
 EMPTY = -1
@@ -73,8 +73,10 @@ class Texts:
 
     def without(self, numbers: Floats) -> "Texts":
         """With empty cells in place of these numbers."""
-        is_gone = np.isin(self.numbers, numbers).tolist()
-        values = [None if gone else value for value, gone in zip(self.values, is_gone, strict=True)]
+        values: list[str | None] = [*self.values]
+        for place in np.flatnonzero(np.isin(self.numbers, numbers)).tolist():
+            if not is_a_code(self.values[place]):
+                values[place] = None
         return Texts.of_codes(values, self.codes, self.decimal)
 
     def first_row_of(self, place: int | np.integer) -> int:

@@ -146,8 +146,7 @@ def _notes_on(columns: list[Column], census: Census, choices: ColumnChoices) -> 
     codes = [name for name, tally in census.columns.items() if tally.values and tally.holds_codes]
     codes = [name for name in codes if name not in choices.kinds and not is_an_id(name)]
     if codes and census.label.name:
-        taken = f"Took {text.listing(codes)} as codes, because of the leading zeros. "
-        notes.append([taken, Option("numbers", ANY), " reads a column as numbers."])
+        notes.append(note_on_codes(codes))
     if sum("|" in name for name in census.label.categories) > 1 or any("|" in name for name in census.label.merged):
         notes.append(["The labels are sets of tags. Each set is one class, whatever the order of its tags."])
     tallies = [census.label, *(census.columns[column.name] for column in columns if isinstance(column, Category))]
@@ -156,3 +155,8 @@ def _notes_on(columns: list[Column], census: Census, choices: ColumnChoices) -> 
         way_out: Message = [" ", Option("exact_text", True), " keeps them apart."] if census.label.name else []
         notes.append([f"Took {text.listing(merged)}.", *way_out])
     return notes
+
+
+def note_on_codes(names: Iterable[object]) -> Message:
+    taken = f"Took {text.listing(names)} as codes, because of the leading zeros. "
+    return [taken, Option("numbers", ANY), " reads a column as numbers."]

@@ -92,6 +92,10 @@ class Vocabulary:
         number = self._by_spelling.get(spelled, self._by_likeness.get(_likeness(spelled), UNKNOWN))
         return self._by_other_form.get(_other_form(spelled), UNKNOWN) if number == UNKNOWN else number
 
+    @property
+    def has_fractions(self) -> bool:
+        return any(is_number(name) and "." in name for name in self._by_spelling)
+
     @cached_property
     def _by_other_form(self) -> dict[str, int]:
         forms = Counter(map(_other_form, self._by_spelling))

@@ -16,7 +16,7 @@ def mark_shown_by(columns: list[Cells], separator: str, name: str, options: Opti
     if mark is None and "," in doubtful:
         raise two_marks_fit(name, doubtful)
     if mark is None and separator == ";":  # 971 beside 2.450, in a file of the kind that has decimal commas
-        suspects = [cells for cells in columns if any(map(str.isdecimal, cells))]
+        suspects = [cells for cells in columns if any(cell.isdecimal() and cell != "0" for cell in cells)]
     elif mark == "," and separator == ",":  # the quoted "1,2" may be a list, and says nothing of 1.481
         suspects = columns
     else:

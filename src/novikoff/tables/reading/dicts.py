@@ -128,7 +128,8 @@ class DictRows:
         """A record may bring keys that no earlier one had."""
         known = {name_key(name): name for name in self._earlier.names}
         name_of = {key: tidy_name(key) for key in keys_of(rows)}
-        name_of |= {key: known.get(name_key(name), name) for key, name in name_of.items() if name not in known.values()}
+        others = [key for key, name in name_of.items() if name not in self._earlier.names]
+        name_of |= {key: known.get(name_key(key), name_of[key]) for key in others}
         rows = [{name_of[key]: value for key, value in row.items()} for row in rows]
         left_out = {self._label, *map(str, self._options.ignore), *(set(self.reader.names) - set(self._names))}
         cells = of_values([row.get(self._label) for row in rows], self._label or "", True, ".")
@@ -141,7 +142,7 @@ class DictRows:
     def _typed(self, row: Flat, left_out: set[str | None]) -> Iterator[tuple[Any, Any]]:
         """Each value as it would be read from a table."""
         for key, value in row.items():
-            if key in left_out or value in self._numbers_for_gaps:
+            if key in left_out or (value in self._numbers_for_gaps and not isinstance(value, bool)):
                 continue
             if isinstance(value, str | bool) or (key in self._as_text and value is not None):
                 decimal = self.reader.decimal if isinstance(value, str) else "."

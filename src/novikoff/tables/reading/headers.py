@@ -310,4 +310,4 @@ def _without_hash(cells: Cells, width: int) -> Cells:
     if cells[0] == "#" and len(cells) == width + 1:
         return cells[1:]
     bare = cells[0].removeprefix("#").strip()
-    return cells if " " in bare else [bare, *cells[1:]]  # "# of rooms" is a name
+    return cells if bare.startswith("of ") else [bare, *cells[1:]]  # "# of rooms" is a name

@@ -36,6 +36,8 @@ class Known(NamedTuple):
         """Those of a file's columns that the model may read as numbers."""
         columns = self.encoding.columns
         wanted = [column.name for column in columns if not column.reads_text] or [column.name for column in columns]
+        if self.encoding.label is not None and self.classes.has_fractions:
+            wanted.append(self.encoding.label)
         try:
             sources = self.encoding.locate(names, has_header, "", may_lack_any=True)
         except InputError:  # which is raised again where the file is matched with the model

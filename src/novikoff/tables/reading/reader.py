@@ -121,9 +121,10 @@ class Reader:
             return wanted
         if wanted.isdecimal() and len(wanted) < 9 and 1 <= int(wanted) <= len(self.names):
             return self.names[int(wanted) - 1]
-        alike = [name for name in self.names if name_key(name) == name_key(wanted)]
-        if len(alike) == 1:
-            return alike[0]
+        for key in str.casefold, name_key:
+            alike = [name for name in self.names if key(name) == key(wanted)]
+            if len(alike) == 1:
+                return alike[0]
         choices = text.listing(self.names, 30) if self.has_header else f"numbered 1 to {len(self.names)}"
         raise InputError(f"{self.name} has no column {wanted!r}. Its columns are {choices}.")
 

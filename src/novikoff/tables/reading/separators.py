@@ -87,7 +87,7 @@ def _fits_model(head: str, rows: list[Cells], mark: str, known: Known) -> bool:
     if not encoding.text_columns:
         are_lone_numbers = np.isfinite(numbers_with_either_mark([mark.join(row) for row in usual], ".")).all()
         return size in map(len, encoding.widths()) and (not are_lone_numbers or _has_labels(usual, rows, known))
-    could_be_prose = mark == " " or (mark == "," and all(", " in line for line in head.splitlines()))
+    could_be_prose = mark == " " or (mark == "," and all(", " in line and line[0] != '"' for line in head.splitlines()))
     if could_be_prose and len(rows) < _ROWS_TO_SHOW_LABELS:  # a text may end in the name of a class
         return False
     return size == len(encoding.names) > 1 and _has_labels(usual, rows, known)

@@ -108,7 +108,7 @@ def _add_cell(features: RowFeatures, column: Hashable, cell: str, memory: Memory
         features.kinds[column] = CODES
     elif _add_number(features, column, cell, memory):
         return
-    elif kind not in (TEXT, CODES):
+    elif kind != TEXT:
         features.kinds[column] = _kind_after_a_word(column, cell, memory)
     if cell in _AS_WORDS and (column, _AS_WORDS[cell]) in memory.terms and (column, cell) not in memory.terms:
         cell = _AS_WORDS[cell]
@@ -118,21 +118,23 @@ def _add_cell(features: RowFeatures, column: Hashable, cell: str, memory: Memory
 
 def _is_among_codes(column: Hashable, cell: str, memory: Memory) -> bool:
     kind = memory.kinds.get(column)
-    if kind == CODES:
-        return cell.isdecimal()
-    is_open = kind in (None, MAYBE_TEXT) and column not in memory.table.numbers
-    return is_open and is_a_code(cell) and memory.rows_with(column) < _ROWS_TO_SHOW_CODES
+    if kind not in (None, MAYBE_TEXT) or column in memory.table.numbers or not is_a_code(cell):
+        return kind == CODES
+    count = memory.rows_with(column)
+    mean = float(memory.state.features["mean"][memory.numbers[column]]) if count else 0.0
+    were_whole = math.isclose(mean * count, round(mean * count), abs_tol=1e-6)
+    return count < _ROWS_TO_SHOW_CODES and were_whole and 0 <= mean < 10.0 ** min(len(cell), 99)
 
 
 def _add_number(features: RowFeatures, column: Hashable, cell: str, memory: Memory) -> bool:
     kind = memory.kinds.get(column)
-    is_open = kind in (None, MAYBE_TEXT, CODES)
+    is_open = kind in (None, MAYBE_TEXT)
     holds_numbers = column in memory.numbers
     number = _number_in(cell, memory.table.decimal, holds_numbers) if is_open or holds_numbers else math.nan
     if math.isnan(number):
         return False
     features.numbers[column] = number
-    if kind in (MAYBE_TEXT, CODES):
+    if kind == MAYBE_TEXT:
         features.kinds[column] = ""
     return True
 
@@ -179,11 +181,9 @@ def _zone_and_shift(zone: float, offset: float) -> tuple[float, float]:
     """A column's zone once it has learned a time with this offset, and what puts that time on the zone's clock."""
     if zone == _MANY_ZONES:
         return zone, 0.0
-    if offset == 0:
-        return zone, zone
     if abs(offset - zone) <= _SUMMER_TIME:
-        return offset, 0.0
-    return _MANY_ZONES, zone - offset
+        return offset, zone if offset == 0 else 0.0  # that is UTC, or the first hour of London's winter
+    return zone if offset == 0 else _MANY_ZONES, zone - offset
 
 
 @lru_cache(1024)

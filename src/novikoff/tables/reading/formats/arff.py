@@ -114,7 +114,9 @@ class _Rows:
         cells = dict(enumerate(self._zeros))
         for entry in filter(None, _cells_of(entries.replace("\t", " "))):
             place, _, cell = entry.partition(" ")
-            cells[int(place) if place.isdecimal() and len(place) < 10 else -1] = cell.strip() or place
+            is_a_place = place.isdecimal() and len(place) < 10
+            column = int(place) if is_a_place else -1  # one cell too many, so that the line is reported
+            cells[column] = cell.strip() or place
         return list(cells.values())
 
 

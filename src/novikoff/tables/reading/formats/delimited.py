@@ -65,11 +65,11 @@ class DelimitedReader(Reader):
 
     @cached_property
     def _can_show_the_mark(self) -> list[bool]:
-        """For each column. One that is not read as numbers has no say in how the others are read."""
+        """For each column. One that a model does not read as numbers has no say in how the others are read."""
         options = self.options
         known = options.known
         names = set(self.names if known is None else known.columns_of_numbers(self.names, self.has_header))
-        if known is None:
+        if known is None and self._layout.separator == ",":  # there a quoted "1,2" is as likely a list as a number
             names -= set(map(self.column, (*options.ignore, *options.text, *options.words)))
         return [name in names for name in self.names]
 

@@ -2,7 +2,6 @@
 
 import json
 import re
-from collections import Counter
 from collections.abc import Iterator
 from functools import partial
 from typing import Any
@@ -19,7 +18,7 @@ from novikoff.tables.reading.reader import File, Job, Reader
 from novikoff.tables.reading.source import refuse_format
 
 _FIRST_CHARACTERS = 2**16
-_RECORDS_TO_VOTE = 1000
+_FIRST_RECORDS = 10
 
 
 def open_if_its_own(file: File) -> Reader | None:
@@ -40,17 +39,17 @@ class JsonLinesReader(Reader):
         known = self.options.known
         size = _FIRST_CHARACTERS if known else self.options.batch_bytes
         keys: dict[str, None] = {}
-        last_keys: Counter[str] = Counter()
+        first_rows: list[Flat] = []
         for block, line in self._blocks(size):
             rows = self._records(block, line)[0]
-            last_keys.update(tidy_name(list(row)[-1]) for row in rows[: _RECORDS_TO_VOTE - last_keys.total()] if row)
+            first_rows += filter(None, rows[: _FIRST_RECORDS - len(first_rows)])
             keys |= dict.fromkeys(map(tidy_name, records.keys_of(rows)))
             if known is not None:  # it says which keys matter, so the rest of the file need not be seen
                 break
         if known is not None and known.encoding.has_header:
             keys = dict.fromkeys(known.encoding.names) | keys
-        elif last_keys:  # the usual last key is the last column, whatever keys come later
-            last_key = last_keys.most_common(1)[0][0]
+        elif first_rows:
+            last_key = tidy_name(_last_key(first_rows[:1] if self.is_live else first_rows))
             keys[last_key] = keys.pop(last_key)
         self.names = list(keys)
         if not self.names:
@@ -94,6 +93,13 @@ class JsonLinesReader(Reader):
                 except ValueError as error:
                     self.reject([number], line, f"is not a record ({str(error).rstrip('.')})")
         return rows, lines
+
+
+def _last_key(rows: list[Flat]) -> str:
+    """The first record's stays the last column whatever keys come later, unless only that record ends otherwise."""
+    first, *others = ([*row][-1] for row in rows)
+    lacks_it = len(others) > 1 and len(set(others)) == 1 and others[0] not in rows[0]
+    return others[0] if lacks_it else first
 
 
 def _parsed(line: str) -> Any:
