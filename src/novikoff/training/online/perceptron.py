@@ -2,10 +2,11 @@
 
 import os
 import threading
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from functools import partial
 from itertools import repeat
 from numbers import Integral, Real
+from operator import itemgetter
 from struct import Struct
 from struct import error as PackingError
 from typing import Any, NamedTuple, Self
@@ -20,7 +21,7 @@ from novikoff.loops.online import NO_LABEL, PROBABILITIES, REFUSED, UNKNOWN_FEAT
 from novikoff.loops.running import Loop
 from novikoff.tables.encoding.gaps import is_missing
 from novikoff.training.online.in_river import RiverClassifier
-from novikoff.training.online.memory import Memory, RowFeatures
+from novikoff.training.online.memory import Memory, Places, RowFeatures
 from novikoff.training.online.rows import features_in
 
 _STEP = Loop(online.step)
@@ -212,7 +213,7 @@ class OnlinePerceptron(RiverClassifier):
                 if memory.state is not self._state or (memory.kinds and not memory.kinds.keys().isdisjoint(keys)):
                     return 0
                 pack_columns, self._pack_values = self._packers[len(keys)]
-                pack_columns(*map(memory.numbers.get, keys, _UNKNOWN))
+                pack_columns(*_places_of(keys, memory.numbers))
                 self._keys = keys
             if values != self._values:  # a row is often learned just after it was predicted
                 self._values = None
@@ -238,6 +239,14 @@ class OnlinePerceptron(RiverClassifier):
         pack_columns(*map(memory.numbers.get, numbers, _UNKNOWN), *map(memory.terms.get, terms, _UNKNOWN))
         pack_values(*numbers.values(), *terms.values())
         return len(numbers), size
+
+
+def _places_of(keys: tuple[Any, ...], places: Places) -> Iterable[int]:
+    """In a large dict, looking all of them up in one call halves the wait for memory."""
+    try:
+        return itemgetter(*keys)(places) if len(keys) > 1 else [places[key] for key in keys]
+    except KeyError:
+        return map(places.get, keys, _UNKNOWN)
 
 
 def _packer(layout: str, array: np.ndarray) -> Callable[..., None]:
