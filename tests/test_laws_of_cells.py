@@ -209,3 +209,9 @@ def test_what_only_looks_like_a_label_or_a_gap_is_neither(write):
         assert set(novikoff.read(write(records)).y) == {"a", "b"}
     codes = write(lines("xy", *((f"0{n % 2}", "ab"[n % 2]) for n in range(20))))
     assert novikoff.read(codes, missing="0").feature_names == ["x=00", "x=01"]
+
+
+def test_a_column_with_the_other_decimal_mark_never_becomes_categories(write):
+    rows = [(n if n % 9 == 0 else f"{n}.5", f"{n},25", "ab"[n % 2]) for n in range(60)]
+    with pytest.raises(InputError, match="is not a number"):
+        novikoff.read(write(lines("xzy", *rows, separator=";")), decimal=",")

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
+from itertools import filterfalse, islice
 
 import numpy as np
 
@@ -54,10 +55,8 @@ def _is_mistyped(tally: Tally, is_kept: bool) -> bool:
         return False
     if tally.numbers >= tally.words and (tally.words < 3 or 5 * tally.words < tally.numbers):
         return True
-    if is_kept or len(tally.values) - tally.numbers > _WORDS_FOR_NONE:
-        return False
-    numerals = sum(map(is_number, tally.values))
-    return numerals > FEW and len(tally.values) - numerals <= _WORDS_FOR_NONE
+    words = list(islice(filterfalse(is_number, tally.values), _WORDS_FOR_NONE + 1))  # free text needs no longer look
+    return not is_kept and len(words) <= _WORDS_FOR_NONE and len(tally.values) - len(words) > FEW
 
 
 def choose_columns(
