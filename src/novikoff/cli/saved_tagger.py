@@ -28,7 +28,7 @@ def predict(args: Arguments, tagger: Tagger, write: Callable[[str], object]) -> 
     is_on_screen = args.output in (None, "-") and sys.stdout.isatty()
     for path in args.data:
         file = sentences.for_a_model(args, path, tagger, is_live=True)
-        console.note(args, f"Read {file.name} as {file.layout.description()}.")
+        console.note(args, file.note)
         for batch in file.batches():
             lines = _cut(tagger, batch, file.layout) if tagger.cuts_text else _tagged(tagger, batch, file.layout)
             write(_printable(lines) if is_on_screen else lines)

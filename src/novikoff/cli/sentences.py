@@ -46,6 +46,10 @@ class SentenceFile:
             raise TooFewLines(f"{source.name} has no tokens yet.")
         self.layout = self._layout_of(sample)
 
+    @property
+    def note(self) -> str:
+        return f"Read {self.name} as {self.layout.description()}."
+
     def batches(self) -> Iterator[list[Sentence]]:
         return files.sentences_in(self._source.blocks(self._encoding, _BLOCK), self.layout, self.name)
 
@@ -103,7 +107,7 @@ def for_a_model(args: Arguments, path: str, tagger: Tagger, is_live: bool = Fals
 
 def tested_on(args: Arguments, paths: list[str], tagger: Tagger) -> TagFigures:
     opened = [for_a_model(args, path, tagger) for path in paths]
-    console.note(args, *(f"Read {file.name} as {file.layout.description()}." for file in opened))
+    console.note(args, *(file.note for file in opened))
     if tagger.cuts_text:
         figures = segmenting.figures_on(tagger, chain.from_iterable(file.all_tokens() for file in opened))
     else:

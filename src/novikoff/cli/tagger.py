@@ -46,7 +46,7 @@ def run(args: Arguments) -> None:
 def _read(args: Arguments, tagger: Tagger) -> tuple[Sentences, list[Any]]:
     opened = [_open(args, path, tagger, is_first=not number) for number, path in enumerate(args.data)]
     for file in opened:
-        console.note(args, f"Read {file.name} as {file.layout.description()}.")
+        console.note(args, file.note)
     if tagger.cuts_text:
         words = [own for file in opened for own in file.all_tokens()]
         if max(map(len, words), default=0) < 2:

@@ -59,8 +59,8 @@ def for_tokens_like(tokens: list[Any]) -> Features:
     token = tokens[0]
     first = tokens[:_TOKENS_TO_TELL]
     are_uneven = len({len(each) for each in first if isinstance(each, list)}) > 1
-    are_lists_of_features = (any if are_uneven else all)(map(_is_a_list_of_features, first))
-    if isinstance(token, Mapping | set) or are_lists_of_features:
+    look_like_features = [*map(_is_a_list_of_features, first)]
+    if isinstance(token, Mapping | set) or all(look_like_features) or (are_uneven and any(look_like_features)):
         return OwnFeatures(())
     columns = len(token) if isinstance(token, tuple | list) else 1
     if not 1 <= columns <= MAX_COLUMNS:

@@ -42,7 +42,8 @@ class Layout(NamedTuple):
         word, *others = map(self.name_of, self.inputs)
         tags = "" if self.label is None else f", tags from {self.name_of(self.label)}"
         kind = self.kind if self.kind == CONLLU else text.count(self.width, "column")
-        kind += " below a header" * self.has_header
+        if self.has_header:
+            kind += " below a header"
         return f"{kind}, with words from {word}{tags}" + (f", and {text.listing(others)} as features" if others else "")
 
 

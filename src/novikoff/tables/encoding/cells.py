@@ -9,7 +9,7 @@ import numpy as np
 
 from novikoff.base.arrays import Flags, Floats, Integers, Matrix
 from novikoff.base.errors import InputError
-from novikoff.tables.encoding.numerals import is_a_code, numbers_in, numbers_with_either_mark
+from novikoff.tables.encoding.numerals import gaps_that_are_numbers, is_a_code, numbers_in
 
 MAX_COLUMNS = 100_000
 EMPTY = -1
@@ -71,7 +71,7 @@ class Texts:
             return np.zeros(len(self.values), bool)
         return np.array([value in words for value in self.values])
 
-    def without(self, numbers: Floats) -> "Texts":
+    def without(self, numbers: Sequence[float]) -> "Texts":
         """With empty cells in place of these numbers."""
         values: list[str | None] = [*self.values]
         for place in np.flatnonzero(np.isin(self.numbers, numbers)).tolist():
@@ -105,8 +105,8 @@ class Batch:
 
     def with_gaps_for(self, missing: Sequence[str], decimal: str, besides: Collection[str] = ()) -> "Batch":
         """A number that the user has named as missing is so however it is written, in all columns `besides` those."""
-        gaps = numbers_with_either_mark(missing, decimal) if missing else None
-        if gaps is None or np.isnan(gaps).all():
+        gaps = gaps_that_are_numbers(tuple(missing), decimal)
+        if not gaps:
             return self
         is_gap = np.isin(self.numbers, gaps) & np.array([name not in besides for name in self.number_names], bool)
         texts = {name: cells if name in besides else cells.without(gaps) for name, cells in self.texts.items()}

@@ -11,7 +11,7 @@ from novikoff.base.arrays import Flags, Floats, Integers, Matrix
 from novikoff.base.errors import InputError, Message
 from novikoff.linear.groups import Groups
 from novikoff.linear.samples import as_matrix
-from novikoff.tables.encoding import records, roles
+from novikoff.tables.encoding import roles
 from novikoff.tables.encoding.cells import Batch, distinct_names
 from novikoff.tables.encoding.census import Census
 from novikoff.tables.encoding.columns import Category, Column, Events, Number
@@ -99,8 +99,9 @@ class Inputs:
         if self.of_columns is None or not (isinstance(X, list | tuple) and X and isinstance(X[0], Mapping)):
             return []
         known = set(map(name_key, self.of_columns.names))
-        keys = records.keys_of(records.flattened(record) for record in X if isinstance(record, Mapping))
-        return [key for key in map(str, keys) if name_key(key) not in known]
+        frame = frame_of(X)
+        assert frame is not None
+        return [name for name in frame.names if name_key(name) not in known]
 
     def cells_in(self, X: Any) -> list[Batch]:
         """If X is a frame that could bring new categories or words."""

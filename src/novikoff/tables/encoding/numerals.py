@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Iterable, Sequence
-from functools import cache
+from functools import cache, lru_cache
 
 import numpy as np
 
@@ -15,6 +15,7 @@ _THOUSANDS = {".": ",'’ \xa0\u202f\u2009", ",": ".'’ \xa0\u202f\u2009"}
 _OTHER_MARK = {".": ",", ",": "."}
 BOOLEANS = {"false": 0.0, "true": 1.0}
 _LONGEST = 400
+_CELLS_TO_SHOW_THE_MARK = 5000
 _FULL_WIDTH = str.maketrans("０１２３４５６７８９．－＋％", "0123456789.-+%")
 # As Excel, pandas and Python write one: 26:30, 0 days 02:30:00.5 or 1 day, 2:30:00.
 _DURATION = re.compile(r"(?:(-?\d+) days?,? ?)?(?:([+-]?)(\d+):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))?)?", re.ASCII)
@@ -72,6 +73,13 @@ def numbers_with_either_mark(cells: Sequence[str], decimal: str) -> Floats:
     return numbers
 
 
+@lru_cache(16)
+def gaps_that_are_numbers(words: tuple[str, ...], decimal: str) -> tuple[float, ...]:
+    """Of the user's few words for a missing value, which each batch asks for."""
+    numbers = numbers_with_either_mark(words, decimal)
+    return tuple(numbers[~np.isnan(numbers)].tolist())
+
+
 def is_a_code(cell: str) -> bool:
     """As a leading zero shows."""
     return _CODE.fullmatch(cell) is not None
@@ -80,7 +88,7 @@ def is_a_code(cell: str) -> bool:
 @np.errstate(invalid="ignore")
 def decimal_evidence(cells: Iterable[str]) -> tuple[str | None, str | None]:
     """The decimal mark that most of these cells plainly show, and a cell that could be read with either."""
-    marked = [cell for cell in dict.fromkeys(cells) if "." in cell or "," in cell][:5000]
+    marked = _first_with_a_mark(cells)
     by_point = numbers_in(marked, ".")
     by_comma = numbers_in(marked, ",")
     points = np.count_nonzero(np.isnan(by_comma) & ~np.isnan(by_point))
@@ -90,6 +98,17 @@ def decimal_evidence(cells: Iterable[str]) -> tuple[str | None, str | None]:
     shown = mark if points or commas else None
     example = marked[doubtful[0]] if len(doubtful) else None
     return shown, example
+
+
+def _first_with_a_mark(cells: Iterable[str]) -> list[str]:
+    """Each once. A wide table has millions, which are not looked at."""
+    marked: dict[str, None] = {}
+    for cell in cells:
+        if "." in cell or "," in cell:
+            marked[cell] = None
+            if len(marked) == _CELLS_TO_SHOW_THE_MARK:
+                break
+    return list(marked)
 
 
 def _seconds(cell: str) -> float:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import cached_property
 from itertools import pairwise, repeat
 from typing import Any, NamedTuple
 
@@ -14,7 +13,7 @@ from novikoff.tables.encoding.cells import Batch, Texts, tidy_name
 from novikoff.tables.encoding.encoding import Encoding
 from novikoff.tables.encoding.gaps import na_is_a_code
 from novikoff.tables.encoding.matching import name_key
-from novikoff.tables.encoding.numerals import is_a_code, numbers_with_either_mark
+from novikoff.tables.encoding.numerals import gaps_that_are_numbers, is_a_code
 from novikoff.tables.encoding.records import Flat, keys_of
 from novikoff.tables.encoding.roles import is_an_id
 from novikoff.tables.encoding.spellings import Vocabulary
@@ -52,6 +51,8 @@ class DictRows:
         is_exact = options.exact_text or table.exact_text
         self._options = replace(options, known=known, exact_text=is_exact, missing=(*options.missing, *table.missing))
         self._earlier = table
+        self._earlier_names = set(table.names)
+        self._earlier_names_by_key = {name_key(name): name for name in table.names}
         self._labels_seen = None if labels is None else set(map(str, labels))
         open_as_it_comes(path, self._open)
 
@@ -126,10 +127,7 @@ class DictRows:
 
     def _of_json(self, rows: list[Flat], lines: list[int]) -> Iterator[Record]:
         """A record may bring keys that no earlier one had."""
-        known = {name_key(name): name for name in self._earlier.names}
-        name_of = {key: tidy_name(key) for key in keys_of(rows)}
-        others = [key for key, name in name_of.items() if name not in self._earlier.names]
-        name_of |= {key: known.get(name_key(key), name_of[key]) for key in others}
+        name_of = {key: self._known_name(key) for key in keys_of(rows)}
         rows = [{name_of[key]: value for key, value in row.items()} for row in rows]
         left_out = {self._label, *map(str, self._options.ignore), *(set(self.reader.names) - set(self._names))}
         cells = of_values([row.get(self._label) for row in rows], self._label or "", True, ".")
@@ -139,19 +137,20 @@ class DictRows:
             copied = ["" if row.get(name) is None else str(row[name]) for name in self.copied]
             yield Record(dict(self._typed(row, left_out)), label, self.reader.name, line, copied)
 
+    def _known_name(self, key: str) -> str:
+        name = tidy_name(key)
+        return name if name in self._earlier_names else self._earlier_names_by_key.get(name_key(name), name)
+
     def _typed(self, row: Flat, left_out: set[str | None]) -> Iterator[tuple[Any, Any]]:
         """Each value as it would be read from a table."""
+        gaps = gaps_that_are_numbers(self._options.missing, self.reader.decimal)
         for key, value in row.items():
-            if key in left_out or (value in self._numbers_for_gaps and not isinstance(value, bool)):
+            if key in left_out or (value in gaps and not isinstance(value, bool)):
                 continue
             if isinstance(value, str | bool) or (key in self._as_text and value is not None):
                 decimal = self.reader.decimal if isinstance(value, str) else "."
                 value = self._cells(key, Texts.of_list([str(value)], decimal))[0]
             yield self._name_of.get(key, key), value
-
-    @cached_property
-    def _numbers_for_gaps(self) -> list[float]:
-        return numbers_with_either_mark(self._options.missing, self.reader.decimal).tolist()
 
     def _labels(self, cells: Texts) -> list[str | None]:
         """Whether NA is a class depends on the labels above it, and never on where a batch ends."""

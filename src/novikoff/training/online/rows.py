@@ -181,9 +181,14 @@ def _zone_and_shift(zone: float, offset: float) -> tuple[float, float]:
     """A column's zone once it has learned a time with this offset, and what puts that time on the zone's clock."""
     if zone == _MANY_ZONES:
         return zone, 0.0
-    if abs(offset - zone) <= _SUMMER_TIME:
-        return offset, zone if offset == 0 else 0.0  # that is UTC, or the first hour of London's winter
-    return zone if offset == 0 else _MANY_ZONES, zone - offset
+    is_near = abs(offset - zone) <= _SUMMER_TIME
+    if is_near and offset == 0:  # that is UTC, or the first hour of London's winter
+        return offset, zone
+    if is_near:
+        return offset, 0.0
+    if offset == 0:
+        return zone, zone
+    return _MANY_ZONES, zone - offset
 
 
 @lru_cache(1024)
