@@ -8,6 +8,8 @@ import shutil
 import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from itertools import repeat
 from pathlib import Path
 
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
@@ -19,17 +21,19 @@ class ReadyLoops(BuildHookInterface):
     def initialize(self, version, build_data):
         self._scratch = Path(tempfile.mkdtemp())
         sys.path.insert(0, str(Path(self.root, "src")))
+        from novikoff.compiler.machine_code import BUILD_FAILURE
+
         try:
             files = _machine_code()
-            if version == "editable":
-                _put_in_the_source_tree(files)
-                return
-        except Exception as error:
-            self.app.display_warning(f"The loops will be compiled on first use, as the build could not: {error}")
+        except Exception as error:  # pip hides what a build prints, so the package tells of it on first use
+            self.app.display_warning(f"The build could not compile the loops: {error}")
+            files = {BUILD_FAILURE.name: (str(error).strip() or repr(error)).splitlines()[-1].encode()}
+        if version == "editable":
+            _put_in_the_source_tree(files)
             return
         for name, code in files.items():
             (self._scratch / name).write_bytes(code)
-            build_data["force_include"][str(self._scratch / name)] = f"novikoff/loops/ready/{name}"
+            build_data["force_include"][str(self._scratch / name)] = f"novikoff/compiler/ready/{name}"
         build_data["pure_python"] = False
         build_data["infer_tag"] = True
 
@@ -38,28 +42,33 @@ class ReadyLoops(BuildHookInterface):
 
 
 def _machine_code():
-    """By file name. What an editable install or the user's cache holds is used again, if it is the right code."""
-    from novikoff.loops import machine_code
-    from novikoff.loops.kinds import kind_of
+    """Each file's content, by name. What an editable install or the user's cache holds is used again."""
+    from novikoff.compiler import machine_code
+    from novikoff.compiler.kinds import kind_of
+    from novikoff.compiler.processors import all_levels
 
     files = {}
+    for folder in machine_code.folders():
+        for path in folder.glob("*.bin"):
+            with suppress(OSError, ValueError):
+                files[path.name] = machine_code.sealed(path.name, machine_code.unsealed(path.name, path.read_bytes()))
+    wanted = []
     shares = [[] for _ in range(min(os.cpu_count() or 1, _MOST_COMPILERS))]
     for number, calls in enumerate(_common_calls()):
         for function, *arguments in calls:
             kind = kind_of(tuple(arguments))
-            paths = [folder / machine_code.name_of(function, kind) for folder in machine_code.folders()]
-            if path := next((path for path in paths if machine_code.load_file(path, kind)), None):
-                files[path.name] = path.read_bytes()
-            else:
+            names = [machine_code.name_of(function, kind, level) for level in all_levels()]
+            wanted += names
+            if not files.keys() >= set(names):
                 shares[number % len(shares)].append((function, kind))
     with ThreadPoolExecutor() as pool:
-        for compiled in pool.map(machine_code.compile_all, filter(None, shares)):
+        for compiled in pool.map(machine_code.compile_all, filter(None, shares), repeat(all_levels())):
             files |= compiled
-    return files
+    return {name: files[name] for name in wanted}
 
 
 def _put_in_the_source_tree(files):
-    from novikoff.loops.machine_code import IN_THE_PACKAGE
+    from novikoff.compiler.machine_code import IN_THE_PACKAGE
 
     IN_THE_PACKAGE.mkdir(exist_ok=True)
     for path in IN_THE_PACKAGE.iterdir():

@@ -9,7 +9,7 @@ import pytest
 from threadpoolctl import threadpool_limits
 
 from novikoff.cli import main
-from novikoff.loops.running import Loop
+from novikoff.compiler.running import Loop
 
 os.environ["MPLBACKEND"] = "agg"
 # Two test processes on two cores would each wait for the other's spinning threads.

@@ -1,6 +1,7 @@
 """One rule turns scores into labels, and every door gives the same ones."""
 
 import multiprocessing
+import os
 import warnings
 from concurrent.futures import ThreadPoolExecutor
 
@@ -157,6 +158,7 @@ def answer(record):
 SERVED = AdditivePerceptron(positive="Churned", threshold="f1")
 
 
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
 @pytest.mark.filterwarnings("ignore:.*fork")
 def test_threads_and_forked_workers_give_the_same_answers():
     frame, y = churn()

@@ -1,13 +1,13 @@
 """On a real cluster of two worker processes, on loopback."""
 
 import os
-import signal
 
 import dask
 import dask.array as da
 import dask.dataframe as dd
 import numpy as np
 import pandas as pd
+import psutil
 import pytest
 import reference
 from distributed import Client, LocalCluster
@@ -81,7 +81,7 @@ def test_a_killed_worker_changes_nothing(client, monkeypatch):
 
     def kill_one_midway(cluster, model, stop_update):
         if model.passes == 3:
-            os.kill(min(client.run(os.getpid).values()), signal.SIGKILL)
+            psutil.Process(min(client.run(os.getpid).values())).kill()
         return make_pass(cluster, model, stop_update)
 
     before = set(client.run(os.getpid).values())

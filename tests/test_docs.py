@@ -3,6 +3,7 @@
 import doctest
 import os
 import re
+import shlex
 import shutil
 import subprocess
 import sys
@@ -23,8 +24,40 @@ def clone(tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
 
 
+def without_a_shell(command):
+    words = shlex.split(command)
+    given = ""
+    if "|" in words:
+        *feeder, _ = words[: words.index("|") + 1]
+        words = words[len(feeder) + 1 :]
+        given = printed_by(feeder)
+    target = words[-1] if ">" in words else None
+    if target:
+        words = words[:-2]
+    if words[0] in ("novikoff", "python"):
+        start = [sys.executable] if words[0] == "python" else [sys.executable, "-m", "novikoff"]
+        done = subprocess.run(start + words[1:], input=given, capture_output=True, encoding="utf-8")
+    else:
+        done = subprocess.CompletedProcess(words, 0, printed_by(words), "")
+    if target:
+        Path(target).write_text(done.stdout, "utf-8")
+    return done
+
+
+def printed_by(words):
+    if words[0] == "echo":
+        return " ".join(words[1:]) + "\n"
+    if words[0] == "printf":
+        return words[1].replace("\\n", "\n")
+    pytest.skip(f"needs {words[0]}")
+
+
 def run(command):
-    done = subprocess.run(command, shell=True, capture_output=True, encoding="utf-8")
+    """The manual's commands are for a POSIX shell. Without one, pipes between plain commands still run."""
+    if os.name == "posix":
+        done = subprocess.run(command, shell=True, capture_output=True, encoding="utf-8")
+    else:
+        done = without_a_shell(command)
     assert done.returncode == 0, done.stderr
     return done.stdout + done.stderr
 

@@ -4,43 +4,45 @@ import os
 import shutil
 import subprocess
 import sys
+import threading
 from pathlib import Path
 
 import joblib
 import numpy as np
 import pytest
+from llvmlite import binding
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.optimize import nnls
 
 import novikoff
 from novikoff.base.arrays import read_only
-from novikoff.loops import machine_code, shuffling
-from novikoff.loops.running import Loop
+from novikoff.compiler import loading, machine_code, processors
+from novikoff.compiler.running import Loop
+from novikoff.loops import shuffling
 from novikoff.proofs import solver
 
 # The build has no code for orders of this type.
 UNUSUAL = """
 import sys, numpy
-from novikoff.loops import machine_code
-from novikoff.loops import running
+from novikoff.compiler import missing_code, running
 from novikoff.loops import shuffling
-machine_code.before_compiling.set(lambda: print("compiling"))
+missing_code.before_compiling.set(lambda: print("compiling"))
 loop = running.Loop(shuffling.draw_order)
 order = numpy.zeros(5, "i2")
 loop(int(sys.argv[1]), numpy.arange(5, dtype="i2"), order, 0, 0)
-print("machine" if loop._entries else "python", order.tolist())
-assert "numba" not in sys.modules
+print("numba" if "numba" in sys.modules else "machine" if loop._entries else "python", order.tolist())
 """
+MIDDLING = 10**5
 LARGE = 10**7
 
 
-def run(script, *arguments, **variables):
+def run(script, *arguments, with_errors=False, **variables):
     environment = {name: value for name, value in os.environ.items() if name != "NOVIKOFF_COMPILE"}
     environment |= {name: str(value) for name, value in variables.items()}
     command = sys.executable, "-c", script, *map(str, arguments)
     done = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=200)
     assert done.returncode == 0, done.stderr
-    return done.stdout
+    return done.stdout + done.stderr if with_errors else done.stdout
 
 
 @pytest.fixture(scope="module")
@@ -51,49 +53,52 @@ def order():
     return f"{plain.tolist()}\n"
 
 
-COMMON_JOBS = """
-import sys, warnings, numpy as np, pandas as pd
-from scipy import sparse
-import novikoff
-from novikoff import *
-from novikoff.loops import running
+@pytest.mark.parametrize("level", processors.all_levels())
+def test_common_jobs_find_their_code_in_the_package(tmp_path, monkeypatch, level):
+    """After an edit to a loop, install the package again."""
+    if processors.all_levels().index(level) < processors.all_levels().index(processors.own_level()):
+        pytest.skip("this processor is too old")
+    monkeypatch.chdir(tmp_path)
+    script = f"from novikoff.compiler import machine_code\nmachine_code.own_level = lambda: {level!r}\n"
+    script += Path(__file__).with_name("common_jobs.py").read_text("utf-8")
+    assert run(script, NUMBA_CACHE_DIR=tmp_path, NOVIKOFF_COMPILE="never") == ""
 
-def refuse(loop, *arguments):
-    raise AssertionError(f"{loop.function.__name__} has no code for {running.kind_of(arguments)}")
-running.Loop._in_plain_python = refuse
-warnings.simplefilter("ignore")
 
-random = np.random.default_rng(0)
-X = random.normal(size=(60, 4))
-models = [
-    Perceptron(), Perceptron(max_iter=3, shuffle=True, trace=True), AveragedPerceptron(class_weight="balanced"),
-    AveragedPerceptron(penalty="l1"), Perceptron(pick="all", max_iter=2), PocketPerceptron(max_iter=2),
-    VotedPerceptron(), DualPerceptron(kernel="rbf", max_iter=2), AveragedPerceptron(probability=True),
-    AdditivePerceptron(),
-]
-wide = sparse.csr_array(X)
-wide.indices, wide.indptr = wide.indices.astype(np.int64), wide.indptr.astype(np.int64)
-for rows in X, X.astype("f4"), X[:, :1], wide, wide.astype("f4"), pd.DataFrame(X).assign(kind=list("abc") * 20):
-    for classes in 2, 3:
-        y = random.integers(classes, size=60)
-        for model in models[: -1 if sparse.issparse(rows) and rows.dtype == "f4" else None]:
-            model.fit(rows, y).decision_function(rows)
-            model.predict(rows[:1])
-        AveragedPerceptron().partial_fit(rows, y).partial_fit(rows[:1], y[:1])
-long = pd.DataFrame(random.normal(size=(40_000, 3)))
-Perceptron(max_iter=50).fit(long, long[0] > 0.1).predict(long)
-Perceptron().fit(["good film", "bad film"], [1, 0]).predict(["good"])
-OnlinePerceptron().learn_one({"a": 1.0, "b": "two words"}, True)
-novikoff.read(sys.argv[1])
-for tokens in ["a", "b"], [{"a": 2.0}, {"b": "c"}]:
-    StructuredPerceptron().fit([tokens], [[0, 1]]).predict([tokens])
-assert "numba" not in sys.modules
+@pytest.mark.parametrize(
+    ("lacks", "level"),
+    [("sha", "x86-64-v4"), ("avx512vl", "x86-64-v3"), ("avx512f", "x86-64-v3"), ("fma", "x86-64"), ("avx", "x86-64")],
+)
+def test_a_processor_gets_the_best_level_whose_features_it_has(monkeypatch, lacks, level):
+    features = dict.fromkeys(processors._X86_V4.split(), True) | {lacks: False}
+    monkeypatch.setattr(binding, "get_host_cpu_features", lambda: features)
+    monkeypatch.setattr(binding, "get_process_triple", lambda: "x86_64-pc-windows-msvc")
+    assert processors.own_level.__wrapped__() == level
+    monkeypatch.setattr(binding, "get_process_triple", lambda: "arm64-apple-darwin24.1.0")
+    assert processors.own_level.__wrapped__() == "generic"
+
+
+# Linux fills the highest gap that fits. With one page left free above the array, a linker that maps code and constants
+# apart puts them on its two sides.
+BESIDE_A_LARGE_ARRAY = """
+import mmap, sys, numpy, novikoff
+from novikoff.compiler import loading, machine_code
+loading._linker()
+codes = [machine_code.unsealed(path.name, path.read_bytes()) for path in machine_code.IN_THE_PACKAGE.glob("*.bin")]
+address = lambda memory: numpy.frombuffer(memory, "u1").ctypes.data
+spare = [mmap.mmap(-1, 2**size) for size in range(12, 18) for _ in range(40)]
+large = numpy.empty(3_200_000_000, "u1")
+filling = [mmap.mmap(-1, 4096)]
+while address(filling[-1]) > large.ctypes.data and len(filling) < 30_000:
+    filling.append(mmap.mmap(-1, 4096))
+for code in codes:
+    spare.pop(0).close()
+    loading.link(code, None)
+print(novikoff.Perceptron().fit([[3, 3], [4, 3], [1, 1]], [1, 1, -1]).n_updates_)
 """
 
 
-def test_common_jobs_find_their_code_in_the_package(tmp_path, write):
-    """After an edit to a loop, install the package again."""
-    run(COMMON_JOBS, write("1 1:2\n-1 2:3\n", "rows.svm"), NUMBA_CACHE_DIR=tmp_path, NOVIKOFF_COMPILE="never")
+def test_code_loads_beside_an_array_of_3_gb():
+    assert run(BESIDE_A_LARGE_ARRAY) == "7\n"
 
 
 def test_an_unusual_job_is_compiled_once_it_is_large_and_then_kept(tmp_path, order):
@@ -103,7 +108,7 @@ def test_an_unusual_job_is_compiled_once_it_is_large_and_then_kept(tmp_path, ord
     assert run(UNUSUAL, 5, NUMBA_CACHE_DIR=tmp_path) == f"machine {order}"
     assert run(UNUSUAL, LARGE, NUMBA_CACHE_DIR=tmp_path, NOVIKOFF_COMPILE="python") == f"python {order}"
 
-    other_processor = "from novikoff.loops import machine_code as m; m.processor = lambda: ('', '', '+other')"
+    other_processor = "from novikoff.compiler import machine_code as m; m.own_level = lambda: 'other'"
     assert run(other_processor + UNUSUAL, 5, NUMBA_CACHE_DIR=tmp_path) == f"python {order}"
 
     (path,) = tmp_path.glob("novikoff/*.bin")
@@ -113,13 +118,62 @@ def test_an_unusual_job_is_compiled_once_it_is_large_and_then_kept(tmp_path, ord
     assert run(UNUSUAL, 5, NUMBA_CACHE_DIR=tmp_path, NOVIKOFF_COMPILE="always") == f"compiling\nmachine {order}"
 
 
-def test_any_failure_falls_back(tmp_path, order, write):
-    assert run(UNUSUAL, LARGE, NUMBA_CACHE_DIR=tmp_path, NUMBA_DISABLE_JIT=1) == f"python {order}"
+def test_a_middling_job_does_not_wait_and_its_second_run_has_the_code(tmp_path, order):
+    assert run(UNUSUAL, MIDDLING, NUMBA_CACHE_DIR=tmp_path) == f"compiling\npython {order}"
+    assert run(UNUSUAL, MIDDLING, NUMBA_CACHE_DIR=tmp_path) == f"machine {order}"
+
+
+def test_a_server_goes_on_answering_while_its_loop_compiles(monkeypatch):
+    may_finish = threading.Event()
+
+    def make(function, kind):
+        assert may_finish.wait(60)
+        return lambda *arguments: 2
+
+    monkeypatch.delenv("NOVIKOFF_COMPILE", raising=False)
+    monkeypatch.setattr(machine_code, "make", make)
+    loop = Loop(lambda number: 1)
+    assert {loop(1000, 0) for _ in range(5000)} == {1}
+    may_finish.set()
+    assert loop(LARGE, 0) == loop(1, 0) == 2
+
+
+def test_numba_serves_where_our_own_way_fails(tmp_path, order, write):
     no_python = "import sys; sys.executable = 'nowhere'"
-    assert run(no_python + UNUSUAL, LARGE, NUMBA_CACHE_DIR=tmp_path).endswith(f"python {order}")
-    no_llvm = "import sys; sys.modules['llvmlite'] = None"
-    assert run(no_llvm + UNUSUAL, LARGE, NUMBA_CACHE_DIR=tmp_path).endswith(f"python {order}")
+    assert run(no_python + UNUSUAL, LARGE, NUMBA_CACHE_DIR=tmp_path).endswith(f"numba {order}")
     assert run(UNUSUAL, LARGE, NUMBA_CACHE_DIR=write("no folder")).endswith(f"machine {order}")
+
+
+NO_LINKER = """
+import sys, numpy, novikoff
+from novikoff.compiler import loading, running
+def refuse(*arguments):
+    raise RuntimeError
+if sys.argv[1] == "numba":
+    loading._linker = running.Loop._in_plain_python = refuse
+    sys.executable = "nowhere"
+X = numpy.random.default_rng(0).integers(-99, 99, (20_000, 20)) / 10
+print(novikoff.Perceptron(max_iter=3).fit(X, X[:, 0] > X[:, 1] ** 2).coef_.tolist())
+"""
+
+
+def test_numbas_own_code_trains_the_same_model():
+    with_theirs = run(NO_LINKER + THEIR_OWN_NUMBA, "numba", NOVIKOFF_COMPILE="always")
+    assert with_theirs == run(NO_LINKER, "ours") + "3\n"
+
+
+def test_without_a_compiler_a_job_still_runs(tmp_path, order):
+    assert run(UNUSUAL, LARGE, NUMBA_CACHE_DIR=tmp_path, NUMBA_DISABLE_JIT=1) == f"python {order}"
+    no_llvm = "import sys; sys.modules['llvmlite'] = None"
+    printed = run(no_llvm + UNUSUAL, LARGE, with_errors=True, NUMBA_CACHE_DIR=tmp_path)
+    assert f"python {order}This job runs slowly" in printed
+
+
+def test_a_build_that_could_not_compile_says_so_on_first_use(tmp_path):
+    shutil.copytree(Path(novikoff.__file__).parent, tmp_path / "novikoff", ignore=shutil.ignore_patterns("*.bin"))
+    (tmp_path / "novikoff" / "compiler" / "ready" / "failure.txt").write_text("no room left")
+    printed = run(UNUSUAL + UNUSUAL, 5, with_errors=True, PYTHONPATH=tmp_path, NUMBA_CACHE_DIR=tmp_path)
+    assert printed.count("installed without its compiled loops") == printed.count("no room left") == 1
 
 
 def test_an_edit_to_a_loop_takes_effect(tmp_path):
@@ -149,16 +203,13 @@ def test_no_wrong_array_reaches_machine_code(engine):
     assert entry(active, active.copy(), np.int8(0), 0) == 0
 
 
-def test_a_symbol_that_is_missing_is_an_error_and_no_crash(tmp_path):
-    from llvmlite import binding
-
+def test_a_symbol_that_is_missing_is_an_error_and_no_crash():
     binding.initialize_native_target()
     binding.initialize_native_asmprinter()
-    source = f"declare void @nowhere() define void @{machine_code.ENTRY}() {{ call void @nowhere() ret void }}"
+    source = f"declare void @nowhere() define void @{loading.ENTRY}() {{ call void @nowhere() ret void }}"
     machine = binding.Target.from_default_triple().create_target_machine(reloc="pic")
-    code = machine.emit_object(binding.parse_assembly(source))
-    (tmp_path / "odd.bin").write_bytes(machine_code.seal_of("odd.bin", code) + code)
-    assert machine_code.load_file(tmp_path / "odd.bin", None) is None
+    with pytest.raises(RuntimeError, match="symbols"):
+        loading.link(machine.emit_object(binding.parse_assembly(source)), None)
 
 
 def test_an_online_model_from_a_read_only_map_goes_on(tmp_path):
@@ -174,9 +225,7 @@ def test_an_online_model_from_a_read_only_map_goes_on(tmp_path):
 
 
 THEIR_OWN_NUMBA = """
-import collections, numpy, novikoff
-novikoff.AveragedPerceptron().fit(numpy.random.default_rng(0).normal(size=(10**5, 5)), numpy.arange(10**5) % 2)
-import numba
+import collections, numba
 print(numba.njit(lambda t: t.entry + t.span)(collections.namedtuple("T", "entry span")(1, 2)))
 """
 FORK = """
@@ -193,7 +242,7 @@ print(os.wait()[1])
 
 
 def test_the_users_own_numba_is_left_alone():
-    assert run(THEIR_OWN_NUMBA) == "3\n"
+    assert run(NO_LINKER + THEIR_OWN_NUMBA, "ours").endswith("\n3\n")
 
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")

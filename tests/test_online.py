@@ -2,6 +2,7 @@
 
 import copy
 import gzip
+import os
 import pickle
 import signal
 import subprocess
@@ -154,6 +155,9 @@ def test_it_runs_in_river():
     assert score == pytest.approx(accuracy(stream(), 1))
 
 
+needs_signals = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals")
+
+
 def heed_signals():
     """A test run in the background would pass on its deafness to them."""
     for number in signal.SIGINT, signal.SIGHUP:
@@ -165,7 +169,8 @@ def running(*arguments):
     """A process whose input stays open. It is killed if it keeps an answer back."""
     command = [sys.executable, "-m", "novikoff", *map(str, arguments)]
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-    with subprocess.Popen(command, encoding="utf-8", preexec_fn=heed_signals, **pipes) as process:
+    first = heed_signals if os.name == "posix" else None
+    with subprocess.Popen(command, encoding="utf-8", preexec_fn=first, **pipes) as process:
         watchdog = threading.Timer(60, process.kill)
         watchdog.start()
         try:
@@ -201,6 +206,7 @@ def test_predict_answers_each_line_of_an_open_pipe(cli, write, training, lines):
         assert process.returncode == 0
 
 
+@needs_signals
 def test_an_idle_pipe_holds_back_neither_an_open_quote_nor_ctrl_c(cli, write):
     assert (
         cli("train", write("text,y\nvery bad thing,no\na good one,yes\nso good here,yes\n"), "-o", "m.json").code == 0
@@ -224,7 +230,8 @@ def test_a_full_pipe_gives_what_the_file_gives(cli):
         )
 
 
-@pytest.mark.parametrize(("stop", "status"), [(signal.SIGINT, 130), (signal.SIGTERM, 143), (signal.SIGHUP, 129)])
+@needs_signals
+@pytest.mark.parametrize(("stop", "status"), [("SIGINT", 130), ("SIGTERM", 143), ("SIGHUP", 129)])
 def test_online_answers_an_open_pipe_and_saves_when_stopped(tmp_path, stop, status):
     with running("online", "-", "-o", tmp_path / "m.json", "--save-every", 1e-6) as process:
         assert answer(process, "size,colour,label\n1,red,a\n") == "?"
@@ -233,7 +240,7 @@ def test_online_answers_an_open_pipe_and_saves_when_stopped(tmp_path, stop, stat
             assert process.poll() is None  # the pipe is silent, and the watchdog ends a wait in vain
             time.sleep(0.01)
         assert answer(process, "8,blue,\n") == "b"
-        process.send_signal(stop)
+        process.send_signal(signal.Signals[stop])
         assert process.wait() == status
         assert "2 rows, accuracy 0%" in process.stderr.read()
     assert novikoff.load(tmp_path / "m.json").n_rows_ == 2

@@ -11,7 +11,11 @@ import numpy as np
 import pytest
 from reference import blobs
 
-pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals and limits")
+from novikoff import datasets
+from novikoff.player import playground
+from novikoff.player.server import Server
+
+needs_posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals and limits")
 COMMAND = [sys.executable, "-m", "novikoff"]
 PIPES = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
 
@@ -31,6 +35,7 @@ def test_a_small_job_loads_no_heavy_library(examples):
     assert not loaded & {"numba", "sklearn", "scipy", "matplotlib", "pandas"}
 
 
+@needs_posix
 @pytest.mark.parametrize("flags", [[], ["--algorithm", "pocket"], ["--kernel", "poly", "--degree", "1"]])
 def test_ctrl_c_ends_an_endless_run(rows, flags):
     import pty
@@ -52,6 +57,7 @@ def test_ctrl_c_ends_an_endless_run(rows, flags):
     assert not rows.with_suffix(".json").exists()
 
 
+@needs_posix
 def test_sigkill_and_a_full_disk_leave_a_checkpoint_to_resume(rows, cli):
     import resource
 
@@ -107,3 +113,41 @@ def test_memory_is_in_step_with_the_data(job, write, tmp_path):
     run = subprocess.run([sys.executable, "-c", PEAK.format(job)], cwd=tmp_path, **PIPES)
     assert run.returncode == 0, run.stderr
     assert int(run.stdout.split()[-1]) < 500_000  # kilobytes
+
+
+def test_output_has_the_same_bytes_on_every_system(cli, write):
+    cli("train", write("x,y\n1,猫\n2,狗\n"), "-o", "m.json")
+    environment = os.environ | {"PYTHONIOENCODING": "cp1252"}
+    assert subprocess.check_output([*COMMAND, "predict", "m.json", "data.csv"], env=environment) == "猫\n狗\n".encode()
+
+
+def test_a_reader_that_leaves_early_is_no_error(cli, write):
+    cli("train", write("x,y\n" + "1,no\n2,yes\n" * 100_000), "-o", "m.json")
+    with subprocess.Popen([*COMMAND, "predict", "m.json", "data.csv"], **PIPES) as process:
+        assert process.stdout.readline() == "no\n"
+        process.stdout.close()
+        assert (process.stderr.read(), process.wait()) == ("", 0)
+
+
+def test_wildcards_are_expanded_where_the_shell_has_not(cli, write):
+    for name, rows in {"b[1].csv": "3,yes\n", "a[1].csv": "1,no\n2,no\n", "a1.csv": "4,maybe\n"}.items():
+        write(f"x,y\n{rows}", name)
+    assert cli("train", "?[1].csv", "--json").json["classes"] == ["no", "yes"]
+    assert cli("train", "*.csv", "-o", "a1.csv").refuses("is an input")
+    assert cli("train", "*.tsv").refuses("*.tsv")
+
+
+def test_pictures_are_saved_though_the_toolkit_for_windows_is_broken(examples, tmp_path):
+    (tmp_path / "broken.py").write_text("raise RuntimeError('no usable init.tcl')")
+    script = "import novikoff; X = [[1, 2], [3, 4]]; model = novikoff.Perceptron().fit(X, [0, 1])\n"
+    script += "novikoff.plot.boundary(model, X, [0, 1]).save('a.png'); novikoff.plot.history(model).save('b.png')"
+    environment = os.environ | {"MPLBACKEND": "module://broken"}
+    for command in [sys.executable, "-c", script], [*COMMAND, "train", examples / "xor.txt", "--plot", "c.png"]:
+        subprocess.run(command, cwd=tmp_path, env=environment, check=True, **PIPES)
+    assert len(list(tmp_path.glob("*.png"))) == 3
+
+
+def test_a_second_playground_cannot_take_the_port_of_the_first():
+    points = playground.point_set("xor", *datasets.gate("xor"))
+    with Server(points) as first, pytest.raises(OSError, match=r"in use|10048"):
+        Server(points, first.server_port)

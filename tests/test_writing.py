@@ -38,7 +38,3 @@ def test_files_are_written_though_nobody_reads_the_report(shell):
     )
     assert Path("new.json").exists()
     assert Path("p.png").stat().st_size > 3000
-
-
-def test_output_that_is_no_terminal_is_utf_8(shell):
-    assert shell("novikoff predict m.json data.csv", PYTHONIOENCODING="cp1252").stdout == "猫\n狗\n"

@@ -1,5 +1,7 @@
 """The errors that users are meant to see, and messages that Python and the command line word in their own ways."""
 
+import errno
+import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from importlib.util import find_spec
@@ -51,3 +53,10 @@ class MissingExtra(ImportError):
 def require_extra(module: str, extra: str) -> None:
     if find_spec(module) is None:
         raise MissingExtra(f'This needs the {extra} extra. In your clone of novikoff, run: pip install ".[{extra}]"')
+
+
+def is_closed_pipe(error: OSError) -> bool:
+    """Whether a write failed because nobody reads the pipe any more. Windows calls that an invalid argument."""
+    if os.name == "nt" and error.errno == errno.EINVAL:
+        return error.filename is None
+    return isinstance(error, BrokenPipeError)

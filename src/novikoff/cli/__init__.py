@@ -8,14 +8,14 @@ from collections.abc import Sequence
 from contextlib import suppress
 from importlib import import_module
 
-from novikoff.base.errors import InputError, MissingExtra
+from novikoff.base.errors import InputError, MissingExtra, is_closed_pipe
 from novikoff.cli.flags import in_flags
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     from novikoff.cli import console
     from novikoff.cli.parser import parse
-    from novikoff.loops.machine_code import before_compiling
+    from novikoff.compiler.missing_code import before_compiling
 
     try:
         args = parse(sys.argv[1:] if arguments is None else arguments)
@@ -23,14 +23,14 @@ def main(arguments: Sequence[str] | None = None) -> int:
         import_module(f"novikoff.cli.{args.command}").run(args)
         sys.stdout.flush()
         return 0
-    except BrokenPipeError:  # the reader, such as `head`, has all that it wants
-        console.discard(sys.stdout)
-        return 0
     except InputError as error:
         message = in_flags(error.message)
     except MissingExtra as error:
         message = str(error)
     except OSError as error:
+        if is_closed_pipe(error):  # the reader, such as `head`, has all that it wants
+            console.discard(sys.stdout)
+            return 0
         message = f"{error.filename}: {error.strerror}." if error.filename else str(error)
     except MemoryError:
         message = "There is not enough memory for this job. For training, try --stream."
@@ -47,10 +47,11 @@ def program() -> None:
         sys.exit(2)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="backslashreplace")
-    # A notebook's shell names a backend of the notebook's own. Only a window needs one at all.
-    if "--show" not in sys.argv or "inline" in os.environ.get("MPLBACKEND", ""):
-        os.environ.pop("MPLBACKEND", None)
+            stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="backslashreplace", newline="\n")
+    if "--show" not in sys.argv:
+        os.environ["MPLBACKEND"] = "agg"  # which draws files, and needs no toolkit for windows
+    elif "inline" in os.environ.get("MPLBACKEND", ""):  # a notebook's shell names a backend of the notebook's own
+        del os.environ["MPLBACKEND"]
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "16")  # idle BLAS threads would spin on the parser's cores
     gc.set_threshold(100_000)  # imports make many objects and little garbage
     with suppress(KeyboardInterrupt):

@@ -10,7 +10,7 @@ from typing import Any, TextIO
 
 from novikoff.base import progress, text
 from novikoff.base.atomic import destination
-from novikoff.base.errors import InputError, Message
+from novikoff.base.errors import InputError, Message, is_closed_pipe
 from novikoff.cli.arguments import Arguments
 from novikoff.cli.flags import in_flags
 from novikoff.tables.reading.options import Options
@@ -26,7 +26,9 @@ def say(sentence: str) -> None:
     """On standard error. If nobody reads that any more, the job still goes on."""
     try:
         print(text.printable(sentence), file=sys.stderr, flush=True)
-    except BrokenPipeError:
+    except OSError as error:
+        if not is_closed_pipe(error):
+            raise
         discard(sys.stderr)
 
 

@@ -1,6 +1,8 @@
 """The commands and their options. Each command's help leads with its common ones."""
 
 import argparse
+import glob
+import os
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, NoReturn
 
@@ -28,7 +30,16 @@ def parse(arguments: Sequence[str]) -> Arguments:
     args, unknown = build().parse_known_args(joined, Arguments())
     if unknown:
         raise InputError(f"{args.command} does not take {' '.join(unknown)}. See `novikoff {args.command} --help`.")
+    if "data" in args:
+        args.data = [path for pattern in args.data for path in _files_matching(pattern)]
     return args
+
+
+def _files_matching(pattern: str) -> list[str]:
+    """Expand * and ?, which the shells of Windows leave to the program. A name that matches nothing stays."""
+    if os.path.lexists(pattern):
+        return [pattern]
+    return sorted(glob.glob(pattern.replace("[", "[[]"))) or [pattern]
 
 
 def build() -> argparse.ArgumentParser:

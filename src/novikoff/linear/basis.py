@@ -11,6 +11,7 @@ import numpy as np
 
 from novikoff.base.arrays import Flags, Floats, Integers, Matrix, cells, dense
 from novikoff.base.errors import InputError
+from novikoff.compiler.running import Loop
 from novikoff.linear.groups import Groups, outside
 from novikoff.linear.labels import rows_of_a_rarer_class
 from novikoff.linear.narrowing import UsedColumns
@@ -18,7 +19,6 @@ from novikoff.linear.samples import Samples, check_sizes
 from novikoff.loops import curves as loops
 from novikoff.loops.curves import GAP, GAPS, GREATEST, LEAST, NO_CURVE, NON_ZEROS, SQUARES, SUM, Knots
 from novikoff.loops.rows import SLOTS, rows_of
-from novikoff.loops.running import Loop
 
 MAX_CURVES = 100_000
 _ADD_TALLIES = Loop(loops.add_tallies)
@@ -180,7 +180,7 @@ class Basis:
         shares = self.shares * is_knot
         shares /= np.maximum(shares.sum(axis=1, keepdims=True), 1e-300)
         ramp_counts = np.maximum(is_knot.sum(axis=1) - 1, 1)
-        ramps = _RAMPS - (shares @ _RAMPS)[:, None]
+        ramps = _RAMPS - (shares[:, :, None] * _RAMPS).sum(axis=1, keepdims=True)
         ramps *= np.sqrt(self.bend / ramp_counts)[:, None, None]
 
         line = np.where(is_knot, self.places, 0.0)
@@ -189,7 +189,9 @@ class Basis:
         line = (line / np.where(deviations > 0, deviations, np.inf)).clip(-_TALLEST, _TALLEST) * _LINE**0.5
 
         outputs = np.concatenate([ramps, line[:, :, None]], axis=2) * is_knot[:, :, None]
-        likeness = outputs @ outputs.transpose(0, 2, 1)
+        likeness = np.zeros((len(outputs), SLOTS, SLOTS))
+        for output in np.moveaxis(outputs, 2, 0):  # a matrix product would round in another way on each processor
+            likeness += output[:, :, None] * output[:, None, :]
         likeness[:, GAP, GAP] = 1.0
         return likeness
 

@@ -6,12 +6,12 @@ import numpy as np
 
 from novikoff.base.arrays import Floats, Integers, Matrix, cells, dense, read_only
 from novikoff.base.errors import InputError
+from novikoff.compiler.running import Loop
 from novikoff.linear.basis import Basis
 from novikoff.linear.predictors import Linear, Predictor
 from novikoff.linear.samples import check_finite
 from novikoff.loops import curves as loops
 from novikoff.loops.rows import STEPS, Curved, Sparse, rows_of
-from novikoff.loops.running import Loop
 
 _FIND_SHARES = Loop(loops.find_shares)
 _FIND_PLACES = Loop(loops.find_places)

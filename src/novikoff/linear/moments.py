@@ -6,10 +6,10 @@ from functools import cached_property
 import numpy as np
 
 from novikoff.base.arrays import Flags, Floats, Integers, Matrix, cells, dense
+from novikoff.compiler.running import Loop
 from novikoff.linear.samples import Samples, check_sizes
 from novikoff.loops.bulk import add_moments
 from novikoff.loops.rows import rows_of
-from novikoff.loops.running import Loop
 
 _ADD_MOMENTS = Loop(add_moments)
 _CELLS_FOR_A_MEAN = 2**17

@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from novikoff.base.arrays import Floats, Integers, Matrix, blocks, cells, read_only
+from novikoff.compiler.running import Loop
 from novikoff.linear.decimals import tidied
 from novikoff.linear.kernels import Kernel
 from novikoff.linear.narrowing import UsedColumns
@@ -14,7 +15,6 @@ from novikoff.linear.products import scores_of, scores_of_columns
 from novikoff.linear.samples import check_finite, refuse_not_finite
 from novikoff.loops.bulk import UNSURE, sure_classes
 from novikoff.loops.rows import rows_of
-from novikoff.loops.running import Loop
 from novikoff.loops.state import NO_CLASS
 
 _SURE_CLASSES = Loop(sure_classes)

@@ -7,9 +7,9 @@ import numpy as np
 
 from novikoff.base import threads
 from novikoff.base.arrays import Floats, Matrix, blocks, cells, read_only
+from novikoff.compiler.running import Loop
 from novikoff.loops.bulk import add_columns, exact_scores
 from novikoff.loops.rows import rows_of
-from novikoff.loops.running import Loop
 
 _EXACT_SCORES = Loop(exact_scores)
 _ADD_COLUMNS = Loop(add_columns)

@@ -1,1 +1,1 @@
-"""The hot loops. `rule` is the textbook; the rest finds its rows, keeps its books and compiles it."""
+"""The hot loops. `rule` is the textbook; the rest finds its rows and keeps its books."""

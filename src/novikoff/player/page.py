@@ -27,7 +27,7 @@ def page_of(film: Json | None, playground: Json | None = None) -> str:
 
 def write_page(film: Json, path: str | PathLike[str]) -> None:
     with replacing(path) as draft:
-        draft.write_text(page_of(film), encoding="utf-8")
+        draft.write_text(page_of(film), encoding="utf-8", newline="")
 
 
 def in_a_frame(page: str) -> str:

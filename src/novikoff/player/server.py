@@ -1,6 +1,7 @@
 """The playground's server. It listens on loopback, answers only its own page, and reads no file."""
 
 import json
+import os
 import secrets
 import threading
 from http import HTTPStatus
@@ -15,6 +16,8 @@ _MOST_BYTES = 100_000  # in a request
 
 
 class Server(ThreadingHTTPServer):
+    allow_reuse_address = os.name != "nt"  # on Windows it would let a second server take the same port
+
     def __init__(self, points: Json, port: int = 0) -> None:
         self.page = playground.playground_page(points)
         self.secret = secrets.token_urlsafe(16)  # other pages and other users of this machine cannot guess it

@@ -5,12 +5,11 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from matplotlib import pyplot
 
 from novikoff.analysis.effects import Effect, effects_of
 from novikoff.base import text
 from novikoff.base.errors import InputError
-from novikoff.plot.style import GREY, Drawing, caption, colour, core_of, marker, plain_text
+from novikoff.plot.style import GREY, Drawing, caption, colour, core_of, marker, new_figure, plain_text
 
 _MOST_PANELS = 12
 _MOST_BARS = 8
@@ -56,7 +55,7 @@ def _named(effects: list[Effect], columns: Sequence[str]) -> list[Effect]:
 def _new_axes(count: int) -> list[Any]:
     across = 2 if count == 4 else min(count, 3)
     down = math.ceil(count / across)
-    figure = pyplot.figure(figsize=(max(3.7 * across, 6), 2.4 * down + 1), layout="constrained")
+    figure = new_figure(max(3.7 * across, 6), 2.4 * down + 1)
     return [figure.add_subplot(down, across, number + 1) for number in range(count)]
 
 

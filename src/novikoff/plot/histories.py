@@ -5,13 +5,13 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from matplotlib import pyplot, ticker
+from matplotlib import ticker
 
 from novikoff.base import text
 from novikoff.base.errors import InputError
 from novikoff.linear.samples import samples_from
 from novikoff.plot.comparisons import compare_runs
-from novikoff.plot.style import GREY, Drawing, colour, core_of, marker, new_axes, plain_text
+from novikoff.plot.style import GREY, Drawing, colour, core_of, marker, new_axes, new_figure, plain_text
 from novikoff.training.model import Model
 from novikoff.training.outcome import Ending
 from novikoff.training.verdict import novikoff_bound
@@ -54,10 +54,8 @@ def history(
         if wants_all and bound is not None:
             kinds.append("bound")
 
-    if len(kinds) == 1:
-        axes = [new_axes(ax)]
-    else:
-        axes = list(pyplot.subplots(1, len(kinds), figsize=(4.5 * len(kinds), 3.8), layout="constrained")[1])
+    panels = len(kinds)
+    axes = [new_axes(ax)] if panels == 1 else list(new_figure(4.5 * panels, 3.8).subplots(1, panels))
     drawing = Drawing(axes)
     with plain_text():
         for panel, name in zip(axes, kinds, strict=True):

@@ -9,6 +9,7 @@ from typing import Any
 
 import matplotlib
 from matplotlib import pyplot
+from matplotlib.figure import Figure
 
 from novikoff.base import text
 from novikoff.base.atomic import replacing
@@ -60,10 +61,18 @@ def plain_text(labels: Iterable[Any] = ()) -> Iterator[None]:
         settings.update(before)
 
 
+def new_figure(width: float, height: float) -> Any:
+    """A figure of this size in inches. If the toolkit for windows is broken, it can still be saved."""
+    try:
+        return pyplot.figure(figsize=(width, height), layout="constrained")
+    except Exception:  # each toolkit has errors of its own, such as TclError
+        return Figure((width, height), layout="constrained")
+
+
 def new_axes(ax: Any, solid: bool = False) -> Any:
     if ax is not None:
         return ax
-    figure = pyplot.figure(figsize=(7.6, 5.2), layout="constrained")
+    figure = new_figure(7.6, 5.2)
     return figure.add_subplot(projection="3d", computed_zorder=False) if solid else figure.add_subplot()
 
 

@@ -15,9 +15,9 @@ from typing import Any
 import numpy as np
 
 from novikoff.base.arrays import Floats, Integers, Matrix, cells
+from novikoff.compiler.running import Loop
 from novikoff.linear.samples import squared_norms
 from novikoff.loops.least_squares import OUT_OF_STEPS, Fit, fit_target
-from novikoff.loops.running import Loop
 from novikoff.proofs.system import System
 
 _FIT_TARGET = Loop(fit_target)

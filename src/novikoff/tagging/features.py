@@ -11,8 +11,8 @@ import numpy as np
 
 from novikoff.base.arrays import Floats, Integers
 from novikoff.base.errors import InputError
+from novikoff.compiler.running import Loop
 from novikoff.loops import tagging as loops
-from novikoff.loops.running import Loop
 from novikoff.loops.tagging import FULL, NO_VIEW, PARTS, UNKNOWN, Tokens
 from novikoff.loops.weights import NOTHING
 from novikoff.tables.encoding.terms import cells_for

@@ -8,8 +8,8 @@ import numpy as np
 from novikoff.base import threads
 from novikoff.base.arrays import Floats, Integers
 from novikoff.base.errors import InputError
+from novikoff.compiler.running import Loop
 from novikoff.loops.rows import SPARE, Sparse
-from novikoff.loops.running import Loop
 from novikoff.loops.tagging import SLOTS_USED, Room, Slots, Tokens, room_for, sweep
 from novikoff.loops.weights import Plane
 

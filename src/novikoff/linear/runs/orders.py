@@ -3,7 +3,7 @@
 import numpy as np
 
 from novikoff.base.arrays import Integers
-from novikoff.loops.running import Loop
+from novikoff.compiler.running import Loop
 from novikoff.loops.shuffling import draw_order
 from novikoff.loops.state import Shuffle
 

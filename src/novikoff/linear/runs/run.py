@@ -6,6 +6,7 @@ from typing import Protocol
 import numpy as np
 
 from novikoff.base.arrays import Integers, Records, cells
+from novikoff.compiler.running import Loop
 from novikoff.linear.runs.history import ENDLESS, History
 from novikoff.linear.runs.orders import room_for_order
 from novikoff.linear.runs.screening import LEAST_ROWS, Screen
@@ -13,7 +14,6 @@ from novikoff.linear.samples import Samples, check_finite, refuse_not_finite, sq
 from novikoff.linear.scaling import UNSCALED, Scaling
 from novikoff.loops.passes import run_passes
 from novikoff.loops.rows import Curved, Rows, laid_out_for, rows_of
-from novikoff.loops.running import Loop
 from novikoff.loops.state import (
     COUNTERS,
     CURSOR,

@@ -13,10 +13,10 @@ from typing import NamedTuple
 import numpy as np
 
 from novikoff.base.arrays import Floats, Integers, Matrix, Records
+from novikoff.compiler.running import Loop
 from novikoff.linear.runs.history import History
 from novikoff.loops.cone import doubtful_rows
 from novikoff.loops.rows import Dense, Rows, rows_of
-from novikoff.loops.running import Loop
 from novikoff.loops.state import Halt, Rule, Task, TrainingState, Walk
 
 _DOUBTFUL_ROWS = Loop(doubtful_rows)

@@ -9,8 +9,8 @@ from itertools import filterfalse
 import numpy as np
 
 from novikoff.base.arrays import Floats, Integers, read_only
+from novikoff.compiler.running import Loop
 from novikoff.loops.bulk import add_tallies
-from novikoff.loops.running import Loop
 from novikoff.tables.encoding.cells import Batch, Texts
 from novikoff.tables.encoding.gaps import na_is_a_code
 from novikoff.tables.encoding.numerals import is_a_code

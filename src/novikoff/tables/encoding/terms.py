@@ -7,8 +7,8 @@ import numpy as np
 
 from novikoff.base.arrays import Flags, Integers
 from novikoff.base.errors import InputError
+from novikoff.compiler.running import Loop
 from novikoff.loops import terms as loops
-from novikoff.loops.running import Loop
 from novikoff.loops.terms import AHEAD, FULL, PAIR, PIECE_LETTERS, WORD, Found, TermTable
 from novikoff.tables.encoding.word_rules import WORD_RULES, Cut, letters_of
 

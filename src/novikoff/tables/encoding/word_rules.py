@@ -10,7 +10,7 @@ import numpy as np
 
 from novikoff.base.arrays import Integers
 from novikoff.base.saved import SavedParts
-from novikoff.loops.running import Loop
+from novikoff.compiler.running import Loop
 from novikoff.loops.terms import ALONE, LETTER, MARK, NOT_YET_KNOWN, OPTIONAL, SPACE, find_words
 
 # Chinese and Japanese put no spaces between words, so each character counts as one. So does each symbol.

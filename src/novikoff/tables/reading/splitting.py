@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from novikoff.base.arrays import Integers
+from novikoff.compiler.running import Loop
 from novikoff.loops import cells
 from novikoff.loops.cells import Dialect
-from novikoff.loops.running import Loop
 from novikoff.tables.encoding.cells import EMPTY, Texts
 
 WHOLE_LINES = "\x1f"  # a separator that no text holds

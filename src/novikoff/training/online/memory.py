@@ -40,7 +40,7 @@ class Memory:
         self.table = StreamColumns()
         contestants = np.zeros(CONTESTANTS, CONTESTANT)
         contestants["clock"] = 1.0
-        contestants["clock_growth"][1:] = 2 ** (1 / (half_life * np.array(HALF_LIVES[1:])))
+        contestants["clock_growth"][1:] = [2 ** (1 / (half_life * factor)) for factor in HALF_LIVES[1:]]
         waiting = np.zeros(_MOST_WAITING, WAITING)
         waiting["key"] = np.nan
         self.state = OnlineState(

@@ -16,9 +16,9 @@ import numpy as np
 
 from novikoff.base.arrays import Floats
 from novikoff.base.errors import InputError, Option
+from novikoff.compiler.running import Loop
 from novikoff.loops import online
 from novikoff.loops.online import NO_LABEL, PROBABILITIES, REFUSED, UNKNOWN_FEATURE, WITH_PROBABILITIES
-from novikoff.loops.running import Loop
 from novikoff.tables.encoding.gaps import is_missing
 from novikoff.training.online.in_river import RiverClassifier
 from novikoff.training.online.memory import Memory, Places, RowFeatures

@@ -77,7 +77,7 @@ class Trace(UpdatesAndVisits):
             _delivered(self.to_frame(visits=True).write_csv(), path)
             return
         names = self._number_names()
-        with replacing(path) as draft, draft.open("w", newline="") as file:
+        with replacing(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
             writer = csv.writer(file, lineterminator="\n")
             writer.writerow(["update", "row", "loss_before", *names])
             for block in blocks(len(self), len(names) + 3, 2**20):
@@ -213,5 +213,5 @@ def _in_latex(cell: Any) -> str:
 def _delivered(content: str, path: FilePath | None) -> str:
     if path is not None:
         with replacing(path) as draft:
-            draft.write_text(content, encoding="utf-8")
+            draft.write_text(content, encoding="utf-8", newline="")
     return content

@@ -10,11 +10,11 @@ from typing import Any
 import numpy as np
 
 from novikoff.base.arrays import Floats, Matrix, Records, blocks, stack
+from novikoff.compiler.running import Loop
 from novikoff.linear.kernels import Kernel
 from novikoff.linear.predictors import Linear, Predictor
 from novikoff.linear.runs.run import Observer, zero_plane
 from novikoff.linear.samples import Samples
-from novikoff.loops.running import Loop
 from novikoff.loops.state import UPDATE
 from novikoff.loops.votes import count_votes
 from novikoff.training.changes import Change

@@ -15,7 +15,7 @@ import numpy as np
 from novikoff.base import threads
 from novikoff.base.arrays import Floats, Integers, Matrix, sparse_rows
 from novikoff.base.saved import SavedParts
-from novikoff.loops.running import Loop
+from novikoff.compiler.running import Loop
 from novikoff.loops.terms import TermTable, weigh
 from novikoff.tables.encoding import terms
 from novikoff.tables.encoding.cells import EMPTY, Batch, Texts

@@ -10,9 +10,9 @@ import numpy as np
 
 from novikoff.base.arrays import Flags, Integers
 from novikoff.base.errors import InputError, Option
+from novikoff.compiler.running import Loop
 from novikoff.linear.samples import MAX_ROWS
 from novikoff.loops import pairs
-from novikoff.loops.running import Loop
 from novikoff.tables.encoding.cells import Batch, Texts
 from novikoff.tables.reading.reader import File, Job, Reader
 from novikoff.tables.reading.splitting import count_of

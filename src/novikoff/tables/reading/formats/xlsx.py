@@ -116,9 +116,9 @@ def _chosen_sheet(workbook: "CalamineWorkbook", file: File) -> tuple[str, Grid]:
 
 def _cells_of(workbook: "CalamineWorkbook", name: str) -> Grid:
     """A cell that is merged down a column stands for each of its rows."""
-    sheet = workbook.get_sheet_by_name(name)
+    sheet = workbook.get_sheet_by_name(name, load_merged_cells=True)
     cells: Grid = sheet.to_python(skip_empty_area=False)
-    for (top, left), (bottom, right) in sheet.merged_cell_ranges or ():
+    for (top, left), (bottom, right) in sheet.merged_cell_ranges:
         if left == right and top < len(cells) and left < len(cells[top]):
             for row in cells[top + 1 : bottom + 1]:
                 row[left] = cells[top][left]

@@ -12,12 +12,11 @@ from numba import from_dtype, types
 from numba.core import cgutils
 from numba.np.arrayobj import populate_array
 
-from novikoff.loops import kinds
-from novikoff.loops.kinds import Kind
-from novikoff.loops.machine_code import ENTRY
-from novikoff.loops.references import Reference
+from novikoff.compiler import kinds
+from novikoff.compiler.kinds import Kind
+from novikoff.compiler.references import Reference
+from novikoff.compiler.simd import call
 from novikoff.loops.rows import Rows
-from novikoff.loops.simd import call
 
 _OBJECT = ir.IntType(8).as_pointer()
 _INT = ir.IntType(32)
@@ -39,7 +38,7 @@ _LAYOUTS = {kinds.BY_ROW: "C", kinds.BY_COLUMN: "F", 0: "A"}
 
 
 def type_of(kind: Kind) -> Any:
-    """As numba knows it."""
+    """The type that numba gives to arguments of this kind."""
     if kind.instance_of in _SCALARS:
         return _SCALARS[kind.instance_of]
     if kind.instance_of in get_args(Rows):  # by value, so that LLVM knows that no store can change them
@@ -54,10 +53,10 @@ def type_of(kind: Kind) -> Any:
 
 
 class EntryWriter:
-    def __init__(self, compiled: Any, kind: Kind) -> None:
+    def __init__(self, compiled: Any, kind: Kind, name: str) -> None:
         self._context = compiled.target_context
-        self.module = self._context.create_module(ENTRY)
-        function = ir.Function(self.module, ir.FunctionType(_OBJECT, [_OBJECT, _OBJECT]), ENTRY)
+        self.module = self._context.create_module(name)
+        function = ir.Function(self.module, ir.FunctionType(_OBJECT, [_OBJECT, _OBJECT]), name)
         self._builder = ir.IRBuilder(function.append_basic_block())
         self._misfit = function.append_basic_block()
         with self._builder.goto_block(self._misfit):

@@ -1,4 +1,4 @@
-"""Running a loop: as machine code, or as plain Python while a job is too small to wait for the compiler.
+"""Running a loop: as machine code, or as plain Python while it has none and the call is too small to wait.
 
 Both ways run the same source and give the same bits, so the choice only ever changes the time.
 """
@@ -15,11 +15,13 @@ import numpy as np
 from novikoff.base import threads
 from novikoff.base.arrays import blocks
 from novikoff.base.errors import InputError
-from novikoff.loops import machine_code
-from novikoff.loops.kinds import BY_COLUMN, Kind, kind_of
+from novikoff.compiler import machine_code, missing_code
+from novikoff.compiler.kinds import BY_COLUMN, Kind, kind_of
+from novikoff.compiler.loading import Entry
 
 _CHOICES = ("auto", "always", "never", "python")
-_WORTH_COMPILING = 10**6  # cells, on which plain Python spends about as long as the compiler would
+_WORTH_COMPILING = 10_000  # cells in all, on which plain Python spends long enough to be felt in the job's next run
+_WORTH_WAITING = 10**6  # cells in one call, on which plain Python spends about as long as the compiler would
 _CALL_WORK = 100  # cells; tiny jobs that come by the thousand are a stream, which will go on
 _CELLS_PER_THREAD = 500_000
 _CELLS_PER_CALL = 100_000_000  # so that Ctrl-C is seen within a moment
@@ -30,9 +32,8 @@ class Loop:
 
     def __init__(self, function: Callable[..., Any]) -> None:
         self.function = function
-        self._entries: list[machine_code.Entry] = []
+        self._entries: list[Entry] = []
         self._plain_work: Counter[Kind] = Counter()
-        self._failed: set[Kind] = set()
 
     def __call__(self, work: float, *arguments: Any) -> int:
         """`work` is about how many cells the call will visit."""
@@ -49,19 +50,19 @@ class Loop:
         return partial(self, work)
 
     def _choose(self, work: float, arguments: tuple[Any, ...]) -> Callable[..., Any]:
-        kind = kind_of(arguments)
         choice = _choice()
-        if choice == "python" or kind in self._failed:
+        if choice == "python":
             return self._in_plain_python
+        kind = kind_of(arguments)
         entry = None
         if kind not in self._plain_work:
             entry = machine_code.find(self.function, kind, kind_of(arguments, BY_COLUMN))
         self._plain_work[kind] += int(work) + _CALL_WORK
-        is_worth_it = choice == "always" or self._plain_work[kind] > _WORTH_COMPILING
-        if entry is None and is_worth_it and choice != "never":
-            entry = machine_code.make(self.function, kind)
-            if entry is None:
-                self._failed.add(kind)
+        if entry is None and choice != "never":
+            missing_code.tell_of_a_failed_build()
+            must_wait = choice == "always" or work > _WORTH_WAITING
+            if must_wait or self._plain_work[kind] > _WORTH_COMPILING:
+                entry = missing_code.compiled(self.function, kind, must_wait)
         if entry is None:
             return self._in_plain_python
         self._entries.append(entry)
