@@ -21,13 +21,13 @@ class ReadyLoops(BuildHookInterface):
     def initialize(self, version, build_data):
         self._scratch = Path(tempfile.mkdtemp())
         sys.path.insert(0, str(Path(self.root, "src")))
-        from novikoff.compiler.machine_code import BUILD_FAILURE
+        from novikoff.compiler.running import BUILD_FAILURE
 
         try:
             files = _machine_code()
         except Exception as error:  # pip hides what a build prints, so the package tells of it on first use
             self.app.display_warning(f"The build could not compile the loops: {error}")
-            files = {BUILD_FAILURE.name: (str(error).strip() or repr(error)).splitlines()[-1].encode()}
+            files = {Path(BUILD_FAILURE).name: (str(error).strip() or repr(error)).splitlines()[-1].encode()}
         if version == "editable":
             _put_in_the_source_tree(files)
             return
@@ -162,7 +162,7 @@ def _common_calls():
         keys = order.astype(np.uint64)
         cells = by_class.astype(np.uint64)
         spans = by_class.astype(np.int32)
-        found = terms.Found(order, whole_numbers, 0)
+        found = terms.FoundTerms(order, whole_numbers, 0)
         return [
             (terms.find_words, places, order.astype(np.uint8), spans),
             (terms.find_word_keys, places, whole_numbers, keys),
@@ -189,20 +189,22 @@ def _common_calls():
         np.zeros(1, kind) for kind in (online.FEATURE, online.PROGRESS, online.CONTESTANT, online.WAITING)
     )
     live = online.OnlineState(by_class.astype(np.uint32), by_class, features, by_class, by_class, *records)
-    fit = least_squares.Fit(vector, whole_numbers, by_class, vector, by_class, vector, by_class)
+    fit = least_squares.LeastSquares(vector, whole_numbers, by_class, vector, by_class, vector, by_class)
     proving = [(least_squares.fit_target, by_class, fit, 0)]
     text = np.frombuffer(b"\n", np.uint8)
     reading = [(pairs.read_pairs, text, pairs.Pairs(np.zeros((2, 2), np.int64), order, vector, whole_numbers))]
     dialect = cells.Dialect(0, False, 0, False)
     table = np.zeros((2, 2), np.int32)
     reading += [
-        (cells.read_cells, text, dialect, cells.Room(order, table, by_class, table, table, order)),
+        (cells.read_cells, text, dialect, cells.Buffers(order, table, by_class, table, table, order)),
         (cells.join_lines, text.copy(), dialect, 0, 0, False, False),
         (bulk.add_tallies, read_only(by_class), by_class),
     ]
     others = [
         (bulk.add_columns, bias, bias, bias, bias, by_class, by_class),
         (online.step, live, 0, 0, 0, 0.0),
+        (online.step_on_dict, live, {}, {}, {}, 0, 0.0),
+        (online.standardise, features, whole_numbers, vector, 0.0),
         (shuffling.draw_order, order, order, 0, 0),
         (votes.count_votes, by_class, log, vector, False, by_class, by_class),
     ]

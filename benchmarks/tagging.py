@@ -13,9 +13,11 @@ from rustling.perceptron_pos_tagger import AveragedPerceptron as Rustling
 import novikoff
 from benchmarks import harness
 from benchmarks.harness import duration, race, ratio
-from novikoff.tables.reading.source import Source
-from novikoff.tagging import files, layouts, segmenting, templates
-from novikoff.tagging.figures import TagFigures
+from novikoff.analysis.tag_metrics import TagMetrics
+from novikoff.model.columns import templates
+from novikoff.model.segmenter import as_characters
+from novikoff.reading.sentences import files, layouts
+from novikoff.reading.source import Source
 
 SETS = (
     ("CoNLL-2000 chunks", "conll2000_train.txt.gz", "conll2000_test.txt.gz", None),
@@ -57,13 +59,13 @@ def crfsuite(algorithm, options, names, X, y, path):
         trainer.append(as_strings(sentence, parsed), tags)
     trainer.train(str(path))
     seconds = time.perf_counter() - started
-    tagger = pycrfsuite.Tagger()
+    tagger = pycrfsuite.SequenceLearner()
     tagger.open(str(path))
     return lambda sentences: [tagger.tag(as_strings(sentence, parsed)) for sentence in sentences], seconds
 
 
 def by_character(sentences):
-    characters, tags = segmenting.as_characters(sentences)
+    characters, tags = as_characters(sentences)
     return characters.split(characters.tokens), characters.split(tags)
 
 
@@ -81,12 +83,12 @@ def compare(name, train, test, label, folder):
         fit = partial(ours.fit, X, y)
         predict = partial(ours.predict, new_X)
         evaluate = partial(ours.evaluate, new_X, new_y)
-    (seconds,) = race(lambda: fit().tagger_.averaged)
-    names = ours.tagger_.features.templates
+    (seconds,) = race(lambda: fit().model_)
+    names = ours.model_.columns.templates
     perceptron, perceptron_seconds = crfsuite("ap", {"max_iterations": ours.n_iter_}, names, X, y, folder / "ap")
     lbfgs, lbfgs_seconds = crfsuite("lbfgs", LBFGS, names, X, y, folder / "lbfgs")
-    has_spans = bool(ours.tagger_.scheme)
-    figures = [evaluate(), *(TagFigures(has_spans).add(new_y, peer(new_X)) for peer in (perceptron, lbfgs))]
+    has_spans = bool(ours.scheme_)
+    figures = [evaluate(), *(TagMetrics(has_spans).add(new_y, peer(new_X)) for peer in (perceptron, lbfgs))]
     scores = [100 * (each.f1 if has_spans else each.accuracy) for each in figures]
     tagging = race(predict, partial(lbfgs, new_X))
     novikoff.save(ours, folder / "ours")
@@ -112,7 +114,7 @@ def parts_of_speech():
     times = race(*taggers.values())
     harness.header("CoNLL-2000 parts of speech", "Accuracy", "Tagging", "Ratio")
     for (name, tag), seconds in zip(taggers.items(), times, strict=True):
-        right = TagFigures(False).add(new_y, tag()).accuracy
+        right = TagMetrics(False).add(new_y, tag()).accuracy
         harness.row(name, f"{100 * right:.1f}", duration(seconds), ratio(seconds, times[0]))
 
 

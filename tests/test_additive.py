@@ -58,7 +58,7 @@ def test_it_is_the_averaged_rule_on_ramps(engine, code, classes):
     X[::7, 0] = np.nan
     y = random.integers(classes, size=60)
     model = AdditivePerceptron(shuffle=False, margin=0.731, max_iter=4).fit(X, y)
-    basis = model.model_.predictor.basis
+    basis = model.training_.learner.survey
     knots = [places[np.isfinite(places)] for places in basis.places]
     assert all(
         np.array_equal(own, np.unique(column[~np.isnan(column)])) for own, column in zip(knots, X.T, strict=True)

@@ -16,7 +16,7 @@ import novikoff
 from novikoff import AveragedPerceptron, DualPerceptron, Perceptron, VotedPerceptron
 from novikoff.estimators import FAMILY
 
-each_kind = pytest.mark.parametrize("kind", [kind for kind in FAMILY.values() if not kind.variant.has_curves])
+each_kind = pytest.mark.parametrize("kind", [kind for kind in FAMILY.values() if not kind.variant.takes_gaps])
 
 
 @each_kind

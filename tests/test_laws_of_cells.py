@@ -185,7 +185,7 @@ def test_online_takes_the_options_that_settle_a_column(cli, write):
     rows = [(f"{n % 12 + 1:02}/{n % 11 + 1:02}/2024", f"{n * 37 % 100:03}", "ab"[n % 2]) for n in range(40)]
     path = write(lines(("when", "depth", "y"), *rows))
     cli("online", path, "--day-first", "--numbers", "depth", "-o", "m.json")
-    memory = novikoff.load("m.json").memory
+    memory = novikoff.load("m.json").memory.columns
     assert memory.kinds == {"when": "date dmy"}
     assert memory.rows_with("depth") > 35
 

@@ -122,7 +122,7 @@ def test_the_numbers_on_each_slide_are_the_traces_or_the_models(kind, options):
     X, y = blobs(9, 2, noise=0.3)
     model = kind(trace=True, max_updates=12, **options).fit(X, y)
     trace = model.trace_
-    start, *slides, end = Film(Story(model.model_)).as_json()["slides"]
+    start, *slides, end = Film(Story(model.training_)).as_json()["slides"]
     assert ("b ←" in start["lines"][0]) == options.get("fit_intercept", True)
     assert numbers_in(start["lines"][0])[0] == pytest.approx(trace.rule.margin, rel=1e-4)
     assert len(slides) == len(trace)
@@ -141,7 +141,7 @@ def test_the_numbers_on_each_slide_are_the_traces_or_the_models(kind, options):
 
 
 def test_the_dual_form_has_the_books_arithmetic():
-    film = Film(Story(DualPerceptron(trace=True).fit(*THREE_POINTS).model_)).as_json()
+    film = Film(Story(DualPerceptron(trace=True).fit(*THREE_POINTS).training_)).as_json()
     assert film["gram"] == [["18", "21", "6"], ["21", "25", "7"], ["6", "7", "2"]]
     assert film["slides"][3]["lines"][1] == "Σαᵢyᵢ(xᵢ·xⱼ) + b = 1 × 1 × 6 + 1 × (-1) × 2 + 0 = 4"
     assert film["slides"][-1]["result"].startswith("α = (2, 0, 5)")
@@ -160,7 +160,7 @@ def test_the_last_slide_counts_the_errors_of_the_models_own_decision():
     X = random.normal(size=(60, 2))
     y = X[:, 0] + random.normal(size=60) > 0
     model = AveragedPerceptron(trace=True, threshold=0.9).fit(X, y)
-    assert f"The model makes {(model.predict(X) != y).sum()} errors in 60 rows." in Story(model.model_).end().lines
+    assert f"The model makes {(model.predict(X) != y).sum()} errors in 60 rows." in Story(model.training_).end().lines
 
 
 def test_one_job_starts_no_thread_for_text(monkeypatch):

@@ -37,9 +37,9 @@ def test_a_vectorisers_rows_keep_their_scales_in_any_batches(factor, empty_rows,
         novikoff.save(model, tmp_path / "model.json")
         model = novikoff.load(tmp_path / "model.json")
         if start >= empty_rows:
-            assert model.model_.learner.fitted.scaling.gain is None
+            assert model.training_.learner.fitted.scaling.gain is None
     model.partial_fit(sparse.csr_array(np.ones((50, 300))), np.arange(50) % 2)
-    assert model.model_.learner.fitted.scaling.gain is None
+    assert model.training_.learner.fitted.scaling.gain is None
 
 
 def test_one_hot_rows_beside_a_number_are_standardised():
@@ -99,8 +99,8 @@ def test_the_replayed_pocket_is_the_best_so_far_and_ends_as_the_model(seed):
     weights = np.random.default_rng(seed).integers(1, 6, 40)
     model = PocketPerceptron(trace=True, max_updates=60).fit(X, y, sample_weight=weights)
     trace = model.trace_
-    errors = [weights @ (trace.predictor_at(state).classify(X) != y) for state in range(len(trace) + 1)]
-    replay = list(model.model_.learner.replay(trace))
+    errors = [weights @ (trace.scorer_at(state).classify(X) != y) for state in range(len(trace) + 1)]
+    replay = list(model.training_.learner.replay(trace))
     assert_array_equal([kept.errors for kept in replay], np.minimum.accumulate(errors)[1:])
     assert_array_equal(replay[-1].table, np.column_stack([model.coef_, model.intercept_]))
     assert_array_equal(model.coef_, model.set_params(trace=False).fit(X, y, sample_weight=weights).coef_)
@@ -110,7 +110,7 @@ def test_the_replayed_pocket_is_the_best_so_far_and_ends_as_the_model(seed):
 def test_the_replayed_average_is_the_model_of_a_run_that_stops_there(model):
     X, y = blobs(40, 3, noise=0.2)
     model.set_params(trace=True, max_updates=30).fit(X, y)
-    replay = list(model.model_.learner.replay(model.trace_))
+    replay = list(model.training_.learner.replay(model.trace_))
     for updates in 1, 7, 30:
         model.set_params(max_updates=updates).fit(X, y)
         assert_allclose(replay[updates - 1].table, np.column_stack([model.coef_, model.intercept_]), atol=1e-9)

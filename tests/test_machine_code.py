@@ -24,9 +24,9 @@ from novikoff.proofs import solver
 # The build has no code for orders of this type.
 UNUSUAL = """
 import sys, numpy
-from novikoff.compiler import missing_code, running
+from novikoff.compiler import running
 from novikoff.loops import shuffling
-missing_code.before_compiling.set(lambda: print("compiling"))
+running.before_compiling.set(lambda: print("compiling"))
 loop = running.Loop(shuffling.draw_order)
 order = numpy.zeros(5, "i2")
 loop(int(sys.argv[1]), numpy.arange(5, dtype="i2"), order, 0, 0)

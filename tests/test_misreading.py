@@ -13,7 +13,7 @@ import xlsxwriter
 from numpy.testing import assert_allclose, assert_array_equal
 
 import novikoff
-from novikoff.tables.reading import memory
+from novikoff.reading import memory
 
 
 @pytest.mark.parametrize(

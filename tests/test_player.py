@@ -73,7 +73,7 @@ def server():
 
 
 def film_of(model):
-    return Film(Story(model.model_)).as_json()
+    return Film(Story(model.training_)).as_json()
 
 
 def drag(page, start, end, by_touch):

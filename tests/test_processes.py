@@ -71,7 +71,7 @@ def test_sigkill_and_a_full_disk_leave_a_checkpoint_to_resume(rows, cli):
     victim.kill()
     victim.communicate()
     checkpoint = state.read_text()
-    assert json.loads(checkpoint)["passes"] < 150
+    assert json.loads(checkpoint)["training"]["passes"] < 150
 
     def fill_disk():
         resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))
@@ -123,7 +123,7 @@ def test_output_has_the_same_bytes_on_every_system(cli, write):
 
 def test_a_reader_that_leaves_early_is_no_error(cli, write):
     cli("train", write("x,y\n" + "1,no\n2,yes\n" * 100_000), "-o", "m.json")
-    with subprocess.Popen([*COMMAND, "predict", "m.json", "data.csv"], **PIPES) as process:
+    with subprocess.Popen([*COMMAND, "predict", "m.json", "data.csv", "-q"], **PIPES) as process:
         assert process.stdout.readline() == "no\n"
         process.stdout.close()
         assert (process.stderr.read(), process.wait()) == ("", 0)

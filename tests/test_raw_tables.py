@@ -21,8 +21,8 @@ import novikoff
 from novikoff import AveragedPerceptron, Perceptron
 from novikoff.base.errors import DataWarning
 from novikoff.estimators import FAMILY
-from novikoff.tables.encoding.calendar import seconds_of
-from novikoff.tables.reading import holding
+from novikoff.model.cells.calendar import seconds_of
+from novikoff.reading import holding
 
 GOOD, BAD = ["fine", "lovely", "superb", "好吃"], ["awful", "dull", "broken", "难吃"]
 FILLER = ["the", "a", "film", "was", "meal", "quite", "so", "very", "and", "it", "service"]
@@ -49,7 +49,7 @@ def raw_frame(rows=120):
     return columns, np.array(["bad", "good"])[y]
 
 
-@pytest.mark.parametrize("kind", [kind for kind in FAMILY.values() if not kind.variant.has_curves])
+@pytest.mark.parametrize("kind", [kind for kind in FAMILY.values() if not kind.variant.takes_gaps])
 @pytest.mark.parametrize("library", [pd.DataFrame, pl.DataFrame])
 def test_every_estimator_takes_a_raw_frame(kind, library, tmp_path):
     columns, y = raw_frame()
@@ -161,7 +161,7 @@ def test_the_vocabulary_comes_from_the_training_rows_and_has_a_cap(cli, write, m
     path = write("t,y\n" + "".join(f"{text},{c}\n" for text, c in zip([*texts[:-1], "a leaked word"], y, strict=True)))
     cli("train", path, "--holdout", 1, "-o", "m.json")
     assert "t: leaked" not in novikoff.load("m.json").encoded_names_
-    monkeypatch.setattr("novikoff.tables.encoding.terms.MAX_TERMS", 30)
+    monkeypatch.setattr("novikoff.model.cells.terms.MAX_TERMS", 30)
     assert 20 < cli("train", path, "--json").json["features"] <= 30
 
 

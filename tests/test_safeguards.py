@@ -214,7 +214,7 @@ def test_a_full_online_model_forgets_the_features_that_have_not_come_for_longest
     model = OnlinePerceptron(max_features=8)
     for number, name in enumerate("abcdefghai"):
         model.learn_one({name: 1.0}, number % 2)
-    kept = dict(saved_form(model, tmp_path / "model.json")["numbers"])
+    kept = saved_form(model, tmp_path / "model.json")["columns"]["numbers"]["keys"]
     assert set(kept) == set("fghai")
 
 
@@ -222,7 +222,7 @@ def test_an_online_models_means_remember_about_20000_rows(tmp_path):
     model = OnlinePerceptron()
     for value in [0.0] * 20_000 + [1.0] * 5000:
         model.learn_one({"level": value}, "only")
-    means = saved_form(model, tmp_path / "model.json")["features"]["mean"]["values"]
+    means = saved_form(model, tmp_path / "model.json")["columns"]["scales"]["mean"]["values"]
     assert means == pytest.approx([1 - np.exp(-5000 / 20_000)], rel=0.03)  # the first steps count as wild values
 
 
@@ -231,7 +231,7 @@ def test_a_long_text_weighs_no_more_than_a_category_in_a_stream(tmp_path):
     model.learn_one({"text": "hello"}, "fine")
     model.learn_one({"text": "win a big prize"}, "spam")
     saved = saved_form(model, tmp_path / "model.json")
-    means = saved["features"]["mean"]["values"]
+    means = saved["columns"]["scales"]["mean"]["values"]
     assert np.linalg.norm(means[1:]) == pytest.approx(means[0])
 
 

@@ -46,10 +46,10 @@ def test_meta_estimators(kind):
     )
     assert search.fit(X, y).best_score_ > 0.85
     assert np.allclose(CalibratedClassifierCV(clone(kind())).fit(X, y).predict_proba(X).sum(axis=1), 1)
-    model = kind(trace=not kind.variant.has_curves).fit(X, y)
+    model = kind(trace=not kind.variant.takes_gaps).fit(X, y)
     copy = pickle.loads(pickle.dumps(model))
     assert (copy.decision_function(X) == model.decision_function(X)).all()
-    assert kind.variant.has_curves or len(copy.trace_) == model.model_.outcome.updates
+    assert kind.variant.takes_gaps or len(copy.trace_) == model.training_.outcome.updates
 
 
 @pytest.mark.parametrize("name", FAMILY)

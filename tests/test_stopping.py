@@ -11,12 +11,12 @@ from sklearn.datasets import load_breast_cancer
 import novikoff
 from novikoff import AveragedPerceptron, DualPerceptron, Perceptron, VotedPerceptron
 from novikoff.linear.samples import Samples
-from novikoff.storage import models
 from novikoff.training import fitting, stopping
-from novikoff.training.model import Model
 from novikoff.training.outcome import Ending
+from novikoff.training.saving import files
 from novikoff.training.sources.memory import InMemory
 from novikoff.training.sources.stream import Stream
+from novikoff.training.trained import Trained
 from novikoff.training.variants import VARIANTS
 
 PLAIN = {"shuffle": False, "standardize": False}
@@ -76,19 +76,19 @@ def test_memory_streamed_and_resumed_runs_end_alike(tmp_path, monkeypatch):
             continue
         endings.add(whole.outcome.ending)
         if whole.outcome.status == "converged":
-            assert_array_equal(whole.predictor.classify(samples.X), samples.labels)
+            assert_array_equal(whole.model.classify(samples.X), samples.labels)
 
         saves = []
 
         def save(model, saves=saves, keep=1 + seed % 7):
             if len(saves) < keep:
-                saves.append(models.write(model, tmp_path / "checkpoint.json"))
+                saves.append(files.write(model, tmp_path / "checkpoint.json"))
 
         stream = stream_of(settings, samples, classes, batch_rows)
         assert facts_of(fitting.fit(settings, stream, save=save)) == facts_of(whole), seed
-        models.write(whole, tmp_path / "finished.json")
+        files.write(whole, tmp_path / "finished.json")
         for name in ["checkpoint.json"] * bool(saves) + ["finished.json"]:
-            resumed = fitting.fit(settings, stream, resume=models.read(tmp_path / name, Model))
+            resumed = fitting.fit(settings, stream, resume=files.read(tmp_path / name, Trained))
             assert facts_of(resumed) == facts_of(whole), (seed, name)
     rare = {Ending.ROUNDED, Ending.END_OF_ORDER, Ending.CHECKPOINT, Ending.BATCH, Ending.CLEAN_BATCH}
     assert len(set(Ending) - rare - endings) <= 2, endings
@@ -168,7 +168,7 @@ def test_the_fallback_goes_on_from_the_weights_that_it_was_given(how):
 def test_a_budget_that_cannot_suffice_is_not_spent():
     model = Perceptron().fit(*load_breast_cancer(return_X_y=True))
     assert model.separability_.mistake_bound > 1e15
-    assert model.model_.outcome.passes <= 250
+    assert model.training_.outcome.passes <= 250
     assert model.algorithm_ == "averaged"
 
 

@@ -9,9 +9,9 @@ from conftest import ROOT
 from reference import blobs
 from sklearn.datasets import dump_svmlight_file
 
-from novikoff.storage import models
-from novikoff.tables.reading import holding
-from novikoff.training.model import Model
+from novikoff.reading import holding
+from novikoff.training.saving import files
+from novikoff.training.trained import Trained
 
 
 @pytest.fixture
@@ -96,14 +96,14 @@ def test_it_streams_by_itself_and_copes_with_sorted_rows(cli, monkeypatch):
 def test_a_resumed_run_ends_as_it_would_have(cli, monkeypatch, flags):
     arguments = "train", write_rows("rows.csv", *blobs(300, 3, noise=0.3)), "--batch-bytes", 4000, *flags.split()
     cli(*arguments, "--checkpoint", "-o", "whole.json")
-    write = models.write
+    write = files.write
 
     def write_and_stop(model, path):
         write(model, path)
         if model.learner.passes == 3 and (flags or model.outcome.fell_back):
             raise KeyboardInterrupt
 
-    monkeypatch.setattr(models, "write", write_and_stop)
+    monkeypatch.setattr(files, "write", write_and_stop)
     with pytest.raises(KeyboardInterrupt):
         cli(*arguments, "--checkpoint", "state.json")
     for _ in range(2):
@@ -116,8 +116,8 @@ def test_a_resumed_run_ends_as_it_would_have(cli, monkeypatch, flags):
 
 
 def test_the_sample_does_not_depend_on_the_batches(write, monkeypatch):
-    from novikoff.tables.reading.options import Options
-    from novikoff.tables.reading.survey import survey
+    from novikoff.reading.options import Options
+    from novikoff.reading.survey import survey
 
     monkeypatch.setattr(holding, "SAMPLE_CELLS", 300)
     path, samples = write("".join(f"{n % 9}.5,{n % 2}\n" for n in range(3000))), []
@@ -136,7 +136,7 @@ def test_a_clean_pass_under_a_penalty_is_not_yet_convergence(cli, monkeypatch, s
     monkeypatch.setattr(holding, "SAMPLE_CELLS", sample_cells)
     assert_same(cli(*arguments, "--json", "--stream", "--batch-bytes", 100), whole)
     assert (whole.json["status"], whole.json["train_accuracy"]) == ("converged", 1)
-    assert 0 in models.read("whole.json", Model).history["updates"][:-1]
+    assert 0 in files.read("whole.json", Trained).history["updates"][:-1]
 
 
 @pytest.mark.usefixtures("small_sample")
@@ -177,5 +177,5 @@ def test_format_1_checkpoints_resume(cli, write, name, rows, flags, updates):
 def test_a_file_that_changes_between_passes(cli, monkeypatch):
     X, y = blobs(400, 3, noise=0.5)
     monkeypatch.setattr(shutil, "disk_usage", lambda folder: SimpleNamespace(free=0))  # so each pass reads it again
-    monkeypatch.setattr(models, "write", lambda model, path: write_rows("rows.csv", X[:2], y[:2]))
+    monkeypatch.setattr(files, "write", lambda model, path: write_rows("rows.csv", X[:2], y[:2]))
     assert cli("train", write_rows("rows.csv", X, y), "--max-iter", 50, "--checkpoint", "c.json").refuses("changed")

@@ -13,7 +13,7 @@ from sklearn.model_selection import cross_val_score
 
 import novikoff
 from novikoff import Segmenter, StructuredPerceptron
-from novikoff.tagging.figures import TagFigures
+from novikoff.analysis.tag_metrics import TagMetrics
 
 
 def random_sentences(count, tags, seed=0, longest=5):
@@ -120,7 +120,7 @@ def test_output_is_well_formed_and_figures_are_conllevals(scheme):
     assert predicted == [tags_of(spans, len(own), scheme) for spans, own in zip(model.spans(X), X, strict=True)]
     random = np.random.default_rng(0)
     for guesses in predicted, [random.choice(model.classes_, len(own)).tolist() for own in y]:
-        figures = TagFigures(True).add(y, guesses)
+        figures = TagMetrics(True).add(y, guesses)
         expected = [score(y, guesses) for score in (seqeval.precision_score, seqeval.recall_score, seqeval.f1_score)]
         assert [figures.precision, figures.recall, figures.f1] == pytest.approx(expected)
 
@@ -158,7 +158,7 @@ def test_it_clones_cross_validates_and_takes_a_crfs_options():
 
 def test_memory_follows_the_weights_that_are_used():
     X = [[f"word{number}"] for number in range(3000)]
-    tagger = StructuredPerceptron(max_iter=1).fit(X, [[number % 500] for number in range(3000)]).tagger_
+    tagger = StructuredPerceptron(max_iter=1).fit(X, [[number % 500] for number in range(3000)]).training_
     assert tagger.weights.layers.shape[1] < len(tagger.features) * 500 / 10
 
 

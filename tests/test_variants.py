@@ -113,7 +113,7 @@ def test_kernels(kernel, average, cache_size):
         model.fit(store(rows), y)
         assert_array_equal(model.alpha_, np.abs(states[-1, :-1]))
         assert_allclose(model.decision_function(store(fresh)), values(new, X) @ final[:-1] + final[-1], atol=1e-9)
-    assert model.model_.learner.support.rows.shape[0] == len(model.support_) < len(X)
+    assert model.training_.learner.support.rows.shape[0] == len(model.support_) < len(X)
 
 
 def test_kernels_on_public_data(public):

@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 
 import novikoff
-from novikoff.tables.encoding.word_rules import FIRST_RULE, RULE, WORD_RULES
+from novikoff.model.cells.word_rules import FIRST_RULE, RULE, WORD_RULES
 
 
 @pytest.mark.parametrize(
@@ -94,7 +94,7 @@ def test_the_features_of_a_text_are_its_terms_by_tf_idf(engine, code):
     texts = [f"{number} x " + "".join(random.choice([*"aabBéж1_ ,\t好"], 30)) for number in range(40)]
     model = novikoff.AveragedPerceptron(max_iter=1).fit(texts, [0, 1] * 20)
     names = [name.removeprefix("text: ") for name in model.encoded_names_]
-    whole = len(names) - len(model.model_.inputs.encoding.columns[0].pieces)
+    whole = len(names) - len(model.model_.columns.encoding.columns[0].pieces)
     counts = np.array(
         [[plain_terms(text)[place >= whole][name] for place, name in enumerate(names)] for text in texts], float
     )

@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from novikoff.analysis.explaining import explain
     from novikoff.analysis.questions import separability, suspects
     from novikoff.estimators import (
         AdditivePerceptron,
@@ -17,8 +18,8 @@ if TYPE_CHECKING:
         load,
         save,
     )
-    from novikoff.estimators.explaining import explain
-    from novikoff.tables.reading.dataset import read
+    from novikoff.model.model import Model
+    from novikoff.reading.dataset import read
     from novikoff.training.online.perceptron import OnlinePerceptron
 
 __version__ = "0.3.0"
@@ -26,6 +27,7 @@ __all__ = [
     "AdditivePerceptron",
     "AveragedPerceptron",
     "DualPerceptron",
+    "Model",
     "OnlinePerceptron",
     "Perceptron",
     "PocketPerceptron",
@@ -40,9 +42,10 @@ __all__ = [
     "suspects",
 ]
 _HOMES = {
+    "Model": "model.model",
     "OnlinePerceptron": "training.online.perceptron",
-    "explain": "estimators.explaining",
-    "read": "tables.reading.dataset",
+    "explain": "analysis.explaining",
+    "read": "reading.dataset",
     "separability": "analysis.questions",
     "suspects": "analysis.questions",
 }

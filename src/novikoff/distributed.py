@@ -7,7 +7,7 @@ import numpy as np
 
 from novikoff.base.errors import InputError, require_extra
 from novikoff.linear.labels import positive_among
-from novikoff.tables.encoding.inputs import Inputs
+from novikoff.model.columns.table import TableColumns
 from novikoff.training import fitting
 
 _SHUFFLED = re.compile("merge|shuffle|operation|fused-values")
@@ -35,8 +35,8 @@ def fit(estimator: Any, X: Any, y: Any) -> Any:
     names = list(getattr(X, "columns", ()))
     are_named = names and all(isinstance(name, str) for name in names)
     positive_among(source.classes, settings.positive)
-    inputs = Inputs(names if are_named else None, keeps_gaps=estimator.variant.has_curves)
-    estimator.model_ = fitting.fit(settings, source, inputs)
+    columns = TableColumns(names if are_named else None, keeps_gaps=estimator.variant.takes_gaps)
+    estimator.training_ = fitting.fit(settings, source, columns)
     estimator.warn_if_short()
     return estimator
 

@@ -7,20 +7,21 @@ from typing import Any
 import numpy as np
 
 from novikoff.analysis.folds import HeldOutScores, centred, spread_of
-from novikoff.analysis.thresholds import Flagged
+from novikoff.analysis.thresholds import PrecisionRecall
 from novikoff.base.arrays import Flags, Floats, Integers, Labels, blocks
 from novikoff.base.errors import InputError, Option
 from novikoff.base.settings import Settings
 from novikoff.linear.labels import positive_among, require_just_two
-from novikoff.linear.probabilities import KEYS_KEPT, Calibration, HeldOut
 from novikoff.linear.products import row_keys
 from novikoff.linear.samples import Samples, row_weights
 from novikoff.loops.shuffling import scramble
-from novikoff.tables.encoding.inputs import Inputs
-from novikoff.training.fitting import Progress, Start, fit_in_memory
-from novikoff.training.model import Model
+from novikoff.model.columns.table import TableColumns
+from novikoff.model.decision import Calibration, Decision
+from novikoff.training.fitting import OnEachPass, Start, fit_in_memory
+from novikoff.training.held_out import KEYS_KEPT, HeldOut
 from novikoff.training.outcome import Ending
 from novikoff.training.sources import is_right_on
+from novikoff.training.trained import Trained
 
 _FARTHEST = 10  # spreads; one mistyped value must not flatten all the probabilities
 _LEAST_SLOPE = 1e-6  # for each spread, so that the probabilities keep the order of the scores
@@ -40,69 +41,69 @@ def fit_with_any_probabilities(
     settings: Settings,
     samples: Samples,
     classes: Labels,
-    inputs: Inputs,
+    columns: TableColumns,
     start: Start,
     order: Any,
-    progress: Progress | None,
+    progress: OnEachPass | None,
     sample_weight: Any,
-) -> Model:
+) -> Trained:
     check_decision(settings, classes)
-    fit = partial(fit_in_memory, settings, samples, classes, inputs, start, order, progress)
+    fit = partial(fit_in_memory, settings, samples, classes, columns, start, order, progress)
     if not settings.wants_probabilities:
         return fit()
     if order is not None:  # the folds must be trained as the model was
         raise InputError(Option("probability", True), " cannot work with ", Option("order"), ".")
-    if start.model is not None:
-        scores = scores_before_training(start.model, samples)
-        return carried_on(start.model, fit(), scores, samples, sample_weight)
-    if inputs.groups:  # the weights may be large, and no fallback can change the settings: so one model at a time
-        folds = HeldOutScores(settings, samples, classes, inputs, only_enough=True)
-        model = fit()
+    if start.trained is not None:
+        scores = scores_before_training(start.trained, samples)
+        return carried_on(start.trained, fit(), scores, samples, sample_weight)
+    if columns.groups:  # the weights may be large, and no fallback can change the settings: so one model at a time
+        folds = HeldOutScores(settings, samples, classes, columns, only_enough=True)
+        trained = fit()
     else:
-        model = fit()
-        has_a_plan = model.learner.combination and not model.settings.has_stopping_rule
-        alike = replace(model.settings, max_iter=model.learner.passes) if has_a_plan else model.settings
-        alike = alike if len(samples.active) > _ROWS_KEPT else model.settings
-        folds = HeldOutScores(alike, samples, classes, inputs, only_enough=True)
-    return with_probabilities(model, folds, samples, sample_weight)
+        trained = fit()
+        has_a_plan = trained.learner.combination and not trained.settings.has_stopping_rule
+        alike = replace(trained.settings, max_iter=trained.learner.passes) if has_a_plan else trained.settings
+        alike = alike if len(samples.active) > _ROWS_KEPT else trained.settings
+        folds = HeldOutScores(alike, samples, classes, columns, only_enough=True)
+    return with_probabilities(trained, folds, samples, sample_weight)
 
 
-def with_probabilities(model: Model, folds: HeldOutScores, samples: Samples, sample_weight: Any) -> Model:
-    weights = _weights(model, samples, sample_weight)[folds.rows]
-    scores = folds.on_the_scale_of(model.predictor)
+def with_probabilities(trained: Trained, folds: HeldOutScores, samples: Samples, sample_weight: Any) -> Trained:
+    weights = _weights(trained, samples, sample_weight)[folds.rows]
+    scores = folds.on_the_scale_of(trained.model)
     held_out = HeldOut(scores, samples.labels[folds.rows], weights, _smallest(_keys_of(samples)))
-    decided = _decided(model, _best_fit(held_out), held_out)
-    has_converged = model.outcome.ending is Ending.CONVERGED
-    if has_converged and model.asked.threshold is None and not is_right_on(samples, decided.decider):
-        return _decided(model, _best_fit(held_out, moves_the_boundary=False), held_out)
+    decided = _decided(trained, _best_fit(held_out), held_out)
+    has_converged = trained.outcome.ending is Ending.CONVERGED
+    if has_converged and trained.asked.threshold is None and not is_right_on(samples, decided.model):
+        return _decided(trained, _best_fit(held_out, moves_the_boundary=False), held_out)
     return decided
 
 
-def _weights(model: Model, samples: Samples, sample_weight: Any) -> Floats:
+def _weights(trained: Trained, samples: Samples, sample_weight: Any) -> Floats:
     """With two classes, class weights move the threshold. More have none, so there they count in the probabilities."""
     given = samples.weights
-    if len(model.classes) <= 2:
-        given = row_weights(model.classes, samples.labels, None, sample_weight)
+    if len(trained.classes) <= 2:
+        given = row_weights(trained.classes, samples.labels, None, sample_weight)
     return np.ones(len(samples.labels)) if given is None else given
 
 
-def _decided(model: Model, calibration: Calibration, held_out: HeldOut) -> Model:
-    asked = model.asked.threshold
-    positive = model.positive
+def _decided(trained: Trained, calibration: Calibration, held_out: HeldOut) -> Trained:
+    asked = trained.asked.threshold
+    positive = positive_among(trained.classes, trained.asked.positive)
     if positive is None:
         threshold = None
     elif asked == "f1" and (held_out.labels == positive).any():
         shares = calibration.probabilities(held_out.scores)[:, positive]
-        threshold = Flagged.of(shares, held_out.labels == positive, held_out.weights).best_for_f1
+        threshold = PrecisionRecall.of(shares, held_out.labels == positive, held_out.weights).best_for_f1
     elif asked is not None and asked != "f1":
         threshold = float(asked)
-    elif model.asked.class_weight is not None:  # they have moved the boundary on purpose
+    elif trained.asked.class_weight is not None:  # they have moved the boundary on purpose
         threshold = calibration.at_zero(positive)
     else:
         threshold = 0.5
     kept = slice(-min(_ROWS_KEPT, _SCORES_KEPT // held_out.scores.shape[1]), None)
     held_out = held_out.only(kept)
-    return replace(model, calibration=calibration, held_out=held_out, goes_by_probability=True, threshold=threshold)
+    return replace(trained, decision=Decision(positive, calibration, True, threshold), held_out=held_out)
 
 
 def _keys_of(samples: Samples) -> Integers:
@@ -122,43 +123,43 @@ def _are_new(keys: Integers, seen: Integers) -> Flags:
     return ~is_old & (can_tell | (2 * is_old.sum() <= can_tell.sum()))
 
 
-def scores_before_training(model: Model, samples: Samples) -> Floats:
+def scores_before_training(trained: Trained, samples: Samples) -> Floats:
     """Rows that are about to be learned are still held out."""
-    if model.calibration is None:
+    if trained.decision.calibration is None:
         way_out = ". Train afresh, or set ", Option("probability", False), "."
         raise InputError(Option("probability", True), " cannot begin in a warm start or a later batch", *way_out)
-    return centred(model.predictor.scores(samples.only_active().X))
+    return centred(trained.model.scores(samples.only_active().X))
 
 
-def without_evidence(model: Model, samples: Samples, slope: float | None = None) -> Model:
+def without_evidence(trained: Trained, samples: Samples, slope: float | None = None) -> Trained:
     """Probabilities that only follow the scores, until new rows tell more."""
-    scores = centred(model.predictor.scores(samples.X))
+    scores = centred(trained.model.scores(samples.X))
     calibration = Calibration(slope or 1 / (float(np.abs(scores).mean()) or 1.0), np.zeros(scores.shape[1]))
     return _decided(
-        model, calibration, HeldOut(scores[:0], samples.labels[:0], np.zeros(0), _smallest(_keys_of(samples)))
+        trained, calibration, HeldOut(scores[:0], samples.labels[:0], np.zeros(0), _smallest(_keys_of(samples)))
     )
 
 
-def carried_on(earlier: Model, model: Model, scores: Floats, samples: Samples, sample_weight: Any) -> Model:
+def carried_on(earlier: Trained, trained: Trained, scores: Floats, samples: Samples, sample_weight: Any) -> Trained:
     """Bring the probabilities up to date. `scores` are those that the earlier model gave the rows."""
-    calibration = earlier.require_probabilities()
-    if len(earlier.classes) != len(model.classes):
-        return without_evidence(model, samples, calibration.slope if len(earlier.classes) > 2 else None)
+    calibration = earlier.decision.require_probabilities()
+    if len(earlier.classes) != len(trained.classes):
+        return without_evidence(trained, samples, calibration.slope if len(earlier.classes) > 2 else None)
     held_out = earlier.held_out or HeldOut(scores[:0], samples.labels[:0], np.zeros(0), np.zeros(0, np.int64))
     keys = _keys_of(samples)
     is_new = _are_new(keys, held_out.seen)
     new = samples.active[is_new]
-    weights = _weights(model, samples, sample_weight)[new]
+    weights = _weights(trained, samples, sample_weight)[new]
     held_out = held_out.then(HeldOut(scores[is_new], samples.labels[new], weights, _smallest(keys), len(new)))
     if len(scores) >= _ROWS_FOR_A_SCALE and scores.any():
-        growth = spread_of(centred(model.predictor.scores(samples.only_active().X))) / spread_of(scores)
+        growth = spread_of(centred(trained.model.scores(samples.only_active().X))) / spread_of(scores)
         held_out = held_out._replace(scores=held_out.scores * growth)
         calibration = calibration._replace(slope=calibration.slope / growth)
-    has_enough = len(held_out.labels) >= _ROWS_FOR_A_SCALE and len(model.classes) > 1
+    has_enough = len(held_out.labels) >= _ROWS_FOR_A_SCALE and len(trained.classes) > 1
     if has_enough and held_out.waiting >= _WORTH_A_NEW_FIT * len(held_out.labels):
         held_out = held_out._replace(waiting=0)
         calibration = _best_fit(held_out)
-    return _decided(model, calibration, held_out)
+    return _decided(trained, calibration, held_out)
 
 
 def _best_fit(held_out: HeldOut, moves_the_boundary: bool = True) -> Calibration:

@@ -8,12 +8,13 @@ import numpy as np
 from novikoff.base import text
 from novikoff.base.arrays import Floats
 from novikoff.base.errors import InputError
-from novikoff.linear.curves import Curves, values_of
-from novikoff.loops.curves import GAP, GREATEST, LEAST, NO_CURVE
-from novikoff.tables.encoding.calendar import DAY
-from novikoff.tables.encoding.columns import Category, Words
-from novikoff.tables.encoding.columns.date import CYCLES, Date
-from novikoff.training.model import Model
+from novikoff.linear.basis import values_of
+from novikoff.loops.curves import GAP, NO_CURVE
+from novikoff.model.cells.calendar import DAY
+from novikoff.model.columns.kinds import Category, Words
+from novikoff.model.columns.kinds.date import CYCLES, Date
+from novikoff.model.model import Model
+from novikoff.model.scorers.curves import Curves
 
 _MISSING = "(missing)"
 _HOURS = np.arange(24.0)
@@ -40,7 +41,7 @@ class Effect(NamedTuple):
 
 def effects_of(model: Model) -> list[Effect]:
     """The strongest first."""
-    curves = model.predictor
+    curves = model.scorer
     if not isinstance(curves, Curves):
         raise InputError("Curves need an additive model: AdditivePerceptron, or --algorithm additive.")
     return sorted(_effects(model, curves), key=lambda effect: -effect.size)
@@ -51,9 +52,9 @@ def _effects(model: Model, curves: Curves) -> Iterator[Effect]:
     weights = curves.linear.weights
     if len(weights) > 1:  # only the differences between the classes count
         weights = weights - weights.mean(axis=0)
-    encoding = model.inputs.encoding
+    encoding = model.columns.encoding
     if encoding is None or not encoding.has_columns:
-        for feature, name in enumerate(model.names_of(np.arange(model.width))):
+        for feature, name in enumerate(model.columns.names_of(np.arange(model.columns.width))):
             yield _of_a_number(name, curves, weights, feature)
         return
     for column, start in zip(encoding.columns, encoding.starts, strict=False):
@@ -85,7 +86,7 @@ def _of_a_date(column: Date, curves: Curves, weights: Floats, first: int) -> Ite
         parts = np.zeros((len(weights), len(places)))
         for value_at in CYCLES[cycle].values():
             feature += 1
-            parts += values_of(curves.basis, weights, np.full(len(places), feature), value_at(seconds))
+            parts += values_of(curves.basis, weights, np.full(len(places), feature), value_at(seconds, np))
         effect = _centred(f"{column.name}: {unit}", places, [], parts, np.full(len(places), 1 / len(places)))
         yield effect._replace(shares=np.zeros(len(places)), part_of=column.name)
 
@@ -99,7 +100,7 @@ def _of_a_number(name: str, curves: Curves, weights: Floats, feature: int) -> Ef
         way = (knots.means[feature] - ends[0]) / (ends[1] - ends[0])
         parts = weights[:, [basis.starts[feature]]] * ends
         shares = np.array([1 - way, way])
-        if basis.tallies[LEAST, feature] == basis.tallies[GREATEST, feature]:  # it is 0 or one other value
+        if basis.is_a_flag[feature]:
             return _centred(name, np.zeros(0), [text.number(end) for end in ends], parts, shares)
         return _centred(name, ends, [], parts, shares)
     is_knot = np.isfinite(basis.places[curve])

@@ -7,7 +7,7 @@ from novikoff.base import text
 from novikoff.base.text import TextTable
 
 if TYPE_CHECKING:
-    from novikoff.analysis.explanations import Explained, RowParts
+    from novikoff.analysis.explanations import Explanation, RowParts
 
 SHOWN_COLUMNS = 12
 _BAR_LENGTH = 20
@@ -28,14 +28,14 @@ def report_on_row(row: "RowParts") -> str:
     return text.table(*table_of_row(row)) + (f"\nstrongest words: {text.printable(words)}" if words else "")
 
 
-def report(explained: "Explained", width: int) -> str:
+def report(explained: "Explanation", width: int) -> str:
     shown = "\n".join(line.rstrip() for line in text.table(*_bars(explained)).splitlines())
     if not explained.strongest:
         return shown
     return f"{shown}\n\n{text.fields([['class', 'strongest words and categories'], *_by_class(explained, width)])}"
 
 
-def as_html(explained: "Explained") -> str:
+def as_html(explained: "Explanation") -> str:
     header, body = _bars(explained)
     shown = text.html_table(header, ([name, size, bar.replace(" ", "░")] for name, size, bar in body))
     if not explained.strongest:
@@ -43,7 +43,7 @@ def as_html(explained: "Explained") -> str:
     return shown + text.html_table(["class", "strongest"], _by_class(explained, 300))
 
 
-def _bars(explained: "Explained") -> TextTable:
+def _bars(explained: "Explanation") -> TextTable:
     importance = explained.importance
     largest = importance[0]["importance"] or 1.0
     body = []
@@ -54,6 +54,6 @@ def _bars(explained: "Explained") -> TextTable:
     return [f"column{more}", "importance", ""], body
 
 
-def _by_class(explained: "Explained", width: int) -> Iterable[list[str]]:
+def _by_class(explained: "Explanation", width: int) -> Iterable[list[str]]:
     for name, terms in explained.strongest.items():
         yield [text.shortened(name, width // 3), text.shortened(", ".join(terms), width - width // 3 - 2)]

@@ -9,9 +9,9 @@ from novikoff.analysis.splits import USUAL_FOLDS, stratified_folds
 from novikoff.base.arrays import Flags, Floats, Integers, Labels, Matrix, even_fractions
 from novikoff.base.settings import Settings
 from novikoff.linear.labels import rows_of_a_rarer_class
-from novikoff.linear.predictors import Predictor
 from novikoff.linear.samples import Samples
-from novikoff.tables.encoding.inputs import Inputs
+from novikoff.model.columns.table import TableColumns
+from novikoff.model.model import Model
 from novikoff.training.fitting import fit_in_memory
 from novikoff.training.learner import seed_of
 
@@ -25,7 +25,7 @@ class HeldOutScores:
     """A perceptron's scores have no fixed scale, so each fold's are scaled when asked for."""
 
     def __init__(
-        self, settings: Settings, samples: Samples, classes: Labels, inputs: Inputs, only_enough: bool = False
+        self, settings: Settings, samples: Samples, classes: Labels, columns: TableColumns, only_enough: bool = False
     ) -> None:
         """It scores all the active rows, or `only_enough` to learn probabilities from."""
         settings = replace(settings, trace=False, verbose=0, probability=False, threshold=None)
@@ -33,7 +33,7 @@ class HeldOutScores:
         labels = samples.labels[active]
         if only_enough and (share := _share_that_is_enough(labels)) < 1 / 3:
             draws = even_fractions(np.arange(len(active)) + seed_of(settings) % 2**31)
-            trained_share = 1.0 if inputs.groups else max(1 / 3, _ROWS_TO_TRAIN / len(active))  # text needs all
+            trained_share = 1.0 if columns.groups else max(1 / 3, _ROWS_TO_TRAIN / len(active))  # text needs all
             trained_share = min(1 - share, trained_share)
             splits: Iterable[tuple[Flags, Flags]] = [(draws >= 1 - trained_share, draws < share)]
         else:
@@ -42,17 +42,17 @@ class HeldOutScores:
         self._folds: list[tuple[Integers, Floats, Matrix, float]] = []
         for is_trained, is_held in splits:
             trained = active[is_trained]
-            predictor = fit_in_memory(settings, replace(samples, active=trained), classes, inputs).predictor
+            fold_model = fit_in_memory(settings, replace(samples, active=trained), classes, columns).model
             some = samples.X[trained[:: len(trained) // _ROWS_FOR_A_SCALE + 1]]
-            scores = centred(predictor.scores(samples.X[active[is_held]]))
-            self._folds.append((active[is_held], scores, some, spread_of(centred(predictor.scores(some)))))
-            del predictor  # it may be large
+            scores = centred(fold_model.scores(samples.X[active[is_held]]))
+            self._folds.append((active[is_held], scores, some, spread_of(centred(fold_model.scores(some)))))
+            del fold_model  # it may be large
         rows = np.concatenate([fold[0] for fold in self._folds])
         self._order = even_fractions(rows * np.int64(1009)).argsort() if only_enough else rows.argsort()
         self.rows: Integers = rows[self._order]  # with `only_enough`, any stretch of them is a fair sample
 
-    def on_the_scale_of(self, model: Predictor | None) -> Floats:
-        """Or with a spread of 1."""
+    def on_the_scale_of(self, model: Model | None) -> Floats:
+        """The held-out scores with the spread that this model gives the same rows, or else with a spread of 1."""
         parts = []
         for _, scores, some, spread in self._folds:
             wanted = 1.0 if model is None else spread_of(centred(model.scores(some)))

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from novikoff.analysis.thresholds import Flagged
+from novikoff.analysis.thresholds import PrecisionRecall
 from novikoff.base.arrays import Flags, Floats, Integers
-from novikoff.linear.probabilities import Calibration
+from novikoff.model.decision import Calibration
 
 MOST_SCORES = 2**25  # that are kept for the AUC
 
@@ -78,7 +78,7 @@ class Confusion:
         areas = [_area(column, own) for column, own in zip(scores.T, is_own, strict=True) if 0 < own.sum() < len(own)]
         return float(np.mean(areas)) if areas else None
 
-    def flagged(self, calibration: Calibration | None = None) -> Flagged | None:
+    def flagged(self, calibration: Calibration | None = None) -> PrecisionRecall | None:
         """By the positive class's probability, or else by its score."""
         if not self.scored or self.positive is None:
             return None
@@ -88,9 +88,9 @@ class Confusion:
         values = (
             scores[:, 0] * (2 * column - 1) if calibration is None else calibration.probabilities(scores)[:, column]
         )
-        return Flagged.of(values, labels == self.positive)
+        return PrecisionRecall.of(values, labels == self.positive)
 
-    def figures(self) -> dict[str, float | None]:
+    def metrics(self) -> dict[str, float | None]:
         return {"accuracy": self.accuracy, "auc": self.auc, "f1": self.f1, "baseline": self.baseline}
 
     @property
@@ -110,8 +110,8 @@ class Confusion:
         return [right / total if total else None for right, total in pairs]
 
 
-def mean_figures(folds: list[Confusion]) -> dict[str, float | None]:
-    each = [fold.figures() for fold in folds]
+def mean_metrics(folds: list[Confusion]) -> dict[str, float | None]:
+    each = [fold.metrics() for fold in folds]
     known = {name: [value for fold in each if (value := fold[name]) is not None] for name in each[0]}
     return {name: float(np.mean(values)) if values else None for name, values in known.items()}
 

@@ -12,7 +12,7 @@ from novikoff.base.errors import InputError
 from novikoff.base.settings import Settings
 from novikoff.linear.samples import Samples, samples_from
 from novikoff.proofs import BUDGET, Separability
-from novikoff.tables.encoding.inputs import first_rows
+from novikoff.survey.frames import first_rows
 from novikoff.training.learner import seed_of
 
 
@@ -52,7 +52,9 @@ def separability(
     (True, 117)
     """
     rows, inputs, _, is_complete = first_rows(X)
-    columns = proofs.Columns(inputs.of_columns.names_of if inputs.of_columns else None, inputs.features_of)
+    columns = proofs.UserColumns(
+        inputs.matching_encoding.names_of if inputs.matching_encoding else None, inputs.features_of
+    )
     samples, found = samples_from(rows, y, None, sample_weight, classes)
     return separability_of_complete_rows(samples, found, is_complete, fit_intercept, budget, columns)
 
@@ -63,7 +65,7 @@ def separability_of_complete_rows(
     is_complete: Flags | None,
     fit_intercept: bool,
     budget: float,
-    columns: proofs.Columns,
+    columns: proofs.UserColumns,
 ) -> Separability:
     """A verdict must not rest on values that were filled in."""
     if is_complete is None:

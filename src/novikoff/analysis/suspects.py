@@ -10,9 +10,9 @@ from novikoff.analysis.folds import HeldOutScores
 from novikoff.base import text
 from novikoff.base.arrays import Floats, Integers, Labels
 from novikoff.linear.labels import require_two_classes
-from novikoff.linear.predictors import leads_of
 from novikoff.linear.samples import Samples
-from novikoff.tables.encoding.inputs import Inputs
+from novikoff.model.columns.table import TableColumns
+from novikoff.model.scorers.base import leads_of
 from novikoff.training.variants.averaged import Averaged
 
 SHOWN = 20
@@ -62,10 +62,10 @@ class Suspects:
         return text.html_table(*self.table())
 
 
-def find_suspects(samples: Samples, classes: Labels, inputs: Inputs, seed: int) -> Suspects:
+def find_suspects(samples: Samples, classes: Labels, columns: TableColumns, seed: int) -> Suspects:
     require_two_classes(classes)
     seeds = range(seed, seed + (3 if len(samples.labels) < _FEW_ROWS else 1))
-    runs = (HeldOutScores(Averaged.settings_with(random_state=each), samples, classes, inputs) for each in seeds)
+    runs = (HeldOutScores(Averaged.settings_with(random_state=each), samples, classes, columns) for each in seeds)
     scores = np.mean([run.on_the_scale_of(None) for run in runs], axis=0)
     leads, rivals = leads_of(scores, samples.labels)
     rows = np.argsort(leads, kind="stable")

@@ -9,7 +9,7 @@ from novikoff.base.arrays import Flags, Floats
 USUAL = (0.01, 0.02, *(round(0.05 * step, 2) for step in range(1, 20)), 0.98, 0.99)
 
 
-class Flagged(NamedTuple):
+class PrecisionRecall(NamedTuple):
     """For each different value, from the highest down: the rows that reach it, and the positive ones among them."""
 
     values: Floats
@@ -17,7 +17,7 @@ class Flagged(NamedTuple):
     positives: Floats
 
     @classmethod
-    def of(cls, values: Floats, is_positive: Flags, weights: Floats | None = None) -> "Flagged":
+    def of(cls, values: Floats, is_positive: Flags, weights: Floats | None = None) -> "PrecisionRecall":
         distinct, places = np.unique(-values, return_inverse=True)
         weights = np.ones(len(values)) if weights is None else weights
         return cls(

@@ -13,23 +13,24 @@ from novikoff.base.arrays import Flags, Floats, Integers, Labels, Matrix
 from novikoff.base.settings import Settings
 from novikoff.linear.products import row_keys
 from novikoff.linear.samples import Samples, weighted_samples
-from novikoff.tables.encoding.inputs import Inputs
-from novikoff.training.fitting import Progress, Start
-from novikoff.training.model import Model
+from novikoff.model.columns.table import TableColumns
+from novikoff.model.model import Model
+from novikoff.training.fitting import OnEachPass, Start
+from novikoff.training.trained import Trained
 
 
 @dataclass
 class LabelledRows:
     X: Matrix
-    inputs: Inputs
+    columns: TableColumns
     labels: Integers
     classes: Labels
     weights: Floats | None = None
-    encode_from: Callable[[Flags], tuple[Matrix, Inputs]] | None = None  # if the features depend on the rows
+    encode_from: Callable[[Flags], tuple[Matrix, TableColumns]] | None = None  # if the features depend on the rows
 
 
 class Trial(NamedTuple):
-    model: Model
+    trained: Trained
     trained_on: Samples
     held_out: Samples | None  # its labels count among all the classes, of which the model may lack some
 
@@ -40,26 +41,26 @@ def train(
     chosen: Flags | None = None,
     start: Start = Start(),
     order: Integers | None = None,
-    progress: Progress | None = None,
+    progress: OnEachPass | None = None,
 ) -> Trial:
     """Train on the chosen rows, or on all."""
     everything = Samples.of(rows.X, rows.labels, rows.weights)
-    inputs = rows.inputs
+    columns = rows.columns
     classes = rows.classes
     part = everything
     held_out = None
     if chosen is not None:
         if rows.encode_from is not None:
-            everything.X, inputs = rows.encode_from(chosen)
+            everything.X, columns = rows.encode_from(chosen)
         part = everything.take(np.flatnonzero(chosen))
         held_out = everything.take(np.flatnonzero(~chosen))
-        if start.model is None and not inputs.classes_are_fixed:
+        if start.trained is None and not columns.classes_are_fixed:
             present, labels = np.unique(part.labels, return_inverse=True)
             classes = classes[present]
             part = replace(part, labels=labels.astype(np.int16))
     samples = weighted_samples(part.X, part.labels, classes, settings.class_weight, part.weights)
-    model = fit_with_any_probabilities(settings, samples, classes, inputs, start, order, progress, part.weights)
-    return Trial(model, samples, held_out)
+    trained = fit_with_any_probabilities(settings, samples, classes, columns, start, order, progress, part.weights)
+    return Trial(trained, samples, held_out)
 
 
 class Twins:
@@ -77,7 +78,7 @@ class Twins:
         self.count += int(has_twin.sum())
         self.others += len(others.labels)
         if len(others.labels):
-            self.errors += confusion_on(trial.model, others, classes, with_auc=False).errors
+            self.errors += confusion_on(trial.trained.model, others, classes, with_auc=False).errors
 
     def notes(self) -> list[str]:
         tested = self.count + self.others
@@ -92,12 +93,12 @@ class Twins:
 def confusion_on(model: Model, samples: Samples, classes: Labels, with_auc: bool = True) -> Confusion:
     """The samples' labels count among `classes`, which include the model's."""
     numbers = np.array([classes.tolist().index(name) for name in model.classes.tolist()])
-    decider = model.decider
     scored: tuple[Scored, ...] = ()
     if not with_auc or len(samples.labels) * len(numbers) > MOST_SCORES or len(numbers) < 2:
-        predicted = decider.classify(samples.X)
+        predicted = model.classify(samples.X)
     else:
-        scored = (Scored(samples.labels, decider.scores(samples.X), numbers),)
-        predicted = decider.winners(scored[0].scores)
-    confusion = Confusion.of(samples.labels, numbers.take(predicted, mode="clip"), len(classes))
-    return replace(confusion, scored=scored, positive=None if model.positive is None else int(numbers[model.positive]))
+        scored = (Scored(samples.labels, model.scores(samples.X), numbers),)
+        predicted = model.winners(scored[0].scores)
+    confusion = Confusion.of(samples.labels, numbers[predicted], len(classes))
+    positive = model.decision.positive
+    return replace(confusion, scored=scored, positive=None if positive is None else int(numbers[positive]))

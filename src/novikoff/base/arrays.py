@@ -97,3 +97,14 @@ def even_fractions(numbers: Integers) -> Floats:
     """A number from 0 to 1 for each row number. Multiples of the golden ratio spread evenly, with no period."""
     multiples = numbers * GOLDEN_RATIO
     return multiples - np.floor(multiples)
+
+
+class FewRows:
+    """Sparse rows with just the attributes of a CSR matrix that scoring needs. Importing SciPy would take longer."""
+
+    def __init__(self, values: list[float], columns: list[int], starts: list[int], width: int) -> None:
+        self.data = np.array(values, np.float64)
+        self.indices = np.array(columns, np.int32)
+        self.indptr = np.array(starts, np.int32)
+        self.shape = len(starts) - 1, width
+        self.nnz = len(values)

@@ -2,9 +2,14 @@
 
 import errno
 import os
+import sys
+import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from importlib.util import find_spec
+from typing import Any
+
+from novikoff.base import text
 
 
 @dataclass(frozen=True)
@@ -60,3 +65,20 @@ def is_closed_pipe(error: OSError) -> bool:
     if os.name == "nt" and error.errno == errno.EINVAL:
         return error.filename is None
     return isinstance(error, BrokenPipeError)
+
+
+def warn(sentence: str, category: type[Warning] = DataWarning) -> None:
+    """Raise a warning that points at the user's own line of code."""
+    frame: Any = sys._getframe()
+    level = 1
+    while frame.f_back and frame.f_globals.get("__name__", "").startswith("novikoff."):
+        frame = frame.f_back
+        level += 1
+    warnings.warn(text.printable(sentence), category, stacklevel=level)
+
+
+def log(sentence: str) -> None:
+    """Tell of a fault that slows the job but does not stop it. Unlike a warning, this never becomes an error."""
+    import logging
+
+    logging.getLogger("novikoff").warning(sentence)

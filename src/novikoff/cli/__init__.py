@@ -15,7 +15,7 @@ from novikoff.cli.flags import in_flags
 def main(arguments: Sequence[str] | None = None) -> int:
     from novikoff.cli import console
     from novikoff.cli.parser import parse
-    from novikoff.compiler.missing_code import before_compiling
+    from novikoff.compiler.running import before_compiling
 
     try:
         args = parse(sys.argv[1:] if arguments is None else arguments)

@@ -5,13 +5,12 @@ from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
-import polars as pl
+import orjson
 
 from novikoff.base.arrays import Floats, Integers
 from novikoff.base.errors import InputError
 from novikoff.cli.arguments import Arguments
 from novikoff.cli.console import spelled
-from novikoff.tables.encoding.cells import Texts
 
 
 class Answers(NamedTuple):
@@ -33,7 +32,7 @@ class Lines:
         self._top = min(args.top or 0, len(classes))
         is_csv = bool(for_a_spreadsheet or args.scores or args.probabilities or args.copy or args.top)
         self._spelled = partial(spelled, for_a_spreadsheet=for_a_spreadsheet, is_csv=is_csv)
-        self._labels = pl.Series("label", [*map(self._spelled, classes), ""])
+        self._labels = np.array([*map(self._spelled, classes), ""], object)
 
     def header(self, copied: Sequence[str], label: str | None) -> str:
         label = label or "label"
@@ -45,25 +44,32 @@ class Lines:
             names += [f"probability {name}" for name in self._classes]
         return ",".join(map(self._spelled, names)) + "\n"
 
-    def of(self, copied: Sequence[Texts], answers: Answers) -> str:
-        columns = [pl.Series([*map(self._spelled, cells.values), ""]).gather(cells.codes) for cells in copied]
+    def of(self, copied: Sequence[list[str | None]], answers: Answers) -> str:
+        columns = [[*map(self._spelled_cell, cells)] for cells in copied]
         columns += self._labels_of(answers)
         for is_wanted, table in (self._args.scores, answers.scores), (self._args.probabilities, answers.probabilities):
             if is_wanted and table is not None:
-                columns += map(pl.Series, table.T)
-        frame = pl.DataFrame([column.alias(str(place)) for place, column in enumerate(columns)])
-        return frame.write_csv(include_header=False, quote_style="never")
+                columns.append(_written(table))
+        lines = columns[0] if len(columns) == 1 else map(",".join, zip(*columns, strict=True))
+        return "\n".join(lines) + "\n"
 
-    def _labels_of(self, answers: Answers) -> list[pl.Series]:
+    def _spelled_cell(self, cell: str | None) -> str:
+        return cell if cell and cell.isalnum() else self._spelled(cell or "")
+
+    def _labels_of(self, answers: Answers) -> list[list[str]]:
         probabilities = answers.probabilities
-        chosen = answers.chosen.clip(max=len(self._classes) - 1)
         if probabilities is None:
-            return [self._labels.gather(chosen)]
+            return [self._labels[answers.chosen].tolist()]
         is_unsure = probabilities.max(axis=1) < (self._args.unsure or 0)
         if not self._top:
-            return [self._labels.gather(np.where(is_unsure, -1, chosen))]
+            return [self._labels[np.where(is_unsure, -1, answers.chosen)].tolist()]
         ranks = np.argsort(-probabilities, axis=1, kind="stable")[:, : self._top]
         columns = []
         for numbers, shares in zip(ranks.T, np.take_along_axis(probabilities, ranks, axis=1).T, strict=True):
-            columns += [self._labels.gather(np.where(is_unsure, -1, numbers)), pl.Series(shares)]
+            columns += [self._labels[np.where(is_unsure, -1, numbers)].tolist(), _written(shares[:, None])]
         return columns
+
+
+def _written(table: Floats) -> list[str]:
+    """Each row's numbers with commas between. orjson writes them several times as fast as Python does."""
+    return orjson.dumps(np.ascontiguousarray(table), option=orjson.OPT_SERIALIZE_NUMPY)[2:-2].decode().split("],[")

@@ -15,11 +15,11 @@ from novikoff.base.arrays import Matrix
 from novikoff.base.errors import InputError
 from novikoff.base.settings import Settings
 from novikoff.cli.arguments import Arguments
-from novikoff.tables.encoding.encoding import Encoding
-from novikoff.tables.reading.holding import HeldRows
-from novikoff.tables.reading.options import Options
-from novikoff.tables.reading.survey import Survey
-from novikoff.tables.reading.table import Table, features_of
+from novikoff.model.columns.encoding import Encoding
+from novikoff.reading.holding import HeldRows
+from novikoff.reading.options import Options
+from novikoff.reading.survey import Survey
+from novikoff.reading.table import Table, features_of
 from novikoff.training.sources.cluster import Cluster
 
 

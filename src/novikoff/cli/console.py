@@ -6,6 +6,7 @@ import sys
 from collections.abc import Callable, Iterable
 from dataclasses import fields
 from functools import cache
+from importlib import import_module
 from typing import Any, TextIO
 
 from novikoff.base import progress, text
@@ -13,8 +14,9 @@ from novikoff.base.atomic import destination
 from novikoff.base.errors import InputError, Message, is_closed_pipe
 from novikoff.cli.arguments import Arguments
 from novikoff.cli.flags import in_flags
-from novikoff.tables.reading.options import Options
-from novikoff.training.learner import Learner
+from novikoff.model.cells.spellings import class_called
+from novikoff.model.model import Model
+from novikoff.reading.options import Options
 
 
 def note(args: Arguments, *messages: str | Message) -> None:
@@ -112,8 +114,19 @@ class Bar(progress.Bar):
     def for_rows(self, title: str) -> Callable[[int], None]:
         return lambda rows: self.show(title, rows, None, "rows")
 
-    def for_passes(self, title: str, total: int | None) -> Callable[[Learner], None]:
-        def show(learner: Learner) -> None:
+    def for_passes(self, title: str, total: int | None) -> Callable[[Any], None]:
+        def show(learner: Any) -> None:
             self.show(title, learner.passes, total, "passes", text.count(learner.updates, "update"))
 
         return show
+
+
+def commands_for(model: Model, command: str) -> Any:
+    """The module that carries out a command for a model that takes rows, or for one that takes sentences."""
+    return import_module(f"novikoff.cli.{command if model.unit == 'rows' else 'saved_tagger'}")
+
+
+def deciding(args: Arguments, model: Model) -> Model:
+    """The model under --positive and --threshold, for this command alone."""
+    positive = None if args.positive is None else class_called(args.positive, model.classes)
+    return model.deciding(positive, args.threshold)

@@ -16,18 +16,21 @@ from novikoff.cli.arguments import Arguments
 from novikoff.cli.console import Bar
 from novikoff.cli.report import Report
 from novikoff.linear.labels import vectors_for
-from novikoff.tables.encoding.classes import LabelCoder
-from novikoff.tables.encoding.inputs import Inputs
-from novikoff.tables.reading.holding import HeldRows, RowStore
-from novikoff.tables.reading.table import Table, features_of
+from novikoff.model.columns.table import TableColumns
+from novikoff.reading.holding import HeldRows, RowStore
+from novikoff.reading.table import Table, features_of
+from novikoff.survey.classes import LabelCoder
+from novikoff.survey.roles import relearned
 from novikoff.training import batches
 from novikoff.training.fitting import Start
-from novikoff.training.model import Model
+from novikoff.training.trained import Trained
 
 _ROWS_FOR_ONE_FOLD = 20_000
 
 
-def train(args: Arguments, settings: Settings, table: Table, store: RowStore, saved: Model | None, bar: Bar) -> Report:
+def train(
+    args: Arguments, settings: Settings, table: Table, store: RowStore, saved: Trained | None, bar: Bar
+) -> Report:
     count = store.seen
     holdout = _rows_held_out(args.holdout, count)
     _check(args, settings, table, saved, count)
@@ -43,23 +46,23 @@ def train(args: Arguments, settings: Settings, table: Table, store: RowStore, sa
     chosen = splits.all_but_the_last(count, holdout) if holdout else None
     if chosen is not None and len(np.unique(rows.labels[chosen])) < 2 <= len(rows.classes):
         raise InputError(f"--holdout {holdout} leaves one class to train on. --folds mixes the classes.")
-    start = Start(model=saved) if args.init is None else _given_start(args.init, rows)
+    start = Start(trained=saved) if args.init is None else _given_start(args.init, rows)
     order = _given_order(args.order, count - holdout)
     total = settings.max_iter if isinstance(settings.max_iter, int) and not saved else None
 
     started = time.perf_counter()
     trial = trials.train(settings, rows, chosen, start, order, bar.for_passes("training", total))
     report = Report(
-        trial.model, trial.trained_on, len(trial.trained_on.labels), time.perf_counter() - started, lines=lines
+        trial.trained, trial.trained_on, len(trial.trained_on.labels), time.perf_counter() - started, lines=lines
     )
-    if has_gaps[list(trial.model.outcome.conflict_rows)].any():
+    if has_gaps[list(trial.trained.outcome.conflict_rows)].any():
         report.notes.append(
             "The proof that the classes are not separable uses a missing number that was filled in. "
             "`novikoff separable` checks only the rows with nothing missing."
         )
     if chosen is not None and trial.held_out is not None:
         report.held_out = trial.held_out.X, rows.classes[trial.held_out.labels]
-        report.test = trials.confusion_on(trial.model, trial.held_out, rows.classes)
+        report.test = trials.confusion_on(trial.trained.model, trial.held_out, rows.classes)
         twins = trials.Twins()
         twins.add(trial, rows.classes)
         report.notes += twins.notes()
@@ -72,37 +75,44 @@ def train(args: Arguments, settings: Settings, table: Table, store: RowStore, sa
     if folds:
         twins = trials.Twins()
         quiet = replace(settings, trace=False, verbose=0)
-        each_fold = splits.stratified_folds(rows.labels, folds, trial.model.learner.seed)
+        each_fold = splits.stratified_folds(rows.labels, folds, trial.trained.learner.seed)
         for number, outside in enumerate(islice(each_fold, used_folds), 1):
             progress = bar.for_passes(f"fold {number} of {used_folds}", total)
             fold = trials.train(quiet, rows, outside, start, progress=progress)
             assert fold.held_out is not None
-            report.folds.append(trials.confusion_on(fold.model, fold.held_out, rows.classes))
+            report.folds.append(trials.confusion_on(fold.trained.model, fold.held_out, rows.classes))
             twins.add(fold, rows.classes)
         report.notes += twins.notes()
     if not (args.trace or args.folds) and _could_be_worked_by_hand(trial):
-        trace = trials.train(replace(settings, trace=True, verbose=0), rows, chosen, start, order).model.trace
+        trace = trials.train(replace(settings, trace=True, verbose=0), rows, chosen, start, order).trained.trace
         if trace is not None and (tie := trace.broken_tie()):
             report.notes.append(f"{tie} --exact takes the numbers as typed.")
     return report
 
 
-def _folds_for(args: Arguments, trial: trials.Trial, saved: Model | None) -> tuple[int, int]:
+def _folds_for(args: Arguments, trial: trials.Trial, saved: Trained | None) -> tuple[int, int]:
     """How many there are, and how many are run. A model with curves is tested even if the user asks for no test."""
     if args.folds:
         return args.folds, args.folds
     labels = trial.trained_on.labels
     can_be_split = np.count_nonzero(np.bincount(labels[trial.trained_on.active]) >= splits.USUAL_FOLDS) >= 2
-    if not trial.model.learner.has_curves or args.holdout or args.test or args.order or saved or not can_be_split:
+    if (
+        trial.trained.learner.is_meant_to_converge
+        or args.holdout
+        or args.test
+        or args.order
+        or saved
+        or not can_be_split
+    ):
         return 0, 0
     return splits.USUAL_FOLDS, splits.USUAL_FOLDS if len(labels) < _ROWS_FOR_ONE_FOLD else 1
 
 
 def _could_be_worked_by_hand(trial: trials.Trial) -> bool:
-    learner = trial.model.learner
+    learner = trial.trained.learner
     settings = learner.settings
     is_plain = not (settings.exact or settings.standardize or settings.penalty or settings.probability)
-    is_small = learner.visits <= 500 and trial.model.width <= 10 and len(trial.trained_on.labels) <= 50
+    is_small = learner.visits <= 500 and trial.trained.width <= 10 and len(trial.trained_on.labels) <= 50
     return is_plain and is_small and learner.is_linear and learner.textbook_steps
 
 
@@ -112,34 +122,34 @@ def _rows_held_out(rows_or_share: float | None, count: int) -> int:
     return int(rows_or_share or 0)
 
 
-def _with_all_that_is_new(saved: Model, table: Table, held: HeldRows, trained: int) -> Model:
+def _with_all_that_is_new(saved: Trained, table: Table, held: HeldRows, trained: int) -> Trained:
     """Let a saved model and its table take the new classes, and the training rows' new categories and words."""
     if len(new := table.coder.strangers):
         table.coder = LabelCoder(batches.classes_after(saved, np.array(new)))
-    if saved.inputs.encoding is not None:
+    if saved.columns.encoding is not None:
         saved = batches.with_new_values(saved, held.only(np.arange(len(held)) < trained))
-        assert saved.inputs.encoding is not None
-        table.encoding = replace(table.encoding, columns=saved.inputs.encoding.columns)
+        assert saved.columns.encoding is not None
+        table.encoding = replace(table.encoding, columns=saved.columns.encoding.columns)
     return saved
 
 
-def _labelled_rows(table: Table, held: HeldRows, saved: Model | None, may_split: bool) -> LabelledRows:
+def _labelled_rows(table: Table, held: HeldRows, saved: Trained | None, may_split: bool) -> LabelledRows:
     X = features_of(held, table.encoding, table.events)
     are_named = bool(table.readers[0].options.classes)
-    inputs = saved.inputs if saved else Inputs(encoding=table.encoding, classes_are_fixed=are_named)
-    rows = LabelledRows(X, inputs, table.labels(held.batches), table.classes, table.row_weights(held))
+    columns = saved.columns if saved else TableColumns(encoding=table.encoding, classes_are_fixed=are_named)
+    rows = LabelledRows(X, columns, table.labels(held.batches), table.classes, table.row_weights(held))
 
-    def encode_from(chosen: Flags) -> tuple[Matrix, Inputs]:
+    def encode_from(chosen: Flags) -> tuple[Matrix, TableColumns]:
         parts = held.only(chosen)
-        encoding = table.encoding.relearned(lambda: parts)
-        return features_of(held, encoding), replace(inputs, encoding=encoding)
+        encoding = relearned(table.encoding, lambda: parts)
+        return features_of(held, encoding), replace(columns, encoding=encoding)
 
     if may_split and not saved and (table.events.filled or not table.encoding.is_plain):
         rows.encode_from = encode_from
     return rows
 
 
-def _check(args: Arguments, settings: Settings, table: Table, saved: Model | None, count: int) -> None:
+def _check(args: Arguments, settings: Settings, table: Table, saved: Trained | None, count: int) -> None:
     if saved and args.init:
         raise InputError("--init cannot work with --warm-start.")
     if settings.kernel == "precomputed" and (args.folds or args.holdout):

@@ -12,16 +12,16 @@ from novikoff.cli import console
 from novikoff.cli.arguments import Arguments
 from novikoff.cli.report import Report
 from novikoff.linear.samples import Samples
-from novikoff.storage import checkpoints, migrations, models
-from novikoff.tables.encoding.inputs import Inputs
-from novikoff.tables.reading.holding import RowStore
-from novikoff.tables.reading.survey import Survey
-from novikoff.tables.reading.table import features_of
+from novikoff.model.columns.table import TableColumns
+from novikoff.reading.holding import RowStore
+from novikoff.reading.survey import Survey
+from novikoff.reading.table import features_of
 from novikoff.training import fitting, sources
 from novikoff.training.learner import Learner
-from novikoff.training.model import Model
+from novikoff.training.saving import checkpoints, files
 from novikoff.training.sources.memory import InMemory
 from novikoff.training.sources.stream import Stream
+from novikoff.training.trained import Trained
 
 _IN_MEMORY_ONLY = {
     "holdout": "--holdout",
@@ -60,7 +60,7 @@ def train(
     surveyed: Survey,
     store: RowStore,
     checkpoint: str | None,
-    resumed: Model | None,
+    resumed: Trained | None,
     bar: console.Bar,
 ) -> Report:
     notes = []
@@ -89,7 +89,7 @@ def train(
     digest = checkpoints.digest_of(batches()) if checkpoint else ""
     if args.resume is not None:
         if resumed is not None:
-            is_same = resumed.digest == digest or migrations.is_digest_of(
+            is_same = resumed.digest == digest or checkpoints.is_digest_of(
                 resumed.digest, batches, rows, len(sample.labels)
             )
             if len(table.coder.strangers) or not is_same:
@@ -97,9 +97,9 @@ def train(
         resumed, note = _to_resume(resumed, settings)
         notes.append(note)
 
-    def save(model: Model) -> None:
+    def save(trained: Trained) -> None:
         assert checkpoint is not None
-        models.write(replace(model, digest=digest), checkpoint)
+        files.write(replace(trained, digest=digest), checkpoint)
 
     def next_title(learner: Learner) -> None:
         nonlocal title
@@ -107,7 +107,7 @@ def train(
 
     progress = bar.for_passes("training", None)
     with ExitStack() as stack:
-        source: sources.Source
+        source: sources.RowSource
         if on_cluster:
             from novikoff.cli import cluster
 
@@ -120,20 +120,20 @@ def train(
             progress = next_title
         started = time.perf_counter()
         try:
-            inputs = Inputs(encoding=table.encoding, classes_are_fixed=bool(table.readers[0].options.classes))
-            model = fitting.fit(settings, source, inputs, progress, save if checkpoint else None, resumed)
+            columns = TableColumns(encoding=table.encoding, classes_are_fixed=bool(table.readers[0].options.classes))
+            trained = fitting.fit(settings, source, columns, progress, save if checkpoint else None, resumed)
         except KeyboardInterrupt:
             stack.pop_all()  # closing a cluster takes seconds, and local workers end with this process
             raise
     if checkpoint:
-        save(model)
+        save(trained)
     lines = store.rows.lines() if store.holds_all and len(args.data) == 1 and not on_cluster else None
-    return Report(replace(model, digest=digest), sample, rows, time.perf_counter() - started, notes, lines)
+    return Report(replace(trained, digest=digest), sample, rows, time.perf_counter() - started, notes, lines)
 
 
-def _to_resume(model: Model | None, settings: Settings) -> tuple[Model | None, str]:
-    if model is None:
+def _to_resume(trained: Trained | None, settings: Settings) -> tuple[Trained | None, str]:
+    if trained is None:
         return None, "There was no checkpoint yet, so the run began afresh."
-    if not checkpoints.can_go_on(model, settings):
+    if not checkpoints.can_go_on(trained, settings):
         return None, "The checkpoint's run had stopped in the middle of a pass, so this one began afresh."
-    return model, f"Resumed after pass {model.learner.passes:,}."
+    return trained, f"Resumed after pass {trained.learner.passes:,}."

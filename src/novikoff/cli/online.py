@@ -7,19 +7,18 @@ from contextlib import contextmanager
 from functools import lru_cache, partial
 from typing import Any, Self
 
-from novikoff.analysis.online_explanations import in_order
 from novikoff.base import text
 from novikoff.base.errors import InputError
 from novikoff.cli import console
 from novikoff.cli.arguments import Arguments
 from novikoff.cli.console import spelled
-from novikoff.storage import models
-from novikoff.tables.encoding.roles import note_on_codes
-from novikoff.tables.encoding.spellings import UNKNOWN, Vocabulary, spelling
-from novikoff.tables.reading.dicts import DictRows, Record
-from novikoff.training.online.memory import TEXT
+from novikoff.model.cells.spellings import UNKNOWN, Vocabulary, spelling
+from novikoff.model.columns.stream_cells import CODES, TEXT
+from novikoff.reading.dicts import DictRows, Record
+from novikoff.survey.roles import note_on_codes
+from novikoff.training.online.memory import in_order
 from novikoff.training.online.perceptron import OnlinePerceptron
-from novikoff.training.online.rows import CODES
+from novikoff.training.saving import files
 
 _REPORT_SECONDS = 5
 _SHORTEST_WAIT = 0.01  # seconds between two saves
@@ -33,14 +32,14 @@ def run(args: Arguments) -> None:
     chosen = {name: getattr(args, name) for name in ("half_life", "max_features") if name in args}
     if args.start_from and chosen:
         raise InputError("--half-life and --max-features cannot change with --warm-start.")
-    model = models.read(args.start_from, OnlinePerceptron) if args.start_from else OnlinePerceptron(**chosen)
+    model = files.read(args.start_from, OnlinePerceptron) if args.start_from else OnlinePerceptron(**chosen)
     follower = _Follower(args, model)
     with follower.stopping_between_rows(), _Saver(args, model) as saver:
         try:
             for path in args.data:
-                records = DictRows(path, console.reading_options(args), model.memory.table, model.classes_)
-                model.memory.table = records.table
-                model.memory.kinds.update(dict.fromkeys(records.table.texts, TEXT))
+                records = DictRows(path, console.reading_options(args), model.memory.columns.table, model.classes_)
+                model.memory.columns.table = records.table
+                model.memory.columns.kinds.update(dict.fromkeys(records.table.texts, TEXT))
                 console.note(args, *records.notes)
                 follower.begin(records)
                 for batch in records.batches():
@@ -77,7 +76,7 @@ class _Saver:
     def _save(self) -> None:
         rows = self._model.n_rows_
         if self._args.output and rows > self._saved_rows:
-            models.write(self._model, self._args.output)
+            files.write(self._model, self._args.output)
             self._saved_rows = rows
 
     def finish(self) -> None:
@@ -183,7 +182,7 @@ class _Follower:
         return [repr(shares[name]) for name in classes]
 
     def _label(self, typed: str) -> Any:
-        if self._model.memory.table.exact_text:
+        if self._model.memory.columns.table.exact_text:
             return spelling(typed)
         if typed not in self._labels:
             number = self._known.number(typed)
@@ -203,7 +202,7 @@ class _Follower:
     def finish(self, saver: _Saver) -> None:
         self._is_busy = True
         saver.finish()
-        if codes := [column for column, kind in self._model.memory.kinds.items() if kind == CODES]:
+        if codes := [column for column, kind in self._model.memory.columns.kinds.items() if kind == CODES]:
             console.note(self._args, note_on_codes(codes))
         self._report()
         if self._args.json and (self._rows or sys.exception() is None):

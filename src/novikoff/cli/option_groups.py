@@ -3,9 +3,8 @@
 import argparse
 from typing import Any, get_args
 
-from novikoff.base.settings import KernelName, PenaltyName, Pick, Zero
+from novikoff.base.options import KernelName, PenaltyName, Pick, Zero
 from novikoff.cli import values
-from novikoff.training.variants import VARIANTS
 
 _SWITCH = argparse.BooleanOptionalAction
 
@@ -16,6 +15,8 @@ def _group(parser: Any, title: str) -> Any:
 
 
 def add_training(parser: Any) -> None:
+    from novikoff.training.variants import VARIANTS  # which the other commands need not wait for
+
     add = parser.add_argument
     add("-o", "--output", metavar="MODEL", help="save the model")
     add(

@@ -9,8 +9,7 @@ from novikoff.base.settings import Settings
 from novikoff.cli.arguments import Arguments
 from novikoff.cli.flags import flag_of
 from novikoff.linear.labels import positive_among
-from novikoff.tables.encoding.spellings import class_called
-from novikoff.training.model import Model
+from novikoff.model.cells.spellings import class_called
 from novikoff.training.variants import VARIANTS
 
 # Options that do nothing unless another is given.
@@ -62,9 +61,3 @@ def with_classes(settings: Settings, classes: Labels) -> Settings:
         return settings
     weights = {class_called(name, classes): weight for name, weight in settings.class_weight.items()}
     return replace(settings, class_weight=weights)
-
-
-def deciding(args: Arguments, model: Model) -> Model:
-    """With --positive and --threshold, for this command alone."""
-    positive = None if args.positive is None else class_called(args.positive, model.classes)
-    return model.deciding(positive, args.threshold)

@@ -27,7 +27,7 @@ def parse(arguments: Sequence[str]) -> Arguments:
             joined[-1] += f"={argument}"
         else:
             joined.append(argument)
-    args, unknown = build().parse_known_args(joined, Arguments())
+    args, unknown = build(joined[0]).parse_known_args(joined, Arguments())
     if unknown:
         raise InputError(f"{args.command} does not take {' '.join(unknown)}. See `novikoff {args.command} --help`.")
     if "data" in args:
@@ -42,7 +42,8 @@ def _files_matching(pattern: str) -> list[str]:
     return sorted(glob.glob(pattern.replace("[", "[[]"))) or [pattern]
 
 
-def build() -> argparse.ArgumentParser:
+def build(only: str | None = None) -> argparse.ArgumentParser:
+    """The parser, with the options of every command, or to save time, of `only` one."""
     examples = [_COMMANDS[name].examples[0] for name in ("train", "predict", "separable", "play")]
     description = "Train and use perceptrons."
     parser = _Parser("novikoff", description=description, **_style(examples))
@@ -58,6 +59,8 @@ def build() -> argparse.ArgumentParser:
             usage=f"novikoff {name} {command.operands} [options]",
             **_style(command.examples),
         )
+        if only not in (None, name):
+            continue
         if "MODEL" in command.operands:
             sub.add_argument("model", metavar="MODEL", help="a model file")
         if name == "tagger":

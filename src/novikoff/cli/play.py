@@ -34,7 +34,7 @@ def _server(points: Json, port: int) -> Server:
 def _first_points(args: Arguments) -> Json:
     sets = playground.ready_made()
     if args.points == "-" or os.path.exists(args.points):
-        from novikoff.tables.reading.dataset import read_all
+        from novikoff.reading.dataset import read_all
 
         rows = read_all([args.points], replace(console.reading_options(args), may_have_one_class=True))
         console.note(args, *rows.messages)

@@ -7,16 +7,16 @@ from functools import cached_property
 import numpy as np
 
 from novikoff.analysis.explanations import Explanation
-from novikoff.analysis.metrics import Confusion, mean_figures
+from novikoff.analysis.metrics import Confusion, mean_metrics
 from novikoff.analysis.trials import confusion_on
 from novikoff.base import text
 from novikoff.base.arrays import Integers, Labels, Matrix, stack
 from novikoff.base.errors import InputError
-from novikoff.cli import console, figures, weights
+from novikoff.cli import console, metrics, weights
 from novikoff.cli.arguments import Arguments
 from novikoff.cli.flags import in_flags
 from novikoff.linear.samples import Samples, as_matrix
-from novikoff.training.model import Model
+from novikoff.training.trained import Trained
 from novikoff.training.verdict import novikoff_bound
 
 _MOST_PASSES = 200
@@ -27,7 +27,7 @@ Fact = tuple[str, str]
 
 @dataclass
 class Report:
-    model: Model
+    trained: Trained
     samples: Samples  # the training rows, or a sample of them
     rows: int
     seconds: float
@@ -39,7 +39,7 @@ class Report:
 
     @cached_property
     def training(self) -> Confusion:
-        return confusion_on(self.model, self.samples, self.model.classes, with_auc=False)
+        return confusion_on(self.trained.model, self.samples, self.trained.classes, with_auc=False)
 
     @property
     def fairest_test(self) -> Confusion:
@@ -48,28 +48,28 @@ class Report:
     def all_rows(self) -> tuple[Matrix, Labels, Integers | None]:
         """The training rows, then any that were held out, and the numbers of those."""
         X = self.samples.X
-        y = self.model.classes[self.samples.labels]
+        y = self.trained.classes[self.samples.labels]
         if self.held_out is None:
             return X, y, None
         more_X, more_y = self.held_out
         return stack([X, more_X]), np.concatenate([y, more_y]), len(y) + np.arange(len(more_y))
 
     def verdict(self) -> str:
-        return in_flags(self.model.outcome.message(self.model.asked, self.lines))
+        return in_flags(self.trained.outcome.message(self.trained.asked, self.lines))
 
 
 def print_json(args: Arguments, report: Report) -> None:
-    model = report.model
+    trained = report.trained
     facts = {
         "rows": report.rows,
-        "features": model.width,
-        "classes": model.classes,
-        **figures.positive_in_json(model),
-        "algorithm": model.settings.algorithm,
-        "status": model.outcome.status,
+        "features": trained.width,
+        "classes": trained.classes,
+        **metrics.positive_in_json(trained.model),
+        "algorithm": trained.settings.algorithm,
+        "status": trained.outcome.status,
         "message": report.verdict(),
-        "passes": model.learner.passes,
-        "updates": model.learner.updates,
+        "passes": trained.learner.passes,
+        "updates": trained.learner.updates,
         "weights": None,
         "bias": None,
         "train_accuracy": report.training.accuracy,
@@ -77,42 +77,42 @@ def print_json(args: Arguments, report: Report) -> None:
         "seconds": report.seconds,
     }
     for prefix, found in (
-        ("test", report.test and report.test.figures()),
-        ("cv", report.folds and mean_figures(report.folds)),
+        ("test", report.test and report.test.metrics()),
+        ("cv", report.folds and mean_metrics(report.folds)),
     ):
         facts |= {f"{prefix}_{name}": found[name] if found else None for name in ("accuracy", "auc", "f1", "baseline")}
-    if model.learner.has_curves:
+    if not trained.learner.is_meant_to_converge:
         facts["importance"] = _explained(report).importance
-    if model.has_weights:
-        vectors = 0 if model.learner.vectors == 1 else slice(None)
-        facts["weights"] = model.linear.weights[vectors]
-        facts["bias"] = model.linear.bias[vectors]
-    if model.learner.support is not None:
-        facts["alpha"] = model.learner.alpha
+    if trained.has_weights:
+        vectors = 0 if trained.learner.vectors == 1 else slice(None)
+        facts["weights"] = trained.linear.weights[vectors]
+        facts["bias"] = trained.linear.bias[vectors]
+    if trained.learner.support is not None:
+        facts["alpha"] = trained.learner.alpha
     if args.bound:
-        proof, _ = novikoff_bound(model, report.samples)
+        proof, _ = novikoff_bound(trained, report.samples)
         facts["mistake_bound"] = proof.mistake_bound if proof else None
-    if model.fell_short:
+    if trained.fell_short:
         console.note(args, report.verdict())
     if args.trace:
-        console.note(args, *_trace_text(args, model).splitlines())
+        console.note(args, *_trace_text(args, trained).splitlines())
     console.print_json(facts)
 
 
 def print_text(args: Arguments, report: Report) -> None:
-    model = report.model
+    trained = report.trained
     if args.trace:
-        if model.learner.support is not None and report.rows <= _LARGEST_GRAM:
-            print(_gram_table(model, report.samples), end="\n\n")
-        print(_trace_text(args, model), end="\n\n")
+        if trained.learner.support is not None and report.rows <= _LARGEST_GRAM:
+            print(_gram_table(trained, report.samples), end="\n\n")
+        print(_trace_text(args, trained), end="\n\n")
     if args.verbose:
-        if model.outcome.fell_back:
+        if trained.outcome.fell_back:
             print("The passes of the averaged run:")
-        print(_passes_table(model), end="\n\n")
-    if model.learner.has_curves:
+        print(_passes_table(trained), end="\n\n")
+    if not trained.learner.is_meant_to_converge:
         _print_for_a_practitioner(args, report)
         return
-    print(text.printable(report.verdict()), *weights.lines(model), sep="\n", end="\n\n")
+    print(text.printable(report.verdict()), *weights.lines(trained), sep="\n", end="\n\n")
     print(text.fields(_facts(args, report)))
 
 
@@ -123,8 +123,8 @@ def _print_for_a_practitioner(args: Arguments, report: Report) -> None:
     print(text.fields([*_run_facts(report), ("time", _duration(report.seconds))]))
 
 
-def _trace_text(args: Arguments, model: Model) -> str:
-    trace = model.trace
+def _trace_text(args: Arguments, trained: Trained) -> str:
+    trace = trained.trace
     if trace is None:
         return "The run made no pass."
     table = trace.handout(args.digits, visits=True) if args.visits else trace.abridged(args.digits)
@@ -140,15 +140,15 @@ def _score(confusion: Confusion) -> str:
 
 
 def _run_facts(report: Report) -> Iterator[Fact]:
-    model = report.model
-    if formula := _kernel_formula(model):
+    trained = report.trained
+    if formula := _kernel_formula(trained):
         yield "kernel", formula
-    if model.outcome.fell_back:
-        yield "textbook", f"given up after {_work(model.outcome.updates, model.outcome.passes)}"
-    yield "algorithm", f"{model.settings.algorithm}, {_work(model.learner.updates, model.learner.passes)}"
-    yield "classes", _classes(model)
-    if model.calibration is not None:
-        yield "decision", figures.decision_of(model)
+    if trained.outcome.fell_back:
+        yield "textbook", f"given up after {_work(trained.outcome.updates, trained.outcome.passes)}"
+    yield "algorithm", f"{trained.settings.algorithm}, {_work(trained.learner.updates, trained.learner.passes)}"
+    yield "classes", _classes(trained)
+    if trained.decision.calibration is not None:
+        yield "decision", metrics.decision_of(trained.model)
 
 
 def _work(updates: int, passes: int) -> str:
@@ -160,19 +160,19 @@ def _test_facts(report: Report) -> Iterator[Fact]:
     is_a_sample = len(report.samples.labels) < report.rows
     training = _score(report.training) + (f" (a sample of the {report.rows:,})" if is_a_sample else "")
     held_out = list(_held_out_facts(report))
-    if report.model.learner.has_curves:
+    if not report.trained.learner.is_meant_to_converge:
         yield from held_out
     yield "training", training
-    if not report.model.learner.has_curves:
+    if report.trained.learner.is_meant_to_converge:
         yield from held_out
     if report.training.errors and not held_out:
-        yield "", figures.beside_accuracy(report.training.figures(), report.model)
+        yield "", metrics.beside_accuracy(report.training.metrics(), report.trained.model)
 
 
 def _held_out_facts(report: Report) -> Iterator[Fact]:
     if report.test:
         yield "test", _score(report.test)
-        yield "", figures.beside_accuracy(report.test.figures(), report.model)
+        yield "", metrics.beside_accuracy(report.test.metrics(), report.trained.model)
     accuracies = [fold.accuracy for fold in report.folds]
     if len(accuracies) == 1:
         yield "held out", _score(report.folds[0])
@@ -180,7 +180,7 @@ def _held_out_facts(report: Report) -> Iterator[Fact]:
         mean, least, most = (text.percent(pick(accuracies)) for pick in (np.mean, min, max))
         yield f"{len(accuracies)} folds", f"accuracy {mean}, from {least} to {most}"
     if accuracies:
-        yield "", figures.beside_accuracy(mean_figures(report.folds), report.model)
+        yield "", metrics.beside_accuracy(mean_metrics(report.folds), report.trained.model)
 
 
 def _facts(args: Arguments, report: Report) -> Iterator[Fact]:
@@ -194,22 +194,22 @@ def _facts(args: Arguments, report: Report) -> Iterator[Fact]:
 
 
 def _bound(report: Report) -> str:
-    model = report.model
-    proof, reason = novikoff_bound(model, report.samples)
+    trained = report.trained
+    proof, reason = novikoff_bound(trained, report.samples)
     if not proof:
         return f"none: {reason}"
     bound = f"(R/γ)² = ({proof.radius:g} / {proof.gamma:g})² = {proof.mistake_bound:g}"
-    if model.outcome.fell_back:
-        return f"{model.outcome.updates:,} ≤ {bound}, for the textbook's run"
-    return f"{model.learner.updates:,} ≤ {bound}"
+    if trained.outcome.fell_back:
+        return f"{trained.outcome.updates:,} ≤ {bound}, for the textbook's run"
+    return f"{trained.learner.updates:,} ≤ {bound}"
 
 
 def _duration(seconds: float) -> str:
     return f"{seconds * 1000:.3g} ms" if seconds < 0.999 else f"{seconds:,.2f} s"
 
 
-def _kernel_formula(model: Model) -> str:
-    kernel = model.learner.kernel
+def _kernel_formula(trained: Trained) -> str:
+    kernel = trained.learner.kernel
     gamma = text.number(kernel.gamma, 6)
     if kernel.function == "poly":
         return f"K(x, z) = ({gamma} × x·z + {text.number(kernel.coef0, 6)})^{kernel.degree}"
@@ -218,13 +218,13 @@ def _kernel_formula(model: Model) -> str:
 
 def _explained(report: Report) -> Explanation:
     X = report.samples.X
-    return Explanation(report.model, as_matrix(X[:: X.shape[0] // _ROWS_TO_EXPLAIN + 1]))
+    return Explanation(report.trained.model, as_matrix(X[:: X.shape[0] // _ROWS_TO_EXPLAIN + 1]))
 
 
 def _strongest_columns(report: Report) -> list[str]:
-    model = report.model
-    encoding = model.inputs.encoding
-    if not model.learner.is_linear or encoding is None or len(encoding.columns) < 3:
+    trained = report.trained
+    encoding = trained.columns.encoding
+    if not trained.learner.is_linear or encoding is None or len(encoding.columns) < 3:
         return []
     try:
         explained = _explained(report)
@@ -233,24 +233,24 @@ def _strongest_columns(report: Report) -> list[str]:
     return [entry["column"] for entry in explained.importance[:5]]
 
 
-def _classes(model: Model) -> str:
+def _classes(trained: Trained) -> str:
     room = console.width() - 12
-    names = [text.shortened(name, room // 2 - 12) for name in model.classes]
+    names = [text.shortened(name, room // 2 - 12) for name in trained.classes]
     if len(names) == 2 and names != ["-1", "1"]:
         return f"{names[0]} (y = -1), {names[1]} (y = +1)"
     listings = (text.listing(names, most) for most in range(8, 0, -1))
     return next((listing for listing in listings if len(listing) <= room), f"{len(names):,}")
 
 
-def _gram_table(model: Model, samples: Samples) -> str:
-    gram = model.learner.kernel.gram_of_users(samples.X)
+def _gram_table(trained: Trained, samples: Samples) -> str:
+    gram = trained.learner.kernel.gram_of_users(samples.X)
     return text.table(
         ["Gram", *range(1, len(gram) + 1)], [[n, *map(text.number, row)] for n, row in enumerate(gram, 1)]
     )
 
 
-def _passes_table(model: Model) -> str:
-    records = model.history
+def _passes_table(trained: Trained) -> str:
+    records = trained.history
     names = [name for name in records.dtype.names or () if not np.isnan(records[name]).all()]
     shown = np.r_[: len(records)] if len(records) <= _MOST_PASSES else np.r_[:20, len(records) - 20 : len(records)]
     return text.table(["pass", *names], [[n + 1, *(text.number(records[name][n]) for name in names)] for n in shown])

@@ -4,15 +4,15 @@ import sys
 from collections.abc import Callable
 from dataclasses import asdict
 
+from novikoff.analysis.tag_explanations import TaggerExplanation
 from novikoff.base import text
 from novikoff.base.errors import InputError, Option
 from novikoff.cli import console, sentences
 from novikoff.cli.arguments import Arguments
-from novikoff.tagging import files, segmenting
-from novikoff.tagging.explanations import TaggerExplanation
-from novikoff.tagging.files import WORDS, Layout, Sentence
-from novikoff.tagging.sentences import Sentences
-from novikoff.tagging.tagger import Tagger
+from novikoff.model.columns.sentence_layout import WORDS, SentenceLayout
+from novikoff.model.tagger import Tagger
+from novikoff.reading.sentences import files
+from novikoff.reading.sentences.files import Sentence
 
 _FOR_CLASSIFIERS = ("probabilities", "scores", "copy", "top", "unsure", "positive", "threshold", "thresholds", "plot")
 
@@ -34,17 +34,17 @@ def predict(args: Arguments, tagger: Tagger, write: Callable[[str], object]) -> 
             write(_printable(lines) if is_on_screen else lines)
 
 
-def _tagged(tagger: Tagger, batch: list[Sentence], layout: Layout) -> str:
-    tags = tagger.predict(Sentences.of([sentence.tokens(layout) for sentence in batch]))
+def _tagged(tagger: Tagger, batch: list[Sentence], layout: SentenceLayout) -> str:
+    tags = tagger.predict([sentence.tokens(layout) for sentence in batch])
     return "".join(files.written_back(sentence, own, layout) for sentence, own in zip(batch, tags, strict=True))
 
 
-def _cut(tagger: Tagger, batch: list[Sentence], layout: Layout) -> str:
+def _cut(tagger: Tagger, batch: list[Sentence], layout: SentenceLayout) -> str:
     if layout.kind == WORDS:
         texts = [sentence.lines[0] for sentence in batch]
     else:
         texts = ["".join(sentence.tokens(layout)) for sentence in batch if sentence.fields]
-    return "".join(f"{' '.join(words)}\n" for words in segmenting.cut(tagger, texts))
+    return "".join(f"{' '.join(words)}\n" for words in tagger.predict(texts))
 
 
 def _printable(lines: str) -> str:
@@ -53,12 +53,12 @@ def _printable(lines: str) -> str:
 
 def evaluate(args: Arguments, tagger: Tagger) -> None:
     _check_options(args)
-    figures = sentences.tested_on(args, list(args.data), tagger)
+    metrics = sentences.tested_on(args, list(args.data), tagger)
     if not args.json:
-        print(figures)
+        print(metrics)
         return
-    facts = {name: getattr(figures, name) for name in ("sentences", "tokens", "accuracy", "precision", "recall", "f1")}
-    console.print_json(facts | {"labels": figures.by_label()})
+    facts = {name: getattr(metrics, name) for name in ("sentences", "tokens", "accuracy", "precision", "recall", "f1")}
+    console.print_json(facts | {"labels": metrics.by_label()})
 
 
 def explain(args: Arguments, tagger: Tagger) -> None:
@@ -66,8 +66,8 @@ def explain(args: Arguments, tagger: Tagger) -> None:
     tokens = [own for path in args.data for own in sentences.for_a_model(args, path, tagger).all_tokens()]
     if not all(1 <= row <= len(tokens) for row in args.rows):
         raise InputError(f"--rows takes sentence numbers from 1 to {len(tokens):,}.")
-    chosen = [list("".join(tokens[row - 1])) if tagger.cuts_text else tokens[row - 1] for row in args.rows]
-    explained = TaggerExplanation(tagger, Sentences.of(chosen))
+    chosen = [tokens[row - 1] for row in args.rows]
+    explained = TaggerExplanation(tagger, tagger.features_of(chosen))
     reasons = [explained.sentence(number) for number in range(len(chosen))]
     if args.json:
         rows = [{"row": row, "tokens": [*map(asdict, own)]} for row, own in zip(args.rows, reasons, strict=True)]

@@ -7,18 +7,18 @@ from contextlib import suppress
 from itertools import chain
 from typing import Any
 
+from novikoff.analysis.tag_metrics import TagMetrics, metrics_of_cuts
 from novikoff.base.errors import InputError
 from novikoff.cli import console
 from novikoff.cli.arguments import Arguments
-from novikoff.tables.reading.live import LivePipe, TooFewLines, open_as_it_comes
-from novikoff.tables.reading.source import Source
-from novikoff.tagging import files, layouts, segmenting
-from novikoff.tagging.features import Templated
-from novikoff.tagging.figures import TagFigures
-from novikoff.tagging.files import CONLLU, SLASHES, WORDS, Layout, Sentence
-from novikoff.tagging.layouts import Sample
-from novikoff.tagging.sentences import Sentences
-from novikoff.tagging.tagger import Tagger
+from novikoff.model.columns.sentence_layout import CONLLU, SLASHES, WORDS, SentenceLayout
+from novikoff.model.columns.tokens import Templated
+from novikoff.model.tagger import Tagger
+from novikoff.reading.live import LivePipe, TooFewLines, open_as_it_comes
+from novikoff.reading.sentences import files, layouts
+from novikoff.reading.sentences.files import Sentence
+from novikoff.reading.sentences.layouts import FirstLines
+from novikoff.reading.source import Source
 
 _BLOCK = 2**20
 _GLANCE = 2**14
@@ -26,7 +26,7 @@ _GLANCE = 2**14
 
 class SentenceFile:
     def __init__(
-        self, args: Arguments, path: str, layout_of: Callable[[Sample], Layout], is_live: bool = False
+        self, args: Arguments, path: str, layout_of: Callable[[FirstLines], SentenceLayout], is_live: bool = False
     ) -> None:
         """`layout_of` may raise `TooFewLines` for a sample that `may_grow`."""
         self._options = console.reading_options(args)
@@ -41,7 +41,7 @@ class SentenceFile:
         self.name = source.name
         self._encoding = self._options.encoding or source.detect_encoding()
         may_grow = isinstance(source, LivePipe) and source.may_wait
-        sample = Sample(next(source.blocks(self._encoding, _BLOCK), ""), source.name, may_grow)
+        sample = FirstLines(next(source.blocks(self._encoding, _BLOCK), ""), source.name, may_grow)
         if may_grow and all(line.startswith("# ") for line in sample.lines):
             raise TooFewLines(f"{source.name} has no tokens yet.")
         self.layout = self._layout_of(sample)
@@ -74,50 +74,50 @@ class SentenceFile:
         return [own.tokens(self.layout) for own in sentences], tags
 
 
-def of_words(sample: Sample) -> Layout:
+def of_words(sample: FirstLines) -> SentenceLayout:
     """For cutting text."""
     if sample.is_conllu:
-        return Layout(CONLLU, True, sample.width, (1,), None, True)
+        return SentenceLayout(CONLLU, True, sample.width, (1,), None, True)
     if sample.has_tabs or layouts.looks_tagged(sample):
         layout = layouts.layout_for_training(sample, None, (), ())
         return layout._replace(inputs=layout.inputs[:1])
-    return Layout(WORDS)
+    return SentenceLayout(WORDS)
 
 
-def _of_raw_text(sample: Sample) -> Layout:
-    return of_words(sample) if sample.is_conllu else Layout(WORDS)
+def _of_raw_text(sample: FirstLines) -> SentenceLayout:
+    return of_words(sample) if sample.is_conllu else SentenceLayout(WORDS)
 
 
 def for_a_model(args: Arguments, path: str, tagger: Tagger, is_live: bool = False) -> SentenceFile:
-    features = tagger.features
+    features = tagger.columns
     if not isinstance(features, Templated):
         raise InputError("The model was trained on your own features in Python, so it cannot read a file.")
     if tagger.cuts_text:
         return SentenceFile(args, path, _of_raw_text if args.command == "predict" else of_words, is_live)
 
-    def layout_of(sample: Sample) -> Layout:
-        knows_columns = tagger.layout is None or tagger.layout.kind != SLASHES
+    def layout_of(sample: FirstLines) -> SentenceLayout:
+        knows_columns = features.layout is None or features.layout.kind != SLASHES
         if knows_columns and sample.may_grow and sample.width == 1 and not sample.is_a_list_of_words:
             raise TooFewLines(f"{sample.name} may hold one word or one sentence on each line.")
-        layout = layouts.layout_for_a_model(sample, tagger.layout, features.columns, tagger.tags)
+        layout = layouts.layout_for_a_model(sample, features.layout, features.columns, tagger.classes)
         return layout if "label" not in args else layout._replace(label=layouts.place_of(args.label, layout))
 
     return SentenceFile(args, path, layout_of, is_live)
 
 
-def tested_on(args: Arguments, paths: list[str], tagger: Tagger) -> TagFigures:
+def tested_on(args: Arguments, paths: list[str], tagger: Tagger) -> TagMetrics:
     opened = [for_a_model(args, path, tagger) for path in paths]
     console.note(args, *(file.note for file in opened))
     if tagger.cuts_text:
-        figures = segmenting.figures_on(tagger, chain.from_iterable(file.all_tokens() for file in opened))
+        metrics = metrics_of_cuts(tagger, chain.from_iterable(file.all_tokens() for file in opened))
     else:
-        figures = TagFigures(bool(tagger.scheme))
+        metrics = TagMetrics(bool(tagger.decision.scheme))
         for file in opened:
             tokens, tags = file.tokens_and_tags()
-            figures.add(tags, ([*map(str, own)] for own in tagger.predict(Sentences.of(tokens))))
-    if not figures.tokens:
+            metrics.add(tags, ([*map(str, own)] for own in tagger.predict(tokens)))
+    if not metrics.tokens:
         raise InputError(f"{opened[0].name} has no tokens.")
-    return figures
+    return metrics
 
 
 def refuse_if_tagged(args: Arguments) -> None:
@@ -129,7 +129,7 @@ def refuse_if_tagged(args: Arguments) -> None:
     with suppress(InputError), Source(path).open() as file:
         start = file.read(_GLANCE)
         head = start.decode("utf-16" if start.startswith(codecs.BOM_UTF16) else "utf-8-sig", "replace")
-    if "\0" not in head and layouts.looks_tagged(Sample(head.replace("\r", ""), path)):
+    if "\0" not in head and layouts.looks_tagged(FirstLines(head.replace("\r", ""), path)):
         raise InputError(
             f"{path} holds tagged sentences. Use `novikoff tagger`, or to read it as a table, give --separator."
         )

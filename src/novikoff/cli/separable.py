@@ -7,25 +7,24 @@ from novikoff import proofs
 from novikoff.analysis.questions import separability_of_complete_rows
 from novikoff.base import text
 from novikoff.base.arrays import Integers
-from novikoff.base.errors import worded
 from novikoff.cli import console
 from novikoff.cli.arguments import Arguments
 from novikoff.linear.samples import samples_from
+from novikoff.model.cells.spellings import class_called
 from novikoff.proofs import Separability
 from novikoff.proofs.findings import Removal
-from novikoff.tables.encoding.spellings import class_called
-from novikoff.tables.reading.dataset import read_all
+from novikoff.reading.dataset import read_all
 
 
 def run(args: Arguments) -> None:
     console.check_outputs([args.plot], args.data)
-    dataset = read_all(args.data, replace(console.reading_options(args), may_have_one_class=True))
+    dataset = read_all(args.data, replace(console.reading_options(args), may_have_one_class=True), with_fills=False)
     X = dataset.X
     y = dataset.y
     if args.positive is not None:
         positive = class_called(args.positive, np.unique(y))
         y = y == positive
-    columns = proofs.Columns(dataset.encoding.names_of)
+    columns = proofs.UserColumns(dataset.encoding.names_of)
     budget = args.budget or proofs.BUDGET
     proof = separability_of_complete_rows(*samples_from(X, y), dataset.is_complete, args.fit_intercept, budget, columns)
     if args.positive is not None:
@@ -40,7 +39,7 @@ def run(args: Arguments) -> None:
         if args.plot:  # before anything is printed, which could fail
             drawing.save(args.plot)
 
-    console.note(args, *(message for message in dataset.messages if not worded(message).startswith("Filled ")))
+    console.note(args, *dataset.messages)
     if args.json and proof.rows_with_gaps is not None:
         console.note(
             args, f"The verdict is on the complete rows, without {len(proof.rows_with_gaps):,} that have gaps."

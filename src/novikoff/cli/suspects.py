@@ -3,13 +3,13 @@ from novikoff.base import text
 from novikoff.cli import console
 from novikoff.cli.arguments import Arguments
 from novikoff.linear.samples import samples_from
-from novikoff.tables.encoding.inputs import Inputs
-from novikoff.tables.reading.dataset import read_all
+from novikoff.model.columns.table import TableColumns
+from novikoff.reading.dataset import read_all
 
 
 def run(args: Arguments) -> None:
     dataset = read_all(args.data, console.reading_options(args))
-    found = find_suspects(*samples_from(dataset.X, dataset.y), Inputs(encoding=dataset.encoding), args.seed)
+    found = find_suspects(*samples_from(dataset.X, dataset.y), TableColumns(encoding=dataset.encoding), args.seed)
     console.note(args, *dataset.messages)
     if args.json:
         top = slice(args.top)

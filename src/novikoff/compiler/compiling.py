@@ -19,11 +19,11 @@ from numba.core.typing.templates import make_overload_method_template
 from numba.extending import infer_getattr, overload
 
 from novikoff import loops
-from novikoff.compiler import machine_code, simd
+from novikoff.compiler import dicts, machine_code, simd
 from novikoff.compiler.entry import EntryWriter, type_of
 from novikoff.compiler.kinds import Kind
-from novikoff.compiler.loading import ENTRY, HAS_JITLINK, Entry, entry_at, keep_for_ever, link
-from novikoff.loops import rows
+from novikoff.compiler.loading import ENTRY, HAS_JITLINK, MachineCode, entry_at, keep_for_ever, link
+from novikoff.loops import online, rows
 
 # The loops allocate nothing, so they need no reference counts and none of numba's own libraries.
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True, "no_cpython_wrapper": True}
@@ -39,6 +39,9 @@ _INTRINSICS: dict[Any, Any] = {
         out, table, starts, factors, count
     ),
     rows.raise_to_stretches: lambda out, table, starts, terms, count: simd.raise_to(out, table, starts, terms, count),
+    online.read_numbers: lambda row, places, others, columns, values: dicts.read_numbers(
+        row, places, others, columns, values
+    ),
     rows.prefetch: lambda values, position: simd.prefetch(values, position),
 }
 
@@ -62,7 +65,7 @@ def main() -> None:
     os._exit(0)  # tidying up after numba takes a while
 
 
-def by_numba_alone(function: Callable[..., Any], kind: Kind) -> Entry:
+def by_numba_alone(function: Callable[..., Any], kind: Kind) -> MachineCode:
     """Compile and load a loop in this process, for a system on which our own way fails. Nothing is kept."""
     with global_compiler_lock:
         compiled = _compiled(function, kind)

@@ -1,7 +1,7 @@
 """The way into a compiled loop: a function that Python can call, written in LLVM's own language.
 
 It checks each argument against its `Kind`, so no wrong array can reach the loop. It then frees the interpreter's
-lock while the loop runs. Packing the same arguments in Python would take ten times as long as a one-row job.
+lock, unless the loop reads a dict. Packing the same arguments in Python would take ten times as long as a one-row job.
 """
 
 from typing import Any, get_args
@@ -33,7 +33,7 @@ _ARRAY = {
     "dtype": _OBJECT,
     "flags": _INT,
 }
-_SCALARS = {kinds.BOOLS: types.boolean, kinds.INTS: types.int64, kinds.REALS: types.float64}
+_SCALARS = {kinds.BOOLS: types.boolean, kinds.INTS: types.int64, kinds.REALS: types.float64, dict: types.voidptr}
 _LAYOUTS = {kinds.BY_ROW: "C", kinds.BY_COLUMN: "F", 0: "A"}
 
 
@@ -69,11 +69,13 @@ class EntryWriter:
         returns = compiled.signature.return_type
         loop = self._context.declare_function(self.module, compiled.fndesc)
         self._raise_if(cgutils.is_not_null(builder, call(builder, "PyErr_Occurred", _OBJECT)))
-        thread = call(builder, "PyEval_SaveThread", _OBJECT)
+        frees_the_lock = types.voidptr not in compiled.signature.args
+        thread = call(builder, "PyEval_SaveThread", _OBJECT) if frees_the_lock else None
         status, result = self._context.call_conv.call_function(
             builder, loop, returns, compiled.signature.args, arguments
         )
-        call(builder, "PyEval_RestoreThread", ir.VoidType(), thread)
+        if frees_the_lock:
+            call(builder, "PyEval_RestoreThread", ir.VoidType(), thread)
         self._raise_if(status.is_error)
         number = _WORD(0) if returns == types.none else self._context.cast(builder, result, returns, types.int64)
         builder.ret(call(builder, "PyLong_FromLongLong", _OBJECT, number))
@@ -101,6 +103,8 @@ class EntryWriter:
             return call(builder, "PyLong_AsLongLong", _WORD, given)
         if kind.instance_of == kinds.REALS:
             return call(builder, "PyFloat_AsDouble", ir.DoubleType(), given)
+        if kind.instance_of is dict:
+            return given
         if kind.instance_of is np.ndarray:
             return self._take_array(kind, expected, given)
         parts = self._take_parts(kind, expected, given)

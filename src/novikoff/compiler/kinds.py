@@ -34,10 +34,12 @@ def kind_of(value: Any, preferred: int = BY_ROW) -> Kind:
             flags -= BY_ROW + BY_COLUMN
             flags += preferred if value.ndim > 1 else BY_ROW
         return Kind(np.ndarray, (), value.dtype, value.ndim, flags)
+    if type(value) is dict:
+        return Kind(dict)
     for scalars in (BOOLS, INTS, REALS):
         if isinstance(value, scalars):
             return Kind(scalars)
-    raise TypeError(f"A loop takes arrays, numbers and tuples of them, not a {type(value).__name__}.")
+    raise TypeError(f"A loop takes arrays, numbers, dicts and tuples of them, not a {type(value).__name__}.")
 
 
 def layouts_of(kind: Kind) -> str:

@@ -9,7 +9,7 @@ from typing import Any
 
 from novikoff.compiler.kinds import Kind
 
-Entry = Callable[..., int | None]  # gives None, and does nothing, if the arguments are not of its kind
+MachineCode = Callable[..., int | None]  # gives None, and does nothing, if the arguments are not of its kind
 
 ENTRY = "novikoff_entry"
 # LLVM's older linker maps code and constants apart, and ends the process if a large array lies between them. JITLink
@@ -19,7 +19,7 @@ HAS_JITLINK = sys.platform != "win32"
 _TAKES_A_TUPLE = 1  # Python's METH_VARARGS
 
 
-def link(code: bytes, kind: Kind) -> Entry:
+def link(code: bytes, kind: Kind) -> MachineCode:
     """Raises RuntimeError if the code cannot be linked, as when a symbol is missing."""
     from llvmlite import binding
 
@@ -35,7 +35,7 @@ class _Definition(ctypes.Structure):
     _fields_ = (("name", ctypes.c_char_p), ("code", ctypes.c_void_p), ("flags", ctypes.c_int), ("doc", ctypes.c_char_p))
 
 
-def entry_at(address: int, kind: Kind) -> Entry:
+def entry_at(address: int, kind: Kind) -> MachineCode:
     """A built-in function for the code at this address. It holds the kind, to check each call's arguments against."""
     definition = _Definition(b"loop", address, _TAKES_A_TUPLE, None)
     keep_for_ever(definition)

@@ -16,19 +16,19 @@ import numpy as np
 
 from novikoff.base.atomic import replacing
 from novikoff.compiler.kinds import Kind, layouts_of, with_layouts
-from novikoff.compiler.loading import Entry, link
+from novikoff.compiler.loading import MachineCode, link
 from novikoff.compiler.processors import architecture, own_level
 
 Request = tuple[Callable[..., Any], Kind]
 
 IN_THE_PACKAGE = Path(__file__).with_name("ready")
-BUILD_FAILURE = IN_THE_PACKAGE / "failure.txt"  # says why, if the build could not compile
 
 _PACKAGE = Path(__file__).parents[1]
+_CONSTANTS = ("base/arrays.py", "base/gap_codes.py")  # which the loops take from outside their folder
 _SEAL_BYTES = 32
 
 
-def find(function: Callable[..., Any], *kinds: Kind) -> Entry | None:
+def find(function: Callable[..., Any], *kinds: Kind) -> MachineCode | None:
     """Load the loop's code, if a file has it. Each matrix may have the layout that it has in any of the kinds."""
     allowed = list(zip(*map(layouts_of, kinds), strict=True))
     with suppress(Exception):  # a system that LLVM does not know
@@ -41,7 +41,7 @@ def find(function: Callable[..., Any], *kinds: Kind) -> Entry | None:
     return None
 
 
-def make(function: Callable[..., Any], kind: Kind) -> Entry:
+def make(function: Callable[..., Any], kind: Kind) -> MachineCode:
     """Compile the loop for this processor, and keep its code in the user's cache if that can be written."""
     ((name, content),) = compile_all([(function, kind)], [own_level()]).items()
     with suppress(OSError):
@@ -93,7 +93,7 @@ def _stem_of(function: Callable[..., Any], kind: Kind, level: str) -> str:
 @cache
 def _surroundings() -> str:
     """A digest of the loops' source, and of the Python and NumPy whose objects their code reads."""
-    paths = [*_PACKAGE.glob("loops/*.py"), *_PACKAGE.glob("compiler/*.py"), _PACKAGE / "base" / "arrays.py"]
+    paths = [*_PACKAGE.glob("loops/*.py"), *_PACKAGE.glob("compiler/*.py"), *map(_PACKAGE.joinpath, _CONSTANTS)]
     sources = hashlib.sha256(b"".join(path.read_bytes() for path in sorted(paths))).hexdigest()
     python = sys.implementation.cache_tag, sys.platform, object.__basicsize__
     return repr((sources, python, architecture(), np.__version__[0]))

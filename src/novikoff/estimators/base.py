@@ -1,7 +1,6 @@
 """What the classifiers share: scikit-learn's conventions around the core."""
 
 import copy
-import warnings
 from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
@@ -13,54 +12,33 @@ from sklearn.utils.metaestimators import available_if
 from novikoff.analysis.batches import first_batch, next_batch
 from novikoff.analysis.calibration import fit_with_any_probabilities
 from novikoff.base import text, threads
-from novikoff.base.arrays import Floats, Labels, Matrix, cells, read_only
-from novikoff.base.errors import DataWarning, worded
-from novikoff.base.settings import ClassWeight, Margin, MaxIter, Pick, Settings, Threshold, Zero, check_option
+from novikoff.base.arrays import Floats, Labels, Matrix, read_only
+from novikoff.base.errors import warn, worded
+from novikoff.base.options import CommonOptions, check_option
+from novikoff.base.settings import Settings
 from novikoff.estimators import docstrings, inputs
 from novikoff.linear.labels import as_labels
-from novikoff.linear.predictors import Linear
 from novikoff.linear.samples import row_weights, samples_from
+from novikoff.model.cells.batch import Batch
+from novikoff.model.columns.base import Caller
+from novikoff.model.columns.table import TableColumns
+from novikoff.model.model import Model
 from novikoff.proofs import Separability
-from novikoff.tables.encoding.inputs import Inputs, first_rows
-from novikoff.tables.encoding.notes import giveaways
-from novikoff.tables.encoding.roles import is_an_id
+from novikoff.survey.frames import first_rows
+from novikoff.survey.giveaways import giveaways
+from novikoff.survey.roles import is_an_id
 from novikoff.training import batches
 from novikoff.training.fitting import Start
 from novikoff.training.learner import Learner
-from novikoff.training.model import Model
 from novikoff.training.outcome import Status
 from novikoff.training.trace import Trace
+from novikoff.training.trained import Trained
 
 FAMILY: dict[str, type["BasePerceptron"]] = {}  # each variant's estimator
-_ONE_THREAD_CELLS = 10**4  # no library starts a thread for fewer, so the limit need not be set
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
-class BasePerceptron(ClassifierMixin, BaseEstimator):
-    eta0: float = 1.0
-    max_iter: MaxIter = "auto"
-    max_updates: int | None = None
-    shuffle: bool = False
-    pick: Pick = "next"
-    zero: Zero = "mistake"
-    margin: Margin = 0.0
-    standardize: bool = False
-    trace: bool = False
-    exact: bool = False
-    probability: bool = False
-    positive: Any = None
-    threshold: Threshold = None
-    random_state: int | np.random.RandomState | None = 0
-    fit_intercept: bool = True
-    class_weight: ClassWeight = None
-    warm_start: bool = False
-    verbose: int = 0
-    n_jobs: int | None = None
-    tol: float | None = None
-    early_stopping: bool = False
-    validation_fraction: float = 0.1
-    n_iter_no_change: int = 5
-
+class BasePerceptron(CommonOptions, ClassifierMixin, BaseEstimator):
     variant: ClassVar[type[Learner]]
     _option_names: ClassVar[list[str]]
 
@@ -79,13 +57,13 @@ class BasePerceptron(ClassifierMixin, BaseEstimator):
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
-        tags.input_tags.allow_nan = self.variant.has_curves
+        tags.input_tags.allow_nan = self.variant.takes_gaps
         # On noisy data, weights that are neither averaged nor voted are a matter of luck.
         tags.classifier_tags.poor_score = self.variant.combination is None
         return tags
 
     def __sklearn_is_fitted__(self) -> bool:
-        return "_model" in self.__dict__
+        return "_trained" in self.__dict__
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in super().__getstate__().items() if name != "_batch_settings"}
@@ -101,18 +79,23 @@ class BasePerceptron(ClassifierMixin, BaseEstimator):
 
     @property
     def model_(self) -> Model:
-        """The trained core, which the command line, the plots and the model files share."""
+        """The trained model alone, with no training code behind it."""
+        return self.training_.model
+
+    @property
+    def training_(self) -> Trained:
+        """The run that gave the model, from which training can go on."""
         try:
-            return self.__dict__["_model"]
+            return self.__dict__["_trained"]
         except KeyError:
             raise NotFittedError(f"This {type(self).__name__} is not fitted yet. Call fit first.") from None
 
-    @model_.setter
-    def model_(self, model: Model) -> None:
-        self.__dict__.update(_model=model, _notes=[], n_features_in_=model.width)
+    @training_.setter
+    def training_(self, trained: Trained) -> None:
+        self.__dict__.update(_trained=trained, _notes=[], n_features_in_=trained.width)
         self.__dict__.pop("feature_names_in_", None)
-        names = model.inputs.feature_names
-        encoding = model.inputs.encoding
+        names = trained.columns.feature_names
+        encoding = trained.columns.encoding
         if encoding is not None and encoding.label is None:  # it was fitted on a raw frame
             self.n_features_in_ = len(encoding.names)
             names = encoding.names if encoding.has_header else None
@@ -146,33 +129,33 @@ class BasePerceptron(ClassifierMixin, BaseEstimator):
         """
         settings = self.settings
         start = Start(coef_init, intercept_init)
-        if start.is_zero and self.warm_start and (previous := self.__dict__.get("_model")):
+        if start.is_zero and self.warm_start and (previous := self.__dict__.get("_trained")):
             previous, rows = self._rows_to_go_on_with(X, previous)
-            start = Start(model=previous)
-            known = previous.inputs
+            start = Start(trained=previous)
+            known = previous.columns
             notes = self.notes_
         else:
             rows, known, notes = self._first_rows(X)
         y = inputs.labels(y)
-        if start.model is not None and classes is None:
-            classes = batches.classes_after(start.model, as_labels(y, rows.shape[0]))
+        if start.trained is not None and classes is None:
+            classes = batches.classes_after(start.trained, as_labels(y, rows.shape[0]))
         samples, classes = samples_from(rows, y, settings.class_weight, sample_weight, classes)
         progress = _PassPrinter() if self.verbose else None
-        self.model_ = fit_with_any_probabilities(
+        self.training_ = fit_with_any_probabilities(
             settings, samples, classes, known, start, order, progress, sample_weight
         )
         self._notes = notes
         if known.encoding is not None:
             for sentence in giveaways(known.encoding, samples.X, samples.labels):
                 self._notes = [*self._notes, sentence]
-                warnings.warn(text.printable(sentence), DataWarning, stacklevel=2)
+                warn(sentence)
         self.warn_if_short()
         return self
 
     def warn_if_short(self) -> None:
         """Raise a `ConvergenceWarning` if the last fit was meant to converge and did not."""
-        if self.model_.fell_short:
-            warnings.warn(text.printable(self.message_), ConvergenceWarning, stacklevel=3)
+        if self.training_.fell_short:
+            warn(self.message_, ConvergenceWarning)
 
     def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
         """Make one pass over a batch. New classes may arrive at any time, unless `classes` has fixed the set."""
@@ -181,58 +164,59 @@ class BasePerceptron(ClassifierMixin, BaseEstimator):
             batches.check_settings(settings := self.settings)
             own["_batch_settings"] = settings
         settings = own["_batch_settings"]
-        if (model := own.get("_model")) is None:
+        if (trained := own.get("_trained")) is None:
             rows, known, notes = self._first_rows(X)
             y = as_labels(inputs.labels(y), rows.shape[0])
             with threads.limited_to(settings.n_jobs):
-                self.model_ = first_batch(settings, rows, y, classes, sample_weight, known)
+                self.training_ = first_batch(settings, rows, y, classes, sample_weight, known)
             self._notes = notes
             return self
-        model, rows = self._rows_to_go_on_with(X, model)
+        trained, rows = self._rows_to_go_on_with(X, trained)
         y = as_labels(inputs.labels(y), rows.shape[0])
-        own["_model"] = self._within_n_jobs(rows, next_batch, model, settings, rows, y, classes, sample_weight)
-        if model.inputs.encoding is not None and model.inputs.encoding.label is not None:
-            self.n_features_in_ = model.width
+        if self.n_jobs is None:  # a `with` would take a tenth of the time of one row
+            own["_trained"] = next_batch(trained, settings, rows, y, classes, sample_weight)
+        else:
+            with threads.limited_to(self.n_jobs):
+                own["_trained"] = next_batch(trained, settings, rows, y, classes, sample_weight)
+        if trained.columns.encoding is not None and trained.columns.encoding.label is not None:
+            self.n_features_in_ = trained.width
         return self
 
-    def _first_rows(self, X: Any) -> tuple[Matrix, Inputs, list[str]]:
+    def _first_rows(self, X: Any) -> tuple[Matrix, TableColumns, list[str]]:
         with threads.own_limited_to(self.n_jobs):
-            rows, known, notes, _ = first_rows(X, inputs.checked, self.variant.has_curves)
+            rows, known, notes, _ = first_rows(X, inputs.checked, self.variant.takes_gaps)
         for name in filter(is_an_id, known.names_of_numbers):
             advice = "If it only identifies the rows, leave it out."
-            warnings.warn(f"The column {name!r} is taken as a number. {advice}", DataWarning, stacklevel=3)
+            warn(f"The column {name!r} is taken as a number. {advice}")
         return rows, known, [worded(note) for note in notes]
 
-    def _rows_to_go_on_with(self, X: Any, model: Model) -> tuple[Model, Matrix]:
-        """And the model, with a feature for each of their new categories and words."""
-        if type(X) is not np.ndarray:
-            if keys := model.inputs.new_keys_in(X):
-                problem = f"The model has no column {text.listing(map(repr, keys))}, so that is not learned."
-                warnings.warn(text.printable(f"{problem} Fit it afresh to add a column."), DataWarning, stacklevel=3)
-            model = batches.with_new_values(model, model.inputs.cells_in(X))
-        return model, inputs.later_rows(X, model, self)
+    @property
+    def _caller(self) -> Caller:
+        if self.n_jobs is not None:
+            check_option("n_jobs", self.n_jobs)
+        return Caller(type(self).__name__, inputs.checked, self.n_jobs)
 
-    def _within_n_jobs(self, rows: Matrix, work: Any, *arguments: Any) -> Any:
-        if self.n_jobs is None or (cells(rows) < _ONE_THREAD_CELLS and self.model_.learner.is_linear):
-            return work(*arguments)
-        check_option("n_jobs", self.n_jobs)
-        with threads.limited_to(self.n_jobs):
-            return work(*arguments)
+    def _rows_to_go_on_with(self, X: Any, trained: Trained) -> tuple[Trained, Matrix]:
+        """The run with a feature for each new category and word in X, and the features of X. X is parsed once."""
+        if type(X) is np.ndarray and X.ndim == 2:
+            return trained, trained.columns.features_of(X, self._caller)
+        parsed = trained.columns.parse(X, self._caller)
+        if not isinstance(parsed, Batch):
+            return trained, parsed
+        if parsed.unknown_keys:
+            problem = f"The model has no column {text.listing(map(repr, parsed.unknown_keys))}, so that is not learned."
+            warn(f"{problem} Fit it afresh to add a column.")
+        trained = batches.with_new_values(trained, [parsed])
+        return trained, trained.columns.encode(parsed)
 
     def decision_function(self, X: Any) -> Floats:
         """Scores: one per row for two classes, where higher speaks for `classes_[1]`; otherwise one per class."""
-        scores = self._scores_in_place(X)
-        if scores is None:
-            rows = self.features(X)
-            scores = self._within_n_jobs(rows, self.model_.predictor.scores, rows)
+        scores = self.model_.scores_of(X, self._caller)
         return scores[:, 0] if scores.shape[1] == 1 else scores
 
     def predict(self, X: Any) -> Labels:
         """The class of each row, in the labels that `fit` was given."""
-        if (scores := self._scores_in_place(X)) is not None:
-            return self.classes_.take(self.model_.decider.winners(scores), mode="clip")
-        rows = self.features(X)
-        return self._within_n_jobs(rows, self.model_.predict, rows)
+        return self.model_.labels_of(X, self._caller)
 
     def _has_probabilities(self) -> bool:
         if not self.probability and self.threshold is None:
@@ -242,17 +226,7 @@ class BasePerceptron(ClassifierMixin, BaseEstimator):
     @available_if(_has_probabilities)
     def predict_proba(self, X: Any) -> Floats:
         """Each class's probability, in the order of `classes_`. `predict` goes by these."""
-        scores = self.decision_function(X)
-        return self.model_.probabilities(scores.reshape(len(scores), -1))
-
-    def _scores_in_place(self, X: Any) -> Floats | None:
-        """Copying a long frame into rows would take longer than scoring it. Gaps are left to the usual way."""
-        model = self.model_
-        if type(model.predictor) is not Linear or (columns := inputs.stored_by_column(X, model)) is None:
-            return None
-        with threads.limited_to(self.settings.n_jobs):
-            scores = model.predictor.scores_by_column(columns)
-        return scores if np.isfinite(scores).all() else None
+        return self.model_.probabilities(self.model_.scores_of(X, self._caller))
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The share of the rows whose class is predicted, each counted by its weight."""
@@ -264,60 +238,59 @@ class BasePerceptron(ClassifierMixin, BaseEstimator):
 
     def features(self, X: Any) -> Matrix:
         """X as the model sees it: checked, and encoded if the model was trained on raw columns."""
-        return inputs.later_rows(X, self.model_, self)
+        return self.training_.columns.features_of(X, self._caller)
 
     @property
     def coef_(self) -> Floats:
         """Weights in the units of X, of shape (1, n_features) for two classes, else (n_classes, n_features)."""
-        if not self.model_.has_weights:
+        if not self.training_.has_weights:
             raise AttributeError("coef_ exists only for the linear kernel, and not for curves.")
-        return self.model_.linear.weights
+        return self.training_.linear.weights
 
     @property
     def intercept_(self) -> Floats:
         """The bias of each weight vector."""
-        return self.model_.linear.bias
+        return self.training_.linear.bias
 
     @property
     def classes_(self) -> Labels:
         """The labels, sorted."""
-        return self.model_.classes
+        return self.training_.classes
 
     @property
     def positive_(self) -> Any:
         """Of two classes, the one that the threshold speaks of."""
-        positive = self.model_.positive
-        return None if positive is None else self.classes_.tolist()[positive]
+        return self.model_.positive_class
 
     @property
     def threshold_(self) -> float | None:
         """The probability from which `predict` names the positive class, if there are probabilities."""
-        return self.model_.stated_threshold
+        return self.model_.decision.stated_threshold
 
     @property
     def encoded_names_(self) -> list[str]:
         """The name of each weight in `coef_`."""
-        return self.model_.names_of(np.arange(self.model_.width))
+        return self.training_.columns.names_of(np.arange(self.training_.width))
 
     @property
     def notes_(self) -> list[str]:
         """What was decided about the columns of a raw data frame."""
-        return list(self._notes) if self.model_ else []
+        return list(self._notes) if self.training_ else []
 
     @property
     def n_iter_(self) -> int:
         """Passes made, the final clean one included."""
-        return self.model_.learner.passes
+        return self.training_.learner.passes
 
     @property
     def n_updates_(self) -> int:
         """Updates made."""
-        return self.model_.learner.updates
+        return self.training_.learner.updates
 
     @property
     def status_(self) -> Status:
         """One of "converged", "not_separable", "limit" and "early_stop"."""
-        return self.model_.outcome.status
+        return self.training_.outcome.status
 
     @property
     def converged_(self) -> bool:
@@ -327,27 +300,27 @@ class BasePerceptron(ClassifierMixin, BaseEstimator):
     @property
     def message_(self) -> str:
         """Why training ended, in a sentence."""
-        return worded(self.model_.outcome.message(self.model_.asked))
+        return worded(self.training_.outcome.message(self.training_.asked))
 
     @property
     def algorithm_(self) -> str:
         """The algorithm behind the model: "averaged" when the default run fell back on it."""
-        return self.model_.settings.algorithm
+        return self.training_.settings.algorithm
 
     @property
     def history_(self) -> np.recarray:
         """One record per pass: `updates`, `loss`, `errors` and `pocket_errors`."""
-        return self.model_.history.view(np.recarray)
+        return self.training_.history.view(np.recarray)
 
     @property
     def trace_(self) -> Trace | None:
         """Every update, if `trace` is on."""
-        return self.model_.trace
+        return self.training_.trace
 
     @property
     def separability_(self) -> Separability | None:
         """The proof that training looked for, or None if it needed none."""
-        return self.model_.proof
+        return self.training_.proof
 
 
 class _PassPrinter:

@@ -3,72 +3,9 @@
 import inspect
 import textwrap
 
+from novikoff.base.options import OPTIONS
 from novikoff.training.learner import Learner
 
-_PARAMETERS = {
-    "eta0": ("float", "The step size η."),
-    "max_iter": (
-        'int, "auto" or None',
-        'The most passes over the rows. "auto" leaves it to the algorithm. None runs until the rule converges or '
-        "the classes are proved not separable.",
-    ),
-    "max_updates": ("int or None", "Stop after this many updates."),
-    "shuffle": ("bool", "Take the rows in a new order on each pass."),
-    "pick": (
-        '{"next", "random", "all"}',
-        "Fix the next mistake in order, one drawn uniformly from all current mistakes, or all of them in one step.",
-    ),
-    "zero": ('{"mistake", "positive", "negative"}', "What a score of exactly 0 counts as."),
-    "margin": (
-        'float, "auto" or None',
-        'Update while y(w·x + b) ≤ margin. "auto" is what one update adds to a typical row\'s own score. '
-        'None is "auto", but 0 if neither `shuffle` nor `standardize` is on.',
-    ),
-    "standardize": ("bool", "Train as on standardised columns. `coef_` stays in the units of X."),
-    "trace": ("bool", "Record every update in `trace_`."),
-    "exact": ("bool", "Take decimal inputs as typed, as a calculation by hand does, so that rounding breaks no tie."),
-    "probability": ("bool", "Calibrate `predict_proba`, on held-out scores. Labels then go by the probabilities."),
-    "positive": (
-        "label or None",
-        "Of two classes, the one that `threshold` speaks of. None is the second, in sorted order.",
-    ),
-    "threshold": (
-        'float, "f1" or None',
-        'Predict the positive class from this probability on. "f1" picks it on held-out scores. '
-        "It implies `probability`.",
-    ),
-    "random_state": ("int, RandomState or None", "The seed of the row orders."),
-    "fit_intercept": ("bool", "Learn the bias b. If False, the boundary passes through the origin."),
-    "class_weight": (
-        'dict, "balanced" or None',
-        'Multiplies the steps on each class\'s rows. "balanced" gives each class the same weight in all.',
-    ),
-    "warm_start": ("bool", "Let `fit` go on from the last model, and its counts too."),
-    "verbose": ("int", "If above 0, print each pass."),
-    "n_jobs": (
-        "int or None",
-        "The most threads. None uses up to eight cores, and -1 all. Results do not depend on it.",
-    ),
-    "tol": ("float or None", "Stop when the mean loss has not fallen by this much for `n_iter_no_change` passes."),
-    "early_stopping": ("bool", "Stop when the error on rows that are set aside has stopped falling."),
-    "validation_fraction": ("float", "The share of the rows that `early_stopping` sets aside."),
-    "n_iter_no_change": ("int", "The passes that `tol` and `early_stopping` wait for a gain."),
-    "penalty": ('{"l1", "l2", "elasticnet"} or None', "Shrink the weights a little on each visit."),
-    "alpha": ("float", "The strength of the penalty."),
-    "l1_ratio": ("float", 'The share of L1 in the "elasticnet" penalty.'),
-    "kernel": (
-        '{"linear", "rbf", "poly", "precomputed"} or callable',
-        "What takes the place of the inner product. A function takes two matrices of rows.",
-    ),
-    "gamma": (
-        'float, "scale" or "auto"',
-        'The factor in "rbf" and "poly". "scale" is 1 / (n_features × X.var()), and "auto" is 1 / n_features.',
-    ),
-    "degree": ("int", 'The power in "poly".'),
-    "coef0": ("float", 'The constant in "poly".'),
-    "cache_size": ("float", "Megabytes of memory for kernel values."),
-    "average": ("bool", "Predict with α averaged over the run, which is the choice for noisy data."),
-}
 _ATTRIBUTES = {
     "coef_": (
         "array of shape (1, n_features) or (n_classes, n_features)",
@@ -91,7 +28,8 @@ _ATTRIBUTES = {
     "history_": ("record array", "For each pass: its `updates` and `loss`, and `errors` and `pocket_errors` after it."),
     "trace_": ("Trace or None", "Every update, if `trace` is on."),
     "separability_": ("Separability or None", "The proof, if training looked for one."),
-    "model_": ("Model", "The trained core, which the command line, the plots and the model files share."),
+    "training_": ("Trained", "The run that gave the model, from which training can go on."),
+    "model_": ("Trained", "The trained model alone, with no training code behind it."),
 }
 _DUAL_ATTRIBUTES = {
     "alpha_": ("array of shape (n_rows,)", "For each training row, η × its updates."),
@@ -105,13 +43,14 @@ def complete(own_text: str, variant: type[Learner]) -> str:
     defaults = variant.settings_with()
     lines = [summary, "", "Parameters", "----------"]
     for name in variant.options():
-        kind, meaning = _PARAMETERS[name]
+        kind = OPTIONS[name].metadata["allowed"].description.replace("'", '"')
+        meaning = OPTIONS[name].metadata["meaning"]
         default = repr(getattr(defaults, name)).replace("'", '"')
         lines += _entry(name, f"{kind}, default={default}", meaning)
     lines += ["", "Attributes", "----------"]
     attributes = _ATTRIBUTES | _DUAL_ATTRIBUTES if "kernel" in variant.options() else _ATTRIBUTES
     for name, (kind, meaning) in attributes.items():
-        if not (variant.has_curves and name == "coef_"):
+        if variant.may_have_weights or name != "coef_":
             lines += _entry(name, kind, meaning)
     if example:
         lines += ["", "Examples", "--------", f">>>{example}"]

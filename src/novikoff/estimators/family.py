@@ -6,19 +6,13 @@ from typing import Any
 import numpy as np
 
 from novikoff.base.arrays import Floats, Integers, read_only
-from novikoff.base.settings import Gamma, KernelChoice, Margin, PenaltyName, Pick
+from novikoff.base.options import KernelOptions, Margin, PenaltyOptions, Pick
 from novikoff.estimators.base import FAMILY, BasePerceptron
 from novikoff.training.variants import VARIANTS, additive, averaged, classic, dual, pocket, voted
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
-class _Penalised(BasePerceptron):
-    penalty: PenaltyName | None = None
-    alpha: float = 0.0001
-    l1_ratio: float = 0.15
-
-
-class Perceptron(_Penalised):
+class Perceptron(PenaltyOptions, BasePerceptron):
     """Rosenblatt's perceptron, exactly as in Li Hang, *Statistical Learning Methods*, chapter 2.
 
     With no stopping rule set, it gives the textbook's answer if that arrives within a fixed budget of work.
@@ -33,7 +27,7 @@ class Perceptron(_Penalised):
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
-class AveragedPerceptron(_Penalised):
+class AveragedPerceptron(PenaltyOptions, BasePerceptron):
     """The mean of the weights after every visit (Freund and Schapire, 1999): the choice for noisy data."""
 
     shuffle: bool = True
@@ -73,7 +67,7 @@ class VotedPerceptron(BasePerceptron):
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
-class DualPerceptron(BasePerceptron):
+class DualPerceptron(KernelOptions, BasePerceptron):
     """The dual form, which counts each row's updates in α and so can use a kernel.
 
     With a kernel other than "linear", it has no `coef_`.
@@ -82,12 +76,6 @@ class DualPerceptron(BasePerceptron):
     array([2., 0., 5.])
     """
 
-    kernel: KernelChoice = "linear"
-    gamma: Gamma = "scale"
-    degree: int = 3
-    coef0: float = 0.0
-    cache_size: float = 200
-    average: bool = False
     variant = dual.Dual
 
     def __sklearn_tags__(self) -> Any:
@@ -97,7 +85,7 @@ class DualPerceptron(BasePerceptron):
 
     @property
     def _learner(self) -> dual.Dual:
-        learner = self.model_.learner
+        learner = self.training_.learner
         assert isinstance(learner, dual.Dual)
         return learner
 
@@ -125,7 +113,7 @@ class DualPerceptron(BasePerceptron):
 
     def gram(self, X: Any) -> Floats:
         """The Gram matrix of the rows X under this model's kernel."""
-        rows = self.model_.for_the_learner(self.features(X))
+        rows = self.model_.columns.for_the_scorer(self.features(X))
         return self._learner.kernel.gram_of_users(rows)
 
 

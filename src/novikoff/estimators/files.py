@@ -5,13 +5,12 @@ from os import PathLike
 from typing import Any
 
 from novikoff.base.errors import InputError
-from novikoff.estimators.base import BasePerceptron
 from novikoff.estimators.family import estimator_of
 from novikoff.estimators.tagging import Segmenter, StructuredPerceptron
-from novikoff.storage import models
-from novikoff.tables.encoding.encoding import Encoding
-from novikoff.tagging.tagger import Tagger
-from novikoff.training.model import Model
+from novikoff.model.columns.encoding import Encoding
+from novikoff.training.saving import files
+from novikoff.training.sequences import SequenceLearner
+from novikoff.training.trained import Trained
 
 
 def save(model: Any, path: str | PathLike[str], encoding: Encoding | None = None) -> None:
@@ -19,27 +18,24 @@ def save(model: Any, path: str | PathLike[str], encoding: Encoding | None = None
 
     Given the `encoding` of the `novikoff.read` result that it was trained on, the model will read raw files too.
     """
-    if isinstance(model, StructuredPerceptron | Segmenter):
-        model = model.tagger_
-    if not isinstance(model, BasePerceptron):
-        models.write(model, path)
-        return
-    core = model.model_
-    if encoding is not None and encoding.width != core.width:
-        raise InputError(f"The encoding makes {encoding.width:,} features, but the model has {core.width:,}.")
+    training = model.training_ if hasattr(type(model), "training_") else model
     if encoding is not None:
-        core = replace(core, inputs=replace(core.inputs, encoding=encoding))
-    models.write(core, path)
+        if encoding.width != training.columns.width:
+            raise InputError(
+                f"The encoding makes {encoding.width:,} features, but the model has {training.columns.width:,}."
+            )
+        training = replace(training, columns=replace(training.columns, encoding=encoding))
+    files.write(training, path)
 
 
 def load(path: str | PathLike[str]) -> Any:
     """Read a model file as a fitted estimator that can predict or train on. Loading runs no code from the file."""
-    model = models.read(path, object)
-    if isinstance(model, Tagger):
-        return (Segmenter if model.cuts_text else StructuredPerceptron).around(model)
-    if not isinstance(model, Model):
-        return model
-    kind = estimator_of(model.asked.algorithm)
-    estimator = kind(**{name: getattr(model.asked, name) for name in kind.variant.options()})
-    estimator.model_ = model
+    training = files.read(path, object)
+    if isinstance(training, SequenceLearner):
+        return (Segmenter if training.cuts_text else StructuredPerceptron).around(training)
+    if not isinstance(training, Trained):
+        return training
+    kind = estimator_of(training.asked.algorithm)
+    estimator = kind(**{name: getattr(training.asked, name) for name in kind.variant.options()})
+    estimator.training_ = training
     return estimator

@@ -10,18 +10,21 @@ import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
 
+from novikoff.analysis.tag_explanations import TaggerExplanation
+from novikoff.analysis.tag_metrics import TagMetrics, metrics_of_cuts
+from novikoff.analysis.tagged_text import Tagged, word_of
 from novikoff.base import progress, threads
 from novikoff.base.errors import InputError
-from novikoff.base.settings import Margin, MaxIter, Settings, check_option
-from novikoff.storage import documents, tagger_file
-from novikoff.tagging import segmenting
-from novikoff.tagging.explanations import TaggerExplanation
-from novikoff.tagging.figures import TagFigures
-from novikoff.tagging.schemes import Span, spans_of
-from novikoff.tagging.sentences import Sentences, tags_for
-from novikoff.tagging.showing import Tagged, word_of
-from novikoff.tagging.tagger import Tagger, TaggerSettings
+from novikoff.base.options import Margin, MaxIter, check_option
+from novikoff.base.settings import Settings
+from novikoff.model.cells.sentences import Sentences, tags_for
+from novikoff.model.files import content_of
+from novikoff.model.schemes import Span, spans_of
+from novikoff.model.segmenter import as_characters
+from novikoff.model.tagger import Tagger
 from novikoff.training.learner import seed_of
+from novikoff.training.saving.files import entry_with_training
+from novikoff.training.sequences import SequenceLearner, TaggerSettings
 
 _OF_A_CRF = ("algorithm", "c1", "c2", "min_freq", "all_possible_transitions", "all_possible_states")
 
@@ -43,14 +46,19 @@ class _OnATagger(BaseEstimator):
         super().__setstate__(copy.deepcopy(state))
 
     @property
-    def tagger_(self) -> Tagger:
-        """The trained core, which the command line and the model files share."""
+    def training_(self) -> SequenceLearner:
+        """The run that gave the model, from which training can go on."""
         if "_tagger" not in self.__dict__:
             raise NotFittedError(f"This {type(self).__name__} is not fitted yet. Call fit first.")
         return self.__dict__["_tagger"]
 
+    @property
+    def model_(self) -> Tagger:
+        """The trained model alone, with no training code behind it."""
+        return self.training_.model
+
     @classmethod
-    def around(cls, tagger: Tagger) -> Self:
+    def around(cls, tagger: SequenceLearner) -> Self:
         settings = tagger.settings
         passes: MaxIter = settings.max_iter or "auto"
         model = cls(max_iter=passes, margin=settings.margin, shuffle=settings.shuffle, random_state=settings.seed)
@@ -64,13 +72,13 @@ class _OnATagger(BaseEstimator):
         seed = seed_of(Settings(random_state=self.random_state))
         return TaggerSettings(passes, margin, self.shuffle, seed)
 
-    def _train(self, tagger: Tagger, sentences: Sentences, tags: list[Any], passes: int) -> Self:
+    def _train(self, tagger: SequenceLearner, sentences: Sentences, tags: list[Any], passes: int) -> Self:
         with progress.Bar(self.verbose is None or self.verbose > 0, even_if_piped=bool(self.verbose)) as bar:
             tagger.train(sentences, tags, passes, lambda done, total: bar.show("training", done, total, "sentences"))
         self.__dict__["_tagger"] = tagger
         return self
 
-    def _one_pass(self, new: Tagger, sentences: Sentences, tags: list[Any]) -> Self:
+    def _one_pass(self, new: SequenceLearner, sentences: Sentences, tags: list[Any]) -> Self:
         """Go on with the fitted tagger, if there is one, under the settings of the new one."""
         tagger = copy.copy(self.__dict__.get("_tagger", new))
         tagger.settings = new.settings
@@ -79,12 +87,12 @@ class _OnATagger(BaseEstimator):
     @property
     def n_iter_(self) -> int:
         """The passes made."""
-        return self.tagger_.passes
+        return self.training_.passes
 
     @property
     def n_updates_(self) -> int:
         """The sentences that caused an update."""
-        return self.tagger_.updates
+        return self.training_.updates
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
@@ -134,7 +142,7 @@ class StructuredPerceptron(_OnATagger):
         """Train from zero on the sentences X, where y has a list of tags for each."""
         if unused := [name for name in _OF_A_CRF if getattr(self, name) is not None]:
             warnings.warn(f"These options of a CRF have no effect on a perceptron: {', '.join(unused)}.", stacklevel=2)
-        tagger = Tagger(self._settings())
+        tagger = SequenceLearner(self._settings())
         sentences = Sentences.of(X)
         tags = tags_for(sentences, y)
         passes = tagger.planned_passes
@@ -147,11 +155,11 @@ class StructuredPerceptron(_OnATagger):
     def partial_fit(self, X: Iterable[Any], y: Iterable[Any]) -> Self:
         """Make one pass over more sentences, which may bring new words and tags. If refused, it changes nothing."""
         sentences = Sentences.of(X)
-        return self._one_pass(Tagger(self._settings()), sentences, tags_for(sentences, y))
+        return self._one_pass(SequenceLearner(self._settings()), sentences, tags_for(sentences, y))
 
     def _predict(self, sentences: Sentences) -> list[list[Any]]:
         with threads.limited_to(self.n_jobs):
-            return self.tagger_.predict(sentences)
+            return self.model_.tags_of(sentences)
 
     def predict(self, X: Iterable[Any]) -> list[list[Any]]:
         """A list of tags for each sentence."""
@@ -169,10 +177,10 @@ class StructuredPerceptron(_OnATagger):
         sentences = Sentences.of(X)
         return Tagged(sentences.split([*map(word_of, sentences.tokens)]), self._predict(sentences), bool(self.scheme_))
 
-    def evaluate(self, X: Iterable[Any], y: Iterable[Any]) -> TagFigures:
+    def evaluate(self, X: Iterable[Any], y: Iterable[Any]) -> TagMetrics:
         """The `accuracy` over tokens, and the `precision`, `recall` and `f1` over whole spans."""
         sentences = Sentences.of(X)
-        return TagFigures(bool(self.scheme_)).add(sentences.split(tags_for(sentences, y)), self._predict(sentences))
+        return TagMetrics(bool(self.scheme_)).add(sentences.split(tags_for(sentences, y)), self._predict(sentences))
 
     def score(self, X: Iterable[Any], y: Iterable[Any]) -> float:
         """The share of the tokens that get their right tag."""
@@ -181,24 +189,25 @@ class StructuredPerceptron(_OnATagger):
     @property
     def classes_(self) -> list[Any]:
         """The tags, sorted."""
-        return list(self.tagger_.tags)
+        return list(self.training_.tags)
 
     @property
     def scheme_(self) -> str | None:
         """If the tags mark spans, one of BIO, IOB1, BIOES and loose."""
-        return self.tagger_.scheme
+        return self.training_.scheme
 
     @property
     def transition_features_(self) -> dict[tuple[Any, Any], float]:
         """The weight of each (tag, next tag)."""
-        pairs = TaggerExplanation(self.tagger_, Sentences.of([])).transitions
-        return {(pair["from"], pair["to"]): pair["weight"] for pair in pairs if pair["from"] in self.tagger_.tags}
+        pairs = TaggerExplanation(self.model_, Sentences.of([])).transitions
+        return {(pair["from"], pair["to"]): pair["weight"] for pair in pairs if pair["from"] in self.training_.tags}
 
     @property
     def state_features_(self) -> dict[tuple[str, Any], float]:
         """The weight of each (feature, tag)."""
-        features, weights = self.tagger_.averaged
-        tags = [self.tagger_.tags[tag] for tag in weights.tags.tolist()]
+        features = self.model_.columns
+        weights = self.model_.scorer.listed
+        tags = [self.training_.tags[tag] for tag in weights.tags.tolist()]
         return dict(
             zip(zip(features.names_of(weights.features), tags, strict=True), weights.values[0].tolist(), strict=True)
         )
@@ -206,7 +215,7 @@ class StructuredPerceptron(_OnATagger):
     @property
     def size_(self) -> int:
         """About how many bytes its model file takes."""
-        return len(documents.content_of(tagger_file.document_of(self.tagger_)))
+        return len(content_of(entry_with_training(self.training_)))
 
 
 class Segmenter(_OnATagger):
@@ -222,21 +231,21 @@ class Segmenter(_OnATagger):
 
     def fit(self, X: Iterable[Any], y: None = None) -> Self:
         """Train from zero on sentences that are lists of words."""
-        tagger = segmenting.new_segmenter(self._settings())
-        characters, tags = segmenting.as_characters(X)
+        tagger = SequenceLearner(self._settings(), cuts_text=True)
+        characters, tags = as_characters(X)
         return self._train(tagger, characters, tags, tagger.planned_passes)
 
     def partial_fit(self, X: Iterable[Any], y: None = None) -> Self:
-        return self._one_pass(segmenting.new_segmenter(self._settings()), *segmenting.as_characters(X))
+        return self._one_pass(SequenceLearner(self._settings(), cuts_text=True), *as_characters(X))
 
     def predict(self, X: Iterable[str]) -> list[list[str]]:
         """The words of each text. A space in a text always parts two words."""
         with threads.limited_to(self.n_jobs):
-            return segmenting.cut(self.tagger_, X)
+            return self.model_.predict(X)
 
-    def evaluate(self, X: Iterable[Any]) -> TagFigures:
+    def evaluate(self, X: Iterable[Any]) -> TagMetrics:
         """The `precision`, `recall` and `f1` over the words of sentences that are lists of words."""
-        return segmenting.figures_on(self.tagger_, X)
+        return metrics_of_cuts(self.model_, X)
 
     def score(self, X: Iterable[Any], y: None = None) -> float:
         """That F1."""

@@ -1,125 +1,43 @@
-"""Which features get a curve, where its knots lie, and what one update does to it.
+"""The piecewise-linear basis of an additive model, and rows and weights under it."""
 
-A curve is a sum of ramps, one between each two knots, and a straight line. That is Rosenblatt's fixed first layer.
-The ramps are never built: a curve is kept as its values at the knots, and an update adds a row of `likeness`.
-"""
-
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
+from typing import Annotated
 
 import numpy as np
 
-from novikoff.base.arrays import Flags, Floats, Integers, Matrix, cells, dense
-from novikoff.base.errors import InputError
+from novikoff.base.arrays import Floats, Integers, Matrix, dense
+from novikoff.base.parts import Shape
 from novikoff.compiler.running import Loop
-from novikoff.linear.groups import Groups, outside
-from novikoff.linear.labels import rows_of_a_rarer_class
-from novikoff.linear.narrowing import UsedColumns
-from novikoff.linear.samples import Samples, check_sizes
+from novikoff.linear.samples import check_finite
+from novikoff.linear.scaling import ByFeature
 from novikoff.loops import curves as loops
-from novikoff.loops.curves import GAP, GAPS, GREATEST, LEAST, NO_CURVE, NON_ZEROS, SQUARES, SUM, Knots
-from novikoff.loops.rows import SLOTS, rows_of
+from novikoff.loops.curves import Knots
+from novikoff.loops.rows import SLOTS
 
-MAX_CURVES = 100_000
-_ADD_TALLIES = Loop(loops.add_tallies)
-_PLACE_KNOTS = Loop(loops.place_knots)
-_ROWS_FOR_KNOTS = 4096
-_ROWS_TO_MERGE = 512
-_FEW_ROWS = 500
-_ROWS_TO_SHOW_CLASSES = 10
-_ROWS_TO_SHOW_FILLING = 20
-_LEAST_FILLED = 0.03  # a feature that is zero in more rows stays straight, so that sparse rows stay small
-_RAMPS = np.tri(SLOTS, GAP - 1, -1)  # each ramp's value at each knot
-_LEVELS = np.sin(np.linspace(0, np.pi / 2, GAP)) ** 2  # quantiles: closer in the tails, where rare classes lie
-_STRIDES = np.append(np.diff(_LEVELS)[:-1] / (1 - _LEVELS[:-2]), 1.0)
-
-# These shape the default model. They did best over 33 public tables, and half or twice as much changes little.
-_BEND = 3.0  # the squared length of all a curve's ramps together, from its first knot to its last
-_ROWS_TO_BEND = 100  # of a rarer class, at which the ramps count half: fewer rows bear only a straight line
-_LINE = 0.5  # the variance of a curve's straight line
-_TALLEST = 4.0  # standard deviations, at which that line is cut off
-_STRAIGHT = 2.0  # the square of a usual value, in a feature with no curve
-_MARGIN = 3.0  # times what an update adds to a usual row's own score
+_FIND_SHARES = Loop(loops.find_shares, starts_plain=True)
+CELL_WORK = 8  # finding a value among the knots costs as much as so many products
 
 
 @dataclass(frozen=True, eq=False)
 class Basis:
-    rows: int
-    tallies: Floats  # see `loops.curves`
-    groups: Groups
-    curved: Integers  # the features that have a curve, ascending
-    places: Floats  # of their knots; see `Knots`
-    shares: Floats  # of the rows that each of a curve's slots scores
-    evidence: float  # about how many rows each of the rarer classes has
-    digest: str = ""  # of the last rows, while there have been few
-    values: Floats | None = None  # of each curve, sorted, while a stream has brought few rows
+    """A feature with a curve has SLOTS weights, which are its values at the knots and at a gap. Any other has one."""
 
-    @classmethod
-    def of(cls, samples: Samples, groups: Groups) -> "Basis":
-        tallies = _tallies_with(np.zeros((6, samples.X.shape[1])), samples)
-        rows = len(samples.active)
-        curved = np.flatnonzero(_want_a_curve(tallies, rows, groups))
-        columns = _columns_of(samples, curved, min(rows, _ROWS_FOR_KNOTS))
-        places, shares = _knots_of(columns, *_ranges(tallies[:, curved], rows))
-        return cls(rows, tallies, groups, curved, places, shares, _evidence_in(samples), _digest(samples, rows))
+    curved: Annotated[Integers, Shape("curves", below="features")]  # the features that have a curve, ascending
+    places: Annotated[Floats, Shape("curves", SLOTS, finite=False)]  # of their knots; see `Knots`
+    shares: Annotated[Floats, Shape("curves", SLOTS)]  # of the training rows that each of a curve's slots scores
+    lows: Annotated[Floats, Shape("features", finite=False)]  # beyond which a feature's part is flat
+    highs: Annotated[Floats, Shape("features", finite=False)]
+    means: ByFeature
+    is_a_flag: Annotated[Integers, Shape("features", below=2)]  # it was 0 or one other value in every row
 
-    def including(self, samples: Samples) -> "Basis":
-        """The same basis, unless the earlier rows were few, or these lie outside their range."""
-        tallies = _tallies_with(self.tallies.copy(), samples)
-        rows = self.rows + len(samples.active)
-        is_wider = np.logical_or(*np.not_equal(_ranges(tallies, rows), _ranges(self.tallies, self.rows)))
-        has_a_curve = _want_a_curve(tallies, rows, self.groups)
-        if len(samples.active) >= _ROWS_TO_SHOW_FILLING:  # a feature that was rare may have become common
-            counts = tallies[[NON_ZEROS, GAPS]] - self.tallies[[NON_ZEROS, GAPS]]
-            is_common = counts.sum(axis=0) >= max(_LEAST_FILLED * len(samples.active), _ROWS_TO_SHOW_FILLING / 2)
-            has_a_curve |= is_common & _want_a_curve(tallies, 0, self.groups)
-        has_a_curve[self.curved] = True
-        curved = np.flatnonzero(has_a_curve)
-        has_settled = self.rows >= _FEW_ROWS or _digest(samples, self.rows) == self.digest
-        if has_settled and len(curved) == len(self.curved) and not (is_wider & self._is_alone).any():
-            return self
-        evidence = self.evidence + _evidence_in(samples)
-        new_share = int(np.clip(_ROWS_TO_MERGE * len(samples.active) / rows, 1, _ROWS_TO_MERGE - 1))
-        if rows <= _ROWS_TO_MERGE:
-            new_share = len(samples.active)
-        old = self._typical_values(curved, min(rows, _ROWS_TO_MERGE) - new_share)
-        columns = np.hstack([old, _columns_of(samples, curved, new_share)])
-        places, shares = _knots_of(columns, *_ranges(tallies[:, curved], rows))
-        if self.rows >= _FEW_ROWS:  # knots that have settled move only if they must
-            stays = ~is_wider[self.curved]
-            places[curved.searchsorted(self.curved[stays])] = self.places[stays]
-            shares[curved.searchsorted(self.curved[stays])] = self.shares[stays]
-        values = columns if rows < _FEW_ROWS else None
-        return Basis(rows, tallies, self.groups, curved, places, shares, evidence, _digest(samples, rows), values)
-
-    def _typical_values(self, features: Integers, count: int) -> Floats:
-        """They stand for the earlier rows, and include each feature's least and greatest."""
-        places = np.zeros((len(features), SLOTS))
-        shares = np.zeros(places.shape)
-        non_zeros = self.tallies[NON_ZEROS, features]
-        places[:, 1] = self.tallies[SUM, features] / np.maximum(non_zeros, 1)
-        shares[:, 1] = non_zeros / self.rows
-        shares[:, 0] = 1 - shares[:, 1]
-        had_a_curve = features.searchsorted(self.curved)
-        places[had_a_curve] = np.where(np.isfinite(self.places), self.places, np.nan)
-        shares[had_a_curve] = self.shares
-        levels = np.linspace(1e-9, 1 - 1e-9, count)
-        slots = (shares.cumsum(axis=1)[:, None, :-1] < levels[:, None]).sum(axis=2)
-        values = np.take_along_axis(places, slots, axis=1)
-        if self.values is not None:
-            values[had_a_curve] = self.values[:, (levels * self.values.shape[1]).astype(np.intp)]
-        return values
-
-    def widened(self, used: UsedColumns, groups: Groups) -> "Basis":
-        return replace(self, tallies=used.widen(self.tallies), groups=groups, curved=used.columns[self.curved])
+    def is_valid(self) -> object:
+        ends_fit = np.array_equal(self.lows[self.curved], self.places[:, 0]) and (self.lows <= self.highs).all()
+        return are_knots(self.curved, self.places) and ends_fit and np.isfinite(self.highs[self.curved]).all()
 
     @property
     def width(self) -> int:
-        return self.tallies.shape[1]
-
-    @property
-    def bend(self) -> float:
-        return _BEND * self.evidence / (self.evidence + _ROWS_TO_BEND)
+        return len(self.means)
 
     @cached_property
     def starts(self) -> Integers:
@@ -134,134 +52,63 @@ class Basis:
         return self.starts[self.curved, None] + np.arange(SLOTS)
 
     @cached_property
-    def _is_alone(self) -> Flags:
-        return outside(self.groups, self.width)
-
-    @cached_property
-    def _usual_size(self) -> Floats:
-        """Of each feature's non-zeros. Where a sample of a stream showed none, the other features tell."""
-        is_seen = self.tallies[NON_ZEROS] > 0
-        sizes = np.sqrt(self.tallies[SQUARES] / np.maximum(self.tallies[NON_ZEROS], 1))
-        if is_seen.any() and not is_seen.all():
-            sizes[~is_seen] = np.median(sizes[is_seen])
-        return np.where(sizes > 0, sizes, 1.0)
-
-    @cached_property
     def knots(self) -> Knots:
-        curve_of = np.full(self.width, NO_CURVE)
+        curve_of = np.full(self.width, loops.NO_CURVE)
         curve_of[self.curved] = np.arange(len(self.curved))
-        is_seen = self.tallies[NON_ZEROS] > 0
-        lows = np.where(is_seen, np.minimum(self.tallies[LEAST], 0), -self._usual_size)
-        highs = np.where(is_seen, np.maximum(self.tallies[GREATEST], 0), self._usual_size)
-        for group in self.groups:
-            lows[group.features] = -np.inf
-            highs[group.features] = np.inf
-        lows[self.curved] = self.places[:, 0]
-        highs[self.curved] = self.places.max(axis=1, where=self._is_knot, initial=-np.inf)
-        means = self.tallies[SUM] / np.maximum(self.rows - self.tallies[GAPS], 1)
-        return Knots(self.starts, curve_of, lows, highs, means, self.places)
+        return Knots(self.starts, curve_of, self.lows, self.highs, self.means, self.places)
 
     @cached_property
     def average_row(self) -> Floats:
         """What each slot's weight counts for in the mean score of the training rows."""
         average = np.zeros(self.starts[-1])
-        average[self.starts[:-1]] = self.knots.means
+        average[self.starts[:-1]] = self.means
         average[self.slots_of_curves] = self.shares
         return average
 
-    @cached_property
-    def _is_knot(self) -> Flags:
-        return np.isfinite(self.places)
 
-    @cached_property
-    def likeness(self) -> Floats:
-        """For each curve, the inner products of the first layer's outputs at each two slots."""
-        is_knot = self._is_knot
-        shares = self.shares * is_knot
-        shares /= np.maximum(shares.sum(axis=1, keepdims=True), 1e-300)
-        ramp_counts = np.maximum(is_knot.sum(axis=1) - 1, 1)
-        ramps = _RAMPS - (shares[:, :, None] * _RAMPS).sum(axis=1, keepdims=True)
-        ramps *= np.sqrt(self.bend / ramp_counts)[:, None, None]
-
-        line = np.where(is_knot, self.places, 0.0)
-        line -= (shares * line).sum(axis=1, keepdims=True)
-        deviations = np.sqrt((shares * line**2).sum(axis=1, keepdims=True))
-        line = (line / np.where(deviations > 0, deviations, np.inf)).clip(-_TALLEST, _TALLEST) * _LINE**0.5
-
-        outputs = np.concatenate([ramps, line[:, :, None]], axis=2) * is_knot[:, :, None]
-        likeness = np.zeros((len(outputs), SLOTS, SLOTS))
-        for output in np.moveaxis(outputs, 2, 0):  # a matrix product would round in another way on each processor
-            likeness += output[:, :, None] * output[:, None, :]
-        likeness[:, GAP, GAP] = 1.0
-        return likeness
-
-    def gains_and_margin(self, standardize: bool) -> tuple[Floats, float]:
-        """What a straight slot's steps are multiplied by, and the update margin for a step of 1."""
-        is_straight = self._is_alone.copy()
-        is_straight[self.curved] = False
-        gains = _STRAIGHT / self._usual_size**2 if standardize else np.ones(self.width)
-        squares = self.tallies[SQUARES] / self.rows
-        length = (self.shares * self.likeness.diagonal(axis1=1, axis2=2)).sum() + (gains * squares)[is_straight].sum()
-        margin = _MARGIN * length
-        for group in self.groups:
-            gains[group.features] = max(1.0, length)  # as much as all the others
-            margin += group.margin_factor * max(1.0, length) * squares[group.features].sum()
-        by_slot = np.ones(self.starts[-1])
-        by_slot[self.starts[:-1]] = gains
-        return by_slot, float(margin)
+def are_knots(curved: Integers, places: Floats) -> bool:
+    """Whether the features ascend, and each one's knots ascend until infinity fills its slots."""
+    ascend = (places[:, 1:] > places[:, :-1]) | (places[:, 1:] == np.inf)
+    ends_fit = np.isfinite(places[:, 0]).all() and (places[:, -1] == np.inf).all()
+    return bool(ends_fit and ascend.all() and (np.diff(curved) > 0).all())
 
 
-def _tallies_with(tallies: Floats, samples: Samples) -> Floats:
-    X = samples.X
-    rows = rows_of(X)
-    tallies[LEAST:, tallies[NON_ZEROS] == 0] = [[np.inf], [-np.inf]]
-    _ADD_TALLIES.over_rows(len(samples.active), cells(X), lambda: (rows, samples.active, tallies), False)
-    tallies[LEAST:, tallies[NON_ZEROS] == 0] = 0.0
-    check_sizes(X, np.maximum(tallies[GREATEST], -tallies[LEAST]), allows_gaps=True)
-    return tallies
+def slots_and_shares(basis: Basis, features: Integers, values: Floats) -> tuple[Integers, Floats]:
+    """For each value, two slots and the share of each."""
+    slots = np.empty(len(values), np.int64)
+    shares = np.empty((len(values), 2))
+    _FIND_SHARES(len(values), basis.knots, features.astype(np.int64), values.astype(np.float64), slots, shares)
+    return np.column_stack([slots, np.minimum(slots + 1, basis.starts[-1] - 1)]), shares
 
 
-def _want_a_curve(tallies: Floats, rows: int, groups: Groups) -> Flags:
-    """Words need none, nor does a feature that is 0 or one other value."""
-    varies = tallies[LEAST] != tallies[GREATEST]
-    is_filled = tallies[NON_ZEROS] + tallies[GAPS] >= _LEAST_FILLED * rows
-    return (varies | (tallies[GAPS] > 0)) & is_filled & outside(groups, len(varies))
+def values_of(basis: Basis, weights: Floats, features: Integers, values: Floats) -> Floats:
+    """What each value of these features adds to the score of each weight vector."""
+    slots, shares = slots_and_shares(basis, features, values)
+    return (weights[:, slots] * shares).sum(axis=2)
 
 
-def _columns_of(samples: Samples, features: Integers, count: int) -> Floats:
-    """These features in so many of the rows, which are spread evenly."""
-    if len(features) > MAX_CURVES:
-        raise InputError(f"{len(features):,} columns would need a curve; the limit is {MAX_CURVES:,}.")
-    some: Matrix = samples.X[samples.spread_evenly(count)]
-    return np.ascontiguousarray(dense(some[:, features]).T)
+def carried_over(weights: Floats, old: Basis, new: Basis, new_features: Integers) -> Floats:
+    """The weights that draw the same curves through the new knots. `new_features` numbers each old feature anew."""
+    carried = np.zeros((len(weights), new.starts[-1]), order="F")
+    carried[:, new.starts[new_features]] = weights[:, old.starts[:-1]]
+    places = np.where(np.isfinite(new.places), new.places, np.nan)
+    features = np.broadcast_to(new_features.searchsorted(new.curved)[:, None], places.shape)
+    carried[:, new.slots_of_curves.ravel()] = values_of(old, weights, features.ravel(), places.ravel())
+    return carried
 
 
-def _ranges(tallies: Floats, rows: int) -> tuple[Floats, Floats]:
-    has_zeros = tallies[NON_ZEROS] + tallies[GAPS] < rows
-    lows = np.where(has_zeros, np.minimum(tallies[LEAST], 0), tallies[LEAST])
-    return lows, np.where(has_zeros, np.maximum(tallies[GREATEST], 0), tallies[GREATEST])
+def expanded(basis: Basis, X: Matrix) -> Matrix:
+    """Rows with a column for each slot, on which the model is linear."""
+    from scipy.sparse import csr_array
 
-
-def _knots_of(columns: Floats, lows: Floats, highs: Floats) -> tuple[Floats, Floats]:
-    """The columns may be a sample, so they are stretched to the ends of all the rows."""
-    columns.sort(axis=1)
-    counts = np.count_nonzero(~np.isnan(columns), axis=1)
-    curves = np.flatnonzero(counts > 1)
-    columns[curves, 0] = lows[curves]
-    columns[curves, counts[curves] - 1] = highs[curves]
-    places = np.full((len(columns), SLOTS), np.inf)
-    shares = np.zeros(places.shape)
-    _PLACE_KNOTS(columns.size, columns, _STRIDES, places, shares)
-    return places, shares
-
-
-def _evidence_in(samples: Samples) -> float:
-    rows = len(samples.active)
-    if rows < _ROWS_TO_SHOW_CLASSES:
-        return rows / 3
-    return rows_of_a_rarer_class(samples.labels[samples.active]) + 1
-
-
-def _digest(samples: Samples, rows: int) -> str:
-    """The same rows again tell nothing new."""
-    return samples.fingerprint() if rows < _FEW_ROWS else ""
+    check_finite(X, allows_gaps=True)
+    count = X.shape[0]
+    entries = csr_array(X).tocoo()
+    is_straight = basis.knots.curve_of[entries.col] == loops.NO_CURVE
+    on_curves = dense(X[:, basis.curved])
+    row_numbers = np.append(entries.row[is_straight], np.arange(count).repeat(len(basis.curved)))
+    features = np.append(entries.col[is_straight], np.tile(basis.curved, count))
+    slots, shares = slots_and_shares(basis, features, np.append(entries.data[is_straight], on_curves))
+    rows = csr_array((shares.ravel(), (row_numbers.repeat(2), slots.ravel())), (count, basis.starts[-1]))
+    rows.eliminate_zeros()
+    return rows

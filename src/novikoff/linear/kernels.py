@@ -2,12 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any, get_args
 
 import numpy as np
 
 from novikoff.base.arrays import Floats, Integers, Matrix, blocks, dense
 from novikoff.base.errors import InputError
-from novikoff.base.settings import KernelChoice
+from novikoff.base.options import KernelName
 from novikoff.linear.products import scores_of, times_columns
 from novikoff.linear.samples import refuse_not_finite
 from novikoff.linear.scaling import UNSCALED, Scaling
@@ -20,12 +21,15 @@ _EXACT_GRAM_CELLS = 10**8
 class Kernel:
     """Its methods take rows that have been through `scaling.apply`."""
 
-    function: KernelChoice = "linear"
+    function: Any = "linear"  # a KernelChoice
     scaling: Scaling = UNSCALED
     gamma: float = 1.0
     degree: int = 3
     coef0: float = 0.0
     cache_size: float = 200
+
+    def is_valid(self) -> object:
+        return self.function in get_args(KernelName) and self.cache_size > 0
 
     @property
     def tile_cells(self) -> int:

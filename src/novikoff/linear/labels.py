@@ -9,7 +9,7 @@ import numpy as np
 from novikoff.base import text
 from novikoff.base.arrays import Floats, Integers, Labels
 from novikoff.base.errors import InputError, Option
-from novikoff.base.settings import ClassWeight
+from novikoff.base.options import ClassWeight
 
 MAX_CLASSES = 10_000
 _NO_LABEL = "y contains {}. Drop the rows that have no label."

@@ -2,10 +2,12 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Annotated
 
 import numpy as np
 
 from novikoff.base.arrays import Flags, Floats, Integers, Matrix, cells, dense
+from novikoff.base.parts import Shape
 from novikoff.compiler.running import Loop
 from novikoff.linear.samples import Samples, check_sizes
 from novikoff.loops.bulk import add_moments
@@ -19,8 +21,11 @@ _WIDEST_MEAN = 2**20
 @dataclass(frozen=True)
 class Moments:
     rows: int
-    origin: Floats  # the sums are taken about this, which keeps their precision
-    sums: Floats  # of each column's non-zeros: their count, sum, sum of squares and largest size
+    origin: Annotated[Floats, Shape("features")]  # the sums are taken about this, which keeps their precision
+    sums: Annotated[Floats, Shape(4, "features")]  # of each column's non-zeros: count, sum, sum of squares, peak
+
+    def is_valid(self) -> object:
+        return self.rows > 0
 
     @classmethod
     def of(cls, X: Matrix, active: Integers, origin: Floats | None = None) -> "Moments":

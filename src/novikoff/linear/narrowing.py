@@ -1,18 +1,23 @@
 """Leaving out the columns that no sparse row uses, so that work and memory follow the data and not its width."""
 
 from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
 
 from novikoff.base.arrays import Floats, Integers, Matrix
+from novikoff.base.parts import Shape
 
 _FEW_COLUMNS = 1200  # which the exact solver of the proofs can take
 
 
 @dataclass(frozen=True)
 class UsedColumns:
-    columns: Integers  # ascending
+    columns: Annotated[Integers, Shape("used", below=2**31)]  # ascending
     width: int  # of the whole matrix
+
+    def is_valid(self) -> object:
+        return len(self.columns) > 0 and bool((np.diff(self.columns, append=self.width) > 0).all())
 
     @classmethod
     def of(cls, X: Matrix) -> "UsedColumns":

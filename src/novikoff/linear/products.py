@@ -11,7 +11,8 @@ from novikoff.compiler.running import Loop
 from novikoff.loops.bulk import add_columns, exact_scores
 from novikoff.loops.rows import rows_of
 
-_EXACT_SCORES = Loop(exact_scores)
+MOST_DECIMALS = 12  # in a calculation by hand
+_EXACT_SCORES = Loop(exact_scores, starts_plain=True)
 _ADD_COLUMNS = Loop(add_columns)
 _CACHED_SCORES = 2**16  # that the processor's cache holds
 _LARGE_CELLS = 10**6  # from which threads pay
@@ -71,3 +72,9 @@ def row_keys(X: Matrix) -> Floats:
         np.nan_to_num(rows if isinstance(rows, np.ndarray) else rows.data, copy=False, nan=np.pi)
         keys[with_gaps] = scores_of(rows, weights, np.zeros(1))[:, 0]
     return keys
+
+
+@np.errstate(over="ignore")
+def tidied(values: Floats) -> Floats:
+    """The values, without the rounding errors that sums of decimals gather."""
+    return np.round(values, MOST_DECIMALS) + 0.0

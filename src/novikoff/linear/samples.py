@@ -9,7 +9,7 @@ import numpy as np
 
 from novikoff.base.arrays import Floats, Integers, Labels, Matrix, blocks, cells, even_fractions, is_sparse
 from novikoff.base.errors import InputError, Option
-from novikoff.base.settings import ClassWeight
+from novikoff.base.options import ClassWeight
 from novikoff.linear.labels import as_labels, class_weights, find_classes, named_classes, numbers_among_named
 from novikoff.loops.rows import rows_of
 

@@ -3,10 +3,12 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Annotated
 
 import numpy as np
 
 from novikoff.base.arrays import Floats, Matrix, blocks, dense
+from novikoff.base.parts import Shape
 from novikoff.linear.groups import Groups, outside
 from novikoff.linear.moments import Moments
 from novikoff.linear.products import scores_of, times_columns
@@ -16,16 +18,20 @@ from novikoff.loops.weights import Plane
 # Centring by algebra loses (mean/deviation)² in precision. Past this ratio a column is shifted in a copy.
 _FAR_FROM_ZERO = 1e3
 PARTS = ("shift", "stretch", "mean", "gain")
+ByFeature = Annotated[Floats, Shape("features")]
 
 
 @dataclass(frozen=True)
 class Scaling:
     """`apply` copies rows as (x - shift) × stretch. Centring on `mean` and scaling by √gain are done by algebra."""
 
-    shift: Floats | None = None
-    stretch: Floats | None = None
-    mean: Floats | None = None
-    gain: Floats | None = None
+    shift: ByFeature | None = None
+    stretch: ByFeature | None = None
+    mean: ByFeature | None = None
+    gain: ByFeature | None = None
+
+    def is_valid(self) -> object:
+        return self.mean is None or self.gain is not None
 
     @classmethod
     def standard(cls, moments: Moments, centred: bool, penalised: bool, groups: Groups = ()) -> "Scaling":

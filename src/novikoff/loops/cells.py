@@ -30,7 +30,7 @@ class Dialect(NamedTuple):
     keeps_blank_lines: bool
 
 
-class Room(NamedTuple):
+class Buffers(NamedTuple):
     """Each wanted field has a slot. The first slots are for numbers."""
 
     slots: Integers  # for each field of a line
@@ -69,7 +69,7 @@ def join_lines(text: Integers, dialect: Dialect, fields: int, start: int, is_cle
     return len(text)
 
 
-def read_cells(text: Integers, dialect: Dialect, room: Room) -> int:
+def read_cells(text: Integers, dialect: Dialect, room: Buffers) -> int:
     """Returns the number of records."""
     slots = room.slots
     records = room.records
@@ -203,7 +203,7 @@ def _count_returns(text: Integers, first: int, end: int) -> int:
     return count
 
 
-def _code_of(text: Integers, room: Room, slot: int, first: int, end: int, is_quoted: bool) -> int:
+def _code_of(text: Integers, room: Buffers, slot: int, first: int, end: int, is_quoted: bool) -> int:
     """The same for the same bytes in the same slot."""
     values = room.values
     table = room.table

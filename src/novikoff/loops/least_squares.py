@@ -13,7 +13,7 @@ from novikoff.loops.rows import index, unsigned, vector_dots
 OUT_OF_STEPS = -1
 
 
-class Fit(NamedTuple):
+class LeastSquares(NamedTuple):
     """The weighted sum of some rows that is nearest to a target, and a QR factorisation of those rows."""
 
     weights: Floats  # of all the rows; zeros at first
@@ -25,7 +25,7 @@ class Fit(NamedTuple):
     room: Floats  # and for one more row
 
 
-def fit_target(rows: Floats, fit: Fit, steps: int) -> int:
+def fit_target(rows: Floats, fit: LeastSquares, steps: int) -> int:
     """Returns how many rows it has chosen, or OUT_OF_STEPS."""
     count = index(0)
     while count < min(len(fit.axes), len(rows)) and _choose_a_row(rows, fit, count):
@@ -43,7 +43,7 @@ def fit_target(rows: Floats, fit: Fit, steps: int) -> int:
     return count
 
 
-def _choose_a_row(rows: Floats, fit: Fit, count: int) -> bool:
+def _choose_a_row(rows: Floats, fit: LeastSquares, count: int) -> bool:
     """The one that points most nearly along the residual, unless the chosen rows span it already."""
     size = len(fit.axes)
     residual = fit.room[0]
@@ -83,7 +83,7 @@ def _choose_a_row(rows: Floats, fit: Fit, count: int) -> bool:
             return True
 
 
-def _move_weights(fit: Fit, count: int) -> bool:
+def _move_weights(fit: LeastSquares, count: int) -> bool:
     """Towards the best weights for the chosen rows, until one is 0. Says whether they got there."""
     best = fit.room[0]
     for place in range(count):
@@ -109,7 +109,7 @@ def _move_weights(fit: Fit, count: int) -> bool:
     return share == np.inf
 
 
-def _drop_row(fit: Fit, place: int, count: int) -> None:
+def _drop_row(fit: LeastSquares, place: int, count: int) -> None:
     row = fit.chosen[place]
     fit.weights[row] = 0.0
     for later in range(place, count - 1):
@@ -121,7 +121,7 @@ def _drop_row(fit: Fit, place: int, count: int) -> None:
         _turn(fit, later, later, count - 1)
 
 
-def _turn(fit: Fit, axis: int, first: int, stop: int) -> None:
+def _turn(fit: LeastSquares, axis: int, first: int, stop: int) -> None:
     """Rotate this axis and the next, so that the chosen row `first` has nothing along the next (Givens)."""
     length = np.sqrt(fit.triangle[first, axis] ** 2 + fit.triangle[first, axis + 1] ** 2)
     if length == 0:

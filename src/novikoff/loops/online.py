@@ -6,11 +6,12 @@ and that share shrinks by the same factor with each row. So it keeps each change
 """
 
 import math  # its exp is the compiled one; NumPy's differs in the last bit on some processors
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from novikoff.base.arrays import GOLDEN_RATIO, Floats, Integers, Records
+from novikoff.base.gap_codes import ALL_NINES
 from novikoff.loops.rows import Sparse, dots, index, prefetch, unsigned
 from novikoff.loops.rule import is_mistake
 from novikoff.loops.shuffling import scramble
@@ -19,8 +20,8 @@ from novikoff.loops.weights import Plane, Weights, note_the_time, plain_example,
 
 NO_LABEL = -1
 WITH_PROBABILITIES = -2  # in place of a label
-ONLY_LOOKING = -3  # nor is the prediction remembered
 REFUSED = -2
+NEW_KEYS = -3  # a refusal of a row that is sound, but has features that need a place first
 UNKNOWN_FEATURE = 2**32 - 1
 LARGEST = 1e150
 HALF_LIVES = (0.0, 1.0, 0.1, 10.0)  # of each contestant, as a multiple of the user's; the first is the live weights
@@ -29,7 +30,6 @@ _FARTHEST = 6.0  # in standard deviations: one wild value must not undo all that
 _WILDEST = 20.0  # standard deviations, by which one value may move a settled mean and variance
 _ROWS_TO_SETTLE = 100
 _ROWS_TO_TELL_A_GAP_CODE = 10
-ALL_NINES = np.array([float(f"{'9' * whole}.{'9' * fraction}") for whole in range(2, 11) for fraction in range(4)])
 _SCALE_ROWS = 20_000  # that a mean or a variance remembers
 _CONTEST_ROWS = 200.0  # over which the contestants are compared
 _LATE_CONTEST_ROWS = 1500.0  # while labels come late, as a short lead is then over before it is seen
@@ -68,8 +68,41 @@ class OnlineState(NamedTuple):
     waiting: Records  # the predictions whose labels have not come
 
 
+def read_numbers(
+    row: dict[Any, Any], places: dict[Any, int], others: dict[Any, Any], columns: Integers, values: Floats
+) -> int:
+    """Fill in each key's place and value, and count them. Gives 0 if a key is in `others`, or has no number."""
+    if len(row) > len(values):
+        return 0
+    for position, (key, value) in enumerate(row.items()):
+        if key in others or type(value) not in (float, int, bool) or (type(value) is int and abs(value) >= 2**63):
+            return 0
+        columns[position] = places.get(key, UNKNOWN_FEATURE)
+        values[position] = value
+    return len(row)
+
+
+def step_on_dict(
+    state: OnlineState, row: dict[Any, Any], places: dict[Any, int], others: dict[Any, Any], label: int, weight: float
+) -> int:
+    """The same as `step`, straight from a dict of plain numbers. Any other row is refused."""
+    size = read_numbers(row, places, others, state.columns[0], state.values[0])
+    has_new_keys = False
+    for place in range(size):
+        column = state.columns[0, place]
+        value = state.values[0, place]
+        has_new_keys |= column == UNKNOWN_FEATURE
+        if abs(value) > LARGEST or (column != UNKNOWN_FEATURE and is_a_gap_code(state.features, column, value)):
+            return REFUSED
+    if not size:
+        return REFUSED
+    if has_new_keys and label >= 0:
+        return NEW_KEYS
+    return step(state, index(size), index(size), label, weight)
+
+
 def step(state: OnlineState, numbers: int, size: int, label: int, weight: float) -> int:
-    """Predict the class of the row, and then learn its label if it has one. A refused row changes nothing."""
+    """Predict the class of the row, and then learn its label if it has one."""
     progress = state.progress[0]
     columns = state.columns[1]
     scaled = state.values[1]
@@ -83,8 +116,6 @@ def step(state: OnlineState, numbers: int, size: int, label: int, weight: float)
     for place in range(size):
         column = state.columns[0, place]
         value = state.values[0, place]
-        if abs(value) > LARGEST or (column == UNKNOWN_FEATURE and label >= 0):
-            return REFUSED
         is_all_known &= column != UNKNOWN_FEATURE
         if value == value and column != UNKNOWN_FEATURE:
             is_a_number = place < numbers
@@ -101,7 +132,7 @@ def step(state: OnlineState, numbers: int, size: int, label: int, weight: float)
     if label != NO_LABEL:
         _find_probabilities(state, leader, margin)
     if label < 0:
-        if is_all_known and label != ONLY_LOOKING:
+        if is_all_known:
             _remember(state.waiting, key, progress["rows"], predictions)
         return predicted
 
@@ -232,6 +263,12 @@ def _learn(state: OnlineState, row: Sparse, margin: float, label: int, weight: f
                 note_the_time(weights, example, c, size)
 
 
+def standardise(features: Records, columns: Integers, values: Floats, rows: float) -> None:
+    """Put each of these numbers on the scale of its feature."""
+    for place in range(len(values)):
+        values[place] = _standardised(features, columns[place], values[place], rows)
+
+
 def _standardised(features: Records, column: int, value: float, rows: float) -> float:
     """A feature that most rows lack counts as 0 in them, so it is not centred. Nor is one that has never varied."""
     feature = features[unsigned(column)]
@@ -244,12 +281,19 @@ def _standardised(features: Records, column: int, value: float, rows: float) -> 
     return min(max(distance, -_FARTHEST), _FARTHEST)
 
 
-def _may_be_a_gap_code(features: Records, column: int, value: float, rows: float) -> bool:
-    """Such as -999, far from the feature's other values. It would flatten them if it counted in their scale."""
+def is_a_gap_code(features: Records, column: int, value: float) -> bool:
+    """Whether the value is all nines, as -999 is, and lies far from the feature's other values."""
+    if abs(value) < ALL_NINES[0]:
+        return False
     feature = features[unsigned(column)]
-    gap = value - feature["mean"]
-    is_far = feature["variance"] > 0 and gap * gap > _WILDEST * _WILDEST * feature["variance"]
-    return (is_far or rows < _ROWS_TO_TELL_A_GAP_CODE) and _is_all_nines(value)
+    distance = value - feature["mean"]
+    is_far = feature["variance"] > 0 and distance * distance > _WILDEST * _WILDEST * feature["variance"]
+    return is_far and _is_all_nines(value)
+
+
+def _may_be_a_gap_code(features: Records, column: int, value: float, rows: float) -> bool:
+    """Such a value would flatten the others, if it counted in their scale."""
+    return is_a_gap_code(features, column, value) or (rows < _ROWS_TO_TELL_A_GAP_CODE and _is_all_nines(value))
 
 
 def _is_all_nines(value: float) -> bool:

@@ -154,7 +154,7 @@ class Curved(NamedTuple):
 
     values: np.ndarray  # rows × curves: the knot below each value × STEPS, plus its way to the next knot
     first_slots: Integers  # of each curve's weights
-    likeness: Floats  # curves × SLOTS × SLOTS: what a step at one knot adds to each knot
+    gram: Floats  # curves × SLOTS × SLOTS: what a step at one knot adds to each knot
     straight: Sparse  # the other columns
 
     def dot(self, i: int, weights: Floats) -> float:
@@ -177,7 +177,7 @@ class Curved(NamedTuple):
         add_row(self.straight, i, weights, c, step, gain)
         for curve in range(unsigned(len(self.first_slots))):
             knot, way = _knot_and_way(self.values[unsigned(i), curve])
-            add_mixture(weights, c, self.first_slots[curve], self.likeness[curve], knot, step * (1 - way), step * way)
+            add_mixture(weights, c, self.first_slots[curve], self.gram[curve], knot, step * (1 - way), step * way)
 
     def span(self, i: int) -> tuple[int, int]:
         """For a penalty, a row uses all of each curve."""

@@ -30,7 +30,7 @@ class TermTable(NamedTuple):
     counts: Integers  # of the terms in it, the words looked up, and those not found
 
 
-class Found(NamedTuple):
+class FoundTerms(NamedTuple):
     terms: Integers  # the number of each, plus its text's number × `stride`
     ends: Integers  # of each text's terms
     stride: int
@@ -156,7 +156,7 @@ def _take_in(table: TermTable, cell: Any, key: Any, first: Any, second: Any) -> 
 
 
 def find_terms(
-    letters: Integers, spans: Integers, spells_out: bool, keys: Integers, table: TermTable, found: Found
+    letters: Integers, spans: Integers, spells_out: bool, keys: Integers, table: TermTable, found: FoundTerms
 ) -> int:
     """Gives the count of the terms found, or FULL if a table that takes new ones needs more room.
 
@@ -196,7 +196,7 @@ def find_terms(
     return size
 
 
-def count_rows(found: Found, rows: Integers, last_text: Integers, rows_with: Integers) -> None:
+def count_rows(found: FoundTerms, rows: Integers, last_text: Integers, rows_with: Integers) -> None:
     """Add each text's rows to each different term in it."""
     start = index(0)
     for text in range(len(found.ends)):
@@ -207,7 +207,7 @@ def count_rows(found: Found, rows: Integers, last_text: Integers, rows_with: Int
         start = found.ends[text]
 
 
-def weigh(found: Found, rarities: Floats, by_repeats: Floats, values: Floats) -> int:
+def weigh(found: FoundTerms, rarities: Floats, by_repeats: Floats, values: Floats) -> int:
     """Turn sorted terms into rows of length 1, in place, with each term once. Gives the count of entries."""
     size = index(0)
     position = index(0)

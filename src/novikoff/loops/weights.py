@@ -4,11 +4,12 @@ A change that is made at time t is missing from the weights of the t visits befo
 weights, less the sum of each change × its time, over the time now. `timed_changes` keeps that sum.
 """
 
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
 
 from novikoff.base.arrays import Floats
+from novikoff.base.parts import Shape
 from novikoff.loops.rows import Rows
 
 NOTHING = np.zeros(0)
@@ -17,9 +18,9 @@ NOTHING = np.zeros(0)
 class Plane(NamedTuple):
     """One weight vector for two classes, or one for each of three or more."""
 
-    weights: Floats
-    bias: Floats
-    step_sum: Floats  # of η·y over the updates; see `state.Centring`
+    weights: Annotated[Floats, Shape("vectors", "weights")]
+    bias: Annotated[Floats, Shape("vectors")]
+    step_sum: Annotated[Floats, Shape("vectors")]  # of η·y over the updates; see `state.Centring`
 
 
 class Weights(NamedTuple):

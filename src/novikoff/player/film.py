@@ -7,7 +7,8 @@ import numpy as np
 
 from novikoff.base import text
 from novikoff.base.arrays import Floats, Integers, blocks, dense, even_fractions
-from novikoff.linear.predictors import Linear, leads_of
+from novikoff.model.scorers.base import leads_of
+from novikoff.model.scorers.linear import Linear
 from novikoff.player.story import Caption, Story
 from novikoff.player.views import Json, Space, places_by_score, rounded
 from novikoff.proofs import Separability
@@ -23,17 +24,17 @@ _MOST_CELLS_FOR_A_BOUND = 10**5
 class Film:
     def __init__(self, story: Story, title: str = "", box: Floats | None = None) -> None:
         self._story = story
-        self._model = story.model
+        self._trained = story.trained
         self._title = title
         trace = self._trace = story.trace
         samples = self._samples = trace.samples
         self.updates = min(len(trace), MOST_UPDATES)
-        width = self._model.width
+        width = self._trained.width
         is_plane = trace.is_linear and trace.vectors == 1
         has_space = (width <= 2 or (width == 3 and is_plane)) and trace.kernel.function != "precomputed"
 
         mistaken = trace.sample_row[: trace.first_entries[self.updates]]
-        conflict = self._model.outcome.conflict_rows
+        conflict = self._trained.outcome.conflict_rows
         self._judged = _some_of(samples.active, _MOST_JUDGED)
         drawn = _some_of(self._judged, _MOST_POINTS if has_space else _MOST_MOVING_POINTS)
         self._drawn = np.union1d(drawn, np.append(mistaken if has_space else [], conflict)).astype(np.intp)
@@ -42,7 +43,7 @@ class Film:
 
     def as_json(self, proof: Separability | None = None) -> Json:
         """`proof` stands in for the run's own."""
-        proof = self._model.proof if proof is None else proof
+        proof = self._trained.proof if proof is None else proof
         slides = list(self._slides())
         if proof is not None and proof.separable is False:
             slides.append(self._proof_slide(proof, slides[-1]))
@@ -76,10 +77,10 @@ class Film:
         return " ".join(notices)
 
     def _bound(self) -> Json | None:
-        if self._model.textbook_trace is not None:
-            bound = self._model.outcome.mistake_bound
-        elif len(self._samples.labels) * self._model.width <= _MOST_CELLS_FOR_A_BOUND:
-            measured, _ = novikoff_bound(self._model, self._samples)
+        if self._trained.textbook_trace is not None:
+            bound = self._trained.outcome.mistake_bound
+        elif len(self._samples.labels) * self._trained.width <= _MOST_CELLS_FOR_A_BOUND:
+            measured, _ = novikoff_bound(self._trained, self._samples)
             bound = None if measured is None else measured.mistake_bound
         else:
             bound = None
@@ -87,7 +88,7 @@ class Film:
 
     @property
     def _ends_as_the_model(self) -> bool:
-        return self._model.learner.returns_last_weights and self.updates == len(self._trace)
+        return self._trained.learner.returns_last_weights and self.updates == len(self._trace)
 
     @property
     def _step_name(self) -> str:
@@ -98,10 +99,10 @@ class Film:
     @property
     def _kept_name(self) -> str:
         """What the variant keeps beside the live weights, if the page can draw it."""
-        model = self._model
-        if model.textbook_trace is not None or self._space is None or not self._trace.is_linear:
+        trained = self._trained
+        if trained.textbook_trace is not None or self._space is None or not self._trace.is_linear:
             return ""
-        return model.learner.kept_name
+        return trained.learner.kept_name
 
     def _states(self) -> Iterator["_State"]:
         trace = self._trace
@@ -120,7 +121,7 @@ class Film:
         trace = self._trace
         states = self._states()
         before = next(states)
-        kept = self._model.learner.replay(trace)
+        kept = self._trained.learner.replay(trace)
         yield _worded(self._story.start()) | {"errors": before.errors} | self._picture(before, before, None)
         for update, after in enumerate(states):
             entries = trace.entries_of(update)
@@ -181,18 +182,18 @@ class Film:
         return slide
 
     def _end_slide(self) -> Json:
-        model = self._model
+        trained = self._trained
         slide = _worded(self._story.end()) | {"name": "end", "isAnother": not self._ends_as_the_model}
         X = self._samples.X[self._drawn]
-        slide["wrong"] = np.flatnonzero(model.decider.classify(X) != self._samples.labels[self._drawn]).tolist()
-        returned = model.as_it_decides
+        slide["wrong"] = np.flatnonzero(trained.model.classify(X) != self._samples.labels[self._drawn]).tolist()
+        returned = trained.model.decision.boundary_of(trained.model.scorer)
         if self._space is None:
             across = self._across(returned.scores(X), self._drawn)
             return slide | self._lanes(across, np.abs(across).max())
-        if not model.learner.is_linear and model.width < 3:
+        if not trained.learner.is_linear and trained.width < 3:
             return slide | {"regions": self._space.regions(returned.scores(self._space.grid))}
-        plane = returned if isinstance(returned, Linear) else model.linear
-        if model.learner.vectors == 1:
+        plane = returned if isinstance(returned, Linear) else trained.linear
+        if trained.learner.vectors == 1:
             slide["w"] = rounded(plane.weights[0])
         return slide | {"planes": self._space.planes(plane.table)}
 

@@ -9,11 +9,11 @@ from novikoff import datasets, proofs
 from novikoff.base.arrays import Floats, Labels
 from novikoff.base.errors import InputError, worded
 from novikoff.linear.samples import samples_from
+from novikoff.model.columns.table import TableColumns
 from novikoff.player.film import Film
 from novikoff.player.page import page_of
 from novikoff.player.story import Story
 from novikoff.player.views import Json, roomy_box
-from novikoff.tables.encoding.inputs import Inputs
 from novikoff.training.fitting import fit_in_memory
 from novikoff.training.variants import VARIANTS
 
@@ -88,7 +88,7 @@ def film_for(request: Json) -> Json:
     if kernel != "linear":
         options |= {"kernel": kernel, "degree": 2, "coef0": 1.0}
     names = np.array(classes, dtype=object)[numbers]
-    model = fit_in_memory(variant.settings_with(**options), samples, names, Inputs(_texts(request["axes"])[:2]))
+    model = fit_in_memory(variant.settings_with(**options), samples, names, TableColumns(_texts(request["axes"])[:2]))
     proof = proofs.separability(samples, names, True, _PROOF_WORK)
     film = Film(Story(model, _without_options), str(request["title"]), np.array(request["box"], float).reshape(2, 2))
     extras = {"verdict": _verdict(proof), "colours": numbers.tolist()}

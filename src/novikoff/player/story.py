@@ -9,11 +9,12 @@ import numpy as np
 from novikoff.base import text
 from novikoff.base.arrays import Floats, dense
 from novikoff.base.errors import InputError, Message, Option, worded
-from novikoff.linear.predictors import KernelSum, leads_of
+from novikoff.model.scorers.base import leads_of
+from novikoff.model.scorers.kernel import KernelSum
 from novikoff.proofs import Separability
 from novikoff.proofs.wording import conflict_meaning, conflict_sentence
-from novikoff.training.model import Model
 from novikoff.training.trace import Trace
+from novikoff.training.trained import Trained
 
 _DIGITS = 5
 _MOST_IN_A_VECTOR = 3
@@ -29,18 +30,18 @@ class Caption(NamedTuple):
 
 
 class Story:
-    def __init__(self, model: Model, word: Callable[[Message], str] = worded) -> None:
+    def __init__(self, trained: Trained, word: Callable[[Message], str] = worded) -> None:
         """`word` names the options that the outcome mentions."""
-        if model.trace is None:
+        if trained.trace is None:
             raise InputError("An animation needs a model that was trained with ", Option("trace", True), ".")
-        self.model = model
-        self.trace: Trace = model.trace
-        self.classes = [text.shortened(name, 30) for name in model.classes]
+        self.trained = trained
+        self.trace: Trace = trained.trace
+        self.classes = [text.shortened(name, 30) for name in trained.classes]
         self._word = word
 
     @property
     def algorithm(self) -> str:
-        settings = self.model.asked if self.model.textbook_trace is not None else self.model.settings
+        settings = self.trained.asked if self.trained.textbook_trace is not None else self.trained.settings
         facts = [f"{settings.algorithm.capitalize()} perceptron", f"η = {text.number(settings.eta0)}"]
         if not self.trace.is_linear:
             facts.insert(1, f"{settings.kernel if isinstance(settings.kernel, str) else 'custom'} kernel")
@@ -67,14 +68,14 @@ class Story:
             lines.append("The rule works on standardised columns. The weights are shown in the columns' own units.")
         if trace.vectors == 1 and len(self.classes) == 2:
             lines.append(f"Class {self.classes[0]} is y = -1, and class {self.classes[1]} is y = +1.")
-        learner = self.model.learner
+        learner = self.trained.learner
         if trace.was_given_up:
             lines.append("This run is given up. The model at the end comes from another run, which averages.")
         elif learner.combination:
             lines.append(f"The model is the {learner.combination} of the weights after every visit.")
         elif learner.kept_name:
             lines.append(f"The model is the {learner.kept_name}, which keeps the best weights so far.")
-        if self.model.outcome.best_pass is not None:
+        if self.trained.outcome.best_pass is not None:
             lines.append("The updates after the best pass were undone, and are not shown.")
         return Caption("The start", lines, self._state(0, trace.planes_at(np.array([0]))[0]))
 
@@ -186,29 +187,31 @@ class Story:
         return Caption("The proof: the classes are not separable", lines, f"{conflict_sentence(proof).capitalize()}.")
 
     def end(self) -> Caption:
-        model = self.model
+        trained = self.trained
         samples = self.trace.samples.only_active()
         rows = len(samples.labels)
-        errors = int((model.decider.classify(samples.X) != samples.labels).sum())
-        lines = [text.printable(self._word(model.outcome.message(model.asked)))]
+        errors = int((trained.model.classify(samples.X) != samples.labels).sum())
+        lines = [text.printable(self._word(trained.outcome.message(trained.asked)))]
         lines.append(f"The model makes {text.count(errors, 'error') if errors else 'no error'} in {rows:,} rows.")
-        if model.goes_by_probability:
+        if trained.decision.goes_by_probability:
             lines.append("Its labels go by its probabilities, so the boundary is not where the score is 0.")
-        weights = self._weights(model.linear.table) if model.learner.is_linear else ""
-        if isinstance(model.predictor, KernelSum) and model.learner.vectors == 1:
-            weights = f"b = {text.number(model.predictor.bias[0], 7)}"
-        if model.learner.support is not None and model.learner.combination:
+        weights = self._weights(trained.linear.table) if trained.learner.is_linear else ""
+        if isinstance(trained.model.scorer, KernelSum) and trained.learner.vectors == 1:
+            weights = f"b = {text.number(trained.model.scorer.bias[0], 7)}"
+        if trained.learner.support is not None and trained.learner.combination:
             lines.append("α counts the updates of the averaged run. The model averages it over that run.")
-        if model.learner.support is not None:
-            weights = f"α = {text.vector(model.learner.alpha, _DIGITS, _LARGEST_GRAM)}\n{weights}".strip()
-        if model.learner.combination and not model.outcome.fell_back:
-            passes = -(-model.learner.visits // rows)
-            lines.append(f"The {model.learner.combination} is over {text.count(passes, 'pass')}, clean ones included.")
+        if trained.learner.support is not None:
+            weights = f"α = {text.vector(trained.learner.alpha, _DIGITS, _LARGEST_GRAM)}\n{weights}".strip()
+        if trained.learner.combination and not trained.outcome.fell_back:
+            passes = -(-trained.learner.visits // rows)
+            lines.append(
+                f"The {trained.learner.combination} is over {text.count(passes, 'pass')}, clean ones included."
+            )
         heading = "The model that is returned"
-        if model.learner.combination:
-            heading += f": the {model.learner.combination}"
-        elif model.learner.kept_name:
-            heading += f": the {model.learner.kept_name}"
+        if trained.learner.combination:
+            heading += f": the {trained.learner.combination}"
+        elif trained.learner.kept_name:
+            heading += f": the {trained.learner.kept_name}"
         return Caption(heading, lines, weights)
 
     def _between_two(self, entry: np.void, x: Floats, before: Floats, after: Floats, score: float) -> list[str]:
@@ -267,8 +270,8 @@ class Story:
         ]
 
     def names(self, columns: np.ndarray) -> list[str]:
-        if self.model.inputs.has_names:
-            return [text.shortened(name, 30) for name in self.model.names_of(columns, short=True)]
+        if self.trained.columns.has_names:
+            return [text.shortened(name, 30) for name in self.trained.columns.scored_names(columns, short=True)]
         return [f"x{_subscript(column + 1)}" for column in columns]
 
     def _weights(self, table: Floats) -> str:

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from novikoff.base.arrays import Floats, Matrix, dense
-from novikoff.linear.predictors import leads_of
+from novikoff.model.scorers.base import leads_of
 
 Json = dict[str, Any]
 _GRID = 44  # points a side, on which a curved boundary is traced

@@ -10,7 +10,7 @@ from novikoff.player.film import Film
 from novikoff.player.page import in_a_frame, page_of, write_page
 from novikoff.player.story import Story
 from novikoff.plot.frames import Frames
-from novikoff.plot.style import core_of
+from novikoff.plot.style import run_of
 
 
 class Animation:
@@ -52,7 +52,7 @@ def animate(
     The HTML player has every update, and `title` names its data. A GIF or a PDF has up to `frames` of them,
     drawn on `ax` if one is given.
     """
-    animation = Animation(Story(core_of(model)), ax, frames, title)
+    animation = Animation(Story(run_of(model)), ax, frames, title)
     if path is not None:
         animation.save(path)
     return animation

@@ -3,12 +3,12 @@
 from typing import Any
 
 from novikoff.analysis.explanation_text import SHOWN_COLUMNS
-from novikoff.analysis.explanations import Explained
+from novikoff.analysis.explanations import Explanation
 from novikoff.base import text
 from novikoff.plot.style import GREY, Drawing, caption, colour, new_axes, plain_text
 
 
-def explanation(explained: Explained, ax: Any = None, *, row: int | None = None) -> Drawing:
+def explanation(explained: Explanation, ax: Any = None, *, row: int | None = None) -> Drawing:
     """Draw the strongest columns of what `novikoff.explain` found, or the parts of one row's score."""
     if row is None:
         sizes = {entry["column"]: entry["importance"] for entry in explained.importance[:SHOWN_COLUMNS]}

@@ -9,15 +9,15 @@ from novikoff.base import text
 from novikoff.base.arrays import Flags, Integers
 from novikoff.base.errors import InputError
 from novikoff.linear.labels import as_labels
-from novikoff.linear.predictors import Linear
 from novikoff.linear.products import row_keys
 from novikoff.linear.samples import check_finite
+from novikoff.model.scorers.linear import Linear
 from novikoff.plot.geometry import unit
 from novikoff.plot.models import Drawable, drawable
 from novikoff.plot.placing import is_plane
 from novikoff.plot.scene import Scene
 from novikoff.plot.style import ALERT, GREY, Drawing, caption, plain_text
-from novikoff.training.model import Model
+from novikoff.training.trained import Trained
 
 
 def boundary(
@@ -53,37 +53,37 @@ def boundary(
     with plain_text([*classes, *(names or ()), *(name for name, _ in named)]):
         scene = Scene.on(ax, first.X, labels)
         if scene is None:
-            scene = Scene(ax, first.X, labels, classes, names, first.predictor)
-            scene.look_along(first.predictor)
+            scene = Scene(ax, first.X, labels, classes, names, first.scorer)
+            scene.look_along(first.scorer)
             scene.model_name = caption(first_name or first.name)
             if len(models) == 1:
                 _draw_alone(scene, first, labels, held_out, first_name)
                 return Drawing([scene.ax], scene.artists)
         for name, each in models:
-            scene.compare_with(each.predictor, caption(name or each.name))
+            scene.compare_with(each.scorer, caption(name or each.name))
         scene.finish("")
     return Drawing([scene.ax], scene.artists)
 
 
 def _draw_alone(scene: Scene, model: Drawable, labels: Integers, held_out: Any, name: str | None) -> None:
-    predictor = model.predictor
-    core = model.core
+    scorer = model.scorer
+    trained = model.trained
     unseen = np.zeros(len(labels), bool)
     if held_out is not None and len(held_out):
         unseen[np.asarray(held_out)] = True
-    scene.draw_boundary(predictor, label=caption(name or "boundary"))
-    if isinstance(predictor, Linear):
-        wrong = predictor.classify(model.X) != labels
+    scene.draw_boundary(scorer, label=caption(name or "boundary"))
+    if isinstance(scorer, Linear):
+        wrong = scorer.classify(model.X) != labels
         drawn_wrong = wrong[scene.rows]
     else:  # kernels and votes are slow on many rows, so they are judged on those drawn
-        wrong = predictor.classify(scene.X) != scene.labels
+        wrong = scorer.classify(scene.X) != scene.labels
         drawn_wrong = wrong
-    if isinstance(predictor, Linear) and is_plane(predictor):
-        scene.draw_weights(predictor)
-        _draw_margin(scene, model, predictor, labels, ~unseen)
+    if isinstance(scorer, Linear) and is_plane(scorer):
+        scene.draw_weights(scorer)
+        _draw_margin(scene, model, scorer, labels, ~unseen)
     scene.mark("held out", unseen[scene.rows], "held out", "s", GREY, 1.45)
-    if core is not None and core.learner.support is not None and core.settings.kernel != "precomputed":
-        scene.mark("support", _among_support(scene, core), "support row", "o", grow=2.1)
+    if trained is not None and trained.learner.support is not None and trained.settings.kernel != "precomputed":
+        scene.mark("support", _among_support(scene, trained), "support row", "o", grow=2.1)
     scene.mark("errors", drawn_wrong, "error", "x", ALERT, 1.4)
     scene.finish(_title(model, int(wrong.sum()), len(wrong)))
 
@@ -98,29 +98,31 @@ def class_numbers(classes: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.nd
     return numbers[inverse], np.array(list(known), dtype=object)
 
 
-def _draw_margin(scene: Scene, model: Drawable, linear: Linear, labels: Integers, trained: Flags) -> None:
+def _draw_margin(scene: Scene, model: Drawable, linear: Linear, labels: Integers, is_trained: Flags) -> None:
     """The empty band around a separator, or else the band within which the rule updates."""
     leads = np.where(labels == 1, 1, -1) * linear.scores(model.X)[:, 0]
-    nearest = leads[trained].min() if trained.any() else 0
+    nearest = leads[is_trained].min() if is_trained.any() else 0
     length = unit(linear.weights[0]) @ linear.weights[0]
-    update_margin = model.core.learner.rule.margin if model.core and not model.core.goes_by_probability else 0.0
+    update_margin = (
+        model.trained.learner.rule.margin if model.trained and not model.trained.decision.goes_by_probability else 0.0
+    )
     if nearest > 0 and length:
         scene.draw_band(linear, nearest, f"margin {text.number(nearest / length, 3)}")
     elif update_margin and (leads > update_margin).mean() > 0.1:  # or it would only grey the whole picture
         scene.draw_band(linear, update_margin, "update margin")
 
 
-def _among_support(scene: Scene, core: Model) -> Flags:
+def _among_support(scene: Scene, trained: Trained) -> Flags:
     """Support rows are known by their values, as X need not be the training set."""
-    assert core.learner.support is not None
-    if not len(core.learner.support.index):
+    assert trained.learner.support is not None
+    if not len(trained.learner.support.index):
         return np.zeros(len(scene.rows), bool)
-    return np.isin(row_keys(core.for_the_learner(scene.X)), row_keys(core.learner.support.rows))
+    return np.isin(row_keys(scene.X), row_keys(trained.learner.support.rows))
 
 
 def _title(model: Drawable, errors: int, rows: int) -> str:
     title = f"{model.name}: {text.count(errors, 'error') if errors else 'no error'} in {text.count(rows, 'row')}"
-    linear = model.predictor
+    linear = model.scorer
     if isinstance(linear, Linear) and is_plane(linear) and model.X.shape[1] <= 3:
         size = np.abs(linear.table).max()
         title += f"\nw = {text.vector(linear.weights[0], 4, beside=size)}, b = {text.number(linear.bias[0], 4, size)}"

@@ -9,7 +9,8 @@ import numpy as np
 from novikoff.analysis.effects import Effect, effects_of
 from novikoff.base import text
 from novikoff.base.errors import InputError
-from novikoff.plot.style import GREY, Drawing, caption, colour, core_of, marker, new_figure, plain_text
+from novikoff.model.model import model_of
+from novikoff.plot.style import GREY, Drawing, caption, colour, marker, new_figure, plain_text
 
 _MOST_PANELS = 12
 _MOST_BARS = 8
@@ -22,11 +23,11 @@ def curves(model: Any, ax: Any = None, *, columns: Sequence[str] | None = None) 
 
     It shows the twelve strongest columns, or those named in `columns`. `ax` is one axes or several, one for each.
     """
-    core = core_of(model)
-    effects = effects_of(core)
+    model = model_of(model)
+    effects = effects_of(model)
     shown = effects[:_MOST_PANELS] if columns is None else _named(effects, columns)
     shown = shown if ax is None else shown[: np.size(ax)]
-    classes = core.classes.tolist()[-len(shown[0].parts) :][:_MOST_CLASSES]
+    classes = model.classes.tolist()[-len(shown[0].parts) :][:_MOST_CLASSES]
     reach = 1.15 * max(np.abs(effect.parts[: len(classes), _entries(effect)]).max(initial=0) for effect in shown) or 1
     names = [effect.names[entry] for effect in shown if not len(effect.knots) for entry in _entries(effect)]
     artists = {}

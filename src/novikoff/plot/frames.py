@@ -13,7 +13,8 @@ from PIL import Image
 
 from novikoff.base import text
 from novikoff.base.errors import InputError
-from novikoff.linear.predictors import Linear, Predictor
+from novikoff.model.scorers.base import Scorer
+from novikoff.model.scorers.linear import Linear
 from novikoff.player.story import Caption, Story
 from novikoff.plot.placing import is_plane
 from novikoff.plot.scene import Scene
@@ -51,60 +52,60 @@ class Frames:
         """The player's slides. It is one figure, drawn anew for each."""
         story = self._story
         ax = self._users_ax or self._new_axes()
-        afters = [self._trace.predictor_at(update + 1) for update in self.updates.tolist()]
+        afters = [self._trace.scorer_at(update + 1) for update in self.updates.tolist()]
         slides: list[Callable[[], tuple[Scene, Caption]]] = [partial(self._start, ax, afters)]
         slides += [partial(self._update, ax, afters, update) for update in self.updates.tolist()]
-        if story.model.proof is not None and story.model.proof.separable is False:
-            slides.append(partial(self._proof, ax, afters, story.model.proof))
+        if story.trained.proof is not None and story.trained.proof.separable is False:
+            slides.append(partial(self._proof, ax, afters, story.trained.proof))
         slides.append(partial(self._end, ax, afters))
         for slide in slides:
-            with plain_text([*story.classes, *story.names(np.arange(min(story.model.width, 1000))), "αᵢⱼ₀"]):
+            with plain_text([*story.classes, *story.names(np.arange(min(story.trained.width, 1000))), "αᵢⱼ₀"]):
                 self._finish(*slide())
             yield ax.figure
 
     def _start(self, ax: Any, afters: list[Any]) -> tuple[Scene, Caption]:
-        start = self._trace.predictor_at(0)
+        start = self._trace.scorer_at(0)
         scene = self._new_scene(ax, start, afters)
         scene.draw_boundary(start)
         return scene, self._story.start()
 
     def _update(self, ax: Any, afters: list[Any], update: int) -> tuple[Scene, Caption]:
         trace = self._trace
-        before = trace.predictor_at(update)
+        before = trace.scorer_at(update)
         rows = trace.sample_row[trace.entries_of(update)]
         scene = self._new_scene(ax, before, afters)
         scene.mark("mistake", np.isin(scene.rows, rows), "the row to fix", "o", ALERT, max(2.4, 14 / scene.size))
         scene.draw_boundary(before, "before", "before", faint=not scene.is_projection)
         if not scene.is_projection:
-            scene.draw_boundary(trace.predictor_at(update + 1), label="after")
+            scene.draw_boundary(trace.scorer_at(update + 1), label="after")
         planes = trace.planes_at(np.array([update, update + 1]))
         return scene, self._story.update(update, planes[0], planes[1], before.scores(trace.samples.X[rows[:1]])[0])
 
     def _proof(self, ax: Any, afters: list[Any], proof: Separability) -> tuple[Scene, Caption]:
-        scene = self._new_scene(ax, self._trace.predictor_at(len(self._trace)), afters)
+        scene = self._new_scene(ax, self._trace.scorer_at(len(self._trace)), afters)
         is_named = np.isin(scene.rows, proof.conflict.rows)
         scene.mark("conflict", is_named, "conflicting row", "o", ALERT, max(2.4, 14 / scene.size))
         return scene, self._story.proof(proof)
 
     def _end(self, ax: Any, afters: list[Any]) -> tuple[Scene, Caption]:
-        returned = self._story.model.as_it_decides
+        returned = self._story.trained.model.decision.boundary_of(self._story.trained.model.scorer)
         scene = self._new_scene(ax, returned, afters)
         scene.draw_boundary(returned)
         return scene, self._story.end()
 
     def _new_axes(self) -> Any:
-        is_solid = self._story.model.width == 3 and is_plane(self._trace.predictor_at(0))
+        is_solid = self._story.trained.width == 3 and is_plane(self._trace.scorer_at(0))
         figure = Figure((10.4, 5.2), dpi=90)
         return figure.add_axes((0.07, 0.22, 0.43, 0.75), projection="3d" if is_solid else None)
 
-    def _new_scene(self, ax: Any, predictor: Predictor, afters: list[Any]) -> Scene:
+    def _new_scene(self, ax: Any, scorer: Scorer, afters: list[Any]) -> Scene:
         ax.clear()
         trace = self._trace
-        model = self._story.model
-        names = self._story.names(np.arange(min(model.width, 3)))
+        trained = self._story.trained
+        names = self._story.names(np.arange(min(trained.width, 3)))
         mistaken = trace.sample_row[trace.first_entries[self.updates]]
-        mistaken = np.append(mistaken, model.outcome.conflict_rows).astype(np.intp)
-        scene = Scene(ax, trace.samples.X, trace.samples.labels, model.classes, names, predictor, mistaken)
+        mistaken = np.append(mistaken, trained.outcome.conflict_rows).astype(np.intp)
+        scene = Scene(ax, trace.samples.X, trace.samples.labels, trained.classes, names, scorer, mistaken)
         if afters and is_plane(afters[-1]) and not scene.is_projection:
             scene.make_room_for([after for after in afters if isinstance(after, Linear)])
             scene.look_along(afters[-1])

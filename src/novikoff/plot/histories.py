@@ -11,9 +11,9 @@ from novikoff.base import text
 from novikoff.base.errors import InputError
 from novikoff.linear.samples import samples_from
 from novikoff.plot.comparisons import compare_runs
-from novikoff.plot.style import GREY, Drawing, colour, core_of, marker, new_axes, new_figure, plain_text
-from novikoff.training.model import Model
+from novikoff.plot.style import GREY, Drawing, colour, marker, new_axes, new_figure, plain_text, run_of
 from novikoff.training.outcome import Ending
+from novikoff.training.trained import Trained
 from novikoff.training.verdict import novikoff_bound
 
 _MOST_POINTS = 2000
@@ -35,54 +35,54 @@ def history(
         if kind is not None:
             raise InputError("Several runs, or held-out rows, are drawn as the error after each pass, with no kind.")
         return compare_runs(model, X, y, ax, held_out)
-    core = core_of(model)
+    trained = run_of(model)
     if kind not in (None, *_PANELS, "bound"):
         raise InputError(f"kind must be 'passes', 'errors', 'loss' or 'bound', not {kind!r}.")
-    trace = core.learner.trace()
+    trace = trained.learner.trace()
     if kind in ("errors", "loss") and not trace:
         raise InputError(f"The {kind} per update need a model that made updates with trace=True.")
     kinds = [kind or "passes"]
     wants_all = kind is None and ax is None
     if wants_all and trace:
-        kinds.append("errors" if _counts_errors(core) else "loss")
+        kinds.append("errors" if _counts_errors(trained) else "loss")
     panels = dict(_PANELS)
     if wants_all or kind == "bound":
-        bound, reason = _bound_of(core, X, y)
+        bound, reason = _bound_of(trained, X, y)
         if bound is None and kind == "bound":
             raise InputError(f"There is no bound to draw: {reason}.")
         panels["bound"] = partial(_bound, bound=bound)
         if wants_all and bound is not None:
             kinds.append("bound")
 
-    panels = len(kinds)
-    axes = [new_axes(ax)] if panels == 1 else list(new_figure(4.5 * panels, 3.8).subplots(1, panels))
+    count = len(kinds)
+    axes = [new_axes(ax)] if count == 1 else list(new_figure(4.5 * count, 3.8).subplots(1, count))
     drawing = Drawing(axes)
     with plain_text():
         for panel, name in zip(axes, kinds, strict=True):
-            drawing.artists |= panels[name](panel, core)
-            if core.outcome.fell_back:
+            drawing.artists |= panels[name](panel, trained)
+            if trained.outcome.fell_back:
                 panel.set_title(f"{panel.get_title()} of the averaged run")
             panel.xaxis.set_major_locator(ticker.MaxNLocator(5, integer=True, min_n_ticks=1))
             panel.spines[["top", "right"]].set_visible(False)
     return drawing
 
 
-def _bound_of(core: Model, X: Any, y: Any) -> tuple[float | None, str]:
-    if core.outcome.fell_back:
+def _bound_of(trained: Trained, X: Any, y: Any) -> tuple[float | None, str]:
+    if trained.outcome.fell_back:
         return None, "it is for the textbook's run, and this history is that of the averaged one"
     if X is not None:
-        samples = samples_from(core.inputs.features_of(X), y)[0]
-    elif core.trace is not None:
-        samples = core.trace.samples
+        samples = samples_from(trained.columns.features_of(X), y)[0]
+    elif trained.trace is not None:
+        samples = trained.trace.samples
     else:
         return None, "it needs a model trained with trace=True, or the training X and y"
-    proof, reason = novikoff_bound(core, samples)
+    proof, reason = novikoff_bound(trained, samples)
     return proof.mistake_bound if proof else None, reason
 
 
-def _counts_errors(core: Model) -> bool:
+def _counts_errors(trained: Trained) -> bool:
     """Whether the variant chooses its weights by their errors. It then plans its updates, and not its passes."""
-    return not np.isnan(core.history["pocket_errors"]).all()
+    return not np.isnan(trained.history["pocket_errors"]).all()
 
 
 def _thinned(count: int) -> np.ndarray:
@@ -107,11 +107,11 @@ def _axis_name(name: str, shown: int, count: int) -> str:
     return name if shown == count else f"{name} ({shown:,} of {count:,} drawn)"
 
 
-def _passes(ax: Any, core: Model) -> dict[str, Any]:
+def _passes(ax: Any, trained: Trained) -> dict[str, Any]:
     """Updates and errors can differ a hundredfold, so each has its own scale."""
-    records = core.history
+    records = trained.history
     shown = _thinned(len(records))
-    is_cut_short = core.outcome.ending is Ending.UPDATE_LIMIT or _counts_errors(core)
+    is_cut_short = trained.outcome.ending is Ending.UPDATE_LIMIT or _counts_errors(trained)
     is_cut_short = is_cut_short and len(records) > 0 and records["updates"][-1] > 0
     whole = shown[:-1] if is_cut_short else shown
     lines = {"updates": _line(ax, whole, records["updates"][whole], 0, "updates during the pass")}
@@ -138,14 +138,14 @@ def _from_zero(ax: Any, name: str) -> None:
     ax.yaxis.set_major_locator(ticker.MaxNLocator(6, integer=True))
 
 
-def _errors(ax: Any, core: Model) -> dict[str, Any]:
-    trace = core.learner.trace()
+def _errors(ax: Any, trained: Trained) -> dict[str, Any]:
+    trace = trained.learner.trace()
     assert trace is not None
     shown = _thinned(len(trace))
     lines = {"errors per update": _line(ax, shown, trace.errors[shown], 1, "the rule's weights")}
-    if _counts_errors(core):
-        name = core.learner.kept_name
-        errors = np.array([kept.errors for kept in core.learner.replay(trace)], float)
+    if _counts_errors(trained):
+        name = trained.learner.kept_name
+        errors = np.array([kept.errors for kept in trained.learner.replay(trace)], float)
         by_weight = "" if trace.batches[0].weights is None else ", by the rows' weights"
         lines[f"{name} per update"] = _line(ax, shown, errors[shown], 2, f"the {name}{by_weight}")
         ax.legend(frameon=False, fontsize="small", loc="upper right")
@@ -154,8 +154,8 @@ def _errors(ax: Any, core: Model) -> dict[str, Any]:
     return lines
 
 
-def _loss(ax: Any, core: Model) -> dict[str, Any]:
-    trace = core.learner.trace()
+def _loss(ax: Any, trained: Trained) -> dict[str, Any]:
+    trace = trained.learner.trace()
     assert trace is not None
     shown = _thinned(len(trace) + 1)
     line = _line(ax, shown - 1, trace.loss_at(shown), 0, "loss")
@@ -164,9 +164,9 @@ def _loss(ax: Any, core: Model) -> dict[str, Any]:
     return {"loss": line}
 
 
-def _bound(ax: Any, core: Model, bound: Any) -> dict[str, Any]:
-    made = core.history["updates"].cumsum()
-    shown = _thinned(len(core.history))
+def _bound(ax: Any, trained: Trained, bound: Any) -> dict[str, Any]:
+    made = trained.history["updates"].cumsum()
+    shown = _thinned(len(trained.history))
     lines = {
         "bound": ax.axhline(bound, color=GREY, linestyle="--", label=f"bound (R/γ)² = {text.number(bound, 6)}"),
         "made": _line(ax, shown, made[shown], 0, f"updates so far: {made[-1]:,}"),
@@ -182,4 +182,4 @@ def _bound(ax: Any, core: Model, bound: Any) -> dict[str, Any]:
     return lines
 
 
-_PANELS: dict[str, Callable[[Any, Model], dict[str, Any]]] = {"passes": _passes, "errors": _errors, "loss": _loss}
+_PANELS: dict[str, Callable[[Any, Trained], dict[str, Any]]] = {"passes": _passes, "errors": _errors, "loss": _loss}

@@ -7,8 +7,8 @@ from matplotlib.patches import Polygon
 
 from novikoff.base import text
 from novikoff.base.errors import InputError
-from novikoff.linear.predictors import Linear
 from novikoff.linear.samples import samples_from
+from novikoff.model.scorers.linear import Linear
 from novikoff.plot.geometry import hull, unit
 from novikoff.plot.placing import is_plane
 from novikoff.plot.scene import Scene

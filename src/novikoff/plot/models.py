@@ -8,28 +8,27 @@ import numpy as np
 from novikoff.base import text
 from novikoff.base.arrays import Floats, Labels, Matrix, dense
 from novikoff.base.errors import InputError
-from novikoff.linear.curves import Curves
-from novikoff.linear.predictors import Linear, Predictor
 from novikoff.linear.samples import as_matrix
-from novikoff.loops.state import NO_CLASS
-from novikoff.training.model import Model
+from novikoff.model.model import Model, model_of
+from novikoff.model.scorers.base import Scorer
+from novikoff.model.scorers.linear import Linear
+from novikoff.plot.style import training_behind
+from novikoff.training.trained import Trained
 
 
 @dataclass
 class Drawable:
     name: str
-    predictor: Predictor
+    scorer: Scorer
     classes: Labels
     X: Matrix  # as the predictor takes it
     feature_names: list[str] | None = None
-    core: Model | None = None  # if it is ours
+    trained: Trained | None = None  # if it is ours, and came with its training
 
 
 def drawable(model: Any, X: Any, y: Labels) -> Drawable:
-    if isinstance(model, Model):
-        return _ours(model, as_matrix(X))
-    if hasattr(type(model), "model_"):
-        return _ours(model.model_, model.features(X))
+    if isinstance(model, Trained | Model) or hasattr(type(model), "model_"):
+        return _ours(model_of(model), X, training_behind(model))
     rows = as_matrix(X)
     names = [str(name) for name in X.columns] if hasattr(X, "columns") else None
     if isinstance(model, tuple) and len(model) == 2:
@@ -44,20 +43,18 @@ def drawable(model: Any, X: Any, y: Labels) -> Drawable:
     return Drawable(name, _Foreign(model, X), model.classes_, rows, names)
 
 
-def _ours(core: Model, X: Matrix) -> Drawable:
-    settings = core.settings
-    name = f"{settings.algorithm.capitalize()} perceptron"
-    if settings.kernel in ("rbf", "poly"):
-        name += f", {settings.kernel} kernel"
-    if core.goes_by_probability:
+def _ours(model: Model, X: Any, trained: Trained | None) -> Drawable:
+    columns = model.columns
+    if columns.kind != "table":
+        raise InputError(f"A boundary needs a model of a table, and this one is {model.algorithm}.")
+    name = f"{model.algorithm.capitalize()} perceptron"
+    if trained is not None and trained.settings.kernel in ("rbf", "poly"):
+        name += f", {trained.settings.kernel} kernel"
+    if model.decision.goes_by_probability:
         name += ", with b moved to its decision"
-    if isinstance(core.predictor, Curves):  # a row needs a place, so a gap is drawn at the mean
-        means = core.predictor.basis.knots.means
-        X = X.copy()
-        values, features = (X, np.arange(X.shape[1])) if isinstance(X, np.ndarray) else (X.data, X.indices)
-        np.copyto(values, means[features], where=np.isnan(values))
-    names = core.names_of(np.arange(core.width)) if core.inputs.has_names and core.width <= 3 else None
-    return Drawable(name, core.as_it_decides, core.classes, X, names, core)
+    X = model.scorer.without_gaps(columns.for_the_scorer(model.features_of(X)))  # as each row needs a place
+    names = columns.scored_names(np.arange(X.shape[1])) if columns.has_names and X.shape[1] <= 3 else None
+    return Drawable(name, model.decision.boundary_of(model.scorer), model.classes, X, names, trained)
 
 
 def _plane(w: Any, b: Any, width: int) -> Linear:
@@ -77,8 +74,8 @@ def _classes_for(bias: Any, y: Labels) -> Labels:
     return classes
 
 
-class _Foreign(Predictor):
-    class_at_zero = NO_CLASS
+class _Foreign(Scorer):
+    cost = 1000  # unknown, so its regions get a coarser grid
 
     def __init__(self, model: Any, X: Any) -> None:
         self._model = model
@@ -94,7 +91,3 @@ class _Foreign(Predictor):
         else:
             shares = (model.predict(rows)[:, None] == model.classes_).astype(np.float64)
         return np.diff(shares) if shares.shape[1] == 2 else shares
-
-    @property
-    def terms(self) -> int:
-        return 1000  # unknown, so its regions get a coarser grid

@@ -5,33 +5,34 @@ from typing import Any
 import numpy as np
 
 from novikoff.base.arrays import Floats, Integers, Matrix, dense, even_fractions
-from novikoff.linear.predictors import Linear, Predictor
+from novikoff.model.scorers.base import Scorer
+from novikoff.model.scorers.linear import Linear
 from novikoff.plot.geometry import box_around, cut, unit
 from novikoff.plot.projection import project
 
 MOST_DRAWN = 20_000
 
 
-def is_plane(predictor: Predictor | None) -> bool:
-    return predictor is None or (isinstance(predictor, Linear) and len(predictor.bias) == 1)
+def is_plane(scorer: Scorer | None) -> bool:
+    return scorer is None or (isinstance(scorer, Linear) and len(scorer.bias) == 1)
 
 
 class Placing:
     """Up to three features are placed as they are. More are seen edge-on to the boundary."""
 
     def __init__(
-        self, X: Matrix, labels: Integers, classes: int, predictor: Predictor | None, always: Any, may_be_solid: bool
+        self, X: Matrix, labels: Integers, classes: int, scorer: Scorer | None, always: Any, may_be_solid: bool
     ) -> None:
         """`always` holds rows to draw even if there are too many to draw them all."""
         self.total, self.width = X.shape
-        self.is_solid = self.width == 3 and is_plane(predictor) and may_be_solid
+        self.is_solid = self.width == 3 and is_plane(scorer) and may_be_solid
         self.is_projection = self.width > 2 and not self.is_solid
         self.rows = np.union1d(_rows_to_draw(labels, classes), always).astype(np.intp)
         self.X = X[self.rows]
         self.labels = labels[self.rows]
         self.directions: list[str] = []  # the names of a projection's axes
         if self.is_projection:
-            self.points, self.directions = project(self.X, self.labels, predictor)
+            self.points, self.directions = project(self.X, self.labels, scorer)
             self.box = box_around(np.vstack([self.points, [0, self.points[0, 1]]]))
         else:
             self.points = dense(self.X)

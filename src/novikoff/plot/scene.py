@@ -10,8 +10,9 @@ from mpl_toolkits.mplot3d.art3d import Poly3DCollection
 
 from novikoff.base.arrays import Matrix
 from novikoff.base.errors import InputError
-from novikoff.linear.predictors import Linear, Predictor, leads_of
 from novikoff.linear.products import row_keys
+from novikoff.model.scorers.base import Scorer, leads_of
+from novikoff.model.scorers.linear import Linear
 from novikoff.plot.geometry import cut
 from novikoff.plot.placing import Placing, is_plane
 from novikoff.plot.style import GREY, caption, colour, ink, marker, new_axes
@@ -28,10 +29,10 @@ class Scene(Placing):
         labels: np.ndarray,
         classes: np.ndarray,
         names: list[str] | None,
-        predictor: Predictor | None,
+        scorer: Scorer | None,
         always: Any = (),
     ) -> None:
-        super().__init__(X, labels, len(classes), predictor, always, may_be_solid=ax is None or ax.name == "3d")
+        super().__init__(X, labels, len(classes), scorer, always, may_be_solid=ax is None or ax.name == "3d")
         self.classes = classes
         self.ax = new_axes(ax, self.is_solid)
         self.artists: dict[str, Any] = {}
@@ -113,19 +114,19 @@ class Scene(Placing):
         return self.ax.add_patch(Polygon(corners.reshape(-1, 2), facecolor=fill, alpha=alpha, linewidth=0, zorder=0))
 
     def draw_boundary(
-        self, predictor: Predictor, name: str = "boundary", label: str = "boundary", faint: bool = False
+        self, scorer: Scorer, name: str = "boundary", label: str = "boundary", faint: bool = False
     ) -> None:
         """A faint boundary is dashed and shades nothing."""
         style = {"color": GREY, "linestyle": "--"} if faint else {"color": ink(), "linestyle": "-"}
-        self._draw_boundary(predictor, name, label, faint, style)
+        self._draw_boundary(scorer, name, label, faint, style)
 
-    def compare_with(self, predictor: Predictor, label: str) -> None:
+    def compare_with(self, scorer: Scorer, label: str) -> None:
         """Add a model's boundary in a style of its own, and remove what was true of the first model alone."""
         if self.is_projection:
             raise InputError(
                 "Models can share axes only if the rows are drawn as they are: up to 2 features, or 3 in 3D."
             )
-        if self.is_solid and not is_plane(predictor):
+        if self.is_solid and not is_plane(scorer):
             raise InputError("Only planes can share axes in 3D.")
         if "boundary" in self.artists and not self._compared:
             self._keep_only_the_boundary()
@@ -134,7 +135,7 @@ class Scene(Placing):
         name = f"boundary {self._compared + 1}" if self._compared else "boundary"
         if label in self.legend:
             label += f" ({self._compared + 1})"
-        self._draw_boundary(predictor, name, label, True, {"color": colour or ink(), "linestyle": dashes})
+        self._draw_boundary(scorer, name, label, True, {"color": colour or ink(), "linestyle": dashes})
         self._compared += 1
 
     def _keep_only_the_boundary(self) -> None:
@@ -157,14 +158,14 @@ class Scene(Placing):
         line = {"arrowstyle": "<|-", "color": ink(), "shrinkB": 0}
         self.add("w", self.ax.annotate("w", foot, foot + 1.2 * arrow, ha="center", va="center", arrowprops=line))
 
-    def _draw_boundary(self, predictor: Predictor, name: str, label: str, faint: bool, style: dict[str, Any]) -> None:
+    def _draw_boundary(self, scorer: Scorer, name: str, label: str, faint: bool, style: dict[str, Any]) -> None:
         style = {**style, "linewidth": 1.1 * rcParams["lines.linewidth"], "zorder": 2}
-        if isinstance(predictor, Linear) and is_plane(predictor):
-            self._draw_plane(*self.in_view(predictor), name, label, faint, style)
+        if isinstance(scorer, Linear) and is_plane(scorer):
+            self._draw_plane(*self.in_view(scorer), name, label, faint, style)
         elif self.is_projection:
             self.add(name, self.ax.axvline(0, **style), label)
         else:
-            self._draw_regions(predictor, name, label, faint, style)
+            self._draw_regions(scorer, name, label, faint, style)
 
     def _draw_plane(
         self, weights: np.ndarray, bias: float, name: str, label: str, faint: bool, style: dict[str, Any]
@@ -188,9 +189,9 @@ class Scene(Placing):
         plane.corners = corners
         self.add(name, plane, label)
 
-    def look_along(self, predictor: Predictor) -> None:
-        if self.is_solid and isinstance(predictor, Linear):
-            self.ax.view_init(*self.eye_along(predictor, self.ax.get_box_aspect()))
+    def look_along(self, scorer: Scorer) -> None:
+        if self.is_solid and isinstance(scorer, Linear):
+            self.ax.view_init(*self.eye_along(scorer, self.ax.get_box_aspect()))
             self.ax.set_box_aspect(None, zoom=0.9)
 
     def draw_band(self, linear: Linear, level: float, label: str) -> None:
@@ -198,10 +199,10 @@ class Scene(Placing):
         if (corners := self.band_of(linear, level)) is not None:
             self.add("margin", self._polygon(corners, GREY, 0.18), label)
 
-    def _draw_regions(self, predictor: Predictor, name: str, label: str, faint: bool, style: dict[str, Any]) -> None:
-        side = int(np.clip(np.sqrt(1e8 / max(predictor.terms, 1) / len(self.classes)), 50, 300))
+    def _draw_regions(self, scorer: Scorer, name: str, label: str, faint: bool, style: dict[str, Any]) -> None:
+        side = int(np.clip(np.sqrt(1e8 / max(scorer.cost, 1) / len(self.classes)), 50, 300))
         x, y = np.meshgrid(*(np.linspace(low, high, side) for low, high in self.box))
-        scores = predictor.scores(np.column_stack([x.ravel(), y.ravel()][: self.width]))
+        scores = scorer.scores(np.column_stack([x.ravel(), y.ravel()][: self.width]))
         scores = np.hstack([0 * scores, scores]) if scores.shape[1] == 1 else scores
         winners = scores.argmax(axis=1)
         lines = []

@@ -14,8 +14,10 @@ from matplotlib.figure import Figure
 from novikoff.base import text
 from novikoff.base.atomic import replacing
 from novikoff.base.errors import InputError
+from novikoff.model.model import Model
 from novikoff.plot.fonts import families_for
-from novikoff.training.model import Model
+from novikoff.training.saving.files import training_of
+from novikoff.training.trained import Trained
 
 # Okabe and Ito's palette. Shapes repeat on a different cycle, so each of 56 classes looks unlike the others.
 _COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#8C7F00")
@@ -76,10 +78,19 @@ def new_axes(ax: Any, solid: bool = False) -> Any:
     return figure.add_subplot(projection="3d", computed_zorder=False) if solid else figure.add_subplot()
 
 
-def core_of(model: Any) -> Model:
-    if not isinstance(model, Model) and not hasattr(type(model), "model_"):
-        raise InputError(f"This plot takes one of novikoff's estimators, not a {type(model).__name__}.")
-    return model if isinstance(model, Model) else model.model_
+def training_behind(fitted: Any) -> Trained | None:
+    """The run that gave an estimator or a loaded model, if it was a batch run."""
+    if isinstance(fitted, Model) and fitted.training is not None:
+        fitted = training_of(fitted, object)
+    training = fitted.training_ if hasattr(type(fitted), "training_") else fitted
+    return training if isinstance(training, Trained) else None
+
+
+def run_of(fitted: Any) -> Trained:
+    trained = training_behind(fitted)
+    if trained is None:
+        raise InputError(f"This plot takes one of novikoff's batch estimators, not a {type(fitted).__name__}.")
+    return trained
 
 
 @dataclass(repr=False)

@@ -1,7 +1,7 @@
 """Whether classes can be separated, with a proof either way, and Novikoff's bound."""
 
 from novikoff.proofs.decision import decide, expected_work, find_twins
-from novikoff.proofs.findings import Columns
+from novikoff.proofs.findings import UserColumns
 from novikoff.proofs.margins import measure
 from novikoff.proofs.question import BUDGET, separability
 from novikoff.proofs.result import Separability, widened
@@ -11,8 +11,8 @@ from novikoff.proofs.solver import Budget
 __all__ = [
     "BUDGET",
     "Budget",
-    "Columns",
     "Separability",
+    "UserColumns",
     "decide",
     "expected_work",
     "find_twins",

@@ -6,9 +6,9 @@ import numpy as np
 
 from novikoff.base.arrays import Floats, Integers, Matrix, blocks, cells, dense
 from novikoff.linear.narrowing import UsedColumns
-from novikoff.linear.predictors import leads_of
 from novikoff.linear.samples import squared_norms
 from novikoff.loops.rows import EPSILON
+from novikoff.model.scorers.base import leads_of
 
 # Hulls count as meeting when, in every column, the weighted means differ by no more than this share of
 # that column's range over the conflicting rows.

@@ -10,10 +10,10 @@ import numpy as np
 
 from novikoff.base.arrays import Floats, Integers, Labels, Matrix, blocks, cells, dense
 from novikoff.linear.narrowing import UsedColumns
-from novikoff.linear.predictors import Linear
 from novikoff.linear.products import row_keys
 from novikoff.linear.samples import Samples, check_finite
 from novikoff.linear.scaling import Scaling
+from novikoff.model.scorers.linear import Linear
 from novikoff.proofs import checks
 from novikoff.proofs.result import Separability, widened
 from novikoff.proofs.separators import by_the_rule, from_separator, nearest_mean

@@ -66,7 +66,7 @@ class Removal:
         return text.html_table(first, others)
 
 
-class Columns(NamedTuple):
+class UserColumns(NamedTuple):
     """How the caller's table became features."""
 
     names: Callable[[Integers], list[str]] | None = None
@@ -76,7 +76,7 @@ class Columns(NamedTuple):
 class FollowUp(Protocol):
     """Holds the rows of a verdict, and works out more about them when asked."""
 
-    columns: Columns
+    columns: UserColumns
 
     def rows(self) -> Integers: ...
 

@@ -9,7 +9,7 @@ from novikoff.linear.narrowing import UsedColumns
 from novikoff.linear.samples import Samples, check_finite
 from novikoff.proofs import quasi, removal
 from novikoff.proofs.decision import decide
-from novikoff.proofs.findings import Certainty, Columns, Removal
+from novikoff.proofs.findings import Certainty, Removal, UserColumns
 from novikoff.proofs.margins import measure
 from novikoff.proofs.result import Separability, widened
 from novikoff.proofs.solver import Budget
@@ -19,7 +19,7 @@ _THE_REST_OR_NOT = np.array([False, True])
 
 
 def separability(
-    samples: Samples, names: Labels, fit_intercept: bool, budget: float, columns: Columns | None = None
+    samples: Samples, names: Labels, fit_intercept: bool, budget: float, columns: UserColumns | None = None
 ) -> Separability:
     check_finite(samples.X)
     if len(names) == 1:
@@ -28,7 +28,7 @@ def separability(
     used = UsedColumns.of(samples.X)
     narrow = samples.with_rows(used.narrow(samples.X))
     proof = widened(_answer_all(narrow, names, fit_intercept, budget), used)
-    return replace(proof, follow_up=_FollowUp(narrow, used, names, fit_intercept, budget, columns or Columns()))
+    return replace(proof, follow_up=_FollowUp(narrow, used, names, fit_intercept, budget, columns or UserColumns()))
 
 
 @dataclass
@@ -38,7 +38,7 @@ class _FollowUp:
     classes: Labels
     fit_intercept: bool
     budget: float
-    columns: Columns
+    columns: UserColumns
 
     def rows(self) -> Integers:
         return self.samples.active.astype(np.intp)

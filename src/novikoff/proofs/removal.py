@@ -12,10 +12,11 @@ import numpy as np
 from novikoff.base.arrays import Floats, Integers, Labels
 from novikoff.linear.labels import vectors_for
 from novikoff.linear.moments import Moments
-from novikoff.linear.predictors import Linear, leads_of
 from novikoff.linear.samples import Samples
 from novikoff.linear.scaling import Scaling
 from novikoff.loops.weights import Plane
+from novikoff.model.scorers.base import leads_of
+from novikoff.model.scorers.linear import Linear
 from novikoff.proofs import checks
 from novikoff.proofs.decision import decide
 from novikoff.proofs.findings import Removal

@@ -9,15 +9,15 @@ from novikoff.base.arrays import Floats, Labels, cells, dense, is_sparse
 from novikoff.base.errors import InputError
 from novikoff.linear.labels import vectors_for
 from novikoff.linear.moments import Moments
-from novikoff.linear.predictors import Linear
-from novikoff.linear.runs.history import History
-from novikoff.linear.runs.run import Run, pass_work, zero_counters, zero_plane
 from novikoff.linear.samples import Samples
 from novikoff.linear.scaling import UNSCALED, Scaling
 from novikoff.loops.state import NO_PLANE, NO_WEIGHTS, Rule, TrainingState
+from novikoff.model.scorers.linear import Linear
 from novikoff.proofs import checks
 from novikoff.proofs.result import Separability
 from novikoff.proofs.solver import Budget
+from novikoff.training.runs.history import History
+from novikoff.training.runs.run import Run, pass_work, zero_counters, zero_plane
 
 _MOST_RULE_WORK = 10**9
 _MOST_RULE_PASSES = 10_000

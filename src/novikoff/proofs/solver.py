@@ -17,7 +17,7 @@ import numpy as np
 from novikoff.base.arrays import Floats, Integers, Matrix, cells
 from novikoff.compiler.running import Loop
 from novikoff.linear.samples import squared_norms
-from novikoff.loops.least_squares import OUT_OF_STEPS, Fit, fit_target
+from novikoff.loops.least_squares import OUT_OF_STEPS, LeastSquares, fit_target
 from novikoff.proofs.system import System
 
 _FIT_TARGET = Loop(fit_target)
@@ -138,7 +138,7 @@ def _nearest_point(A: Floats, work: float) -> tuple[Floats, float]:
         table = np.array(np.linalg.qr(table.T, mode="r")).T.copy()
     size = table.shape[1]
     room = np.zeros(count), np.zeros((1, size))
-    fit = Fit(np.zeros(count), np.arange(count), np.eye(size), table[-1], np.zeros((size, size)), *room)
+    fit = LeastSquares(np.zeros(count), np.arange(count), np.eye(size), table[-1], np.zeros((size, size)), *room)
     used = _FIT_TARGET(work, table[:count], fit, 10 * count)
     if used == OUT_OF_STEPS:
         raise OutOfBudget

@@ -19,16 +19,16 @@ from novikoff.linear.labels import (
     require_two_classes,
 )
 from novikoff.linear.narrowing import UsedColumns
-from novikoff.linear.runs.history import ENDLESS
 from novikoff.linear.samples import Samples, overflow, row_weights
-from novikoff.tables.encoding.cells import Batch
-from novikoff.tables.encoding.inputs import Inputs
+from novikoff.model.cells.batch import Batch
+from novikoff.model.columns.table import TableColumns
 from novikoff.training.learner import Learner, seed_of
-from novikoff.training.model import Model
 from novikoff.training.outcome import Ending, Outcome
+from novikoff.training.runs.history import ENDLESS
 from novikoff.training.sources import is_right_on
 from novikoff.training.sources.memory import InMemory
 from novikoff.training.starting import new_learner
+from novikoff.training.trained import Trained
 
 # The state was built under these, so they cannot change once training has begun.
 _FIXED = {
@@ -49,37 +49,39 @@ _CLEAN_BATCH = Outcome(Ending.CLEAN_BATCH)
 _BATCH = Outcome(Ending.BATCH)
 
 
-def can_keep_state(model: Model, settings: Settings) -> bool:
+def can_keep_state(trained: Trained, settings: Settings) -> bool:
     """Whether a warm start goes on with all of a model's state, and not just its weights."""
-    if not model.learner.can_start_from_weights:
+    if not trained.learner.can_start_from_weights:
         return True
-    asks_for_the_rule = settings.max_iter is None if model.inputs.groups else settings.has_stopping_rule
-    if model.fell_back and asks_for_the_rule:
+    asks_for_the_rule = settings.max_iter is None if trained.columns.groups else settings.has_stopping_rule
+    if trained.fell_back and asks_for_the_rule:
         return False
-    return _FIXED.isdisjoint(settings.differences(model.asked))
+    return _FIXED.isdisjoint(settings.differences(trained.asked))
 
 
-def with_new_values(model: Model, batches: Iterable[Batch]) -> Model:
-    """A model that has a feature for each category and word in these rows too. The given one stays as it is."""
-    old = model.inputs.encoding
-    if old is None or not model.learner.is_a_sum or model.learner.recorder is not None:
-        return model
+def with_new_values(trained: Trained, batches: Iterable[Batch]) -> Trained:
+    """A run that has a feature for each category and word in these rows too. The given one stays as it is."""
+    old = trained.columns.encoding
+    learner = trained.learner
+    if old is None or not old.text_columns or not learner.can_take_features or learner.recorder is not None:
+        return trained
     encoding = old
     places: Integers = np.arange(old.width)
     for batch in batches:
         encoding, moved = encoding.grown(batch)
         places = moved[places]
     if encoding is old:
-        return model
-    learner = model.copy_of_the_learner()
+        return trained
+    learner = trained.copy_of_the_learner()
     learner.widen(UsedColumns(places, encoding.width), encoding.groups)
-    return replace(model, learner=learner, inputs=replace(model.inputs, encoding=encoding), used=None)
+    columns = replace(trained.columns, encoding=encoding, width=encoding.width, used=None)
+    return replace(trained, learner=learner, columns=columns)
 
 
-def go_on(learner: Learner, model: Model, settings: Settings) -> None:
+def go_on(learner: Learner, trained: Trained, settings: Settings) -> None:
     """Get the model's learner, or a copy of it, ready for more rows."""
-    if settings is not model.asked:
-        _adopt(learner, settings.differences(model.asked))
+    if settings is not trained.asked:
+        _adopt(learner, settings.differences(trained.asked))
     if learner.clean_visits:
         learner.state.counters["visits"] += learner.clean_visits
         learner.clean_visits = 0
@@ -114,22 +116,24 @@ def check_settings(settings: Settings) -> None:
         raise InputError(balanced, " cannot work with partial_fit, which sees part of the data. Pass a dict.")
 
 
-def first_batch(settings: Settings, X: Matrix, y: Labels, classes: Any, sample_weight: Any, inputs: Inputs) -> Model:
+def first_batch(
+    settings: Settings, X: Matrix, y: Labels, classes: Any, sample_weight: Any, columns: TableColumns
+) -> Trained:
     if classes is None:
         known, labels = find_classes(y)
     else:
         known = named_classes(classes)
         labels = numbers_among_named(known, y)
-        inputs = replace(inputs, classes_are_fixed=True)
+        columns = replace(columns, classes_are_fixed=True)
     if settings.zero != "mistake":  # otherwise the rule is symmetric, and the second class can wait
         require_two_classes(known)
     samples = Samples.of(X, labels, row_weights(known, labels, settings.class_weight, sample_weight, classes is None))
     if not len(samples.active):
         raise InputError("Every row's weight is zero, so there is nothing to start from.")
-    learner = new_learner(settings, InMemory(samples, known), inputs)
+    learner = new_learner(settings, InMemory(samples, known), columns)
     outcome = _one_pass(learner, samples)
     _refuse_overflow(learner)
-    return Model(learner, settings, outcome, inputs)
+    return Trained(learner, settings, outcome, replace(columns, width=X.shape[1]))
 
 
 class LaterBatch(NamedTuple):
@@ -137,37 +141,37 @@ class LaterBatch(NamedTuple):
 
     samples: Samples
     classes: Labels
-    inputs: Inputs
+    columns: TableColumns
 
     @classmethod
-    def of(cls, model: Model, settings: Settings, X: Matrix, y: Labels, classes: Any, sample_weight: Any) -> Self:
-        inputs = model.inputs
-        known = model.learner.classes
+    def of(cls, trained: Trained, settings: Settings, X: Matrix, y: Labels, classes: Any, sample_weight: Any) -> Self:
+        columns = trained.columns if trained.columns.used is None else replace(trained.columns, used=None)
+        known = trained.learner.classes
         if classes is not None:
-            known = _with_named(known, named_classes(classes), inputs.classes_are_fixed)
-            if not inputs.classes_are_fixed:
-                inputs = replace(inputs, classes_are_fixed=True)
-        known, labels = _class_numbers(known, y, inputs.classes_are_fixed)
-        weights = row_weights(known, labels, settings.class_weight, sample_weight, not inputs.classes_are_fixed)
-        return cls(Samples.of(X, labels, weights), known, inputs)
+            known = _with_named(known, named_classes(classes), columns.classes_are_fixed)
+            if not columns.classes_are_fixed:
+                columns = replace(columns, classes_are_fixed=True)
+        known, labels = _class_numbers(known, y, columns.classes_are_fixed)
+        weights = row_weights(known, labels, settings.class_weight, sample_weight, not columns.classes_are_fixed)
+        return cls(Samples.of(X, labels, weights), known, columns)
 
 
-def next_batch(model: Model, settings: Settings, batch: LaterBatch) -> Model:
+def next_batch(trained: Trained, settings: Settings, batch: LaterBatch) -> Trained:
     """A call that is refused leaves the model as it was: it works on a copy, unless it is sure to succeed."""
-    samples, known, inputs = batch
-    only_trains = settings is model.asked and known is model.learner.classes and model.used is None
-    in_place = only_trains and _is_large_and_safe(model.learner, samples)
-    learner = model.learner if in_place else model.copy_of_the_learner()
-    go_on(learner, model, settings)
+    samples, known, columns = batch
+    only_trains = settings is trained.asked and known is trained.learner.classes and trained.columns.used is None
+    in_place = only_trains and _is_large_and_safe(trained.learner, samples)
+    learner = trained.learner if in_place else trained.copy_of_the_learner()
+    go_on(learner, trained, settings)
     if known is not learner.classes:
         learner.add_classes(known)
     if not len(samples.active):
-        return Model(learner, settings, model.outcome, inputs)
+        return Trained(learner, settings, trained.outcome, columns)
     learner.follow(samples)
     outcome = _one_pass(learner, samples)
     if outcome is _BATCH and not in_place:
         _refuse_overflow(learner)
-    return Model(learner, settings, outcome, inputs)
+    return Trained(learner, settings, outcome, columns)
 
 
 def _is_large_and_safe(learner: Learner, samples: Samples) -> bool:
@@ -191,7 +195,7 @@ def _one_pass(learner: Learner, samples: Samples) -> Outcome:
     learner.open(samples).advance(history.passes + 1, stop_update)
     if history.last["updates"]:
         return _BATCH
-    if learner.predicts_as_it_trains or is_right_on(samples, learner.predictor()):
+    if learner.predicts_as_it_trains or is_right_on(samples, learner.scorer()):
         return _CLEAN_BATCH
     return _BATCH
 
@@ -212,8 +216,8 @@ def _with_named(known: Labels, named: Labels, were_fixed: bool) -> Labels:
     return joined_classes(known, named)
 
 
-def classes_after(model: Model, y: Labels) -> Labels:
-    return _class_numbers(model.learner.classes, y, model.inputs.classes_are_fixed)[0]
+def classes_after(trained: Trained, y: Labels) -> Labels:
+    return _class_numbers(trained.learner.classes, y, trained.columns.classes_are_fixed)[0]
 
 
 def _class_numbers(known: Labels, y: Labels, are_fixed: bool) -> tuple[Labels, Integers]:

@@ -7,9 +7,9 @@ import numpy as np
 from novikoff.base.arrays import Floats, Integers, Labels, Matrix, Records
 from novikoff.linear.labels import vectors_for
 from novikoff.linear.narrowing import UsedColumns
-from novikoff.linear.predictors import Linear
 from novikoff.linear.scaling import Scaling
 from novikoff.loops.weights import Plane
+from novikoff.model.scorers.linear import Linear
 
 
 class Change:

@@ -14,24 +14,24 @@ from novikoff.base.errors import InputError, Option
 from novikoff.base.settings import Settings
 from novikoff.linear.labels import numbers_among, require_two_classes
 from novikoff.linear.narrowing import UsedColumns
-from novikoff.linear.predictors import Linear
 from novikoff.linear.samples import Samples
+from novikoff.model.columns.table import TableColumns
+from novikoff.model.scorers.linear import Linear
 from novikoff.proofs import Separability
-from novikoff.tables.encoding.inputs import Inputs
 from novikoff.training import batches, fallback, verdict
 from novikoff.training.changes import NewClasses
 from novikoff.training.learner import Learner, seed_of
-from novikoff.training.model import Model
 from novikoff.training.outcome import Ending, Outcome
-from novikoff.training.sources import Source
+from novikoff.training.sources import RowSource
 from novikoff.training.sources.memory import InMemory
 from novikoff.training.starting import new_learner
 from novikoff.training.stopping import Stopping, Watch
+from novikoff.training.trained import Trained
 from novikoff.training.variants import VARIANTS
 
 _VERY_WIDE = 2**20  # columns
 
-Progress = Callable[[Learner], None]
+OnEachPass = Callable[[Learner], None]
 
 
 @dataclass(frozen=True)
@@ -40,24 +40,25 @@ class Start:
 
     coef: Any = None
     intercept: Any = None
-    model: Model | None = None  # to go on from; it is left as it is
+    trained: Trained | None = None  # to go on from; it is left as it is
 
     @property
     def is_zero(self) -> bool:
-        return self.coef is None and self.intercept is None and self.model is None
+        return self.coef is None and self.intercept is None and self.trained is None
 
 
 def fit_in_memory(
     settings: Settings,
     samples: Samples,
     classes: Labels,
-    inputs: Inputs = Inputs(),
+    columns: TableColumns = TableColumns(),
     start: Start = Start(),
     order: Any = None,
-    progress: Progress | None = None,
-) -> Model:
+    progress: OnEachPass | None = None,
+) -> Trained:
     require_two_classes(classes)
-    used = _columns_worth_keeping(settings, samples) if start.is_zero and not inputs.groups else None
+    used = _columns_worth_keeping(settings, samples) if start.is_zero and not columns.groups else None
+    columns = replace(columns, width=samples.X.shape[1], used=used)
     if used is not None:
         samples = samples.with_rows(used.narrow(samples.X))
     source = InMemory(samples, classes)
@@ -66,24 +67,23 @@ def fit_in_memory(
     if settings.early_stopping:
         source.hold_out(settings.validation_fraction, seed_of(settings))
     with threads.limited_to(settings.n_jobs):
-        job = _Fit(settings, source, inputs, progress)
-        model = job.run(_first_learner(job, source, start), not start.is_zero)
-    if used is None:
-        return model
-    proof = None if model.proof is None else proofs.widened(model.proof, used)
-    return replace(model, used=used, proof=proof)
+        job = _Job(settings, source, columns, progress)
+        trained = job.run(_first_learner(job, source, start), not start.is_zero)
+    if used is None or trained.proof is None:
+        return trained
+    return replace(trained, proof=proofs.widened(trained.proof, used))
 
 
 def fit(
     settings: Settings,
-    source: Source,
-    inputs: Inputs = Inputs(),
-    progress: Progress | None = None,
-    save: Callable[[Model], None] | None = None,
-    resume: Model | None = None,
-) -> Model:
+    source: RowSource,
+    columns: TableColumns = TableColumns(),
+    progress: OnEachPass | None = None,
+    save: Callable[[Trained], None] | None = None,
+    resume: Trained | None = None,
+) -> Trained:
     """Train from zero on any source. `save` gets a checkpoint between passes, and `resume` goes on from one."""
-    job = _Fit(settings, source, inputs, progress, save)
+    job = _Job(settings, source, replace(columns, width=source.width), progress, save)
     with threads.limited_to(settings.n_jobs):
         if resume is None:
             return job.run(job.new_learner())
@@ -97,22 +97,22 @@ def fit(
 
 
 @dataclass
-class _Fit:
+class _Job:
     asked: Settings
-    source: Source
-    inputs: Inputs
-    progress: Progress | None
-    save: Callable[[Model], None] | None = None
+    source: RowSource
+    columns: TableColumns
+    progress: OnEachPass | None
+    save: Callable[[Trained], None] | None = None
 
     @property
     def _settings_instead(self) -> Settings | None:
         """Those that run from the start, if the textbook's rule is not even tried."""
-        return fallback.settings_from_the_start(self.asked, self.source, self.inputs.groups)
+        return fallback.settings_from_the_start(self.asked, self.source, self.columns.groups)
 
     def new_learner(self) -> Learner:
-        return new_learner(self._settings_instead or self.asked, self.source, self.inputs)
+        return new_learner(self._settings_instead or self.asked, self.source, self.columns)
 
-    def run(self, learner: Learner, has_a_start: bool = False, is_resumed: bool = False) -> Model:
+    def run(self, learner: Learner, has_a_start: bool = False, is_resumed: bool = False) -> Trained:
         instead = fallback.settings_of(learner.settings, self.source)
         origin = learner.copy() if has_a_start and instead else None
         stopping = Stopping(learner, self.source, self._watch(None), is_resumed)
@@ -121,20 +121,20 @@ class _Fit:
             outcome = replace(outcome, skipped_textbook=True)
         if instead is None or not fallback.is_due_after(outcome):
             return self._model(learner, outcome, stopping.proof)
-        stand_in = new_learner(instead, self.source, self.inputs)
+        stand_in = new_learner(instead, self.source, self.columns)
         if origin is not None:
             stand_in.take_over_from(origin)
-        model = self.fall_back(stand_in, replace(outcome, fell_back=True), stopping.proof)
+        trained = self.fall_back(stand_in, replace(outcome, fell_back=True), stopping.proof)
         trace = learner.trace()
         return (
-            model
+            trained
             if trace is None
-            else replace(model, textbook_trace=replace(trace.twice_round_its_cycle(), was_given_up=True))
+            else replace(trained, textbook_trace=replace(trace.twice_round_its_cycle(), was_given_up=True))
         )
 
     def fall_back(
         self, stand_in: Learner, outcome: Outcome, proof: Separability | None, is_resumed: bool = False
-    ) -> Model:
+    ) -> Trained:
         Stopping(stand_in, self.source, self._watch(outcome), is_resumed).run()
         return self._model(stand_in, outcome, proof)
 
@@ -144,46 +144,46 @@ class _Fit:
 
         def checkpoint(learner: Learner) -> None:
             so_far = outcome or Outcome(Ending.CHECKPOINT, learner.passes, learner.updates)
-            save(Model(learner, self.asked, so_far, self.inputs))
+            save(Trained(learner, self.asked, so_far, self.columns))
 
         return Watch(self.progress, checkpoint)
 
-    def _model(self, learner: Learner, outcome: Outcome, proof: Separability | None) -> Model:
+    def _model(self, learner: Learner, outcome: Outcome, proof: Separability | None) -> Trained:
         if outcome.ending is Ending.UNDECIDED:
-            found = verdict.proved_by(learner.predictor(), learner, self.source)
+            found = verdict.proved_by(learner.scorer(), learner, self.source)
             if found is not None:
                 proof = found
                 outcome = replace(outcome, ending=Ending.SLOW, reason="")
-        model = Model(learner, self.asked, outcome, self.inputs, proof)
-        _ = model.predictor  # refuses weights that overflowed in the last update
-        return model
+        trained = Trained(learner, self.asked, outcome, self.columns, proof)
+        _ = trained.model  # refuses weights that overflowed in the last update
+        return trained
 
 
 def _columns_worth_keeping(settings: Settings, samples: Samples) -> UsedColumns | None:
     X = samples.X
     if isinstance(X, np.ndarray) or settings.trace or settings.kernel != "linear":
         return None
-    if VARIANTS[settings.algorithm].has_curves:
+    if not VARIANTS[settings.algorithm].may_have_weights:
         return None
     return UsedColumns.of(X) if X.shape[1] > max(_VERY_WIDE, 16 * X.nnz) else None
 
 
-def _first_learner(job: _Fit, source: InMemory, start: Start) -> Learner:
+def _first_learner(job: _Job, source: InMemory, start: Start) -> Learner:
     settings = job.asked
-    if start.model is not None:
-        old_classes = start.model.learner.classes
+    if start.trained is not None:
+        old_classes = start.trained.learner.classes
         if numbers_among(source.classes, old_classes) is None:
             raise InputError(Option("warm_start"), " can add classes, but cannot drop any.")
         has_new_classes = len(source.classes) > len(old_classes)
-        if batches.can_keep_state(start.model, settings):
-            learner = start.model.copy_of_the_learner()
+        if batches.can_keep_state(start.trained, settings):
+            learner = start.trained.copy_of_the_learner()
             learner.history = copy.deepcopy(learner.history)  # the first model may go on too
-            batches.go_on(learner, start.model, settings)
+            batches.go_on(learner, start.trained, settings)
             if has_new_classes:
                 learner.add_classes(source.classes)
             learner.follow(source.samples)
             return learner
-        linear = start.model.linear
+        linear = start.trained.linear
         if has_new_classes:
             linear = NewClasses(old_classes, source.classes).linear(linear)
         start = Start(linear.weights, linear.bias * settings.fit_intercept)

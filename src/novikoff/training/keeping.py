@@ -1,15 +1,15 @@
 """What the variants share that predict with the best weights that the run has met, as the pocket does."""
 
 from collections.abc import Iterator
+from types import MappingProxyType
 from typing import Any
 
 import numpy as np
 
 from novikoff.base.arrays import Floats, Records, blocks
-from novikoff.base.saved import SavedParts
 from novikoff.linear.narrowing import UsedColumns
-from novikoff.linear.predictors import Linear
 from novikoff.linear.samples import Samples, check_finite
+from novikoff.model.scorers.linear import Linear
 from novikoff.training.changes import Change
 from novikoff.training.learner import Kept, Learner
 from novikoff.training.trace import Trace
@@ -22,6 +22,7 @@ class Keeper(Learner):
     """Its `observers` include a `Judge`."""
 
     kept_name = "best weights"
+    saved = MappingProxyType({"best": Linear})
 
     def __init__(self, *arguments: Any, **keywords: Any) -> None:
         super().__init__(*arguments, **keywords)
@@ -42,17 +43,13 @@ class Keeper(Learner):
             _, best, errors = self.bests[np.searchsorted(since, updates, "right") - 1]
             yield Kept(best.table, errors)
 
+    def after_loading(self) -> bool:
+        return self.best.fits(self.width, self.vectors)
+
     def adapt(self, change: Change) -> None:
         super().adapt(change)
         self.best = change.linear(self.best)
         self.bests = [(updates, change.linear(best), errors) for updates, best, errors in self.bests]
-
-    def saved_parts(self) -> dict[str, Any]:
-        return super().saved_parts() | {"best": self.best.table}
-
-    def restore(self, saved: SavedParts) -> None:
-        super().restore(saved)
-        self.best = Linear.of(saved.floats("best", self.vectors, self.width + 1))
 
 
 class Judge:

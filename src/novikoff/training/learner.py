@@ -2,29 +2,32 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, fields, replace
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import Annotated, Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
-from novikoff.base.arrays import Floats, Integers, Labels, Matrix
+from novikoff.base.arrays import Floats, Integers, Labels
 from novikoff.base.errors import InputError, Option
-from novikoff.base.saved import SavedParts
-from novikoff.base.settings import KERNEL_OPTIONS, PENALTY_OPTIONS, Settings
-from novikoff.linear.decimals import grid_for
-from novikoff.linear.fitted import FittedSettings
+from novikoff.base.options import CommonOptions
+from novikoff.base.parts import Shape
+from novikoff.base.settings import Settings
 from novikoff.linear.groups import Groups, groups_shown_by
 from novikoff.linear.kernels import Kernel
 from novikoff.linear.labels import vectors_for
 from novikoff.linear.moments import Moments, mean_row
 from novikoff.linear.narrowing import UsedColumns
-from novikoff.linear.predictors import DecimalLinear, Linear, Predictor
-from novikoff.linear.runs.history import History
-from novikoff.linear.runs.run import Observer, Passes, Run, pass_work, zero_counters, zero_plane
-from novikoff.linear.samples import MAX_WEIGHTS, Samples, overflow
+from novikoff.linear.samples import MAX_ROWS, MAX_WEIGHTS, Samples, overflow
 from novikoff.linear.scaling import UNSCALED
 from novikoff.loops.state import NO_CLASS, NO_PLANE, NO_WEIGHTS, Rule, Shuffle, TrainingState
 from novikoff.loops.weights import Plane
+from novikoff.model.model import Averages
+from novikoff.model.scorers.base import Scorer
+from novikoff.model.scorers.linear import DecimalLinear, Linear
 from novikoff.training.changes import AllColumns, Change, NewClasses, NewScaling
+from novikoff.training.decimals import grid_for
+from novikoff.training.fitted import FittedSettings
+from novikoff.training.runs.history import History
+from novikoff.training.runs.run import Observer, Passes, Run, pass_work, zero_counters, zero_plane
 from novikoff.training.trace import Trace
 from novikoff.training.trace.recorder import Recorder, Recording
 
@@ -42,9 +45,9 @@ class Plan(NamedTuple):
 class Support:
     """The training rows that a model is a sum of."""
 
-    rows: Matrix
-    index: Integers  # among all the rows seen
-    labels: Integers
+    rows: Annotated[Any, Shape("support", "stored features")]
+    index: Annotated[Integers, Shape("support", below=MAX_ROWS)]  # among all the rows seen
+    labels: Annotated[Integers, Shape("support", below="classes")]
     seen: int
 
 
@@ -60,11 +63,14 @@ class Learner:
 
     name: ClassVar[str]  # its value of --algorithm
     defaults: ClassVar[Mapping[str, Any]] = {}  # where they differ from those of `Settings`
-    extra_options: ClassVar[tuple[str, ...]] = ()  # PENALTY_OPTIONS or KERNEL_OPTIONS, if it takes them
+    extra_options: ClassVar[tuple[Any, ...]] = ()  # PenaltyOptions or KernelOptions, if it takes them
+    saved: ClassVar[Mapping[str, Any]] = {}  # the type of each attribute that its file holds; see `base.parts`
     can_stream: ClassVar[bool] = False  # whether the `TrainingState` is all that it keeps
     can_start_from_weights: ClassVar[bool] = True
-    is_linear = True  # whether `predictor()` is `linear()`
-    has_curves: ClassVar[bool] = False  # then a gap has a weight of its own, and the rule is not meant to converge
+    is_linear = True  # whether `scorer()` is `linear()`
+    may_have_weights: ClassVar[bool] = True  # one for each feature
+    takes_gaps: ClassVar[bool] = False  # as NaN, to give them a weight of their own
+    is_meant_to_converge: ClassVar[bool] = True
     combination: str | None = None  # such as "average", if every visit counts towards the model, clean ones too
     kept_name = ""  # what it keeps beside the live weights and predicts with, if that is a plane: see `replay`
     support: Support | None = None  # in the dual form
@@ -96,8 +102,7 @@ class Learner:
 
     @classmethod
     def options(cls) -> list[str]:
-        others = {"algorithm", *PENALTY_OPTIONS, *KERNEL_OPTIONS}.difference(cls.extra_options)
-        return [field.name for field in fields(Settings) if field.name not in others]
+        return [option.name for group in (CommonOptions, *cls.extra_options) for option in fields(group)]
 
     @classmethod
     def settings_with(cls, **chosen: Any) -> Settings:
@@ -248,11 +253,6 @@ class Learner:
     # The model.
 
     @property
-    def is_a_sum(self) -> bool:
-        """Whether a score is a sum over the features."""
-        return self.is_linear or self.has_curves
-
-    @property
     def predicts_as_it_trains(self) -> bool:
         """Whether a clean pass shows, to the last bit, that the model is right. If not, it is checked."""
         return False
@@ -270,18 +270,24 @@ class Learner:
         return self.plane_for_users(weights, bias)
 
     def plane_for_users(self, weights: Floats, bias: Floats) -> Linear:
-        kind = DecimalLinear if self.settings.exact else Linear
+        kind: Any = DecimalLinear if self.settings.exact else Linear
         return kind(weights, bias, self.rule.class_at_zero)
 
-    def last_weights(self) -> Predictor:
+    def last_weights(self) -> Scorer:
         return self.in_user_units(self.last_plane())
 
     def linear(self) -> Linear:
         """The weights that users see as `coef_` and `intercept_`."""
         return self.in_user_units(self.last_plane())
 
-    def predictor(self) -> Predictor:
+    def scorer(self) -> Scorer:
         return self.linear()
+
+    def averages(self) -> Averages | None:
+        """What the training rows were like, for explanations."""
+        if (moments := self.fitted.moments) is not None and self.is_linear:
+            return Averages(moments.mean, moments.variance)
+        return None if self.mean_row is None else Averages(self.mean_row)
 
     @property
     def alpha(self) -> Floats:
@@ -377,6 +383,11 @@ class Learner:
         self.adapt(NewScaling(old, self.fitted.scaling))
         self.rule = self.make_rule()
 
+    @property
+    def can_take_features(self) -> bool:
+        """Whether new features can join, as in a score that is a sum over them."""
+        return self.is_linear or not self.may_have_weights
+
     def widen(self, used: UsedColumns, groups: Groups) -> None:
         """Take more features, among which the present ones are those that are `used`."""
         self.width = used.width
@@ -389,36 +400,15 @@ class Learner:
         self.fitted = FittedSettings.of(self.settings, self.width, moments, groups)
         self.rule = self.make_rule()
 
-    # The model file.
+    # The model file. It has the `TrainingState`, and each attribute that is named in `saved`.
 
-    def saved_parts(self) -> dict[str, Any]:
-        """Arrays, numbers and text, by name."""
-        parts = plane_parts("live", self.state.live)
-        if len(self.state.l1_taken):
-            parts["l1_taken"] = self.state.l1_taken
-        return parts
-
-    def restore(self, saved: SavedParts) -> None:
-        """Fill a new learner from what `saved_parts` gave."""
-        shape = self.state.live.weights.shape
-        l1_taken = saved.floats("l1_taken", *shape) if len(self.state.l1_taken) else NO_WEIGHTS
-        self.state = self.state._replace(live=saved_plane(saved, "live", *shape), l1_taken=l1_taken)
+    def after_loading(self) -> bool:
+        """Work out what follows from the saved attributes, and tell whether they fit together."""
+        return True
 
 
 def copy_of(plane: Plane) -> Plane:
     return Plane(plane.weights.copy("K"), plane.bias.copy(), plane.step_sum.copy())
-
-
-def plane_parts(name: str, plane: Plane) -> dict[str, Any]:
-    return {f"{name}_{part}": values for part, values in plane._asdict().items()}
-
-
-def saved_plane(saved: SavedParts, name: str, vectors: int, width: int) -> Plane:
-    return Plane(
-        saved.floats(f"{name}_weights", vectors, width),
-        saved.floats(f"{name}_bias", vectors),
-        saved.floats(f"{name}_step_sum", vectors),
-    )
 
 
 def seed_of(settings: Settings) -> int:

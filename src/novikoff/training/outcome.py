@@ -52,6 +52,7 @@ class Outcome:
     fell_back: bool = False  # these are the facts of the textbook's run, and the model is the averaged one's
     skipped_textbook: bool = False  # its rule was not even tried
     best_pass: int | None = None  # if early stopping went back to it
+    saved_message: str = ""  # a file of format 1 kept this, and not the facts behind it
 
     @property
     def status(self) -> Status:
@@ -64,6 +65,8 @@ class Outcome:
 
     def message(self, asked: Settings, lines: Integers | None = None) -> Message:
         """`lines` gives each row's line in its file."""
+        if self.saved_message:
+            return [self.saved_message]
         message = [*self._sentence(asked, lines)]
         if self.fell_back:
             message.insert(0, "The textbook's rule did not converge, so you get the averaged perceptron instead. ")

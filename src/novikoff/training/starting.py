@@ -2,16 +2,16 @@
 
 from novikoff.base.settings import Settings
 from novikoff.linear.groups import groups_shown_by
-from novikoff.tables.encoding.inputs import Inputs
+from novikoff.model.columns.table import TableColumns
 from novikoff.training.learner import Learner
-from novikoff.training.sources import Source
+from novikoff.training.sources import RowSource
 from novikoff.training.variants import VARIANTS
 
 
-def new_learner(settings: Settings, source: Source, inputs: Inputs) -> Learner:
+def new_learner(settings: Settings, source: RowSource, columns: TableColumns) -> Learner:
     variant = VARIANTS[settings.algorithm]
     moments = None
-    groups = inputs.groups
+    groups = columns.groups
     if variant.needs_moments(settings):
         moments = source.moments()
         if not groups and moments.entries_per_row < 0.1 * source.width:  # which spares most tables the look

@@ -12,16 +12,16 @@ from typing import NamedTuple
 import numpy as np
 
 from novikoff import proofs
-from novikoff.linear.predictors import leads_of
-from novikoff.linear.runs.history import ENDLESS, settled
-from novikoff.linear.runs.run import SIDE_WORK, TEXTBOOK_WORK
 from novikoff.linear.samples import Samples
 from novikoff.loops.rule import is_mistake
+from novikoff.model.scorers.base import leads_of
 from novikoff.proofs import Separability
 from novikoff.training import verdict
 from novikoff.training.learner import Learner
 from novikoff.training.outcome import COUNTLESS, Ending, Outcome
-from novikoff.training.sources import Source
+from novikoff.training.runs.history import ENDLESS, settled
+from novikoff.training.runs.run import SIDE_WORK, TEXTBOOK_WORK
+from novikoff.training.sources import RowSource
 
 _PROBE_WORK = 2 * 10**6
 _PROBE_PASSES = 250
@@ -42,7 +42,7 @@ class Watch(NamedTuple):
 
 
 class Stopping:
-    def __init__(self, learner: Learner, source: Source, watch: Watch, is_resumed: bool = False) -> None:
+    def __init__(self, learner: Learner, source: RowSource, watch: Watch, is_resumed: bool = False) -> None:
         """Limits count from now, or for a resumed run from its start."""
         self.proof: Separability | None = None  # if the run needed one
         self._learner = learner
@@ -138,7 +138,7 @@ class Stopping:
         if not self._advance_all(passes):
             return self._outcome(Ending.PLAN_DONE)
         if self._settings.is_penalised:
-            is_right = self._source.is_all_right(self._learner.predictor())
+            is_right = self._source.is_all_right(self._learner.scorer())
             return self._outcome(Ending.CONVERGED if is_right else Ending.PLAN_DONE)
         return self._converged()
 
@@ -210,7 +210,7 @@ class Stopping:
         if learner.combination and self._settings.is_penalised:  # they move the weights, so they must be made
             while self._passes_made < passes and not self._is_out_of_updates:
                 self._make_passes(passes)
-            if self._last_pass_was_clean and self._source.is_all_right(learner.predictor()):
+            if self._last_pass_was_clean and self._source.is_all_right(learner.scorer()):
                 return True
             return self._rule_has_converged()
         converged = self._advance(passes)
@@ -265,7 +265,7 @@ class Stopping:
         held_out = self._source.held_out
         if held_out is None:
             return float(settled(self._learner.history.of_pass(number)["loss"])) / self._source.rows
-        is_wrong = self._learner.predictor().classify(held_out.X) != held_out.labels
+        is_wrong = self._learner.scorer().classify(held_out.X) != held_out.labels
         return float(np.average(is_wrong, weights=held_out.weights))
 
     def _would_be_clean(self, samples: Samples) -> bool:
@@ -288,7 +288,7 @@ class Stopping:
             return self._confirmed(max_iter)
         least = learner.clean_visits
         for _ in range(_MOST_DOUBLINGS):
-            if self._source.is_all_right(learner.predictor()):
+            if self._source.is_all_right(learner.scorer()):
                 return self._outcome(Ending.CONVERGED)
             self._count_clean_visits(learner.clean_visits + learner.visits)
         learner.clean_visits = least
@@ -306,7 +306,7 @@ class Stopping:
     def _confirmed(self, max_iter: int | None = None) -> Outcome:
         """The rule has converged, but that is said only if it is true of the model that is returned."""
         learner = self._learner
-        if learner.predicts_as_it_trains or self._source.is_all_right(learner.predictor()):
+        if learner.predicts_as_it_trains or self._source.is_all_right(learner.scorer()):
             return self._outcome(Ending.CONVERGED)
         if learner.combination and self._source.is_all_right(learner.last_weights()):
             return self._outcome(Ending.OUTWEIGHED, max_iter)

@@ -8,13 +8,14 @@ import numpy as np
 from novikoff import proofs
 from novikoff.base.arrays import Labels
 from novikoff.base.settings import Settings
-from novikoff.linear.predictors import Linear, Predictor
 from novikoff.linear.samples import Samples
+from novikoff.model.scorers.base import Scorer
+from novikoff.model.scorers.linear import Linear
 from novikoff.proofs import Budget, Separability
 from novikoff.training.learner import Learner
-from novikoff.training.model import Model
 from novikoff.training.outcome import Ending, Outcome
-from novikoff.training.sources import Source
+from novikoff.training.sources import RowSource
+from novikoff.training.trained import Trained
 
 _BOUND_WORK = 10**10
 _ONLY_THE_PLAIN_RULE = (
@@ -23,13 +24,13 @@ _ONLY_THE_PLAIN_RULE = (
 )
 
 
-def expected_work(learner: Learner, source: Source) -> float:
+def expected_work(learner: Learner, source: RowSource) -> float:
     if learner.settings.kernel != "linear":
         return np.inf
     return proofs.expected_work(source.rows, source.width * learner.vectors)
 
 
-def decide(learner: Learner, source: Source, work: float) -> Separability:
+def decide(learner: Learner, source: RowSource, work: float) -> Separability:
     """A conflict in a sample is one in the whole; a separator of a sample proves nothing."""
     proof = source.on_sample(partial(_decide_on, learner.settings, learner.classes, work))
     if source.sample_rows is None:
@@ -51,16 +52,16 @@ def _decide_on(settings: Settings, classes: Labels, work: float, samples: Sample
     return Separability(None, "only identical rows with different labels can prove a conflict under this kernel")
 
 
-def proved_by(predictor: Predictor, learner: Learner, source: Source) -> Separability | None:
+def proved_by(scorer: Scorer, learner: Learner, source: RowSource) -> Separability | None:
     """A model with no error is a proof."""
-    if not source.is_all_right(predictor):
+    if not source.is_all_right(scorer):
         return None
-    if not isinstance(predictor, Linear):
+    if not isinstance(scorer, Linear):
         return Separability(True, "the model gets every row right", learner.classes)
-    return source.on_sample(partial(proofs.from_separator, predictor, learner.classes, learner.settings.fit_intercept))
+    return source.on_sample(partial(proofs.from_separator, scorer, learner.classes, learner.settings.fit_intercept))
 
 
-def with_bound(proof: Separability, learner: Learner, source: Source) -> Separability:
+def with_bound(proof: Separability, learner: Learner, source: RowSource) -> Separability:
     if not proof.separable or not bound_applies(learner) or source.sample_rows is not None:
         return proof
     if proof.mistake_bound is not None:
@@ -84,13 +85,13 @@ def bound_applies(learner: Learner) -> bool:
     return settings.kernel == "linear" and learner.textbook_steps and is_plain
 
 
-def novikoff_bound(model: Model, samples: Samples) -> tuple[Separability | None, str]:
+def novikoff_bound(trained: Trained, samples: Samples) -> tuple[Separability | None, str]:
     """The proof whose `mistake_bound` covers a run on these rows, or why there is none."""
-    if model.outcome.status == "not_separable":
+    if trained.outcome.status == "not_separable":
         return None, "the classes are not separable"
-    if not bound_applies(model.learner) and not (model.outcome.fell_back and model.outcome.mistake_bound):
+    if not bound_applies(trained.learner) and not (trained.outcome.fell_back and trained.outcome.mistake_bound):
         return None, _ONLY_THE_PLAIN_RULE
-    proof = _decide_on(model.settings, model.classes, proofs.BUDGET, samples)
+    proof = _decide_on(trained.settings, trained.classes, proofs.BUDGET, samples)
     if not proof.separable:
         return None, proof.reason or "the classes are not separable"
     return proofs.measure(proof, samples, Budget(proofs.BUDGET)), ""

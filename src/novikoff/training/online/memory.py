@@ -1,9 +1,11 @@
 """All that an online perceptron has learned, in arrays that grow with its features and classes."""
 
 import copy
-from collections.abc import Hashable
+import math
+from collections.abc import Hashable, Iterable
+from dataclasses import replace
 from itertools import count, filterfalse
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -11,33 +13,32 @@ from novikoff.base.arrays import Integers
 from novikoff.base.errors import InputError
 from novikoff.linear.labels import MAX_CLASSES
 from novikoff.linear.samples import MAX_WEIGHTS
-from novikoff.loops.online import CONTESTANT, CONTESTANTS, FEATURE, HALF_LIVES, PROGRESS, WAITING, OnlineState
-from novikoff.tables.encoding.stream_columns import StreamColumns
-from novikoff.tables.encoding.word_rules import RULE
+from novikoff.loops.online import (
+    BIAS,
+    CONTESTANT,
+    CONTESTANTS,
+    FEATURE,
+    HALF_LIVES,
+    PROGRESS,
+    WAITING,
+    OnlineState,
+    leader_among,
+)
+from novikoff.model.columns.stream import StreamColumns
+from novikoff.model.columns.stream_cells import DATE, RowFeatures
+from novikoff.model.decision import Calibration, Decision
+from novikoff.model.model import Model
+from novikoff.model.scorers.linear import Linear
 
-Places = dict[Any, int]
-TEXT = "text"
-DATE = "date"  # followed by the order of its parts, once a cell has shown that
 _MOST_WAITING = 4096  # predictions, for labels that come late
-
-
-class RowFeatures(NamedTuple):
-    numbers: dict[Hashable, float]
-    terms: dict[tuple[Hashable, str], float]  # by their column and their text
-    kinds: dict[Hashable, str]  # that this row settles; an empty one means numbers
-    zones: dict[Hashable, float]  # that it settles
 
 
 class Memory:
     def __init__(self, half_life: float, max_features: int) -> None:
+        self.half_life = half_life
         self.max_features = max_features
-        self.classes: dict[Hashable, int] = {}
-        self.numbers: Places = {}  # each feature's row in the arrays
-        self.terms: Places = {}
-        self.kinds: dict[Hashable, str] = {}  # of the columns that hold text or dates; see `rows`
-        self.zones: dict[Hashable, float] = {}  # the seconds by which a column of dates is ahead of UTC
-        self.word_rule = RULE
-        self.table = StreamColumns()
+        self.classes: dict[Any, int] = {}
+        self.columns = StreamColumns()  # whose scales are the state's features
         contestants = np.zeros(CONTESTANTS, CONTESTANT)
         contestants["clock"] = 1.0
         contestants["clock_growth"][1:] = [2 ** (1 / (half_life * factor)) for factor in HALF_LIVES[1:]]
@@ -54,20 +55,39 @@ class Memory:
             waiting=waiting,
         )
 
-    @property
-    def width(self) -> int:
-        return len(self.numbers) + len(self.terms)
-
     def copy(self) -> "Memory":
-        """With arrays of its own: joblib hands large ones over as maps of a file, which the loop must not write to."""
+        """A copy with arrays of its own. joblib hands large ones over as maps, which the loop must not write to."""
         twin = copy.copy(self)
-        for name in "classes", "numbers", "terms", "kinds", "zones":
-            setattr(twin, name, getattr(self, name).copy())
+        twin.classes = self.classes.copy()
         twin.state = OnlineState(*map(np.array, self.state))
+        twin.columns = replace(self.columns.copy(), scales=twin.state.features)
         return twin
 
-    def rows_with(self, number: Hashable) -> int:
-        return int(self.state.features["count"][self.numbers[number]]) if number in self.numbers else 0
+    def model(self) -> Model:
+        """The model as it predicts now."""
+        state = self.state
+        leader = leader_among(state.contestants)
+        stored = np.split(np.vstack([state.weights[: self.columns.width], state.by_class[BIAS]]), CONTESTANTS, axis=1)
+        weights = stored[0] - stored[leader] / state.contestants["clock"][leader] if leader else stored[0]
+        classes = in_order(self.classes)
+        arrivals = np.array([self.classes[name] for name in classes], np.intp)
+        weights = weights.T[arrivals] * math.exp(state.contestants["sharpness"][leader])
+        if len(classes) <= 2:
+            weights = np.diff(weights, axis=0).sum(axis=0, keepdims=True)
+        zeros = np.zeros(len(weights))
+        decision = Decision(1 if len(classes) == 2 else None, Calibration(1.0, zeros), True, None, arrivals.argsort())
+        columns = replace(self.columns.copy(), rows=float(state.progress[0]["rows"]))
+        return Model("online", np.fromiter(classes, object), columns, Linear(weights, zeros), decision)
+
+    def take_in_numbers(self, row: dict[Any, Any]) -> bool:
+        """Give a row's new numbers their places, if there is room for them as it is."""
+        numbers = self.columns.numbers
+        new = [*filterfalse(numbers.__contains__, row)]
+        first = self.columns.width
+        has_room = first + len(new) <= len(self.state.features)
+        if has_room:
+            numbers.update(zip(new, count(first)))
+        return has_room
 
     def make_room_for_a_row(self, size: int) -> None:
         if size > self.state.values.shape[1]:
@@ -83,37 +103,41 @@ class Memory:
         size = len(features.numbers) + len(features.terms)
         if size > most:
             raise InputError(f"The row has {size:,} features, and the model may keep {most:,}.")
-        if self.width + size > most and self.width + sum(map(len, self._new_in(features))) > most:
+        if self.columns.width + size > most and self.columns.width + sum(map(len, self._new_in(features))) > most:
             self._keep_the_latest(min(most // 2, most - size))
         new_numbers, new_terms = self._new_in(features)
-        first = self.width
+        first = self.columns.width
         width = first + len(new_numbers) + len(new_terms)
         if width > len(self.state.features) or classes * CONTESTANTS > self.state.by_class.shape[1]:
-            self._rebuild(np.arange(self.width), min(2 * width, most), classes)
+            self._rebuild(np.arange(self.columns.width), min(2 * width, most), classes)
         # The loop checks no bounds, so a name gets its place only once that place exists.
         self.classes.setdefault(label, len(self.classes))
-        self.zones.update(features.zones)
+        self.columns.zones.update(features.zones)
         for column, kind in features.kinds.items():
             if kind:
-                self.kinds[column] = kind
+                self.columns.kinds[column] = kind
             else:
-                del self.kinds[column]
-        self.numbers.update(zip(new_numbers, count(first)))
-        self.terms.update(zip(new_terms, count(first + len(new_numbers))))
+                del self.columns.kinds[column]
+        self.columns.numbers.update(zip(new_numbers, count(first)))
+        self.columns.terms.update(zip(new_terms, count(first + len(new_numbers))))
 
     def _new_in(self, features: RowFeatures) -> tuple[list[Any], list[Any]]:
-        numbers = [*filterfalse(self.numbers.__contains__, features.numbers)]
-        return numbers, [*filterfalse(self.terms.__contains__, features.terms)]
+        numbers = [*filterfalse(self.columns.numbers.__contains__, features.numbers)]
+        return numbers, [*filterfalse(self.columns.terms.__contains__, features.terms)]
 
     def _keep_the_latest(self, most: int) -> None:
         """Forget the features that have not come for longest."""
-        by_age = np.argsort(-self.state.features["last_row"][: self.width], kind="stable")
+        by_age = np.argsort(-self.state.features["last_row"][: self.columns.width], kind="stable")
         kept = np.sort(by_age[:most])
         new_place = dict(zip(kept.tolist(), range(len(kept)), strict=True))
-        self.numbers = {name: new_place[place] for name, place in self.numbers.items() if place in new_place}
-        self.terms = {name: new_place[place] for name, place in self.terms.items() if place in new_place}
-        in_use = {column for column, _ in self.terms}.union(self.table.texts)
-        self.kinds = {name: kind for name, kind in self.kinds.items() if name in in_use or DATE in kind}
+        self.columns.numbers = {
+            name: new_place[place] for name, place in self.columns.numbers.items() if place in new_place
+        }
+        self.columns.terms = {
+            name: new_place[place] for name, place in self.columns.terms.items() if place in new_place
+        }
+        in_use = {column for column, _ in self.columns.terms}.union(self.columns.table.texts)
+        self.columns.kinds = {name: kind for name, kind in self.columns.kinds.items() if name in in_use or DATE in kind}
         self._rebuild(kept, len(kept), len(self.classes))
 
     def _rebuild(self, kept: Integers, room: int, classes: int) -> None:
@@ -127,6 +151,12 @@ class Memory:
         by_class = np.zeros((3, CONTESTANTS, classes))
         by_class[:, :, :known] = old.by_class.reshape(3, CONTESTANTS, known)
         width = CONTESTANTS * classes
+        self.columns.scales = features
         self.state = old._replace(
             features=features, weights=weights.reshape(room, width), by_class=by_class.reshape(3, width)
         )
+
+
+def in_order(classes: Iterable[Any]) -> list[Any]:
+    """The classes sorted, as a batch model has them."""
+    return sorted(classes, key=lambda name: (isinstance(name, str), name))

@@ -12,18 +12,19 @@ from novikoff.base.errors import InputError, Option
 from novikoff.base.settings import Settings
 from novikoff.linear.labels import class_weights
 from novikoff.linear.moments import Moments
-from novikoff.linear.predictors import Predictor
-from novikoff.linear.runs.history import ENDLESS
-from novikoff.linear.runs.run import Passes, Tick
 from novikoff.linear.samples import Samples
+from novikoff.model.model import Model
+from novikoff.model.scorers.base import Scorer
 from novikoff.training.learner import Learner
+from novikoff.training.runs.history import ENDLESS
+from novikoff.training.runs.run import Passes, Tick
 from novikoff.training.variants import VARIANTS
 
 Answer = TypeVar("Answer")
 _SKEW = 0.1  # a batch is lopsided if this share of it is in the wrong classes
 
 
-class Source:
+class RowSource:
     """It makes passes and answers questions about its rows. It never decides when to stop."""
 
     classes: Labels
@@ -46,7 +47,7 @@ class Source:
         """Train on every row once, and return the loss that was met."""
         raise NotImplementedError
 
-    def is_all_right(self, predictor: Predictor) -> bool:
+    def is_all_right(self, scorer: Scorer) -> bool:
         raise NotImplementedError
 
     def on_sample(self, question: Callable[[Samples], Answer]) -> Answer:
@@ -54,7 +55,7 @@ class Source:
 
 
 class _PassByPass:
-    def __init__(self, source: Source, learner: Learner) -> None:
+    def __init__(self, source: RowSource, learner: Learner) -> None:
         self._source = source
         self._learner = learner
 
@@ -70,8 +71,8 @@ class _PassByPass:
                 return
 
 
-def is_right_on(samples: Samples, predictor: Predictor) -> bool:
-    return bool((predictor.classify(samples.X) == samples.labels)[samples.active].all())
+def is_right_on(samples: Samples, scorer: Scorer | Model) -> bool:
+    return bool((scorer.classify(samples.X) == samples.labels)[samples.active].all())
 
 
 def check_settings(settings: Settings, where: str, *also_refused: str) -> None:

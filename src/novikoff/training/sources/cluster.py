@@ -22,13 +22,13 @@ from novikoff.base.errors import InputError
 from novikoff.base.settings import Settings
 from novikoff.linear.labels import as_labels, find_classes, require_two_classes
 from novikoff.linear.moments import Moments
-from novikoff.linear.predictors import Predictor
-from novikoff.linear.runs.history import History
 from novikoff.linear.samples import SAMPLE_CELLS, Samples, as_matrix, check_finite
 from novikoff.loops.weights import Plane
+from novikoff.model.scorers.base import Scorer
 from novikoff.training import sources
 from novikoff.training.learner import Learner
-from novikoff.training.sources import Answer, Source, is_lopsided, is_right_on, weighted
+from novikoff.training.runs.history import History
+from novikoff.training.sources import Answer, RowSource, is_lopsided, is_right_on, weighted
 from novikoff.training.variants import VARIANTS
 
 _FAN_IN = 8
@@ -51,10 +51,10 @@ class _Survey(NamedTuple):
     is_sparse: bool
 
 
-class Cluster(Source):
+class Cluster(RowSource):
     def __init__(self, settings: Settings, pairs: Sequence[Delayed]) -> None:
         """`pairs` holds a delayed (X, y) for each partition."""
-        allows_gaps = VARIANTS[settings.algorithm].has_curves
+        allows_gaps = VARIANTS[settings.algorithm].takes_gaps
         checked = dask.persist(*(delayed(_checked)(pair, allows_gaps) for pair in pairs))
         found = dask.compute(*map(delayed(_survey), checked))
         parts = [part for part, survey in zip(checked, found, strict=True) if survey]
@@ -97,8 +97,8 @@ class Cluster(Source):
         of_part = delayed(lambda part, origin: Moments.of(part.X, part.active, origin))
         return _tree_sum([of_part(part, origin) for part in self._parts])
 
-    def is_all_right(self, predictor: Predictor) -> bool:
-        parcel = delayed(predictor, traverse=False)
+    def is_all_right(self, scorer: Scorer) -> bool:
+        parcel = delayed(scorer, traverse=False)
         return all(dask.compute(*(delayed(is_right_on)(part, parcel) for part in self._parts)))
 
     def on_sample(self, question: Callable[[Samples], Answer]) -> Answer:

@@ -11,15 +11,15 @@ from novikoff.base.errors import InputError, Option
 from novikoff.base.settings import Settings
 from novikoff.linear.labels import deal_by_class
 from novikoff.linear.moments import Moments
-from novikoff.linear.predictors import Predictor
-from novikoff.linear.runs.run import Passes
 from novikoff.linear.samples import Samples, weighted_samples
+from novikoff.model.scorers.base import Scorer
 from novikoff.training.learner import Learner
-from novikoff.training.sources import Answer, Source, is_right_on
+from novikoff.training.runs.run import Passes
+from novikoff.training.sources import Answer, RowSource, is_right_on
 from novikoff.training.variants import VARIANTS
 
 
-class InMemory(Source):
+class InMemory(RowSource):
     has_quick_passes = True
 
     def __init__(self, samples: Samples, classes: Labels) -> None:
@@ -59,8 +59,8 @@ class InMemory(Source):
     def open(self, learner: Learner) -> Passes:
         return learner.open(self.samples, self.order)
 
-    def is_all_right(self, predictor: Predictor) -> bool:
-        return is_right_on(self.samples, predictor)
+    def is_all_right(self, scorer: Scorer) -> bool:
+        return is_right_on(self.samples, scorer)
 
     def on_sample(self, question: Callable[[Samples], Answer]) -> Answer:
         return question(self.samples)

@@ -8,13 +8,13 @@ from novikoff.base.arrays import Integers, Labels, cells, even_fractions, is_spa
 from novikoff.base.errors import InputError
 from novikoff.base.settings import Settings
 from novikoff.linear.moments import Moments
-from novikoff.linear.predictors import Predictor
-from novikoff.linear.runs.history import History
 from novikoff.linear.samples import Samples
+from novikoff.model.scorers.base import Scorer
 from novikoff.training.learner import Learner
+from novikoff.training.runs.history import History
 from novikoff.training.sources import (
     Answer,
-    Source,
+    RowSource,
     is_lopsided,
     is_right_on,
     weighted,
@@ -26,7 +26,7 @@ _MOST_TOP_UP = 50  # times the batch
 _CHANGED = "A file changed during training: it no longer has the rows that it had."
 
 
-class Stream(Source):
+class Stream(RowSource):
     def __init__(
         self,
         settings: Settings,
@@ -81,8 +81,8 @@ class Stream(Source):
                 break
         return loss
 
-    def is_all_right(self, predictor: Predictor) -> bool:
-        return is_right_on(self._sample, predictor) and all(is_right_on(batch, predictor) for batch in self._batches())
+    def is_all_right(self, scorer: Scorer) -> bool:
+        return is_right_on(self._sample, scorer) and all(is_right_on(batch, scorer) for batch in self._batches())
 
     def on_sample(self, question: Callable[[Samples], Answer]) -> Answer:
         return question(self._sample)

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from novikoff.base.arrays import Integers
-from novikoff.linear.runs.orders import shuffled
 from novikoff.loops.state import Shuffle
+from novikoff.training.runs.orders import shuffled
 
 
 class Route(NamedTuple):

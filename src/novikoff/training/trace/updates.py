@@ -12,12 +12,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from novikoff.base.arrays import Floats, Integers, Records, blocks, dense, read_only, stack
-from novikoff.linear.decimals import tidied
 from novikoff.linear.kernels import Kernel
-from novikoff.linear.predictors import KernelSum, Linear, Predictor, leads_of
-from novikoff.linear.products import scores_of
+from novikoff.linear.products import scores_of, tidied
 from novikoff.linear.samples import Samples
 from novikoff.loops.state import Rule
+from novikoff.model.scorers.base import Scorer, leads_of
+from novikoff.model.scorers.kernel import KernelSum
+from novikoff.model.scorers.linear import Linear
 from novikoff.training.trace.routes import Route
 from novikoff.training.trace.running import RunningSum, plane_changes, signed_steps
 
@@ -242,12 +243,12 @@ class Updates:
     def errors_in(self, scores: Floats, labels: Integers) -> Integers:
         """For each state, the rows whose class `predict` would not give."""
         states, vectors, rows = scores.shape
-        judge = Predictor()
+        judge = Scorer()
         judge.class_at_zero = self.rule.class_at_zero
         winners = judge.winners(scores.transpose(0, 2, 1).reshape(-1, vectors)).reshape(states, rows)
         return (winners != labels).sum(axis=1)
 
-    def predictor_at(self, state: int) -> Linear | KernelSum:
+    def scorer_at(self, state: int) -> Linear | KernelSum:
         table = self.planes_at(np.array([state]))[0]
         if self.is_linear:
             return Linear.of(table, self.rule.class_at_zero)

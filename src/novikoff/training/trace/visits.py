@@ -7,7 +7,7 @@ import numpy as np
 
 from novikoff.base.arrays import Floats, Integers
 from novikoff.base.errors import InputError
-from novikoff.linear.decimals import tidied
+from novikoff.linear.products import tidied
 from novikoff.training.trace.updates import Cycle, Updates, leads_in
 
 MOST_VISITS = 10**6

@@ -1,28 +1,30 @@
-"""The averaged rule with a curve for each numeric column. `linear.basis` has the method."""
+"""The averaged rule with a curve for each numeric column. `training.knots` has the method."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from types import MappingProxyType
 from typing import Any
 
 import numpy as np
 
 from novikoff.base.arrays import Floats, Integers
 from novikoff.base.errors import InputError, Option
-from novikoff.base.saved import SavedParts
 from novikoff.base.settings import Settings
-from novikoff.linear.basis import Basis
-from novikoff.linear.curves import Curves, carried_over, curved_rows
+from novikoff.linear.basis import carried_over
 from novikoff.linear.groups import Groups, groups_shown_by
 from novikoff.linear.narrowing import UsedColumns
-from novikoff.linear.predictors import Linear
-from novikoff.linear.runs.history import History
-from novikoff.linear.runs.run import Passes, Run
 from novikoff.linear.samples import Samples
 from novikoff.linear.scaling import Scaling
-from novikoff.loops.rows import SLOTS
+from novikoff.loops.curves import NO_CURVE, SQUARES
 from novikoff.loops.state import Rule
+from novikoff.model.model import Averages
+from novikoff.model.scorers.curves import Curves
+from novikoff.model.scorers.linear import Linear
 from novikoff.training.changes import Change
+from novikoff.training.knots import KnotSurvey, curved_rows
 from novikoff.training.learner import Plan
+from novikoff.training.runs.history import History
+from novikoff.training.runs.run import Passes, Run
 from novikoff.training.variants.averaged import Averaged
 
 _VISITS = 200_000  # after which the curves hardly change
@@ -32,10 +34,13 @@ _MOST_PASSES = 10  # more would fit the noise of a small table
 class Additive(Averaged):
     name = "additive"
     is_linear = False
-    has_curves = True
+    may_have_weights = False
+    takes_gaps = True
+    is_meant_to_converge = False
+    saved = MappingProxyType({"survey": KnotSurvey})
     can_start_from_weights = False
     kept_name = ""
-    basis: Basis | None = None  # until it has seen its first rows
+    survey: KnotSurvey | None = None  # until it has seen its first rows
 
     def check_size(self) -> None:
         super().check_size()
@@ -49,14 +54,14 @@ class Additive(Averaged):
 
     def look_at(self, on_sample: Callable[[Callable[[Samples], Any]], Any]) -> None:
         groups = self.fitted.groups
-        self._take(on_sample(lambda samples: Basis.of(samples, groups or groups_shown_by(samples.X))))
+        self._take(on_sample(lambda samples: KnotSurvey.of(samples, groups or groups_shown_by(samples.X))))
         self.state = self.zero_state(sparse=True)
 
-    def _take(self, basis: Basis) -> None:
-        self.basis = basis
-        self.width = basis.width
-        self._gains, margin = basis.gains_and_margin(self.settings.standardize)
-        self.fitted = replace(self.fitted, groups=basis.groups)
+    def _take(self, survey: KnotSurvey) -> None:
+        self.survey = survey
+        self.width = survey.width
+        self._gains, margin = survey.gains_and_margin(self.settings.standardize)
+        self.fitted = replace(self.fitted, groups=survey.groups)
         if self.settings.has_auto_margin:
             self.fitted = replace(self.fitted, margin=self.settings.eta0 * margin)
         self.rule = self.make_rule()
@@ -67,7 +72,7 @@ class Additive(Averaged):
 
     @property
     def weights_each(self) -> int:
-        return self.width if self.basis is None else int(self.basis.starts[-1])
+        return self.width if self.survey is None else int(self.survey.basis.starts[-1])
 
     def start_from(self, start: Linear) -> None:
         raise InputError(Option("coef_init"), " cannot work with the additive algorithm, which has curves.")
@@ -77,7 +82,7 @@ class Additive(Averaged):
         return super().plan(rows, pass_work) if self.fitted.groups else Plan(passes=passes)
 
     def open(self, samples: Samples, order: Integers | None = None, history: History | None = None) -> Passes:
-        assert self.basis is not None
+        assert self.survey is not None
         self.textbook_steps = False
         run = Run(
             samples,
@@ -88,67 +93,52 @@ class Additive(Averaged):
             self.shuffle,
             order,
             counts_errors=bool(self.settings.verbose) and history is None,
-            curved=curved_rows(self.basis, samples.X),
+            curved=curved_rows(self.survey, samples.X),
         )
         self.state = run.state
         return run
 
-    def predictor(self) -> Curves:
-        assert self.basis is not None
-        return Curves(self.basis, self.linear())
+    def scorer(self) -> Curves:
+        assert self.survey is not None
+        return Curves(self.survey.basis, self.linear())
 
     def last_weights(self) -> Curves:
-        assert self.basis is not None
-        return Curves(self.basis, self.in_user_units(self.last_plane()))
+        assert self.survey is not None
+        return Curves(self.survey.basis, self.in_user_units(self.last_plane()))
+
+    def averages(self) -> Averages:
+        assert self.survey is not None
+        basis = self.survey.basis
+        variances = basis.average_row * (1 - basis.average_row)
+        is_straight = basis.knots.curve_of == NO_CURVE
+        by_feature = self.survey.tallies[SQUARES] / self.survey.rows - basis.means**2
+        variances[basis.starts[:-1][is_straight]] = by_feature[is_straight].clip(min=0)
+        return Averages(basis.average_row, variances)
 
     def follow(self, samples: Samples) -> None:
-        assert self.basis is not None
-        basis = self.basis.including(samples)
-        if basis is not self.basis:
-            self.adapt(_NewKnots(self.basis, basis, np.arange(self.width)))
-            self._take(basis)
+        assert self.survey is not None
+        survey = self.survey.including(samples)
+        if survey is not self.survey:
+            self.adapt(_NewKnots(self.survey, survey, np.arange(self.width)))
+            self._take(survey)
 
     def widen(self, used: UsedColumns, groups: Groups) -> None:
-        assert self.basis is not None
-        basis = self.basis.widened(used, groups)
-        self.adapt(_NewKnots(self.basis, basis, used.columns))
-        self._take(basis)
+        assert self.survey is not None
+        survey = self.survey.widened(used, groups)
+        self.adapt(_NewKnots(self.survey, survey, used.columns))
+        self._take(survey)
 
-    def saved_parts(self) -> dict[str, Any]:
-        basis = self.basis
-        assert basis is not None
-        is_knot = np.isfinite(basis.places)
-        knots = {"knots": np.where(is_knot, basis.places, 0.0), "knot_counts": is_knot.sum(axis=1)}
-        parts = {name: getattr(basis, name) for name in ("rows", "tallies", "curved", "shares", "evidence", "digest")}
-        if basis.values is not None:
-            parts |= {"values": np.nan_to_num(basis.values), "gaps": np.isnan(basis.values) * 1.0}
-        return super().saved_parts() | knots | parts
-
-    def restore(self, saved: SavedParts) -> None:
-        curved = saved.integers("curved", below=self.width)
-        counts = saved.integers("knot_counts", below=SLOTS, count=len(curved))
-        places = np.where(np.arange(SLOTS) < counts[:, None], saved.floats("knots", len(curved), SLOTS), np.inf)
-        ascend = (places[:, 1:] > places[:, :-1]) | np.isinf(places[:, 1:])
-        rows = saved.whole_number("rows", below=2**62)
-        if not (rows and counts.all() and ascend.all() and (np.diff(curved) > 0).all()):
-            raise ValueError("its curves are not valid")
-        tallies = saved.floats("tallies", 6, self.width)
-        shares = saved.floats("shares", len(curved), SLOTS)
-        evidence = abs(saved.number("evidence"))
-        basis = Basis(rows, tallies, self.fitted.groups, curved, places, shares, evidence, saved.text("digest"))
-        if saved.has("values"):
-            values, gaps = (saved.floats(name, len(curved), rows) for name in ("values", "gaps"))
-            basis = replace(basis, values=np.where(gaps, np.nan, values))
-        self._take(basis)
-        self.state = self.zero_state(sparse=True)._replace(counters=self.state.counters)
-        super().restore(saved)
+    def after_loading(self) -> bool:
+        assert self.survey is not None
+        self._take(self.survey)
+        return True
 
 
 @dataclass
 class _NewKnots(Change):
-    old: Basis
-    new: Basis
+    old: KnotSurvey
+    new: KnotSurvey
     new_features: Integers
 
     def weights(self, weights: Floats) -> Floats:
-        return carried_over(weights, self.old, self.new, self.new_features)
+        return carried_over(weights, self.old.basis, self.new.basis, self.new_features)

@@ -2,15 +2,14 @@
 
 from collections.abc import Iterator
 from types import MappingProxyType
-from typing import Any
 
 from novikoff.base.arrays import Labels
-from novikoff.base.settings import PENALTY_OPTIONS
-from novikoff.linear.predictors import Linear
-from novikoff.linear.runs.run import zero_counters, zero_plane
+from novikoff.base.options import PenaltyOptions
 from novikoff.loops.state import TrainingState, weights_at
 from novikoff.loops.weights import Plane, average_of
-from novikoff.training.learner import Kept, Learner, Plan, SavedParts, plane_parts, saved_plane
+from novikoff.model.scorers.linear import Linear
+from novikoff.training.learner import Kept, Learner, Plan
+from novikoff.training.runs.run import zero_counters, zero_plane
 from novikoff.training.trace import Trace
 
 _MOST_PASSES = 20
@@ -19,7 +18,7 @@ _MOST_PASSES = 20
 class Averaged(Learner):
     name = "averaged"
     defaults = MappingProxyType({"shuffle": True, "standardize": True, "margin": None})
-    extra_options = PENALTY_OPTIONS
+    extra_options = (PenaltyOptions,)
     can_stream = True
     combination = "average"
     kept_name = "average"
@@ -47,13 +46,6 @@ class Averaged(Learner):
     def replay(self, trace: Trace) -> Iterator[Kept]:
         return replay_average(self, trace)
 
-    def saved_parts(self) -> dict[str, Any]:
-        return super().saved_parts() | average_parts(self.state)
-
-    def restore(self, saved: SavedParts) -> None:
-        super().restore(saved)
-        self.state = with_saved_average(self.state, saved)
-
 
 def passes_to_combine(rows: int) -> int:
     return min(max(round(500_000 / rows), 3), _MOST_PASSES)
@@ -74,13 +66,3 @@ def replay_average(learner: Learner, trace: Trace) -> Iterator[Kept]:
         timed_changes = timed_changes + (after - before) * clock
         yield Kept(after - timed_changes / (clock + 1))
         before = after
-
-
-def average_parts(state: TrainingState) -> dict[str, Any]:
-    return plane_parts("timed", state.timed_changes) if state.has_average else {}
-
-
-def with_saved_average(state: TrainingState, saved: SavedParts) -> TrainingState:
-    if not state.has_average:
-        return state
-    return state._replace(timed_changes=saved_plane(saved, "timed", *state.live.weights.shape))

@@ -2,14 +2,15 @@
 
 from dataclasses import replace
 
-from novikoff.base.settings import PENALTY_OPTIONS, Settings
+from novikoff.base.options import PenaltyOptions
+from novikoff.base.settings import Settings
 from novikoff.training.learner import Learner
 from novikoff.training.variants.averaged import Averaged
 
 
 class Classic(Learner):
     name = "classic"
-    extra_options = PENALTY_OPTIONS
+    extra_options = (PenaltyOptions,)
     can_stream = True
 
     @property

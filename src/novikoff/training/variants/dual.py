@@ -5,37 +5,36 @@ The state's weights are α·y, with one column for each support row.
 
 from collections.abc import Iterator
 from dataclasses import replace
+from types import MappingProxyType
 from typing import Any, Self
 
 import numpy as np
 
 from novikoff.base.arrays import Floats, Integers, Matrix, dense, stack
 from novikoff.base.errors import InputError, Option
-from novikoff.base.settings import KERNEL_OPTIONS, Settings
-from novikoff.linear.predictors import KernelSum, Linear, Predictor
+from novikoff.base.options import KernelOptions
+from novikoff.base.settings import Settings
 from novikoff.linear.products import times_columns
-from novikoff.linear.runs import gram
-from novikoff.linear.runs.history import ENDLESS, History
-from novikoff.linear.runs.run import SIDE_WORK, Observer, Passes, Tick, zero_counters, zero_plane
 from novikoff.linear.samples import Samples, check_finite
 from novikoff.loops.state import NO_PLANE, NO_WEIGHTS, Rule, TrainingState
 from novikoff.loops.weights import Plane
+from novikoff.model.scorers.base import Scorer
+from novikoff.model.scorers.kernel import KernelSum
+from novikoff.model.scorers.linear import Linear
 from novikoff.training.changes import Change, NewClasses
-from novikoff.training.learner import Kept, Learner, Plan, SavedParts, Support
+from novikoff.training.learner import Kept, Learner, Plan, Support
+from novikoff.training.runs import gram
+from novikoff.training.runs.history import ENDLESS, History
+from novikoff.training.runs.run import SIDE_WORK, Observer, Passes, Tick, zero_counters, zero_plane
 from novikoff.training.trace import Trace
-from novikoff.training.variants.averaged import (
-    average_parts,
-    mean_plane,
-    passes_to_combine,
-    replay_average,
-    with_saved_average,
-)
+from novikoff.training.variants.averaged import mean_plane, passes_to_combine, replay_average
 
 
 class Dual(Learner):
     name = "dual"
-    extra_options = KERNEL_OPTIONS
+    extra_options = (KernelOptions,)
     can_start_from_weights = False
+    saved = MappingProxyType({"support": Support, "last_batch": str})
     support: Support
 
     def __init__(self, *arguments: Any, **keywords: Any) -> None:
@@ -54,8 +53,9 @@ class Dual(Learner):
         return super().make_rule()._replace(dual=True)
 
     def zero_state(self, sparse: bool) -> TrainingState:
-        timed_changes = zero_plane(self.vectors, 0) if self.settings.average else NO_PLANE
-        return TrainingState(zero_plane(self.vectors, 0), timed_changes, NO_WEIGHTS, zero_counters())
+        rows = 0 if self.support is None else len(self.support.index)
+        timed_changes = zero_plane(self.vectors, rows) if self.settings.average else NO_PLANE
+        return TrainingState(zero_plane(self.vectors, rows), timed_changes, NO_WEIGHTS, zero_counters())
 
     def start_from(self, start: Linear) -> None:
         if start.weights.any():
@@ -118,21 +118,21 @@ class Dual(Learner):
         weights = np.array([_sum_of_rows(rows, factors) for factors in signed])
         return super().in_user_units(Plane(times_columns(weights, scaling.gain), bias, signed.sum(axis=1)))
 
-    def _predictor_of(self, plane: Plane) -> Predictor:
+    def _scorer_of(self, plane: Plane) -> Scorer:
         if self.is_linear:
             return self.in_user_units(plane)
         rows = self.fitted.scaling.apply(self.support.rows)
         weights = plane.weights.copy()
         return KernelSum(self.kernel, rows, self.support.index, weights, plane.bias.copy(), self.rule.class_at_zero)
 
-    def last_weights(self) -> Predictor:
-        return self._predictor_of(self.state.live)
+    def last_weights(self) -> Scorer:
+        return self._scorer_of(self.state.live)
 
     def linear(self) -> Linear:
         return self.in_user_units(mean_plane(self))
 
-    def predictor(self) -> Predictor:
-        return self._predictor_of(mean_plane(self))
+    def scorer(self) -> Scorer:
+        return self._scorer_of(mean_plane(self))
 
     def replay(self, trace: Trace) -> Iterator[Kept]:
         return replay_average(self, trace)
@@ -151,20 +151,10 @@ class Dual(Learner):
     def _adapted_plane(self, plane: Plane, change: Change) -> Plane:
         return Plane(*map(change.by_vector, plane))
 
-    def saved_parts(self) -> dict[str, Any]:
-        support = {f"support_{name}": part for name, part in vars(self.support).items()}
-        return super().saved_parts() | average_parts(self.state) | support | {"last_batch": self.last_batch}
-
-    def restore(self, saved: SavedParts) -> None:
-        seen = saved.whole_number("support_seen")
-        index = saved.integers("support_index", below=seen if self._stored_width else min(seen, self.width))
-        labels = saved.integers("support_labels", below=max(2, len(self.classes)), count=len(index))
-        rows = saved.rows("support_rows", len(index), self._stored_width)
-        self.support = Support(rows, index, labels.astype(np.int16), seen)
-        self.last_batch = saved.text("last_batch")
-        self.state = self.state._replace(live=zero_plane(self.vectors, len(index)))
-        super().restore(saved)
-        self.state = with_saved_average(self.state, saved)
+    def after_loading(self) -> bool:
+        support = self.support = replace(self.support, labels=self.support.labels.astype(np.int16))
+        rows = support.seen if self._stored_width else min(support.seen, self.width)
+        return support.rows.shape[1] == self._stored_width and bool((support.index < rows).all())
 
 
 class _DualPasses:

@@ -1,0 +1,1 @@
+"""Writing a model for use without this library."""

@@ -1,0 +1,254 @@
+"""Delimited text: each line is a row, the header, or a line that a note counts."""
+
+import operator
+import re
+from collections.abc import Callable, Iterator
+from functools import cached_property, partial
+from itertools import compress, islice
+
+import numpy as np
+
+from novikoff.base import text
+from novikoff.base.arrays import Flags, Integers
+from novikoff.model.cells.batch import Batch
+from novikoff.model.cells.numerals import decimal_evidence, is_a_code, numbers_in
+from novikoff.reading.decimal_marks import mark_shown_by, two_marks_fit
+from novikoff.reading.layout import Layout, is_sure, sniff
+from novikoff.reading.live import LivePipe, TooFewLines
+from novikoff.reading.reader import File, Job, Reader
+from novikoff.reading.separators import SEPARATORS
+from novikoff.reading.splitting import WHOLE_LINES, Block, Cells, count_of, is_comment, lines_of, whole_records
+
+_FIRST_CHARACTERS = 2**16
+_MOST_PADDING = 2**25  # bytes
+_MARKED_LINE = re.compile(rb"(?m)^.*?\d[.,]\d.*\n")
+_TOTALS = frozenset(("total", "totals", "grand total", "subtotal", "sum", "summe", "gesamt", "итого", "合计", "总计"))
+
+
+def open_text(file: File) -> Reader:
+    lines_above, sample = file.sample
+    layout = sniff(sample, lines_above, file.source.name, file.options)
+    if isinstance(file.source, LivePipe) and file.source.may_wait and not is_sure(layout, file.options):
+        raise TooFewLines(f"The first lines of {file.source.name} do not show its layout.")
+    form = f"{file.encoding} text split by {SEPARATORS.get(layout.separator, repr(layout.separator))}"
+    if layout.separator == WHOLE_LINES:
+        form = f"{file.encoding} text, one cell to a line"
+    reader = DelimitedReader(file, layout, file.blocks, form)
+    reader.description += (", decimal commas" if reader.decimal == "," else "") + details_of(layout)
+    return reader
+
+
+def details_of(layout: Layout) -> str:
+    details = ", with a header" if layout.has_header else ", with no header"
+    if layout.passed_over:
+        details += f", after skipping {text.count(layout.passed_over, 'title or comment line')}"
+    return details
+
+
+class DelimitedReader(Reader):
+    def __init__(
+        self, file: File, layout: Layout, blocks: Callable[[int, int], Iterator[str]], description: str
+    ) -> None:
+        """`blocks(n, size)` gives the lines after the first n, about `size` characters at a time."""
+        super().__init__(file)
+        self.names = layout.names
+        self.has_header = layout.has_header
+        self.description = description
+        is_unnamed_among_named = layout.names[:1] == ["column 1"] and layout.names[1:2] not in ([], ["column 2"])
+        self.index = layout.names[:1] if is_unnamed_among_named else ()
+        self._layout = layout
+        self._blocks = blocks
+        shown = layout.decimal or self._mark_of_the_first_rows()
+        self.decimal = shown or layout.likely_decimal or self.options.usual_decimal
+        self._is_decimal_shown = shown is not None
+        self._doubtful_number: str | None = None  # that was read before any cell showed the decimal mark
+
+    @cached_property
+    def _can_show_the_mark(self) -> list[bool]:
+        """For each column. One that a model does not read as numbers has no say in how the others are read."""
+        options = self.options
+        known = options.known
+        names = set(self.names if known is None else known.columns_of_numbers(self.names, self.has_header))
+        if known is None and self._layout.separator == ",":  # there a quoted "1,2" is as likely a list as a number
+            names -= set(map(self.column, (*options.ignore, *options.text, *options.words)))
+        return [name in names for name in self.names]
+
+    def _mark_of_the_first_rows(self) -> str | None:
+        profile = self._layout.profile
+        columns = compress(() if profile is None else profile.columns, self._can_show_the_mark)
+        return mark_shown_by([column.cells for column in columns], self._layout.separator, self.name, self.options)
+
+    def jobs(self, wanted: list[str], as_text: set[str]) -> Iterator[Job]:
+        return self._jobs(wanted, as_text, self.options.batch_bytes)
+
+    def first_rows(self, names: list[str]) -> Batch | None:
+        if self._layout.numeric[self.names.index(names[-1])]:
+            return None
+        job = next(self._jobs(names, set(), _FIRST_CHARACTERS), None)
+        return job() if job else None
+
+    def _jobs(self, wanted: list[str], as_text: set[str], size: int) -> Iterator[Job]:
+        layout = self._layout
+        place_of = {name: place for place, name in enumerate(self.names)}
+        places = sorted({0, *map(place_of.__getitem__, wanted)})  # the first cell can show a comment or a total
+        texts = [place for place in places if not layout.numeric[place] or self.names[place] in as_text]
+        numbers = sorted(set(places) - set(texts))
+        blocks: Iterator[bytes] = (block.encode() for block in self._blocks(layout.first_line - 1, size))
+        if layout.has_header or layout.separator != WHOLE_LINES:
+            blocks = whole_records(blocks, layout.dialect("."), layout.fields, self._is_a_row)
+        line = layout.first_line
+        padding = b""
+        for block in blocks:
+            data, padding = self._split_off_padding(padding + block)
+            self._follow_decimal_mark(data)
+            count = count_of("\n", data)
+            if data:
+                yield partial(self._parse, data, line, count, numbers, texts, set(wanted), self.decimal)
+            line += count + (count_of("\r", data) if b"\r" in data else 0)
+        below = enumerate(padding.rstrip(b"\n ").split(b"\n"), line)
+        self.padding.add([number for number, cells in below if cells.strip(b" ")])
+
+    def _is_a_row(self, cells: Cells) -> bool:
+        """Whether its numbers, categories and label are like those of the table. Without any, only tabs can tell."""
+        if self._layout.has_line_breaks:
+            return False
+        profile = self._layout.profile
+        known = self.options.known
+        verdicts = []
+        for cell, column in zip(cells, () if profile is None else profile.columns, strict=False):
+            if column.is_numeric:
+                verdicts.append(cell in self.options.marks or bool(np.isfinite(numbers_in([cell], self.decimal))))
+            elif known is not None and column.cells and known.classes.number(column.cells[0]) >= 0:
+                verdicts.append(known.classes.number(cell) >= 0)
+            elif column.repeats and not column.cells[0].count(" ") > 1:
+                verdicts.append(column.times_seen(cell) > 1)
+        return all(verdicts) if verdicts else self._layout.separator == "\t"
+
+    def _split_off_padding(self, block: bytes) -> tuple[bytes, bytes]:
+        """Spreadsheets leave lines of bare separators below a table. They are rows only if a real row follows."""
+        blank = f"{self._layout.separator} \t\n".encode()
+        if len(self.names) == 1 or block[block.rfind(b"\n", 0, -1) + 1 :].strip(blank):
+            return block, b""
+        used = len(block.rstrip(blank))
+        end = block.find(b"\n", used) + 1 if used else 0
+        if len(block) - end > _MOST_PADDING or block.count(b"\n", end) == len(block) - end:
+            return block, b""
+        return block[:end], block[end:]
+
+    def _follow_decimal_mark(self, data: bytes) -> None:
+        """The first cell to show the mark settles it, but must not change what an earlier row meant."""
+        has_commas = b"," in data and (self._layout.separator != "," or b'"' in data)
+        if self._is_decimal_shown or not (has_commas or b"." in data):
+            return
+        marked = b"".join(found[0] for found in islice(_MARKED_LINE.finditer(data), 200))
+        rows = [line.cells for line in lines_of(marked.replace(b"\r", b" ").decode(), self._layout.dialect("."))]
+        counts = [*map(operator.and_, self._layout.numeric, self._can_show_the_mark)]
+        mark, doubtful = decimal_evidence(cell for row in rows for cell in compress(row, counts))
+        if mark is None:
+            self._doubtful_number = self._doubtful_number or doubtful
+            return
+        if mark != self.decimal and self._doubtful_number:
+            raise two_marks_fit(self.name, self._doubtful_number)
+        self.decimal = mark
+        self._is_decimal_shown = True
+
+    def _parse(
+        self,
+        data: bytes,
+        first_line: int,
+        count: int,
+        numbers: list[int],
+        texts: list[int],
+        wanted: set[str],
+        decimal: str,
+    ) -> Batch:
+        block = Block(data, self._layout.dialect(decimal), numbers, texts, count)
+        is_word, is_code = self._fill_in_other_numbers(block, len(numbers), decimal)
+        lines = block.lines + np.int64(first_line)
+        kept = self._rows_among(block, lines, [*numbers, *texts], is_word)
+        odd_slots = np.unique(block.slots[is_word | is_code])
+        with_words = [numbers[slot] for slot in odd_slots if (is_word | is_code)[block.codes[slot, kept]].any()]
+        if with_words:
+            numbers = [place for place in numbers if place not in with_words]
+            return self._parse(data, first_line, count, numbers, [*texts, *with_words], wanted, decimal)
+        cells = {
+            self.names[place]: block.texts(slot, kept, decimal)
+            for slot, place in enumerate(texts, len(numbers))
+            if self.names[place] in wanted
+        }
+        return Batch(block.numbers[kept], tuple(map(self.names.__getitem__, numbers)), cells, lines[kept], self.name)
+
+    def _fill_in_other_numbers(self, block: Block, slots: int, decimal: str) -> tuple[Flags, Flags]:
+        """The loop reads only plain numbers. Says of each other value among them whether it is a word, or a code."""
+        odd = np.flatnonzero((block.slots >= 0) & (block.slots < slots))
+        typed = [block.values[code] for code in odd.tolist()]
+        marks = self.options.marks
+        is_gap = np.array([cell in marks for cell in typed], bool)
+        by_code = np.full(len(block.values), np.nan)
+        by_code[odd[~is_gap]] = numbers_in(typed, decimal)[~is_gap]
+        for slot in np.unique(block.slots[~np.isnan(by_code)]):
+            rows = np.flatnonzero(block.codes[slot])
+            block.numbers[rows, slot] = by_code[block.codes[slot, rows]]
+        is_word = np.zeros(len(by_code), bool)
+        is_word[odd] = np.isnan(by_code[odd]) & ~is_gap
+        is_code = np.zeros(len(by_code), bool)
+        is_code[odd] = [cell.startswith("0") and is_a_code(cell) for cell in typed]
+        return is_word, is_code
+
+    def _rows_among(self, block: Block, lines: Integers, places: list[int], is_word: Flags) -> Integers | slice:
+        """Those of the records that are rows of the table. The others are counted, or refused."""
+        width = len(self.names)
+        is_ragged = (block.fields < width) | (block.used > width)
+        is_blank = is_ragged & (block.used == 0)
+        is_stray = self._is_stray(block, places, is_word)
+        first_cells = block.codes[places.index(0)]
+        is_comment_value = np.zeros(len(block.values), bool)
+        for code in np.flatnonzero(block.slots == places.index(0)).tolist():
+            is_comment_value[code] = block.values[code][:1] in "#%/" and is_comment(block.values[code])
+        is_marked = is_comment_value[first_cells]
+        if self._layout.numeric[0]:
+            is_stray |= is_marked
+        is_bad = is_ragged | is_stray
+        if not is_bad.any():
+            return slice(None)
+        self.comments.add(lines[is_bad & is_marked])
+        faults = np.flatnonzero(is_bad & ~is_marked & ~is_blank)
+        if len(faults):
+            problem = "is not a row of the table"
+            if is_ragged[faults[0]]:
+                problem = f"has {text.count(int(block.fields[faults[0]]), 'field')} where the table has {width}"
+            self.reject(lines[faults], block.record(faults[0]), problem)
+        return np.flatnonzero(~is_bad)
+
+    def _is_stray(self, block: Block, places: list[int], is_word: Flags) -> Flags:
+        """A line of words in place of all the numbers, the header again, or a total."""
+        is_stray = np.zeros(len(block.lines), bool)
+        numeric = block.numbers.shape[1]
+        if numeric > 1 and len(np.unique(block.slots[is_word])) == numeric:
+            for row in np.flatnonzero(is_word[block.codes[:numeric]].all(axis=0)):
+                words = {block.values[code] for code in block.codes[:numeric, row]}
+                is_stray[row] = len(words) > 1  # one word throughout is a way to write gaps
+        names = [self.names[place] for place in places]
+        slots = block.slots.tolist()
+        if self.has_header and len(places) > 1 and names[-1] in block.values:
+            is_name = np.array(
+                [False, *(value == names[slot] for value, slot in zip(block.values[1:], slots[1:], strict=True))]
+            )
+            is_unnamed = np.array([name.startswith("column ") for name in names])
+            is_stray |= (is_name[block.codes] | is_unnamed[:, None]).all(axis=0)
+        if any(self._layout.numeric) and not self.options.exact_text:
+            for code, value in enumerate(block.values):
+                if (
+                    len(value) < 13
+                    and value.casefold().rstrip(":") in _TOTALS
+                    and self._is_a_total(value, places[slots[code]])
+                ):
+                    is_stray |= block.codes[slots[code]] == code
+        return is_stray
+
+    def _is_a_total(self, cell: str, place: int) -> bool:
+        """And not a category, a class or a message."""
+        profile = self._layout.profile
+        if profile is None or place >= profile.width or (self.options.known and self.options.known.has_value(cell)):
+            return False
+        return profile.columns[place].times_seen(cell) < 2 and not profile.columns[place].is_prose

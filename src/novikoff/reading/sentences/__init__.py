@@ -1,0 +1,1 @@
+"""Files of sentences, with or without tags."""

@@ -1,1 +1,0 @@
-"""Model files and their migrations, checkpoints and ONNX."""

@@ -1,1 +1,0 @@
-"""Cells to features. Files and data frames both become batches of cells, and go the same way from there."""

@@ -1,1 +1,0 @@
-"""Tagging sequences with the structured perceptron. `loops.tagging` has the rule."""
