@@ -380,7 +380,9 @@ def test_other_commands_take_its_models(cli, write, examples):
     assert cli("predict", "m.json", lines).out.split() == labels
     (parts,) = cli("explain", "m.json", messages, "--rows", 3, "--json").json["rows"]
     assert parts["label"] == labels[2]
-    assert parts["score"] == max(novikoff.explain(model, records[2:3]).row(0).score, 0)
+    scores = model.model_.decision_function(records[2:3])[0]
+    assert parts["score"] == pytest.approx(scores.max())
+    assert np.exp(scores.max()) / np.exp(scores).sum() == pytest.approx(model.predict_proba_one(records[2])[labels[2]])
 
 
 def test_a_save_that_fails_does_not_end_the_stream(cli, write, monkeypatch):

@@ -11,8 +11,9 @@ from novikoff.base.errors import InputError
 from novikoff.linear.basis import values_of
 from novikoff.loops.curves import GAP, NO_CURVE
 from novikoff.model.cells.calendar import DAY
-from novikoff.model.columns.kinds import Category, Words
+from novikoff.model.columns.kinds.category import Category
 from novikoff.model.columns.kinds.date import CYCLES, Date
+from novikoff.model.columns.kinds.words import Words
 from novikoff.model.model import Model
 from novikoff.model.scorers.curves import Curves
 

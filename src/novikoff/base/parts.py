@@ -8,12 +8,13 @@ import math
 from collections.abc import Iterable
 from dataclasses import fields, is_dataclass
 from enum import Enum
+from importlib import import_module
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
 import numpy as np
 
-from novikoff.base.arrays import is_sparse
+from novikoff.base.arrays import Floats, is_sparse
 from novikoff.base.packing import pack, unpack, unpack_rows
 
 Entry = dict[str, Any]
@@ -34,6 +35,15 @@ class Shape:
         self.below = below
         self.dtype = np.dtype(dtype or (np.float64 if below is None else np.int64))
         self.finite = finite
+
+
+ByFeature = Annotated[Floats, Shape("features")]
+
+
+def imported(package: str, path: str) -> Any:
+    """What a path such as "linear.Linear" names in one of our packages. A model imports only the kinds that it has."""
+    module, name = path.split(".")
+    return getattr(import_module(f"novikoff.{package}.{module}"), name)
 
 
 def require(holds: object, name: str) -> None:

@@ -13,6 +13,7 @@ from numba.core import cgutils
 from numba.np.arrayobj import populate_array
 
 from novikoff.compiler import kinds
+from novikoff.compiler.dicts import type_of_object
 from novikoff.compiler.kinds import Kind
 from novikoff.compiler.references import Reference
 from novikoff.compiler.simd import call
@@ -90,13 +91,18 @@ class EntryWriter:
         self._builder.position_at_end(fits)
 
     def _item(self, items: Any, place: int) -> Any:
-        return call(self._builder, "PyTuple_GetItem", _OBJECT, items, _WORD(place))
+        first = self._builder.gep(items, [_WORD(tuple.__basicsize__)])
+        return self._builder.load(self._builder.gep(self._builder.bitcast(first, _OBJECT.as_pointer()), [_WORD(place)]))
 
     def _take(self, kind: Kind, expected: Any, given: Any) -> Any:
         """`expected` is the same kind as an object of the running program, and `given` is the argument."""
         builder = self._builder
         instance_of = self._item(expected, Kind._fields.index("instance_of"))
-        self._require(call(builder, "PyObject_IsInstance", _INT, given, instance_of), 1)
+        own_type = type_of_object(builder, given)
+        if kind.instance_of is dict:  # a subclass may give other values than it holds
+            self._require(builder.icmp_unsigned("==", own_type, instance_of), 1)
+        with builder.if_then(builder.icmp_unsigned("!=", own_type, instance_of)):
+            self._require(call(builder, "PyObject_IsInstance", _INT, given, instance_of), 1)
         if kind.instance_of == kinds.BOOLS:
             return cgutils.is_not_null(builder, call(builder, "PyObject_IsTrue", _INT, given))
         if kind.instance_of == kinds.INTS:
@@ -125,7 +131,8 @@ class EntryWriter:
         dtype = self._item(expected, Kind._fields.index("dtype"))
         self._require(field["ndim"], kind.ndim)
         self._require(builder.and_(field["flags"], _INT(kind.flags)), kind.flags)
-        self._require(call(builder, "PyObject_RichCompareBool", _INT, field["dtype"], dtype, _EQUAL), 1)
+        with builder.if_then(builder.icmp_unsigned("!=", field["dtype"], dtype)):
+            self._require(call(builder, "PyObject_RichCompareBool", _INT, field["dtype"], dtype, _EQUAL), 1)
 
         def for_each_axis(name: str) -> list[Any]:
             return [builder.load(builder.gep(field[name], [_WORD(axis)])) for axis in range(kind.ndim)]

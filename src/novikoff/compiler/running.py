@@ -24,7 +24,7 @@ BUILD_FAILURE = os.path.join(os.path.dirname(__file__), "ready", "failure.txt") 
 before_compiling: ContextVar[Callable[[], None]] = ContextVar("before_compiling", default=lambda: None)
 
 _CHOICES = ("auto", "always", "never", "python")
-_WORTH_LOADING = 20_000  # cells, on which plain Python spends about as long as loading LLVM takes
+_WORTH_LOADING = 10_000  # cells, on which plain Python spends about as long as loading LLVM takes
 _WORTH_COMPILING = 10_000  # cells in all, on which plain Python spends long enough to be felt in the job's next run
 _WORTH_WAITING = 10**6  # cells in one call, on which plain Python spends about as long as the compiler would
 _CALL_WORK = 100  # cells; tiny jobs that come by the thousand are a stream, which will go on

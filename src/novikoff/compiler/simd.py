@@ -25,7 +25,7 @@ def call(builder: Any, name: str, returns: Any, *arguments: Any) -> Any:
     return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), arguments)
 
 
-def _fetch(builder: Any, base: Any, offset: Any) -> None:
+def fetch(builder: Any, base: Any, offset: Any) -> None:
     address = builder.bitcast(builder.gep(base, [offset]), _BYTES)
     for_reading = _INT32(0)
     keep_close = _INT32(3)
@@ -77,7 +77,7 @@ def _rolled_loop(builder: Any, stop: Any) -> Iterator[Any]:
 @intrinsic
 def prefetch(typing: Any, values: Any, position: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        _fetch(builder, context.make_array(values)(context, builder, arguments[0]).data, arguments[1])
+        fetch(builder, context.make_array(values)(context, builder, arguments[0]).data, arguments[1])
 
     return types.void(values, types.intp), generate
 
@@ -106,13 +106,13 @@ def vector_dots(typing: Any, left: Any, i: Any, right: Any, others: Any, ahead: 
 
         whole = builder.and_(width, width.type(-_LANES))
         with _rolled_loop(builder, whole) as column:
-            _fetch(builder, upcoming, column)
+            fetch(builder, upcoming, column)
             accumulate(column)
         # The last eight overlap the others rather than the next row, which may not be in the cache.
         last = builder.sub(width, width.type(_LANES))
         accumulate(last, _lanes_from(builder, builder.sub(whole, last)))
-        _fetch(builder, upcoming, last)
-        _fetch(builder, upcoming, builder.sub(width, width.type(1)))
+        fetch(builder, upcoming, last)
+        fetch(builder, upcoming, builder.sub(width, width.type(1)))
         return context.make_tuple(builder, signature.return_type, [_total(builder, builder.load(s)) for s in sums])
 
     indices = types.UniTuple(types.intp, len(others))

@@ -9,7 +9,6 @@ import numpy as np
 from novikoff.base import text
 from novikoff.base.arrays import Floats, Integers, Labels
 from novikoff.base.errors import InputError, Option
-from novikoff.base.options import ClassWeight
 
 MAX_CLASSES = 10_000
 _NO_LABEL = "y contains {}. Drop the rows that have no label."
@@ -166,7 +165,7 @@ def positive_among(classes: Labels, name: Any) -> int | None:
     return classes.tolist().index(name)
 
 
-def class_weights(class_weight: ClassWeight, classes: Labels, sizes: Integers, more_may_come: bool = False) -> Floats:
+def class_weights(class_weight: Any, classes: Labels, sizes: Integers, more_may_come: bool = False) -> Floats:
     """One weight for each class, of which `sizes` counts the rows."""
     if not isinstance(class_weight, Mapping):
         return sizes.sum() / (len(classes) * np.maximum(sizes, 1))

@@ -9,7 +9,6 @@ import numpy as np
 
 from novikoff.base.arrays import Floats, Integers, Labels, Matrix, blocks, cells, even_fractions, is_sparse
 from novikoff.base.errors import InputError, Option
-from novikoff.base.options import ClassWeight
 from novikoff.linear.labels import as_labels, class_weights, find_classes, named_classes, numbers_among_named
 from novikoff.loops.rows import rows_of
 
@@ -193,7 +192,7 @@ class Samples:
 
 
 def row_weights(
-    classes: Labels, labels: Integers, class_weight: ClassWeight, sample_weight: Any, more_may_come: bool = False
+    classes: Labels, labels: Integers, class_weight: Any, sample_weight: Any, more_may_come: bool = False
 ) -> Floats | None:
     """Class weight × sample weight."""
     if class_weight is None and sample_weight is None:
@@ -209,7 +208,7 @@ def row_weights(
 
 
 def samples_from(
-    X: Any, y: Any, class_weight: ClassWeight = None, sample_weight: Any = None, classes: Any = None
+    X: Any, y: Any, class_weight: Any = None, sample_weight: Any = None, classes: Any = None
 ) -> tuple[Samples, Labels]:
     """A whole set of rows and its classes, which are those of y unless `classes` names them."""
     matrix = as_matrix(X)
@@ -222,9 +221,7 @@ def samples_from(
     return weighted_samples(matrix, labels, classes, class_weight, sample_weight), classes
 
 
-def weighted_samples(
-    X: Matrix, labels: Integers, classes: Labels, class_weight: ClassWeight, sample_weight: Any
-) -> Samples:
+def weighted_samples(X: Matrix, labels: Integers, classes: Labels, class_weight: Any, sample_weight: Any) -> Samples:
     samples = Samples.of(X, labels, row_weights(classes, labels, class_weight, sample_weight))
     if not len(samples.active):
         raise InputError("Every row's weight is zero, so there is nothing to learn from.")

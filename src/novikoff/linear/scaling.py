@@ -3,12 +3,11 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Annotated
 
 import numpy as np
 
 from novikoff.base.arrays import Floats, Matrix, blocks, dense
-from novikoff.base.parts import Shape
+from novikoff.base.parts import ByFeature
 from novikoff.linear.groups import Groups, outside
 from novikoff.linear.moments import Moments
 from novikoff.linear.products import scores_of, times_columns
@@ -18,7 +17,6 @@ from novikoff.loops.weights import Plane
 # Centring by algebra loses (mean/deviation)² in precision. Past this ratio a column is shifted in a copy.
 _FAR_FROM_ZERO = 1e3
 PARTS = ("shift", "stretch", "mean", "gain")
-ByFeature = Annotated[Floats, Shape("features")]
 
 
 @dataclass(frozen=True)

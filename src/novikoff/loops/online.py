@@ -72,13 +72,13 @@ def read_numbers(
     row: dict[Any, Any], places: dict[Any, int], others: dict[Any, Any], columns: Integers, values: Floats
 ) -> int:
     """Fill in each key's place and value, and count them. Gives 0 if a key is in `others`, or has no number."""
-    if len(row) > len(values):
+    if len(row) > values.shape[1]:
         return 0
     for position, (key, value) in enumerate(row.items()):
         if key in others or type(value) not in (float, int, bool) or (type(value) is int and abs(value) >= 2**63):
             return 0
-        columns[position] = places.get(key, UNKNOWN_FEATURE)
-        values[position] = value
+        columns[0, position] = places.get(key, UNKNOWN_FEATURE)
+        values[0, position] = value
     return len(row)
 
 
@@ -86,7 +86,7 @@ def step_on_dict(
     state: OnlineState, row: dict[Any, Any], places: dict[Any, int], others: dict[Any, Any], label: int, weight: float
 ) -> int:
     """The same as `step`, straight from a dict of plain numbers. Any other row is refused."""
-    size = read_numbers(row, places, others, state.columns[0], state.values[0])
+    size = read_numbers(row, places, others, state.columns, state.values)
     has_new_keys = False
     for place in range(size):
         column = state.columns[0, place]

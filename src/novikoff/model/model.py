@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from importlib import import_module
 from os import PathLike
 from typing import Annotated, Any, ClassVar, NamedTuple
 
@@ -11,7 +10,7 @@ import numpy as np
 from novikoff.base import text, threads
 from novikoff.base.arrays import Floats, Integers, Labels, Matrix, cells
 from novikoff.base.errors import InputError
-from novikoff.base.parts import Entry, Shape, entry_of, require, restored, restored_fields
+from novikoff.base.parts import Entry, Shape, entry_of, imported, require, restored, restored_fields
 from novikoff.linear.labels import positive_among, require_just_two, vectors_for
 from novikoff.model import files
 from novikoff.model.columns.base import Caller, Columns
@@ -53,8 +52,7 @@ class Model:
 
     @staticmethod
     def of_kind(kind: str) -> type["Model"]:
-        module, name = MODELS[kind].split(".")
-        return getattr(import_module(f"novikoff.model.{module}"), name)
+        return imported("model", MODELS[kind])
 
     @staticmethod
     def load(path: str | PathLike[str]) -> "Model":

@@ -12,7 +12,7 @@ from contextlib import suppress
 from typing import Any, TypeVar
 
 from novikoff.base.errors import InputError
-from novikoff.reading.source import MAX_LINE, Source, detect_encoding, encoding_errors, tidy_block
+from novikoff.reading.source import COMPRESSED, MAX_LINE, Source, detect_encoding, encoding_errors, tidy_block
 
 Opened = TypeVar("Opened")
 _CHUNK_BYTES = 2**18
@@ -21,9 +21,7 @@ _HEAD_BYTES = 2**22
 _PAUSE_SECONDS = 0.02  # a pipe that is silent for this long has sent all that it has for now
 _IDLE_SECONDS = 0.5
 _LINES_TO_SETTLE = 40  # an error in the layout of fewer may pass when more have come
-_NOT_LINES = re.compile(
-    rb"PK\x03\x04|PAR1[\x00-\x08\x0e-\x1f]|\x1f\x8b|BZh\d|\xfd7zXZ|\x28\xb5\x2f\xfd|(?i:(\s*%.*\n)*\s*@relation)"
-)
+_NOT_LINES = re.compile(rb"PK\x03\x04|PAR1[\x00-\x08\x0e-\x1f]|(?i:(\s*%.*\n)*\s*@relation)")
 
 
 class TooFewLines(InputError):
@@ -130,7 +128,7 @@ def open_as_it_comes(path: str, open_it: Callable[[Source], Opened]) -> Opened:
     if path != "-" and (os.path.isfile(path) or os.path.isdir(path) or not os.path.exists(path)):
         return open_it(Source(path))
     pipe = LivePipe(path)
-    if _NOT_LINES.match(pipe.head):
+    if _NOT_LINES.match(pipe.head) or COMPRESSED.match(pipe.head):
         return open_it(Source(path, pipe.all_bytes()))
     while True:
         try:

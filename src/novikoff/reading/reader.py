@@ -3,7 +3,6 @@
 import re
 from collections import deque
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cached_property
 from itertools import islice
 from typing import TypeVar
@@ -104,7 +103,8 @@ class Reader:
             skipped.clear()
         first, step = self.options.share
         jobs = islice(self.jobs(wanted, as_text), first, None, step)
-        return filter(len, (job() for job in jobs) if self.is_live else ahead(jobs))  # no answer may wait for more
+        in_turn = self.is_live or self.size < _SAMPLE_CHARACTERS  # no answer may wait for more, or for threads to start
+        return filter(len, (job() for job in jobs) if in_turn else ahead(jobs))
 
     def first_rows(self, names: list[str]) -> Batch | None:
         """Some rows from the start, whatever the size of a batch. None if the last column holds numbers."""
@@ -141,6 +141,8 @@ class Reader:
 
 def ahead(jobs: Iterable[Callable[[], Result]], threads: int = 2) -> Iterator[Result]:
     """The jobs' results in order, with the next few under way."""
+    from concurrent.futures import Future, ThreadPoolExecutor
+
     with ThreadPoolExecutor(threads) as pool:
         coming: deque[Future[Result]] = deque()
         for job in jobs:

@@ -1,11 +1,11 @@
 """Data files as a model takes them, whatever kind of columns it has."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from importlib import import_module
 from typing import Any
 
 from novikoff.base.arrays import FewRows, Integers, Labels, Matrix
 from novikoff.base.errors import InputError, Message
+from novikoff.base.parts import imported
 from novikoff.model.model import Model
 from novikoff.reading.options import Options
 from novikoff.survey.classes import LabelCoder
@@ -54,5 +54,4 @@ class Rows:
 
 
 def rows_for(model: Model, paths: Sequence[str], options: Options, needs_labels: bool) -> Rows:
-    module, name = _READERS[model.columns.kind].split(".")
-    return getattr(import_module(f"novikoff.reading.{module}"), name)(paths, options, model, needs_labels)
+    return imported("reading", _READERS[model.columns.kind])(paths, options, model, needs_labels)

@@ -17,6 +17,7 @@ from typing import IO
 from novikoff.base.errors import ANY, InputError, Option
 
 MAX_LINE = 2**26
+COMPRESSED = re.compile(rb"\x1f\x8b|BZh\d|\xfd7zXZ|\x28\xb5\x2f\xfd")
 WORKBOOK = "xl/workbook.xml"
 _ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be")
 _ENCODINGS_BEFORE_UNICODE = ("gb18030", "cp1252", "big5hkscs", "cp932", "cp1251")
@@ -80,8 +81,6 @@ class Source:
 
     @contextmanager
     def open(self) -> Iterator[IO[bytes]]:
-        from xopen import xopen
-
         self.check_unchanged()
         with self._intact(), ExitStack() as stack:
             if self._member is not None:
@@ -89,6 +88,11 @@ class Source:
                 return
             # Opened by number, so that its content tells its compression and its name does not.
             nameless = stack.enter_context(open(os.open(self.path, os.O_RDONLY | getattr(os, "O_BINARY", 0)), "rb"))
+            if not COMPRESSED.match(nameless.peek(8)):  # which spares a small job the import
+                yield nameless
+                return
+            from xopen import xopen
+
             yield stack.enter_context(xopen(nameless, "rb", threads=0))
 
     @property

@@ -14,8 +14,8 @@ from novikoff.loops.cells import Dialect
 from novikoff.model.cells.batch import EMPTY, Texts
 
 WHOLE_LINES = "\x1f"  # a separator that no text holds
-_JOIN_LINES = Loop(cells.join_lines, starts_plain=True)
-_READ_CELLS = Loop(cells.read_cells, starts_plain=True)
+_JOIN_LINES = Loop(cells.join_lines)
+_READ_CELLS = Loop(cells.read_cells)
 _COMMENT = re.compile(r"\s*(?:#|%|//)")
 _SHEET_ERROR = re.compile(r"\s*#(?:N/A|[A-Z_]+(?:/0)?[!?]|GETTING_DATA)")  # such as #DIV/0!, which is a cell
 _FILLED_LINE = re.compile(rb"[^\n]+\n")

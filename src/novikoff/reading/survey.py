@@ -12,8 +12,10 @@ from novikoff.model.cells.gaps import na_is_a_code
 from novikoff.model.cells.spellings import spelling
 from novikoff.model.columns.encoding import Encoding
 from novikoff.model.columns.indices import ByIndex
-from novikoff.model.columns.kinds import Category, Column, Number, Words
-from novikoff.model.columns.kinds.words import is_free_text
+from novikoff.model.columns.kinds.base import Column
+from novikoff.model.columns.kinds.category import Category
+from novikoff.model.columns.kinds.number import Number
+from novikoff.model.columns.kinds.words import Words, is_free_text
 from novikoff.reading.formats import open_reader
 from novikoff.reading.holding import RowStore
 from novikoff.reading.options import Options

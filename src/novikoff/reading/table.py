@@ -16,7 +16,8 @@ from novikoff.model.cells.spellings import Vocabulary
 from novikoff.model.columns.encoding import Encoding
 from novikoff.model.columns.events import Events
 from novikoff.model.columns.indices import ByIndex
-from novikoff.model.columns.kinds import Column, Number
+from novikoff.model.columns.kinds.base import Column
+from novikoff.model.columns.kinds.number import Number
 from novikoff.model.model import Model
 from novikoff.reading.formats import open_reader
 from novikoff.reading.live import open_as_it_comes

@@ -13,8 +13,10 @@ from novikoff.model.cells.numerals import decimal_evidence
 from novikoff.model.columns.encoding import Encoding
 from novikoff.model.columns.events import Events
 from novikoff.model.columns.frames import Frame, frame_of
-from novikoff.model.columns.kinds import Category, Column, Number
+from novikoff.model.columns.kinds.base import Column
+from novikoff.model.columns.kinds.category import Category
 from novikoff.model.columns.kinds.gap_codes import could_be_gap_codes, gap_codes_in
+from novikoff.model.columns.kinds.number import Number
 from novikoff.model.columns.table import TableColumns
 from novikoff.survey import roles
 from novikoff.survey.census import Census

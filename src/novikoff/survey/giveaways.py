@@ -5,7 +5,8 @@ import numpy as np
 from novikoff.base import text
 from novikoff.base.arrays import Floats, Integers, Matrix, dense
 from novikoff.model.columns.encoding import Encoding
-from novikoff.model.columns.kinds import Category, Number
+from novikoff.model.columns.kinds.category import Category
+from novikoff.model.columns.kinds.number import Number
 
 _ENOUGH_ROWS = 20  # to tell a pattern from chance
 _FIRST_LOOK_ROWS = 500

@@ -12,11 +12,11 @@ from novikoff.model.cells.batch import Batch
 from novikoff.model.cells.calendar import DateOrder
 from novikoff.model.cells.spellings import is_number
 from novikoff.model.columns.encoding import Encoding
-from novikoff.model.columns.kinds import KINDS, Category, Column, Number, Words
-from novikoff.model.columns.kinds.base import Evidence
-from novikoff.model.columns.kinds.category import MAX_CATEGORIES
+from novikoff.model.columns.kinds.base import KINDS, Column, Evidence
+from novikoff.model.columns.kinds.category import MAX_CATEGORIES, Category
 from novikoff.model.columns.kinds.gap_codes import NumberWithGapCodes, could_be_gap_codes, gap_codes_in
-from novikoff.model.columns.kinds.number import not_a_number
+from novikoff.model.columns.kinds.number import Number, not_a_number
+from novikoff.model.columns.kinds.words import Words
 from novikoff.survey.census import Census, Tally
 from novikoff.survey.classes import FEW
 
@@ -48,7 +48,7 @@ def kinds_of(census: Census, choices: ColumnChoices) -> dict[str, type[Column]]:
         elif name not in choices.index and _is_mistyped(tally, name in choices.kept):
             raise not_a_number(*tally.first_word)
         else:
-            kinds[name] = next(kind for kind in KINDS if kind.claims(tally))
+            kinds[name] = next(kind for kind in map(Column.of_kind, KINDS) if kind.claims(tally))
     return kinds
 
 
@@ -136,7 +136,7 @@ def _is_nearly_all_distinct(tally: Tally, kind: type[Column]) -> bool:
 
 def _notes_on(columns: list[Column], census: Census, choices: ColumnChoices) -> list[Message]:
     notes: list[Message] = []
-    for kind in KINDS:
+    for kind in map(Column.of_kind, KINDS):
         names = [column.name for column in columns if isinstance(column, kind)]
         if names and kind.note:
             notes.append([kind.note.format(count=text.count(len(names), kind.noun), names=text.listing(names))])

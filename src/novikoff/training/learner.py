@@ -156,7 +156,12 @@ class Learner:
         settings = self.settings
         fitted = self.fitted
         return Kernel(
-            settings.kernel, fitted.scaling, fitted.gamma, settings.degree, settings.coef0, settings.cache_size
+            settings.kernel,
+            fitted.scaling,
+            fitted.gamma,
+            int(settings.degree),
+            float(settings.coef0),
+            float(settings.cache_size),
         )
 
     # The state.

@@ -1,12 +1,12 @@
 """What every model's columns offer: they turn the user's input into features."""
 
 from collections.abc import Callable, Sequence
-from importlib import import_module
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
 from novikoff.base.arrays import FewRows, Integers, Matrix
+from novikoff.base.parts import imported
 from novikoff.linear.samples import as_matrix
 
 INPUTS = {  # each kind's name in a file, with its module and class
@@ -40,8 +40,7 @@ class Columns:
 
     @staticmethod
     def of_kind(kind: str) -> type["Columns"]:
-        module, name = INPUTS[kind].split(".")
-        return getattr(import_module(f"novikoff.model.columns.{module}"), name)
+        return imported("model.columns", INPUTS[kind])
 
     @property
     def scored_width(self) -> int:

@@ -16,11 +16,11 @@ from novikoff.model.cells.batch import Batch
 from novikoff.model.cells.gaps import Cell, missing_marks
 from novikoff.model.cells.numerals import gaps_that_are_numbers, is_a_code, number_in
 from novikoff.model.columns.events import Events
-from novikoff.model.columns.kinds import Column, Number, Words
-from novikoff.model.columns.kinds.base import Entries, FeatureValues
+from novikoff.model.columns.kinds.base import Column, Entries, FeatureValues
 from novikoff.model.columns.kinds.gap_codes import NumberWithGapCodes
-from novikoff.model.columns.kinds.number import encode_numbers
-from novikoff.model.columns.kinds.words import MOST_PASSES
+from novikoff.model.columns.kinds.number import Number, encode_numbers
+
+_PASSES_OVER_TEXT = 10  # by then nearly all rows are right, and more passes only fit the odd ones
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ class Encoding:
 
     def is_valid(self) -> object:
         names = [column.name for column in self.columns]
-        is_free_text = [isinstance(column, Words) for column in self.columns]
+        is_free_text = [column.is_free_text for column in self.columns]
         are_known = len(set(names)) == len(names) and set(names) <= set(self.names) - {self.label}
         is_in_order = is_free_text == sorted(is_free_text)
         return are_known and is_in_order and self.label in (None, *self.names) and self.decimal in (".", ",")
@@ -79,7 +79,7 @@ class Encoding:
     @cached_property
     def word_features(self) -> int:
         """How many of the last features stand for free text."""
-        return sum(column.width for column in self.columns if isinstance(column, Words))
+        return sum(column.width for column in self.columns if column.is_free_text)
 
     @cached_property
     def is_sparse(self) -> bool:
@@ -91,7 +91,7 @@ class Encoding:
     def groups(self) -> Groups:
         if not self.word_features:
             return ()
-        return (Group(self.width - self.word_features, self.width, most_passes=MOST_PASSES),)
+        return (Group(self.width - self.word_features, self.width, most_passes=_PASSES_OVER_TEXT),)
 
     def feature_names(self) -> list[str]:
         return self.names_of(np.arange(self.width))

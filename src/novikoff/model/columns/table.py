@@ -18,7 +18,7 @@ from novikoff.model.cells.batch import Batch, distinct_names
 from novikoff.model.columns.base import Caller, Columns, FeatureSources
 from novikoff.model.columns.encoding import Encoding
 from novikoff.model.columns.events import Events
-from novikoff.model.columns.kinds import Number
+from novikoff.model.columns.kinds.number import Number
 
 if TYPE_CHECKING:
     from novikoff.model.columns.frames import Frame

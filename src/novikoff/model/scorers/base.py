@@ -1,13 +1,13 @@
 """What every scorer offers. Scores have one column for two classes, and else one for each class."""
 
 from collections.abc import Sequence
-from importlib import import_module
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
 from novikoff.base.arrays import FewRows, Floats, Integers, Matrix, sparse_rows
 from novikoff.base.errors import InputError
+from novikoff.base.parts import imported
 
 SCORERS = {  # each kind's name in a file, with its module and class
     "linear": "linear.Linear",
@@ -37,8 +37,7 @@ class Scorer:
 
     @staticmethod
     def of_kind(kind: str) -> type["Scorer"]:
-        module, name = SCORERS[kind].split(".")
-        return getattr(import_module(f"novikoff.model.scorers.{module}"), name)
+        return imported("model.scorers", SCORERS[kind])
 
     def scores(self, X: Matrix) -> Floats:
         raise NotImplementedError

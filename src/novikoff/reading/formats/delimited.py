@@ -166,7 +166,7 @@ class DelimitedReader(Reader):
         is_word, is_code = self._fill_in_other_numbers(block, len(numbers), decimal)
         lines = block.lines + np.int64(first_line)
         kept = self._rows_among(block, lines, [*numbers, *texts], is_word)
-        odd_slots = np.unique(block.slots[is_word | is_code])
+        odd_slots = sorted(set(block.slots[is_word | is_code].tolist()))
         with_words = [numbers[slot] for slot in odd_slots if (is_word | is_code)[block.codes[slot, kept]].any()]
         if with_words:
             numbers = [place for place in numbers if place not in with_words]
@@ -186,7 +186,7 @@ class DelimitedReader(Reader):
         is_gap = np.array([cell in marks for cell in typed], bool)
         by_code = np.full(len(block.values), np.nan)
         by_code[odd[~is_gap]] = numbers_in(typed, decimal)[~is_gap]
-        for slot in np.unique(block.slots[~np.isnan(by_code)]):
+        for slot in sorted(set(block.slots[~np.isnan(by_code)].tolist())):
             rows = np.flatnonzero(block.codes[slot])
             block.numbers[rows, slot] = by_code[block.codes[slot, rows]]
         is_word = np.zeros(len(by_code), bool)
@@ -224,7 +224,7 @@ class DelimitedReader(Reader):
         """A line of words in place of all the numbers, the header again, or a total."""
         is_stray = np.zeros(len(block.lines), bool)
         numeric = block.numbers.shape[1]
-        if numeric > 1 and len(np.unique(block.slots[is_word])) == numeric:
+        if numeric > 1 and len(sorted(set(block.slots[is_word].tolist()))) == numeric:
             for row in np.flatnonzero(is_word[block.codes[:numeric]].all(axis=0)):
                 words = {block.values[code] for code in block.codes[:numeric, row]}
                 is_stray[row] = len(words) > 1  # one word throughout is a way to write gaps

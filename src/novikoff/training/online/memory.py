@@ -2,7 +2,7 @@
 
 import copy
 import math
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import replace
 from itertools import count, filterfalse
 from typing import Any
@@ -79,7 +79,7 @@ class Memory:
         columns = replace(self.columns.copy(), rows=float(state.progress[0]["rows"]))
         return Model("online", np.fromiter(classes, object), columns, Linear(weights, zeros), decision)
 
-    def take_in_numbers(self, row: dict[Any, Any]) -> bool:
+    def take_in_numbers(self, row: Mapping[Any, Any]) -> bool:
         """Give a row's new numbers their places, if there is room for them as it is."""
         numbers = self.columns.numbers
         new = [*filterfalse(numbers.__contains__, row)]
@@ -109,7 +109,7 @@ class Memory:
         first = self.columns.width
         width = first + len(new_numbers) + len(new_terms)
         if width > len(self.state.features) or classes * CONTESTANTS > self.state.by_class.shape[1]:
-            self._rebuild(np.arange(self.columns.width), min(2 * width, most), classes)
+            self._rebuild(slice(self.columns.width), min(2 * width, most), classes)
         # The loop checks no bounds, so a name gets its place only once that place exists.
         self.classes.setdefault(label, len(self.classes))
         self.columns.zones.update(features.zones)
@@ -140,14 +140,15 @@ class Memory:
         self.columns.kinds = {name: kind for name, kind in self.columns.kinds.items() if name in in_use or DATE in kind}
         self._rebuild(kept, len(kept), len(self.classes))
 
-    def _rebuild(self, kept: Integers, room: int, classes: int) -> None:
+    def _rebuild(self, kept: Integers | slice, room: int, classes: int) -> None:
         """With these features first, and zeros for the rest of the room and for any new class."""
         old = self.state
         known = old.by_class.shape[1] // CONTESTANTS
         features = np.zeros(room, FEATURE)
-        features[: len(kept)] = old.features[kept]
+        count = len(old.features[kept])
+        features[:count] = old.features[kept]
         weights = np.zeros((room, CONTESTANTS, classes))
-        weights[: len(kept), :, :known] = old.weights[kept].reshape(len(kept), CONTESTANTS, known)
+        weights[:count, :, :known] = old.weights[kept].reshape(count, CONTESTANTS, known)
         by_class = np.zeros((3, CONTESTANTS, classes))
         by_class[:, :, :known] = old.by_class.reshape(3, CONTESTANTS, known)
         width = CONTESTANTS * classes

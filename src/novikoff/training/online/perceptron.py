@@ -66,8 +66,8 @@ class OnlinePerceptron(RiverClassifier):
     def __setstate__(self, memory: Memory) -> None:
         self.memory = memory.copy()
         self._lock = threading.Lock()
-        self._step_on_dict: Callable[..., int] = self._first_steps_on_dicts
-        self._classes = list(memory.classes)
+        self._classes: list[Any] = []
+        self._look_again()
         _ALL.add(self)
 
     def clone(self, new_params: dict[str, Any] | None = None, include_attributes: bool = False) -> Self:
@@ -118,7 +118,9 @@ class OnlinePerceptron(RiverClassifier):
         """The row's class, or None before anything has been learned."""
         self._lock.acquire()  # a `with` would take a tenth of the time
         try:
-            predicted = self._predict(x, NO_LABEL)
+            predicted = self._step_on_dict(self._state, x, self._numbers, self._kinds, NO_LABEL, 0.0)
+            if predicted is None or predicted < 0:
+                predicted = self._predict(x, NO_LABEL)
             return self._classes[predicted] if self._classes else None
         finally:
             self._lock.release()
@@ -126,23 +128,31 @@ class OnlinePerceptron(RiverClassifier):
     def predict_proba_one(self, x: Row) -> dict[Any, float]:
         """Each class's probability. That of `predict_one` is always the largest."""
         with self._lock:
-            self._predict(x, WITH_PROBABILITIES)
+            predicted = self._step_on_dict(self._state, x, self._numbers, self._kinds, WITH_PROBABILITIES, 0.0)
+            if predicted is None or predicted < 0:
+                self._predict(x, WITH_PROBABILITIES)
             return dict(zip(self._classes, self.memory.state.by_class[PROBABILITIES].tolist(), strict=False))
 
-    def _first_steps_on_dicts(self, *arguments: Any) -> int:
-        """Later steps call the machine code directly, once it has been loaded."""
-        result = _STEP_ON_DICT(_STEP_WORK, *arguments)
-        self._step_on_dict = _STEP_ON_DICT.only_machine_code or self._step_on_dict
-        return result
+    def _look_again(self) -> None:
+        """Keep at hand the parts of the memory that the quick way needs, which may have been replaced."""
+        memory = self.memory
+        self._state = memory.state
+        self._numbers = memory.columns.numbers
+        self._kinds = memory.columns.kinds
+        if len(memory.classes) != len(self._classes):
+            self._classes = list(memory.classes)
+        code = _STEP_ON_DICT.only_machine_code if self._classes else None
+        self._step_on_dict: Callable[..., int | None] = code or self._step_on_dict_without_code
+
+    def _step_on_dict_without_code(self, state: online.OnlineState, row: Any, *arguments: Any) -> int:
+        if type(row) is not dict or not self._classes:
+            return REFUSED
+        predicted = _STEP_ON_DICT(_STEP_WORK, state, row, *arguments)
+        self._look_again()  # its machine code may be there by now
+        return predicted
 
     def _predict(self, row: Row, request: int) -> int:
-        memory = self.memory
-        columns = memory.columns
-        if type(row) is dict and self._classes:
-            predicted = self._step_on_dict(memory.state, row, columns.numbers, columns.kinds, request, 0.0)
-            if predicted >= 0:
-                return predicted
-        features = features_in(row, columns)
+        features = features_in(row, self.memory.columns)
         return self._step(features, request, 0.0) if self._classes else NO_LABEL
 
     def learn_one(self, x: Row, y: Hashable, w: float = 1.0) -> None:
@@ -153,18 +163,16 @@ class OnlinePerceptron(RiverClassifier):
                 return
         self._lock.acquire()
         try:
-            memory = self.memory
-            columns = memory.columns
             try:
-                label = memory.classes.get(y)
+                label = self.memory.classes.get(y)
             except TypeError:
                 raise InputError(f"A label must be a single value, not a {type(y).__name__}.") from None
-            predicted = REFUSED
-            if type(x) is dict and label is not None:
-                predicted = self._step_on_dict(memory.state, x, columns.numbers, columns.kinds, label, w)
-                if predicted == NEW_KEYS and memory.take_in_numbers(x):
-                    predicted = self._step_on_dict(memory.state, x, columns.numbers, columns.kinds, label, w)
-            if predicted < 0:
+            predicted = None
+            if label is not None:
+                predicted = self._step_on_dict(self._state, x, self._numbers, self._kinds, label, w)
+                if predicted == NEW_KEYS and self.memory.take_in_numbers(x):
+                    predicted = self._step_on_dict(self._state, x, self._numbers, self._kinds, label, w)
+            if predicted is None or predicted < 0:
                 self._learn(x, y, w)
         finally:
             self._lock.release()
@@ -174,9 +182,8 @@ class OnlinePerceptron(RiverClassifier):
             raise InputError("The label is missing, so there is nothing to learn from this row.")
         memory = self.memory
         features = features_in(row, memory.columns)
+        self._numbers = {}  # until `_look_again`, as the places may not fit the old arrays
         memory.take_in(features, label)
-        if len(memory.classes) > len(self._classes):
-            self._classes = list(memory.classes)
         self._step(features, memory.classes[label], weight)
 
     def _step(self, features: RowFeatures, label: int, weight: float) -> int:
@@ -185,6 +192,7 @@ class OnlinePerceptron(RiverClassifier):
         numbers, terms = features[:2]
         size = len(numbers) + len(terms)
         memory.make_room_for_a_row(size)
+        self._look_again()
         known = memory.columns
         places = chain(map(known.numbers.get, numbers, _UNKNOWN), map(known.terms.get, terms, _UNKNOWN))
         struct.pack_into(f"{size}I", memory.state.columns.data, 0, *places)  # quicker than NumPy for a few values

@@ -7,10 +7,9 @@ from typing import Annotated, Any
 import numpy as np
 
 from novikoff.base.arrays import Floats, Labels, Records
-from novikoff.base.parts import Entry, Shape, entry_of, require, restored, restored_fields
+from novikoff.base.parts import ByFeature, Entry, Shape, entry_of, require, restored, restored_fields
 from novikoff.base.settings import Settings
 from novikoff.linear.labels import positive_among, vectors_for
-from novikoff.linear.scaling import ByFeature
 from novikoff.loops.state import COUNTERS, NO_PLANE, NO_WEIGHTS, PASS, TrainingState
 from novikoff.loops.weights import Plane
 from novikoff.model.columns.table import TableColumns

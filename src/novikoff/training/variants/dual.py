@@ -10,7 +10,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from novikoff.base.arrays import Floats, Integers, Matrix, dense, stack
+from novikoff.base.arrays import Floats, Integers, Labels, Matrix, dense, stack
 from novikoff.base.errors import InputError, Option
 from novikoff.base.options import KernelOptions
 from novikoff.base.settings import Settings
@@ -140,6 +140,13 @@ class Dual(Learner):
     def _trace_start(self) -> Floats:
         assert self.recorder is not None
         return super()._trace_start() if self.is_linear else self.recorder.start.bias[:, None]
+
+    def add_classes(self, classes: Labels) -> None:
+        """A long average would outweigh the new class for ever, so it starts again."""
+        if self.state.has_average and self.recorder is None:
+            self.state = self.state._replace(timed_changes=zero_plane(self.vectors, len(self.support.index)))
+            self.state.counters["visits"] = 0
+        super().add_classes(classes)
 
     def adapt(self, change: Change) -> None:
         super().adapt(change)

@@ -6,14 +6,22 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 import numpy as np
 
 from novikoff.base.arrays import Floats, Integers, Matrix
+from novikoff.base.parts import imported
 from novikoff.model.cells.batch import Batch, Texts
-from novikoff.model.cells.calendar import DateOrder
 from novikoff.model.cells.gaps import Cell
 from novikoff.model.columns.events import Events
 
 if TYPE_CHECKING:
+    from novikoff.model.cells.calendar import DateOrder
     from novikoff.survey.census import Tally
 
+KINDS = {  # each kind's name in a file, with its module and class. The first that claims a column gets it.
+    "date": "date.Date",
+    "number": "number.Number",
+    "number with gap codes": "gap_codes.NumberWithGapCodes",
+    "words": "words.Words",
+    "category": "category.Category",
+}
 FeatureValues = list[tuple[int, float]]  # of one cell: features that count from the column's first, ascending
 
 
@@ -30,7 +38,7 @@ class Evidence(NamedTuple):
     tally: "Tally"
     cells: Callable[[], Iterable[Texts]]  # reads the training rows again
     numbers: Callable[[], Iterable[Floats]]
-    date_order: DateOrder | None  # if the user has said it
+    date_order: "DateOrder | None"  # if the user has said it
 
 
 class Column:
@@ -38,15 +46,14 @@ class Column:
     note: ClassVar[str] = ""  # with places for the count and the names of such columns
     noun: ClassVar[str] = "column"
     reads_text: ClassVar[bool] = True  # or its cells are numbers
+    is_free_text: ClassVar[bool] = False
     category_features: ClassVar[Any] = 0  # how many of its first features stand for a category,
     word_features: ClassVar[Any] = 0  # or for a word or a pair of words
     name: str
 
     @staticmethod
     def of_kind(kind: str) -> type["Column"]:
-        from novikoff.model.columns.kinds import KINDS
-
-        return {column.kind: column for column in KINDS}[kind]
+        return imported("model.columns.kinds", KINDS[kind])
 
     @classmethod
     def claims(cls, tally: "Tally") -> bool:

@@ -30,7 +30,6 @@ from novikoff.model.columns.kinds.base import Column, Evidence, FeatureValues
 
 if TYPE_CHECKING:
     from novikoff.survey.census import Tally
-MOST_PASSES = 10  # by then nearly all rows are right, and more passes only fit the odd ones
 _WEIGH = Loop(weigh)
 _MOST_TERMS = 4 * MAX_TERMS  # that later batches may bring a column to
 _PIECE_WEIGHT = 0.5  # a word has several pieces, which say much the same
@@ -45,6 +44,7 @@ _REPEATS_IN_TITLES = 4  # of a word with a capital, on average; those of names a
 @dataclass(frozen=True, eq=False)
 class Words(Column):
     kind = "words"
+    is_free_text = True
     note = "Took {count} as free text: {names}."
     name: str
     words: Annotated[list[str], Shape("words")]
