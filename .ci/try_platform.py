@@ -60,7 +60,7 @@ def scores_by_model():
     for record, label in zip(records, y.tolist(), strict=False):
         answers.append(online.predict_one(record) or 0)
         online.learn_one(record, label)
-    yield "online", answers + [novikoff.explain(online, records[:9]).row(row).score for row in range(9)]
+    yield "online", answers + online.memory.state.weights.ravel().tolist()
     yield "online probabilities", [online.predict_proba_one(record)[1] for record in records[:200]]
 
     assert main(["tagger", str(ROOT / "examples" / "trips.conll"), "-o", "tagger.json", "--quiet"]) == 0

@@ -8,7 +8,7 @@ from sklearn import linear_model
 import novikoff
 from benchmarks import harness
 from benchmarks.harness import duration, race, ratio
-from novikoff.training.runs.screening import Screen
+from novikoff.runs.screening import Screen
 
 
 def compare(name, X, y, timed_passes):

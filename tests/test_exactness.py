@@ -9,7 +9,7 @@ from scipy import sparse
 from sklearn import linear_model
 
 from novikoff import AveragedPerceptron, DualPerceptron, Perceptron, PocketPerceptron, VotedPerceptron
-from novikoff.training.runs.screening import Screen
+from novikoff.runs.screening import Screen
 
 
 @pytest.mark.parametrize("decimals", [0, 1, None])

@@ -16,8 +16,8 @@ from novikoff.model.scorers.linear import Linear
 from novikoff.proofs import checks
 from novikoff.proofs.result import Separability
 from novikoff.proofs.solver import Budget
-from novikoff.training.runs.history import History
-from novikoff.training.runs.run import Run, pass_work, zero_counters, zero_plane
+from novikoff.runs.history import History
+from novikoff.runs.run import Run, pass_work, zero_counters, zero_plane
 
 _MOST_RULE_WORK = 10**9
 _MOST_RULE_PASSES = 10_000

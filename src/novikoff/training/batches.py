@@ -22,9 +22,9 @@ from novikoff.linear.narrowing import UsedColumns
 from novikoff.linear.samples import Samples, overflow, row_weights
 from novikoff.model.cells.batch import Batch
 from novikoff.model.columns.table import TableColumns
+from novikoff.runs.history import ENDLESS
 from novikoff.training.learner import Learner, seed_of
 from novikoff.training.outcome import Ending, Outcome
-from novikoff.training.runs.history import ENDLESS
 from novikoff.training.sources import is_right_on
 from novikoff.training.sources.memory import InMemory
 from novikoff.training.starting import new_learner

@@ -23,11 +23,11 @@ from novikoff.loops.weights import Plane
 from novikoff.model.model import Averages
 from novikoff.model.scorers.base import Scorer
 from novikoff.model.scorers.linear import DecimalLinear, Linear
+from novikoff.runs.history import History
+from novikoff.runs.run import Observer, Passes, Run, pass_work, zero_counters, zero_plane
 from novikoff.training.changes import AllColumns, Change, NewClasses, NewScaling
 from novikoff.training.decimals import grid_for
 from novikoff.training.fitted import FittedSettings
-from novikoff.training.runs.history import History
-from novikoff.training.runs.run import Observer, Passes, Run, pass_work, zero_counters, zero_plane
 from novikoff.training.trace import Trace
 from novikoff.training.trace.recorder import Recorder, Recording
 

@@ -25,7 +25,7 @@ from novikoff.model.decision import Decision
 from novikoff.model.scorers.chain import Chain, rounded
 from novikoff.model.segmenter import Segmenter
 from novikoff.model.tagger import Tagger
-from novikoff.training.runs.orders import shuffled
+from novikoff.runs.orders import shuffled
 
 _PASSES = 10  # twice as many add about a tenth of a point
 _TOKENS_AT_A_TIME = 20_000  # between two looks at the progress bar

@@ -16,11 +16,11 @@ from novikoff.linear.samples import Samples
 from novikoff.loops.rule import is_mistake
 from novikoff.model.scorers.base import leads_of
 from novikoff.proofs import Separability
+from novikoff.runs.history import ENDLESS, settled
+from novikoff.runs.run import SIDE_WORK, TEXTBOOK_WORK
 from novikoff.training import verdict
 from novikoff.training.learner import Learner
 from novikoff.training.outcome import COUNTLESS, Ending, Outcome
-from novikoff.training.runs.history import ENDLESS, settled
-from novikoff.training.runs.run import SIDE_WORK, TEXTBOOK_WORK
 from novikoff.training.sources import RowSource
 
 _PROBE_WORK = 2 * 10**6

@@ -10,6 +10,7 @@ import numpy as np
 from novikoff.base import text
 from novikoff.base.arrays import FewRows, Flags, Floats, Integers, Matrix, side_by_side, sparse_rows
 from novikoff.base.errors import InputError
+from novikoff.base.parts import imported
 from novikoff.linear.groups import Group, Groups
 from novikoff.model.cells import matching, records
 from novikoff.model.cells.batch import Batch
@@ -39,9 +40,7 @@ class Encoding:
 
     @staticmethod
     def of_kind(kind: str) -> type["Encoding"]:
-        from novikoff.model.columns.indices import ByIndex
-
-        return {each.kind: each for each in (Encoding, ByIndex)}[kind]
+        return imported("model.columns", {"columns": "encoding.Encoding", "indices": "indices.ByIndex"}[kind])
 
     def is_valid(self) -> object:
         names = [column.name for column in self.columns]

@@ -15,10 +15,10 @@ from novikoff.loops.weights import Plane
 from novikoff.model.columns.table import TableColumns
 from novikoff.model.decision import Decision
 from novikoff.model.model import Model
+from novikoff.runs.history import ENDLESS, MOST_RECORDS, History
 from novikoff.training.fitted import FittedSettings
 from novikoff.training.held_out import HeldOut
 from novikoff.training.outcome import Outcome
-from novikoff.training.runs.history import ENDLESS, MOST_RECORDS, History
 from novikoff.training.trained import Trained
 from novikoff.training.variants import VARIANTS
 

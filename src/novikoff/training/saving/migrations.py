@@ -13,8 +13,8 @@ from novikoff.linear.scaling import Scaling
 from novikoff.loops.online import CONTESTANT, CONTESTANTS, HALF_LIVES
 from novikoff.model.files import content_of
 from novikoff.model.model import Model
+from novikoff.runs.history import ENDLESS
 from novikoff.training.outcome import Ending, Outcome
-from novikoff.training.runs.history import ENDLESS
 from novikoff.training.saving.checkpoints import SAMPLE_DIGEST
 from novikoff.training.saving.format_4 import FROM_FORMAT_4
 

@@ -15,9 +15,9 @@ from novikoff.linear.moments import Moments
 from novikoff.linear.samples import Samples
 from novikoff.model.model import Model
 from novikoff.model.scorers.base import Scorer
+from novikoff.runs.history import ENDLESS
+from novikoff.runs.run import Passes, Tick
 from novikoff.training.learner import Learner
-from novikoff.training.runs.history import ENDLESS
-from novikoff.training.runs.run import Passes, Tick
 from novikoff.training.variants import VARIANTS
 
 Answer = TypeVar("Answer")

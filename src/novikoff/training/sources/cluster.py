@@ -25,9 +25,9 @@ from novikoff.linear.moments import Moments
 from novikoff.linear.samples import SAMPLE_CELLS, Samples, as_matrix, check_finite
 from novikoff.loops.weights import Plane
 from novikoff.model.scorers.base import Scorer
+from novikoff.runs.history import History
 from novikoff.training import sources
 from novikoff.training.learner import Learner
-from novikoff.training.runs.history import History
 from novikoff.training.sources import Answer, RowSource, is_lopsided, is_right_on, weighted
 from novikoff.training.variants import VARIANTS
 

@@ -13,8 +13,8 @@ from novikoff.linear.labels import deal_by_class
 from novikoff.linear.moments import Moments
 from novikoff.linear.samples import Samples, weighted_samples
 from novikoff.model.scorers.base import Scorer
+from novikoff.runs.run import Passes
 from novikoff.training.learner import Learner
-from novikoff.training.runs.run import Passes
 from novikoff.training.sources import Answer, RowSource, is_right_on
 from novikoff.training.variants import VARIANTS
 

@@ -10,8 +10,8 @@ from novikoff.base.settings import Settings
 from novikoff.linear.moments import Moments
 from novikoff.linear.samples import Samples
 from novikoff.model.scorers.base import Scorer
+from novikoff.runs.history import History
 from novikoff.training.learner import Learner
-from novikoff.training.runs.history import History
 from novikoff.training.sources import (
     Answer,
     RowSource,

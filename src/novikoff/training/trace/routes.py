@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from novikoff.base.arrays import Integers
 from novikoff.loops.state import Shuffle
-from novikoff.training.runs.orders import shuffled
+from novikoff.runs.orders import shuffled
 
 
 class Route(NamedTuple):

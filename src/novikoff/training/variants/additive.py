@@ -20,11 +20,11 @@ from novikoff.loops.state import Rule
 from novikoff.model.model import Averages
 from novikoff.model.scorers.curves import Curves
 from novikoff.model.scorers.linear import Linear
+from novikoff.runs.history import History
+from novikoff.runs.run import Passes, Run
 from novikoff.training.changes import Change
 from novikoff.training.knots import KnotSurvey, curved_rows
 from novikoff.training.learner import Plan
-from novikoff.training.runs.history import History
-from novikoff.training.runs.run import Passes, Run
 from novikoff.training.variants.averaged import Averaged
 
 _VISITS = 200_000  # after which the curves hardly change

@@ -8,8 +8,8 @@ from novikoff.base.options import PenaltyOptions
 from novikoff.loops.state import TrainingState, weights_at
 from novikoff.loops.weights import Plane, average_of
 from novikoff.model.scorers.linear import Linear
+from novikoff.runs.run import zero_counters, zero_plane
 from novikoff.training.learner import Kept, Learner, Plan
-from novikoff.training.runs.run import zero_counters, zero_plane
 from novikoff.training.trace import Trace
 
 _MOST_PASSES = 20

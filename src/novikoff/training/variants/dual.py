@@ -21,11 +21,11 @@ from novikoff.loops.weights import Plane
 from novikoff.model.scorers.base import Scorer
 from novikoff.model.scorers.kernel import KernelSum
 from novikoff.model.scorers.linear import Linear
+from novikoff.runs import gram
+from novikoff.runs.history import ENDLESS, History
+from novikoff.runs.run import SIDE_WORK, Observer, Passes, Tick, zero_counters, zero_plane
 from novikoff.training.changes import Change, NewClasses
 from novikoff.training.learner import Kept, Learner, Plan, Support
-from novikoff.training.runs import gram
-from novikoff.training.runs.history import ENDLESS, History
-from novikoff.training.runs.run import SIDE_WORK, Observer, Passes, Tick, zero_counters, zero_plane
 from novikoff.training.trace import Trace
 from novikoff.training.variants.averaged import mean_plane, passes_to_combine, replay_average
 

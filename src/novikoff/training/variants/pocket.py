@@ -13,9 +13,9 @@ from novikoff.base.arrays import Floats, Integers, Matrix, Records, blocks, cell
 from novikoff.base.threads import own_limited_to
 from novikoff.linear.samples import Samples, squared_norms
 from novikoff.model.scorers.linear import Linear
+from novikoff.runs.run import Observer
 from novikoff.training.keeping import Judge, Keeper
 from novikoff.training.learner import Plan
-from novikoff.training.runs.run import Observer
 
 _TIE = 1e-12  # weighted counts that differ only by rounding are a tie
 

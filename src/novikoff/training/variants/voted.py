@@ -16,9 +16,9 @@ from novikoff.loops.weights import Plane
 from novikoff.model.scorers.base import Scorer
 from novikoff.model.scorers.linear import Linear
 from novikoff.model.scorers.votes import Votes, is_a_log_of
+from novikoff.runs.run import Observer, zero_plane
 from novikoff.training.changes import Change
 from novikoff.training.learner import Learner, Plan, copy_of
-from novikoff.training.runs.run import Observer, zero_plane
 from novikoff.training.variants.averaged import passes_to_combine
 
 

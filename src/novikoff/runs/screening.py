@@ -17,7 +17,7 @@ from novikoff.compiler.running import Loop
 from novikoff.loops.cone import doubtful_rows
 from novikoff.loops.rows import Dense, Rows, rows_of
 from novikoff.loops.state import Halt, Rule, Task, TrainingState, Walk
-from novikoff.training.runs.history import History
+from novikoff.runs.history import History
 
 _DOUBTFUL_ROWS = Loop(doubtful_rows)
 LEAST_ROWS = 2000

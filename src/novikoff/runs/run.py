@@ -26,9 +26,9 @@ from novikoff.loops.state import (
     Walk,
 )
 from novikoff.loops.weights import NOTHING, Plane
-from novikoff.training.runs.history import ENDLESS, History
-from novikoff.training.runs.orders import room_for_order
-from novikoff.training.runs.screening import LEAST_ROWS, Screen
+from novikoff.runs.history import ENDLESS, History
+from novikoff.runs.orders import room_for_order
+from novikoff.runs.screening import LEAST_ROWS, Screen
 
 Tick = Callable[[], None]
 

@@ -15,9 +15,9 @@ from novikoff.linear.kernels import Kernel
 from novikoff.linear.samples import Samples
 from novikoff.loops.state import Rule, Shuffle, TrainingState
 from novikoff.model.scorers.linear import Linear
-from novikoff.training.runs.history import ENDLESS, History
-from novikoff.training.runs.orders import shuffled
-from novikoff.training.runs.run import Observer, Run, Tick
+from novikoff.runs.history import ENDLESS, History
+from novikoff.runs.orders import shuffled
+from novikoff.runs.run import Observer, Run, Tick
 
 _ONE_MATRIX_ROWS = 2048
 _BLOCK_ROWS = 256
