@@ -21,7 +21,7 @@ _MOST_DRAWS = 1000
 
 @dataclass(frozen=True)
 class Points:
-    """Unpacks as `X, y`. `w` and `b` are the plane that made the labels, if one did."""
+    """A data set that unpacks as `X, y`. `w` and `b` are the plane that made the labels, if one did."""
 
     X: np.ndarray
     y: np.ndarray
@@ -30,7 +30,7 @@ class Points:
 
     @property
     def plane(self) -> tuple[Any, Any]:
-        """The pair that `plot.boundary` takes."""
+        """The pair (w, b), which `plot.boundary` takes."""
         return self.w, self.b
 
     def __iter__(self) -> Iterator[np.ndarray]:

@@ -63,7 +63,10 @@ def _partitions(X: Any, y: Any) -> list[Any]:
 
 
 def _may_be_shuffled_apart(X: Any, y: Any) -> bool:
-    """Without a Client, Dask shuffles through the disk, and gives the rows in another order each time."""
+    """Whether X and y may have their rows in different orders.
+
+    Without a Client, Dask shuffles through the disk, and gives the rows in another order each time.
+    """
     import dask
 
     if dask.config.get("scheduler", None) == "dask.distributed":
@@ -80,7 +83,7 @@ def _stored_parts(frame: Any) -> set[str]:
 
 
 def _steps_after_a_shuffle(collection: Any) -> set[str]:
-    """The shuffles' own stores, or once they are gone, what was made from them."""
+    """The names of the graph's shuffle stores, or once those are gone, of the tasks made from them."""
     names = {str(key[0] if isinstance(key, tuple) else key) for key in collection.dask}
     stores = {name for name in names if name.startswith("zpartd")}
     stored = {name for name in names if _SHUFFLED.search(name)}

@@ -20,7 +20,10 @@ class Scored(NamedTuple):
 
 @dataclass(frozen=True)
 class Confusion:
-    """`counts` has true classes down and predicted ones across. Classes that the model does not know come last."""
+    """A confusion matrix.
+
+    `counts` has true classes down and predicted ones across. Classes that the model does not know come last.
+    """
 
     counts: Integers
     scored: tuple[Scored, ...] = ()  # all the rows, or none
@@ -58,14 +61,14 @@ class Confusion:
 
     @property
     def f1(self) -> float:
-        """Of the positive class. With more classes, the mean over those that are met or predicted."""
+        """The F1 score of the positive class. With more classes, the macro average over those met or predicted."""
         totals = self.class_sizes + self.counts.sum(axis=0)
         scores = 2 * self.counts.diagonal() / np.maximum(totals, 1)
         return float(scores[totals > 0].mean() if self.positive is None else scores[self.positive])
 
     @property
     def auc(self) -> float | None:
-        """With three or more classes, the mean of each against the rest, by its lead over the best other."""
+        """The area under the ROC curve. With more classes, the one-against-rest mean, ranking by each class's lead."""
         if not self.scored:
             return None
         labels = np.concatenate([part.labels for part in self.scored])
@@ -79,7 +82,7 @@ class Confusion:
         return float(np.mean(areas)) if areas else None
 
     def flagged(self, calibration: Calibration | None = None) -> PrecisionRecall | None:
-        """By the positive class's probability, or else by its score."""
+        """The precision-recall curve of the positive class, by its probability if calibrated, or else by its score."""
         if not self.scored or self.positive is None:
             return None
         labels = np.concatenate([part.labels for part in self.scored])
@@ -117,7 +120,7 @@ def mean_metrics(folds: list[Confusion]) -> dict[str, float | None]:
 
 
 def _area(scores: Floats, is_positive: Flags) -> float:
-    """The chance that a positive row outscores a negative one. A tie counts half."""
+    """The area under the ROC curve: the chance that a positive row outscores a negative one. A tie counts half."""
     negatives = np.sort(scores[~is_positive])
     positives = np.sort(scores[is_positive])
     below = negatives.searchsorted(positives, "left") + negatives.searchsorted(positives, "right")

@@ -45,7 +45,7 @@ class Suspects:
         return np.array(self.rows, dtype)
 
     def table(self, count: int = SHOWN, lines: Integers | None = None) -> tuple[list[str], list[Any]]:
-        """With `lines`, rows count from 1 and have their line in the file."""
+        """The header and body of a table of the top suspects. With `lines`, rows count from 1 and show their line."""
         rows = self.rows[:count]
         columns: dict[str, Any] = {"row": rows} if lines is None else {"row": rows + 1, "line": lines[rows]}
         scores = self.scores[:count]

@@ -21,7 +21,7 @@ _SHOWN = 12
 
 @dataclass(frozen=True, repr=False)
 class TokenParts:
-    """The `parts` add up to `margin`: how much better the tag scores than its `rival`, between the same neighbours."""
+    """Why a token got its tag. The `parts` add up to `margin`, its lead over `rival` between the same neighbours."""
 
     word: str
     tag: Any
@@ -74,7 +74,7 @@ class TaggerExplanation:
         return sorted(pairs, key=lambda pair: -pair["weight"])
 
     def token(self, sentence: int, position: int) -> TokenParts:
-        """Both count from 0."""
+        """Explain the tag of one token. `sentence` and `position` count from 0."""
         parts = self.sentence(sentence)
         if not 0 <= position < len(parts):
             raise InputError(f"There is no such token among the sentence's {len(parts):,}.")

@@ -14,7 +14,7 @@ from novikoff.model.tagger import Tagger
 
 @dataclass(repr=False)
 class TagMetrics:
-    """The counters go by each span's label, or by each tag if the tags mark no spans."""
+    """Token accuracy, and precision, recall and F1 for each span label, or for each tag if the tags mark no spans."""
 
     has_spans: bool
     sentences: int = 0

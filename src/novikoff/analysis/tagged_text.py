@@ -29,7 +29,7 @@ class Tagged:
     has_spans: bool
 
     def _stretches(self, sentence: int) -> Iterator[tuple[str, Any]]:
-        """Each with its label, or None."""
+        """The text of each span in the sentence with its label, and the text between spans with None."""
         words = self.words[sentence]
         tags = self.tags[sentence]
         done = 0

@@ -1,4 +1,4 @@
-"""What each threshold would give, when the rows from it on are called positive."""
+"""The precision and recall at each threshold, when the rows that reach it are called positive."""
 
 from typing import NamedTuple
 
@@ -10,7 +10,7 @@ USUAL = (0.01, 0.02, *(round(0.05 * step, 2) for step in range(1, 20)), 0.98, 0.
 
 
 class PrecisionRecall(NamedTuple):
-    """For each different value, from the highest down: the rows that reach it, and the positive ones among them."""
+    """A precision-recall curve. For each distinct value, descending: the rows that reach it, and the positive ones."""
 
     values: Floats
     rows: Floats
@@ -33,7 +33,7 @@ class PrecisionRecall(NamedTuple):
 
     @property
     def best_for_f1(self) -> float:
-        """Half way to the next value, so that no row lies on the threshold."""
+        """The threshold with the best F1. It is half way to the next value, so that no row lies on it."""
         best = int(np.argmax(self.positives / (self.rows + self.positives[-1])))
         below = self.values[best + 1] if best + 1 < len(self.values) else 0.0
         return float((self.values[best] + below) / 2)

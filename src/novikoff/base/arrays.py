@@ -50,7 +50,7 @@ def stack(parts: Sequence[Matrix]) -> Matrix:
 
 
 def sparse_rows(values: Floats, columns: Integers, starts: Integers, width: int) -> Matrix:
-    """From parts that are known to be sound. SciPy's own checks would take longer than scoring a row."""
+    """A CSR matrix from parts that are known to be sound. SciPy's own checks would take longer than scoring a row."""
     index_type = np.int32 if len(values) < 2**31 else np.int64
     empty = _empty_rows(len(starts) - 1, width)
     X = object.__new__(type(empty))

@@ -59,7 +59,10 @@ def _swapping(target: Path) -> Iterator[Path]:
 
 @contextmanager
 def _appending(target: Path | int, suffix: str) -> Iterator[Path]:
-    """Opening /dev/stdout by its name would erase the file behind it."""
+    """Give a draft file that is then copied to a stream.
+
+    Opening /dev/stdout by its name would erase the file behind it.
+    """
     with tempfile.TemporaryDirectory() as folder:
         draft = Path(folder, f".draft{suffix}")
         yield draft

@@ -35,7 +35,10 @@ Message = Sequence[str | Option]
 
 
 def worded(message: Message, spell: Callable[[Option], str] = str) -> str:
-    """A message that ends with an option gets no full stop, which could be taken for a part of it."""
+    """The text of a message, with each option written by `spell`.
+
+    A message that ends with an option gets no full stop, which could be taken for a part of it.
+    """
     return "".join(spell(part) if isinstance(part, Option) else part for part in message)
 
 

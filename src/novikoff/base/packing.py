@@ -36,7 +36,7 @@ def pack(array: Any) -> Packed:
 
 
 def _listed(array: np.ndarray) -> Any:
-    """An array as a flat list, or if it is long, as text. JSON has no NaN or infinity, so they are words."""
+    """An array as a flat list, or as base64 if it is long. JSON has no NaN or infinity, so they become strings."""
     values = np.ravel(array)
     if values.dtype.kind != "f":
         fits = len(values) > _LONG and values.min() >= 0 and values.max() < 2**32
@@ -49,13 +49,13 @@ def _listed(array: np.ndarray) -> Any:
 
 
 def _deflated(values: Integers) -> str:
-    """Whole numbers of 32 bits, as base64 of zlib. They go column by column, first bytes first, to pack tighter."""
+    """Integers of 32 bits as base64 of zlib. They go column by column, and byte-shuffled, to compress better."""
     planes = np.ascontiguousarray(values, "<u4").reshape(-1, 1).view(np.uint8).T
     return base64.b64encode(zlib.compress(planes.tobytes(), 4)).decode()
 
 
 def unlisted(listed: Any, dtype: DTypeLike, most: int = _MOST_VALUES) -> np.ndarray:
-    """The flat array that a list or a text of at most so many values stands for."""
+    """The flat array that a list or a base64 string of up to `most` values stands for."""
     if not isinstance(listed, str):
         return np.array(listed, dtype)
     content = base64.b64decode(listed)

@@ -123,7 +123,7 @@ def restored_fields(types: dict[str, Any], entry: Entry, sizes: Sizes) -> dict[s
 
 
 def _items(kind: Any, entries: Any, sizes: Sizes, name: str) -> Iterable[Any]:
-    """The items of a list. There may be a million plain ones, so those are checked all at once."""
+    """The items of a list, checked against their type. There may be a million, so plain ones are checked at once."""
     require(isinstance(entries, list), name)
     found = set(map(type, entries))
     if kind is float:

@@ -48,7 +48,7 @@ class Settings(KernelOptions, PenaltyOptions, CommonOptions):
 
     @property
     def has_auto_margin(self) -> bool:
-        """None means "auto", except for the plain rule: in order, on the columns as they are."""
+        """Whether the margin is automatic. None means "auto" if the rows are shuffled or standardised."""
         return self.margin == "auto" or (self.margin is None and (self.shuffle or self.standardize))
 
     @property

@@ -1,1 +1,1 @@
-"""Turning the loops into machine code, keeping that code, and running it. `running.Loop` is the way in."""
+"""Turning the loops into machine code, keeping that code, and running it. `running.Loop` is the entry point."""

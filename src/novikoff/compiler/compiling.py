@@ -66,7 +66,7 @@ def main() -> None:
 
 
 def by_numba_alone(function: Callable[..., Any], kind: Kind) -> MachineCode:
-    """Compile and load a loop in this process, for a system on which our own way fails. Nothing is kept."""
+    """Compile and load a loop in this process, for a system on which our own linking fails. Nothing is cached."""
     with global_compiler_lock:
         compiled = _compiled(function, kind)
         name = f"{ENTRY}_{os.urandom(8).hex()}"  # all of numba's code shares one set of names
@@ -84,7 +84,7 @@ def _compiled(function: Callable[..., Any], kind: Kind) -> Any:
 
 
 def _whole_module(function: Callable[..., Any], kind: Kind) -> Any:
-    """The loop, its helpers and its entry in LLVM's language, for any level of processor."""
+    """The loop, its helpers and its entry as one module of LLVM IR, for any level of processor."""
     compiled = _compiled(function, kind)
     module = binding.parse_assembly(compiled.library.get_llvm_str())
     module.link_in(binding.parse_assembly(str(EntryWriter(compiled, kind, ENTRY).module)))

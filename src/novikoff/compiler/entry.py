@@ -1,4 +1,4 @@
-"""The way into a compiled loop: a function that Python can call, written in LLVM's own language.
+"""The entry of a compiled loop: a wrapper that Python can call, written in LLVM IR.
 
 It checks each argument against its `Kind`, so no wrong array can reach the loop. It then frees the interpreter's
 lock, unless the loop reads a dict. Packing the same arguments in Python would take ten times as long as a one-row job.
@@ -95,7 +95,7 @@ class EntryWriter:
         return self._builder.load(self._builder.gep(self._builder.bitcast(first, _OBJECT.as_pointer()), [_WORD(place)]))
 
     def _take(self, kind: Kind, expected: Any, given: Any) -> Any:
-        """`expected` is the same kind as an object of the running program, and `given` is the argument."""
+        """Emit code that checks and unboxes the argument `given`. `expected` is `kind` as an object at run time."""
         builder = self._builder
         instance_of = self._item(expected, Kind._fields.index("instance_of"))
         own_type = type_of_object(builder, given)

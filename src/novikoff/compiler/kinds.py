@@ -25,7 +25,7 @@ class Kind(NamedTuple):
 
 
 def kind_of(value: Any, preferred: int = BY_ROW) -> Kind:
-    """A matrix of one row, one column or none is stored both by row and by column. It counts as `preferred`."""
+    """The kind of a value. A matrix that is both C- and Fortran-contiguous gets the `preferred` layout."""
     if isinstance(value, tuple):
         return Kind(type(value), tuple(kind_of(part, preferred) for part in value))
     if isinstance(value, np.ndarray):
@@ -43,7 +43,7 @@ def kind_of(value: Any, preferred: int = BY_ROW) -> Kind:
 
 
 def layouts_of(kind: Kind) -> str:
-    """A digit for how each matrix in it is stored."""
+    """A digit for the memory layout of each matrix in the kind."""
     if kind.ndim > 1:
         return str(kind.flags & (BY_ROW | BY_COLUMN))
     return "".join(map(layouts_of, kind.parts))

@@ -20,7 +20,7 @@ _TAKES_A_TUPLE = 1  # Python's METH_VARARGS
 
 
 def link(code: bytes, kind: Kind) -> MachineCode:
-    """Raises RuntimeError if the code cannot be linked, as when a symbol is missing."""
+    """Link object code and return its entry. Raises RuntimeError if that fails, as when a symbol is missing."""
     from llvmlite import binding
 
     builder = binding.JITLibraryBuilder().add_object_img(code).add_current_process().export_symbol(ENTRY)

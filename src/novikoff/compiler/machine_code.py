@@ -52,7 +52,7 @@ def make(function: Callable[..., Any], kind: Kind) -> MachineCode:
 
 
 def compile_all(requests: Sequence[Request], levels: Sequence[str]) -> dict[str, bytes]:
-    """Each file's content, by name. A process of its own compiles, so this one outlives any failure of numba."""
+    """Compile the loops, and give each file's content by name. A subprocess compiles, so numba cannot crash us."""
     import subprocess
 
     # The code is kept for later runs, so the user's settings for numba must not shape it.
@@ -81,7 +81,7 @@ def _cache() -> Path:
 
 
 def name_of(function: Callable[..., Any], kind: Kind, level: str) -> str:
-    """A file's name stands for all that its code depends on, so code with the right name is safe to run."""
+    """The name of a loop's file. It covers all that the code depends on, so code with the right name is safe to run."""
     return f"{_stem_of(function, kind, level)}-{layouts_of(kind)}.bin"
 
 

@@ -15,7 +15,7 @@ _MOST_COMPILERS = 2
 
 
 class _Compilation(threading.Thread):
-    """Python waits for this thread before it ends, so the job's next run finds the code in the cache."""
+    """A thread that compiles one loop. Python waits for it at exit, so the next run finds the code in the cache."""
 
     def __init__(self, function: Callable[..., Any], kind: Kind) -> None:
         super().__init__(daemon=False)

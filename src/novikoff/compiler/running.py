@@ -1,6 +1,6 @@
 """Running a loop: as machine code, or as plain Python while it has none and the call is too small to wait.
 
-Both ways run the same source and give the same bits, so the choice only ever changes the time.
+Both run the same source and give the same bits, so the choice only ever changes the time.
 """
 
 import math
@@ -36,14 +36,14 @@ class Loop:
     """A function of `loops` that takes arrays, numbers and named tuples, and returns a whole number or nothing."""
 
     def __init__(self, function: Callable[..., Any], starts_plain: bool = False) -> None:
-        """A loop that `starts_plain` serves a program's first rows as plain Python, as LLVM is slow to load."""
+        # A loop that `starts_plain` serves a program's first rows as plain Python, as LLVM is slow to load.
         self.function = function
         self._free_work = _WORTH_LOADING if starts_plain else 0
         self._entries: list[Callable[..., int | None]] = []
         self._plain_work: Counter[Kind] = Counter()
 
     def __call__(self, work: float, *arguments: Any) -> int:
-        """`work` is about how many cells the call will visit."""
+        """Run the loop on the arguments. `work` is about how many cells the call will visit."""
         for entry in self._entries:
             result = entry(*arguments)
             if result is not None:  # or the arguments are of another kind

@@ -1,4 +1,4 @@
-"""Operations that numba cannot spell, written as numba intrinsics. `rows` says in plain Python what they do."""
+"""Operations that numba cannot express, as intrinsics. `loops.rows` says in plain Python what they do."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -84,7 +84,7 @@ def prefetch(typing: Any, values: Any, position: Any) -> Any:
 
 @intrinsic
 def vector_dots(typing: Any, left: Any, i: Any, right: Any, others: Any, ahead: Any) -> Any:
-    """Sum eight products at a time, asking for the same stretch of the row ahead at each step."""
+    """Dot products, eight lanes at a time. Each step prefetches the same columns of the row `ahead`."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         width = builder.extract_value(context.make_array(left)(context, builder, arguments[0]).shape, 1)
@@ -123,7 +123,7 @@ def vector_dots(typing: Any, left: Any, i: Any, right: Any, others: Any, ahead: 
 def add_mixture(
     typing: Any, weights: Any, c: Any, first: Any, table: Any, row: Any, share: Any, next_share: Any
 ) -> Any:
-    """All of a curve's slots at once."""
+    """`loops.rows.add_mixture`, as one vector operation on all of a curve's slots."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         vector = ir.VectorType(_DOUBLE, SLOTS)
@@ -152,7 +152,7 @@ def add_mixture(
 
 
 def _over_stretches(combine: Callable[[Any, Any, Any, Any], Any]) -> Any:
-    """Up to SPARE places of `out` at a time stay in registers, while all the stretches go by."""
+    """An intrinsic that folds slices of a table into `out`, with up to SPARE values of `out` held in registers."""
 
     @intrinsic
     def over_stretches(typing: Any, out: Any, table: Any, starts: Any, numbers: Any, count: Any) -> Any:

@@ -21,7 +21,7 @@ _Graph = tuple[list[Any], dict[str, Any]]  # nodes and their constants
 
 
 def write_onnx(model: Model, path: str | PathLike[str], single: bool = False) -> None:
-    """Input `X`; outputs `label`, `scores` and any `probabilities`. The arithmetic is in double precision."""
+    """Write the model as ONNX in double precision, from input `X` to `label`, `scores` and any `probabilities`."""
     if not model.scorer.is_a_sum or model.columns.kind != "table":
         raise InputError(
             f"Only linear and additive models of a table become ONNX, and not this {model.algorithm} model."
@@ -97,7 +97,7 @@ def _decision(decision: Decision, class_at_zero: int, vectors: int) -> _Graph:
 
 
 def _products(model: Model) -> _Graph:
-    """A gap counts as it does in the library. Where that would refuse it, it counts as the training mean."""
+    """The graph of a linear model's X·w. A gap counts as in the library, or as the training mean if that refuses it."""
     from onnx.helper import make_node
 
     weights = model.scorer.weights
@@ -114,7 +114,7 @@ def _products(model: Model) -> _Graph:
 
 
 def _curves(model: Model) -> _Graph:
-    """A curve is its first value, plus each rise between two knots times a ramp from 0 to 1."""
+    """The graph of an additive model. A curve is its first value, plus each rise between knots × a ramp from 0 to 1."""
     from onnx import TensorProto
     from onnx.helper import make_node as node
 

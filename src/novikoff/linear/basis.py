@@ -20,7 +20,10 @@ CELL_WORK = 8  # finding a value among the knots costs as much as so many produc
 
 @dataclass(frozen=True, eq=False)
 class Basis:
-    """A feature with a curve has SLOTS weights, which are its values at the knots and at a gap. Any other has one."""
+    """A piecewise-linear basis for the features.
+
+    A feature with a curve has SLOTS weights, which are its values at the knots and at a gap. Any other has one.
+    """
 
     curved: Annotated[Integers, Shape("curves", below="features")]  # the features that have a curve, ascending
     places: Annotated[Floats, Shape("curves", SLOTS, finite=False)]  # of their knots; see `Knots`
@@ -73,7 +76,7 @@ def are_knots(curved: Integers, places: Floats) -> bool:
 
 
 def slots_and_shares(basis: Basis, features: Integers, values: Floats) -> tuple[Integers, Floats]:
-    """For each value, two slots and the share of each."""
+    """For each value, the two slots between which it is interpolated, and the share of each."""
     slots = np.empty(len(values), np.int64)
     shares = np.empty((len(values), 2))
     _FIND_SHARES(len(values), basis.knots, features.astype(np.int64), values.astype(np.float64), slots, shares)

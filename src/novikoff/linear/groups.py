@@ -36,7 +36,10 @@ def outside(groups: Groups, width: int) -> Flags:
 
 
 def groups_shown_by(X: Matrix) -> Groups:
-    """Rows that are mostly zeros and all of one length come from a vectoriser, which has chosen their scales."""
+    """One group of all the features if the rows look like vectorised text, and otherwise none.
+
+    Rows that are mostly zeros and all of one length come from a vectoriser, which has chosen their scales.
+    """
     sample = X[:: X.shape[0] // _ROWS_TO_LOOK_AT + 1]
     values = sample[sample != 0] if isinstance(sample, np.ndarray) else sample.data[sample.data != 0]
     lengths = squared_norms(sample)

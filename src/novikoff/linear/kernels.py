@@ -19,7 +19,7 @@ _EXACT_GRAM_CELLS = 10**8
 
 @dataclass(frozen=True)
 class Kernel:
-    """Its methods take rows that have been through `scaling.apply`."""
+    """A kernel function and its parameters. It works on rows that have been through `scaling.apply`."""
 
     function: Any = "linear"  # a KernelChoice
     scaling: Scaling = UNSCALED
@@ -74,7 +74,7 @@ class Kernel:
         return self.against(X, index)(X)
 
     def gram_of_users(self, X: Matrix) -> Floats:
-        """The same for rows as the user gave them."""
+        """The Gram matrix of rows that have not yet been through `scaling.apply`."""
         return self.gram(self.scaling.apply(X), np.arange(X.shape[0]))
 
     def weighted_sum(self, X: Matrix, others: Matrix, index: Integers, weights: Floats) -> Floats:

@@ -42,7 +42,7 @@ class Moments:
         return Moments(self.rows + len(active), self.origin, sums)
 
     def __add__(self, other: "Moments") -> "Moments":
-        """The two must share their origin."""
+        """The moments of both sets of rows, which must share their origin."""
         sums = self.sums + other.sums
         sums[3] = np.maximum(self.sums[3], other.sums[3])
         return Moments(self.rows + other.rows, self.origin, sums)
@@ -74,20 +74,23 @@ class Moments:
 
     @cached_property
     def squared_unit(self) -> Floats:
-        """The variance. A column that is mostly zero has little, and dividing by that would let it swamp the rest,
-        so its unit is at least the root mean square of its non-zeros."""
+        """The square of the scale by which standardising divides each column: as a rule, its variance.
+
+        A column that is mostly zero has little variance, and dividing by that would let it swamp the rest.
+        So its scale is at least the root mean square of its non-zeros.
+        """
         mean_square_of_non_zeros = (self.variance + self.mean**2) * (self.rows / np.maximum(self.sums[0], 1))
         is_mostly_zero = self.sums[0] < self._zeros
         return np.where(is_mostly_zero, np.maximum(self.variance, mean_square_of_non_zeros), self.variance)
 
     @property
     def standard_variance(self) -> Floats:
-        """Of each column once it is standardised: 1, or less if it is mostly zero."""
+        """The variance of each column once it is standardised: 1, or less if it is mostly zero."""
         return np.divide(self.variance, self.squared_unit, out=np.zeros(len(self.mean)), where=self.variance > 0)
 
 
 def mean_row(samples: Samples) -> Floats | None:
-    """Of an even sample, if the rows are many. None if they are very wide, as it is then next to zero."""
+    """The mean of an even sample of the rows, or None if they are so wide that it is next to zero."""
     X = samples.X
     if X.shape[1] > _WIDEST_MEAN:
         return None

@@ -49,7 +49,7 @@ class UsedColumns:
         return type(X)((X.data[: X.nnz][kept], places[kept], starts), shape=(X.shape[0], len(self.columns)))
 
     def widen(self, X: Matrix) -> Matrix:
-        """Rows or weights, with zeros in the other columns. Zeros that are never written take no memory."""
+        """Rows or weights at full width, with zeros in the unused columns. Zeros never written take no memory."""
         if not isinstance(X, np.ndarray):
             return type(X)((X.data, self.columns[X.indices].astype(X.indptr.dtype), X.indptr), (X.shape[0], self.width))
         wide: Floats = np.zeros((*X.shape[:-1], self.width))

@@ -29,7 +29,7 @@ def scores_of(X: Matrix, weights: Floats, bias: Floats) -> Floats:
 
 
 def scores_of_columns(columns: Sequence[np.ndarray], weights: Floats, bias: Floats) -> Floats:
-    """The same for a table that is given as its columns."""
+    """X·weightsᵀ + bias, for a table X that is given as its columns."""
     count = len(columns[0])
     vectors = len(bias)
     spare = -len(columns) % 4  # the loop takes four at a time, so the last is repeated with a weight of 0
@@ -63,7 +63,7 @@ def times_columns(X: Matrix, factors: Floats | None) -> Matrix:
 
 
 def row_keys(X: Matrix) -> Floats:
-    """A number for each row. Identical rows share theirs, whatever the storage, and others almost never do."""
+    """A hash of each row, by random projection. Identical rows share theirs in any storage; others almost never do."""
     weights = np.random.RandomState(0).uniform(1, 2, (1, X.shape[1]))
     keys = scores_of(X, weights, np.zeros(1))[:, 0].copy()
     with_gaps = np.flatnonzero(np.isnan(keys))

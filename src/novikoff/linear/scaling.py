@@ -87,7 +87,7 @@ class Scaling:
         return times_columns(X, self.stretch)
 
     def centring(self, X: Matrix) -> Centring | None:
-        """For rows that have been through `apply`."""
+        """The terms that centre these rows by algebra, or None. The rows have been through `apply`."""
         if self.mean is None:
             return None
         return Centring(scores_of(X, self._gained_mean[None], np.zeros(1))[:, 0], self.mean_dot_mean)
@@ -140,7 +140,7 @@ class Scaling:
 
 
 def _dots(weights: Floats, vector: Floats) -> Floats:
-    """Summed in one order for any layout, which a matrix product would not be."""
+    """weights·vector, summed in one order for any memory layout, which a matrix product would not be."""
     return np.multiply(weights, vector, order="C").sum(axis=1)
 
 

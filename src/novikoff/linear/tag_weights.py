@@ -20,7 +20,10 @@ _NO_TAGS = np.zeros(0, np.int16)
 
 
 class WeightList(NamedTuple):
-    """`transitions` and `values` have one or more layers, such as the live weights and their timed changes."""
+    """A tagger's weights in coordinate form.
+
+    `transitions` and `values` have one or more layers, such as the live weights and their timed changes.
+    """
 
     transitions: Floats  # layers × (tags + 1) × tags
     features: Integers  # ascending
@@ -56,7 +59,7 @@ class TagWeights:
         return len(self.slots.bans) - 1
 
     def listed(self, layers: Floats) -> WeightList:
-        """Of the weights that are not 0 in these layers."""
+        """The list of the weights that are not 0 in these layers."""
         firsts, sizes = self.slots.spans.astype(np.int64).T
         features = np.arange(len(sizes)).repeat(sizes)
         places = np.arange(len(features)) + (firsts - (sizes.cumsum() - sizes))[features]

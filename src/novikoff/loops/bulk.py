@@ -92,7 +92,7 @@ def add_moments(rows: Rows, active: Integers, origin: Floats, sums: Floats, star
 
 
 def add_tallies(values: Floats, tallies: Floats) -> None:
-    """Each column's count, sum, least and greatest, row after row. A gap is left out, and infinity only counted."""
+    """Accumulate each column's count, sum, minimum and maximum. A gap is left out, and infinity is not summed."""
     counts = tallies[0]
     sums = tallies[1]
     least = tallies[2]

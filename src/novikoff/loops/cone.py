@@ -1,4 +1,4 @@
-"""The loops behind screening, which `screening` explains.
+"""The loops behind screening, which `runs.screening` explains.
 
 A cone is one row: a unit axis (weights, then bias), then the cosine of the cone's half-angle.
 """

@@ -26,7 +26,7 @@ class LeastSquares(NamedTuple):
 
 
 def fit_target(rows: Floats, fit: LeastSquares, steps: int) -> int:
-    """Returns how many rows it has chosen, or OUT_OF_STEPS."""
+    """Solve by Lawson and Hanson's active-set method. Returns how many rows it has chosen, or OUT_OF_STEPS."""
     count = index(0)
     while count < min(len(fit.axes), len(rows)) and _choose_a_row(rows, fit, count):
         count += 1
@@ -44,7 +44,7 @@ def fit_target(rows: Floats, fit: LeastSquares, steps: int) -> int:
 
 
 def _choose_a_row(rows: Floats, fit: LeastSquares, count: int) -> bool:
-    """The one that points most nearly along the residual, unless the chosen rows span it already."""
+    """Choose the row that points most nearly along the residual and is outside the chosen rows' span, if any is."""
     size = len(fit.axes)
     residual = fit.room[0]
     residual[:] = 0.0
@@ -84,7 +84,7 @@ def _choose_a_row(rows: Floats, fit: LeastSquares, count: int) -> bool:
 
 
 def _move_weights(fit: LeastSquares, count: int) -> bool:
-    """Towards the best weights for the chosen rows, until one is 0. Says whether they got there."""
+    """Move towards the least-squares weights of the chosen rows until one is 0. Says whether they got there."""
     best = fit.room[0]
     for place in range(count):
         best[place] = fit.target[place]
@@ -122,7 +122,7 @@ def _drop_row(fit: LeastSquares, place: int, count: int) -> None:
 
 
 def _turn(fit: LeastSquares, axis: int, first: int, stop: int) -> None:
-    """Rotate this axis and the next, so that the chosen row `first` has nothing along the next (Givens)."""
+    """Apply a Givens rotation to this axis and the next, so that the chosen row `first` is 0 along the next."""
     length = np.sqrt(fit.triangle[first, axis] ** 2 + fit.triangle[first, axis + 1] ** 2)
     if length == 0:
         return

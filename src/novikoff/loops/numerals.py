@@ -16,7 +16,7 @@ _FARTHEST_POWER = 80
 
 
 def _power_of_ten(exponent: int) -> tuple[float, float]:
-    """The nearest floating-point number, and what it lacks."""
+    """The floating-point number nearest to 10^exponent, and its rounding error."""
     near = float(f"1e{exponent}")
     top, bottom = near.as_integer_ratio()
     above = 10 ** max(exponent, 0)
@@ -28,7 +28,7 @@ _POWERS = np.array([_power_of_ten(exponent) for exponent in range(-_FARTHEST_POW
 
 
 def digits_at(text: Integers, start: int, so_far: int) -> tuple[int, int, int]:
-    """The digits from `start` put behind `so_far`, how many of them found no room, and where they end."""
+    """Append the digits at `start` to `so_far`. Returns the number, how many digits did not fit, and where they end."""
     position = start
     dropped = index(0)
     while True:
@@ -85,7 +85,7 @@ def scaled(digits: int, exponent: int) -> float:
 
 
 def _rounding_of_product(a: float, b: float) -> float:
-    """What a × b loses, from the products of their halves, which lose nothing (Dekker, 1971)."""
+    """The rounding error of a × b, by Dekker's (1971) exact product."""
     a_high = a * (2**27 + 1) - (a * (2**27 + 1) - a)
     b_high = b * (2**27 + 1) - (b * (2**27 + 1) - b)
     a_low = a - a_high

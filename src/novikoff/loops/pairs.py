@@ -25,7 +25,7 @@ class Pairs(NamedTuple):
 
 
 def read_pairs(text: Integers, out: Pairs) -> int:
-    """Returns the number of rows. A row's first word is its label, unless that holds a colon."""
+    """Parse the lines into `out`, and count the rows. A row's first word is its label, unless that holds a colon."""
     row = index(0)
     pair = index(0)
     odd = index(0)

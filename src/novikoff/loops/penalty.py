@@ -37,7 +37,7 @@ def shrink(rows: Rows, i: int, rule: Rule, state: TrainingState) -> None:
 
 
 def _shrunk(weight: float, taken: float, owed: float, scale: float) -> float:
-    """It has no branch, so that it runs on vector instructions."""
+    """A weight after the L1 penalty, clipped at 0. With no branch, this runs on vector instructions."""
     sign = 1.0 * (weight > 0) - 1.0 * (weight < 0)
     size = sign * weight - (owed + sign * taken) / scale
     return sign * size * (size > 0) + 0.0

@@ -8,7 +8,7 @@ from novikoff.base.arrays import Floats, Integers, Matrix, read_only
 
 EPSILON = 2.0**-52
 SLOTS = 16  # a curve's weights: its value at each knot, and last that of a gap
-SPARE = 24  # places past the end of a stretch that compiled code may read, or past that of `out` overwrite
+SPARE = 24  # places past the end of a slice that compiled code may read, or past that of `out` overwrite
 STEPS = 4096  # from one knot to the next, as training tells them apart
 _NARROW = 8  # columns; with fewer, vector instructions only wait for the last update's stores
 index: Any = np.int64  # one type for all indices, so that each helper compiles once
@@ -27,13 +27,13 @@ def add_mixture(weights: Floats, c: int, first: int, table: Floats, row: int, sh
 
 
 def add_stretches(out: Floats, table: Floats, starts: Integers, factors: Floats, count: int) -> None:
-    """Add factors[k] × the stretch of the flat table from starts[k] to `out`, for the first `count` of them in turn."""
+    """Add factors[k] × the slice of the flat table at starts[k] to `out`, for each k below `count` in turn."""
     for k in range(count):
         out += factors[k] * table.reshape(-1)[starts[k] : starts[k] + len(out)]
 
 
 def raise_to_stretches(out: Floats, table: Floats, starts: Integers, terms: Floats, count: int) -> None:
-    """The same, but keep the larger of `out` and terms[k] + the stretch."""
+    """Set `out` to the maximum of itself and terms[k] + the flat table's slice at starts[k], for k below `count`."""
     for k in range(count):
         np.maximum(out, terms[k] + table.reshape(-1)[starts[k] : starts[k] + len(out)], out=out)
 
@@ -74,7 +74,7 @@ class Dense(NamedTuple):
         return vector_dots(self.values, i, weights, (0,), ahead)[0]
 
     def quick_dots(self, i: int, weights: Floats, ahead: int, out: Floats) -> None:
-        """The same with every weight vector, five at a time."""
+        """Fill `out` with row i · each weight vector, five at a time and summed in any order."""
         last = len(weights) - 1
         groups = last // 5 + 1
         for turn in range(groups):
@@ -106,7 +106,7 @@ class Dense(NamedTuple):
         return 1
 
     def announce(self, i: int) -> None:
-        """Fetch what it will take to find row i."""
+        """Prefetch the index entry that locates row i. Dense rows have none."""
 
 
 class Sparse(NamedTuple):
@@ -150,9 +150,9 @@ class Sparse(NamedTuple):
 
 
 class Curved(NamedTuple):
-    """Rows in which some columns have a curve, whose weights are its values at the knots. See `linear.curves`."""
+    """Rows in which some columns have a curve, whose weights are its values at the knots. See `linear.basis`."""
 
-    values: np.ndarray  # rows × curves: the knot below each value × STEPS, plus its way to the next knot
+    values: np.ndarray  # rows × curves: the knot below each value × STEPS, plus its steps towards the next
     first_slots: Integers  # of each curve's weights
     gram: Floats  # curves × SLOTS × SLOTS: what a step at one knot adds to each knot
     straight: Sparse  # the other columns
@@ -180,7 +180,7 @@ class Curved(NamedTuple):
             add_mixture(weights, c, self.first_slots[curve], self.gram[curve], knot, step * (1 - way), step * way)
 
     def span(self, i: int) -> tuple[int, int]:
-        """For a penalty, a row uses all of each curve."""
+        """The positions of row i's entries. They cover every slot of each curve, so that a penalty reaches all."""
         start, stop = self.straight.span(i)
         return start, stop + unsigned(SLOTS * len(self.first_slots))
 
@@ -214,7 +214,7 @@ Rows = Dense | Sparse | Curved
 
 
 def _knot_and_way(place: Any) -> tuple[Any, float]:
-    """A gap lies all the way past the last knot."""
+    """The knot below a place, and the fraction of the interval to the next. A gap falls wholly on the last slot."""
     knot = min(index(place) // STEPS, SLOTS - 2)
     return unsigned(knot), (index(place) - knot * STEPS) / STEPS
 
@@ -227,7 +227,7 @@ def _fetch_curves(rows: Curved, i: int) -> None:
 
 
 def rows_of(X: Matrix) -> Dense | Sparse:
-    """Views that are read-only, so that writable and read-only input share one compiled loop."""
+    """The matrix as rows for the loops. The views are read-only, so that all input shares one compiled loop."""
     if isinstance(X, np.ndarray):
         return Dense(_fixed(X))
     index_type = f"u{X.indices.itemsize}"
@@ -235,12 +235,12 @@ def rows_of(X: Matrix) -> Dense | Sparse:
 
 
 def _fixed(array: np.ndarray) -> np.ndarray:
-    """An array that came over a network may lie at an odd address."""
+    """A read-only, aligned form of the array. One that came over a network may lie at an odd address."""
     return read_only(array if array.flags.aligned else array.copy())
 
 
 def laid_out_for(rows: Rows, weights: Floats) -> Floats:
-    """Sparse rows want the weights stored feature by feature, so that one cache line serves many classes."""
+    """The weights in C order for dense rows; otherwise in Fortran order, so that a cache line serves many classes."""
     if isinstance(rows, Dense):
         return np.ascontiguousarray(weights)
     return np.asfortranarray(weights)
@@ -265,7 +265,7 @@ def dot(rows: Dense | Sparse, i: int, weights: Floats) -> float:
 
 
 def dots(rows: Dense | Sparse, i: int, weights: Floats, out: Floats) -> None:
-    """The same with every weight vector."""
+    """Fill `out` with row i · each weight vector, summed left to right."""
     vectors = unsigned(len(out))
     for c in range(vectors):
         out[c] = 0.0

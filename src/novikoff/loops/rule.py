@@ -32,7 +32,7 @@ def sweep(rows: Rows, task: Task, rule: Rule, state: TrainingState, walk: Walk) 
 
 
 def is_mistake(lead: float, margin: float, wins_a_tie: bool) -> bool:
-    """The lead y(w·x + b) is ≤ 0, or ≤ the margin if there is one."""
+    """Whether the lead y(w·x + b) is ≤ 0, or ≤ the margin if there is one."""
     if lead == 0 and margin == 0:
         return not wins_a_tie
     return lead <= margin

@@ -57,7 +57,7 @@ def find(rows: Rows, task: Task, rule: Rule, plane: Plane, search: Search) -> Fo
 
 
 def _on_grid(rule: Rule, score: float) -> float:
-    """With decimal inputs, the score that a calculation by hand gives."""
+    """The score as a calculation by hand gives it, if the inputs are exact decimals."""
     if not rule.grid:
         return score
     return np.rint(score * rule.grid) / rule.grid
@@ -71,7 +71,7 @@ def _offset(task: Task, plane: Plane, c: int, i: int) -> float:
 
 
 def _rank(task: Task, rule: Rule, plane: Plane, scale: float, products: Floats, i: int, own: int) -> Ranking:
-    """A tie goes to the earlier class."""
+    """Find row i's best rival class, and the leads over it and the next. A tie goes to the earlier class."""
     rival = index(0)
     own_score = 0.0
     best = -np.inf
@@ -110,7 +110,7 @@ def _skip_among_two(rows: Rows, task: Task, rule: Rule, plane: Plane, search: Se
 
 
 def _skip_among_many(rows: Rows, task: Task, rule: Rule, plane: Plane, search: Search) -> Found:
-    """The same with three or more classes, where rounding can change the rival too."""
+    """The first row that may be a mistake among three or more classes, where rounding can change the rival too."""
     lookahead = rows.lookahead()
     for position in range(search.start, search.stop):
         i, ahead = _row_at(rows, task, search.order, position, lookahead)
@@ -142,5 +142,5 @@ def _is_too_long(rows: Rows, i: int, search: Search) -> bool:
 
 
 def _may_skip(rule: Rule, lead: float, safe_lead: float) -> bool:
-    """A penalty acts on every visit."""
+    # A penalty acts on every visit.
     return safe_lead < lead < np.inf and not rule.is_penalised

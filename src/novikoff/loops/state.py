@@ -28,7 +28,9 @@ class Rule(NamedTuple):
 
 
 class Centring(NamedTuple):
-    """Standardising never touches the rows. With z = (x - μ)/σ and gain = 1/σ², the score of z is
+    """The terms that centre the rows by algebra.
+
+    Standardising never touches the rows. With z = (x - μ)/σ and gain = 1/σ², the score of z is
 
         weights·x + bias - step_sum × (x·gain·μ)
 
@@ -53,7 +55,7 @@ class Task(NamedTuple):
 
 
 def margin_at(rule: Rule, clock: int) -> float:
-    """Under a margin that varies, the rows nearest the boundary update most often, which ranks rare classes better."""
+    """The margin at this visit. If it varies, rows near the boundary update most, which ranks rare classes better."""
     if not rule.margin_varies:
         return rule.margin
     return rule.margin * even_fraction(float(clock))
@@ -112,14 +114,14 @@ class Shuffle(NamedTuple):
 
 
 class Walk(NamedTuple):
-    """The way through the rows, and the records kept along it."""
+    """The order of the visits, the position in it, and the records of the run."""
 
     order: Integers  # the rows to visit in this pass
     cursor: Records  # one CURSOR
     history: Records  # a PASS for each pass
     seed: int  # of the row orders, or NO_SHUFFLE
     log: Records  # an UPDATE for each update
-    cone: Floats  # see `cone`
+    cone: Floats  # see `loops.cone`
     scores: Floats  # room for one row's scores
     steps_on_all: bool  # whether a pass is one step on all its mistakes
     judge: Plane  # the weights that find the mistakes: the live ones, or with `steps_on_all` those of the pass's start

@@ -34,7 +34,7 @@ class Tokens(NamedTuple):
 
 
 class Slots(NamedTuple):
-    """Where each weight is. The first (tags + 1) × tags are the transitions, with those from the start last."""
+    """Where each weight is stored. The first (tags + 1) × tags are the transitions, with those from the start last."""
 
     spans: Integers  # each feature's first slot and its count of slots. With one for every tag, they are in order.
     tags: Integers  # of each slot
@@ -42,7 +42,7 @@ class Slots(NamedTuple):
 
 
 class Room(NamedTuple):
-    """For one sentence."""
+    """Scratch arrays for decoding one sentence and learning from it."""
 
     best: Floats  # tokens × tags, and SPARE more: the score of the best path that ends there
     path: Integers
@@ -118,7 +118,7 @@ def feature_key(template: Any, a: Any, b: Any, c: Any) -> Any:
 
 
 def _fetch_ahead(tokens: Tokens, slots: Slots, token: int) -> None:
-    """Memory is the limit, so ask now for where the next token's weights lie."""
+    """Prefetch the spans that locate the next token's weights, as memory is the limit."""
     features = tokens.features
     spans = slots.spans
     stop = tokens.starts[min(token + 2, len(tokens.starts) - 1)]
@@ -172,7 +172,7 @@ def _look_at_transitions(slots: Slots, weights: Floats, room: Room, before: int)
 
 
 def _extend(room: Room, earlier: Floats, scores: Floats) -> None:
-    """The best way into each tag. A tag that is too far behind to lead anywhere is passed over."""
+    """Take one Viterbi step: the best score into each tag. An earlier tag too far behind to win is pruned."""
     highest = room.highest
     lowest = room.lowest
     places = room.update.columns
@@ -191,7 +191,7 @@ def _extend(room: Room, earlier: Floats, scores: Floats) -> None:
 
 
 def _best_before(scores: Floats, transitions: Floats, tag: int) -> int:
-    """A tie goes to the earlier tag."""
+    """The best tag to come before `tag`, for Viterbi's backtrace. A tie goes to the earlier tag."""
     best = index(0)
     highest = -np.inf
     for before in range(len(scores)):
@@ -238,12 +238,12 @@ def _slot_of(slots: Slots, feature: int, tag: int) -> int:
 
 
 def room_for(size: Any, tags: int) -> Any:
-    """A feature's room doubles as it fills, until a slot for every tag is hardly more."""
+    """The slots to reserve for `size` weights of a feature: that many, or one for every tag if that is hardly more."""
     return size + (tags - size) * (4 * size > tags)
 
 
 def _add_slot(slots: Slots, live: Floats, timed: Floats, counters: Integers, feature: int, tag: int) -> bool:
-    """False if there is no room."""
+    """Give the feature a slot for this tag. Returns False if there is no room."""
     tags = len(slots.bans) - 1
     first = index(slots.spans[feature, 0])
     size = index(slots.spans[feature, 1])

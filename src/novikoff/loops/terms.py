@@ -1,4 +1,4 @@
-"""Cutting text into words, and finding each word, pair of words and piece of a word in a table of terms.
+"""Cutting text into words, and finding each word, word bigram and character 4-gram (piece) in a hash table.
 
 A term is known by a key of 64 bits. A piece's key is its four letters, and the others' keys are hashes.
 """
@@ -76,7 +76,7 @@ def first_cell_of(cells: Integers, key: Any) -> Any:
 
 
 def cell_of(cells: Integers, key: Any) -> Any:
-    """The one that holds the key, or the free one where it would go."""
+    """The cell that holds the key, or the free one where it would go, found by linear probing."""
     last = unsigned(len(cells) - 1)
     cell = first_cell_of(cells, key)
     while cells[cell, 1] and cells[cell, 0] != key:
@@ -97,7 +97,7 @@ def look_up(keys: Integers, cells: Integers, numbers: Integers) -> None:
 
 
 def _letter_of(character: int, part: int) -> int:
-    """Of a Korean syllable, or 0 after its last."""
+    """Letter (jamo) number `part` of a Korean syllable, or 0 if it has no such letter."""
     syllable = character - _FIRST_SYLLABLE
     if part == 0:
         return _CONSONANTS + syllable // 588
@@ -123,7 +123,7 @@ def _add_pieces(keys: Integers, size: int, letters: Integers, start: int, stop: 
 
 
 def _list_keys(letters: Integers, spans: Integers, spells_out: bool, keys: Integers, ends: Integers) -> None:
-    """For each word: its own key, that of the pair which it ends, and those of its pieces."""
+    """List the keys of each word: its own, that of the pair which it ends, and those of its pieces."""
     size = index(0)
     text = index(0)
     before = unsigned(0)  # the last word's key
@@ -158,7 +158,7 @@ def _take_in(table: TermTable, cell: Any, key: Any, first: Any, second: Any) -> 
 def find_terms(
     letters: Integers, spans: Integers, spells_out: bool, keys: Integers, table: TermTable, found: FoundTerms
 ) -> int:
-    """Gives the count of the terms found, or FULL if a table that takes new ones needs more room.
+    """Look up each text's terms. Returns how many it found, or FULL if a table that takes new ones needs more room.
 
     The keys are listed first, so that each can be fetched from memory some time before it is looked up.
     """
@@ -197,7 +197,7 @@ def find_terms(
 
 
 def count_rows(found: FoundTerms, rows: Integers, last_text: Integers, rows_with: Integers) -> None:
-    """Add each text's rows to each different term in it."""
+    """Accumulate each term's document frequency in `rows_with`. A text counts once for each row that holds it."""
     start = index(0)
     for text in range(len(found.ends)):
         for position in range(start, found.ends[text]):
@@ -208,7 +208,7 @@ def count_rows(found: FoundTerms, rows: Integers, last_text: Integers, rows_with
 
 
 def weigh(found: FoundTerms, rarities: Floats, by_repeats: Floats, values: Floats) -> int:
-    """Turn sorted terms into rows of length 1, in place, with each term once. Gives the count of entries."""
+    """Turn sorted terms into TF-IDF rows of length 1, in place. Returns the count of entries."""
     size = index(0)
     position = index(0)
     for text in range(len(found.ends)):

@@ -1,4 +1,4 @@
-"""The rule's way through the rows: what it may skip, when it must stop, and the counts that it keeps."""
+"""Moving through the rows: what the rule may skip, when it must stop, and the counts that it keeps."""
 
 import numpy as np
 

@@ -23,7 +23,7 @@ class Span(NamedTuple):
 
 @lru_cache(4096)
 def parts_of(tag: Any) -> tuple[str, str] | None:
-    """Its role, which is one of BIOES, and its label. None if it marks no span."""
+    """A tag's role, which is a letter of BIOES, and its label; or None if the tag belongs to no span scheme."""
     found = _TAG.fullmatch(tag) if isinstance(tag, str) else None
     if found is None:
         return OUT if tag == "O" else None
@@ -31,7 +31,7 @@ def parts_of(tag: Any) -> tuple[str, str] | None:
 
 
 def mark_spans(tags: Sequence[Any]) -> bool:
-    """Single letters may be any tags at all, unless they are those of a known scheme."""
+    """Whether these tags mark spans. Single letters do so only if they are just those of a known scheme."""
     parts = [*map(parts_of, tags)]
     if not all(parts):
         return False
@@ -42,7 +42,7 @@ def mark_spans(tags: Sequence[Any]) -> bool:
 
 
 def starts_a_span(before: tuple[str, str], own: tuple[str, str]) -> bool:
-    """As conlleval decides it."""
+    """Whether a tag starts a span after the tag before it, as conlleval decides it."""
     return own != OUT and (own[0] in "BS" or before[0] in "ESO" or before[1] != own[1])
 
 
@@ -60,7 +60,7 @@ def spans_of(tags: Sequence[Any]) -> list[Span]:
 
 
 def scheme_of(tags: Sequence[Any], pairs: np.ndarray) -> str | None:
-    """`pairs` counts how often each tag followed each, with the start of a sentence last."""
+    """The scheme of these tags, if any. `pairs` counts each transition, with the start of a sentence last."""
     if not mark_spans(tags):
         return None
     parts = [parts_of(tag) or OUT for tag in tags]
@@ -93,7 +93,7 @@ def _may_follow(scheme: str | None, before: tuple[str, str], own: tuple[str, str
 
 
 def bans_of(scheme: str | None, tags: Sequence[Any]) -> Floats:
-    """See `loops.tagging.Slots`. The start and the end of a sentence count as O."""
+    """A matrix with -∞ for each transition that the scheme forbids. A sentence's start and end come last, as O."""
     if scheme in (None, LOOSE):
         return np.zeros((len(tags) + 1,) * 2)
     parts = [*(parts_of(tag) or OUT for tag in tags), OUT]
@@ -101,7 +101,7 @@ def bans_of(scheme: str | None, tags: Sequence[Any]) -> Floats:
 
 
 def tag_for(role: str, label: str, known: Sequence[str]) -> str:
-    """Spelled as the known tags are."""
+    """The tag with this role and label, spelled as the known tags are."""
     letters = {tag[0] for tag in known}
     letter = next((other for other, usual in _SYNONYMS.items() if usual == role and other in letters), role)
     letter = "U" if role == "S" and "L" in letters else letter
@@ -110,7 +110,7 @@ def tag_for(role: str, label: str, known: Sequence[str]) -> str:
 
 
 def well_formed(scheme: str, tags: list[str], known: Sequence[str]) -> list[str]:
-    """The same spans, with each slip in their tags mended."""
+    """Tags that mark the same spans as these, and are valid under the scheme."""
     mended = ["O"] * len(tags)
     last = Span(-1, -1, "")
     for span in spans_of(tags):

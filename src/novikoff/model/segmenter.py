@@ -12,13 +12,13 @@ from novikoff.base.errors import InputError
 from novikoff.model.cells.sentences import MAX_TOKENS, Sentences
 from novikoff.model.tagger import Tagger
 
-_CONTEXT = 50  # characters, on each side of a stretch of a very long text
+_CONTEXT = 50  # characters, on each side of a window on a very long text
 # A flag, or a character with those that change it or are joined to it.
 _EMOJI = re.compile("[\U0001f1e6-\U0001f1ff]{2}|.(?:[\ufe0f\U0001f3fb-\U0001f3ff]|\u200d.)+")
 
 
 class Segmenter(Tagger):
-    """X is a list of texts, and each answer is a list of words."""
+    """A word segmenter. X is a list of texts, and each answer is a list of words."""
 
     kind = "segmenter"
     cuts_text = True
@@ -44,7 +44,7 @@ def _tags_for_a_word(length: int) -> list[str]:
 
 
 def words_in(given: Iterable[Any]) -> list[list[str]]:
-    """A space always parts two words."""
+    """The given sentences as lists of words, checked, with any word that holds a space split there."""
     sentences = Sentences.of(given, "words")
     for place, word in enumerate(sentences.tokens):
         if not isinstance(word, str):
@@ -76,7 +76,7 @@ def _cut(tagger: Tagger, given: Iterable[str]) -> list[list[str]]:
 
 
 def _beginnings(tagger: Tagger, texts: list[str]) -> list[list[int]]:
-    """Where each text's words begin. A very long text is tagged in stretches that overlap."""
+    """Where each text's words begin. A very long text is tagged in overlapping windows."""
     size = MAX_TOKENS - 2 * _CONTEXT
     stretches = [(number, start) for number, text in enumerate(texts) for start in range(0, len(text), size)]
     characters = Sentences.of(

@@ -18,7 +18,7 @@ _TOKENS_TO_TAG = 250_000  # at a time, which bounds the memory
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Tagger(Model):
-    """X is a list of sentences, and each answer is a list with an item for each token."""
+    """A sequence tagger. X is a list of sentences, and each answer is a list with an item for each token."""
 
     kind = "tagger"
     unit = "sentences"
@@ -60,7 +60,7 @@ class Tagger(Model):
         return self.tags_of(Sentences.of(X))
 
     def decision_function(self, X: Any) -> Any:
-        """For each sentence, what each token's own features give each tag. Transitions are not in these scores."""
+        """Each sentence's emission scores: what each token's own features give each tag, without transitions."""
         sentences = self.features_of(X)
         scores = self.scorer.token_scores(self.columns.of(sentences, grows=False))
         return [scores[start:stop] for start, stop in pairwise(sentences.starts)]

@@ -16,7 +16,7 @@ TOLERANCE = 1e-12
 
 
 def quick_leads(X: Matrix, labels: Integers, weights: Floats, bias: Floats) -> tuple[Floats, Integers]:
-    """`leads_of` by matrix products, a block of rows at a time."""
+    """Each row's lead and best rival, as in `leads_of`, by matrix products on a block of rows at a time."""
     copied = 0 if isinstance(X, np.ndarray) and X.dtype == np.float64 else cells(X) / X.shape[0]
     leads = np.empty(len(labels))
     rivals = np.empty(len(labels), np.intp)
@@ -28,7 +28,7 @@ def quick_leads(X: Matrix, labels: Integers, weights: Floats, bias: Floats) -> t
 
 
 def sure_leads(X: Matrix, labels: Integers, weights: Floats, bias: Floats) -> tuple[Floats, Integers]:
-    """`leads_of`, with the least lead right in sign and to nine digits: exact fractions settle any doubt."""
+    """Each row's lead and best rival. Exact fractions make the least lead right in sign and to nine digits."""
     leads, rivals = quick_leads(X, labels, weights, bias)
     if not np.isfinite(leads).all():
         return np.full(len(leads), -np.inf), rivals

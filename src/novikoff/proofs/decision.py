@@ -26,7 +26,7 @@ _FIRST_PAIRS = 45
 
 
 def expected_work(rows: int, columns: int) -> float:
-    """About what a first round costs."""
+    """About how many operations the solver's first round takes."""
     width = columns + 1
     return 3.0 * min(rows, 3 * width) * width * min(rows, width)
 
@@ -49,7 +49,10 @@ def decide(samples: Samples, classes: Labels, fit_intercept: bool, budget: Budge
 
 
 def _shortcut(samples: Samples, classes: Labels, fit_intercept: bool, budget: Budget) -> Separability | None:
-    """The joint problem grows with the classes. A conflict between two is cheaper to find, and easier to read."""
+    """Try for a verdict on three or more classes without solving the joint problem.
+
+    The joint problem grows with the classes. A conflict between two is cheaper to find, and easier to read.
+    """
     pairs: Iterator[tuple[int, ...]] = combinations(np.unique(samples.labels[samples.active]).tolist(), 2)
     if len(classes) > MANY_CLASSES:
         check_finite(samples.X)
@@ -123,7 +126,7 @@ def _solve(samples: Samples, classes: Labels, fit_intercept: bool, budget: Budge
 
 
 def even_scaling(X: Matrix, centre: bool) -> Scaling:
-    """Medians and typical deviations of a sample, which outliers do not upset and which keep zeros zero."""
+    """Robust scaling by a sample's medians and typical deviations. It resists outliers and keeps zeros zero."""
     count, width = X.shape
     sample = X[:: max(1, count // _SAMPLE_ROWS)]
     filled = np.ones(width, bool)
@@ -145,7 +148,7 @@ def even_scaling(X: Matrix, centre: bool) -> Scaling:
 
 
 def _magnified(system: System, found: Round, warp: Floats | None) -> Floats:
-    """Stretch the directions in which the nearly conflicting rows hardly differ, to widen a thin gap."""
+    """A change of coordinates that widens a thin gap: it magnifies directions in which tight rows hardly differ."""
     warp = np.eye(system.size) if warp is None else warp
     tight = system.take(found.ids) @ warp
     _, sizes, directions = np.linalg.svd(tight / np.linalg.norm(tight, axis=1, keepdims=True).clip(1e-300))
@@ -175,7 +178,7 @@ def _checked_conflict(
 
 
 def find_twins(samples: Samples, classes: Labels, fit_intercept: bool) -> Separability | None:
-    """Two identical rows with different labels: a conflict under any kernel."""
+    """A conflict of two identical rows with different labels, which holds under any kernel, or None."""
     active = samples.only_active()
     X = UsedColumns.of(active.X).narrow(active.X)
     keys = row_keys(X)

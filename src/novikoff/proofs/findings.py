@@ -13,7 +13,7 @@ from novikoff.proofs.checks import quick_leads
 
 
 class Certainty(NamedTuple):
-    """The certain rows, and a plane that shows it."""
+    """The quasi-separated rows, and a plane that is strictly right on them and wrong on no row."""
 
     rows: Integers
     weights: Floats | None
@@ -32,7 +32,7 @@ class Certainty(NamedTuple):
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Removal:
-    """Without `rows` (from 0) the rest are separable, by the checked plane `coef` and `intercept`.
+    """Rows (from 0) whose removal leaves the rest separable, by the checked plane `coef` and `intercept`.
 
     No fewer than `lower_bound` rows will do.
     """
@@ -48,7 +48,7 @@ class Removal:
         return len(self.rows) == self.lower_bound
 
     def facts(self, first: int = 0, lines: Integers | None = None) -> list[list[str]]:
-        """Rows count from `first`."""
+        """The result as pairs of a heading and its text, with rows counted from `first`."""
         verdict = "no smaller number works" if self.proved else f"at least {self.lower_bound:,} must go"
         facts = [["to remove", f"{text.count(len(self.rows), 'row')}; {verdict}"]]
         if len(self.rows):

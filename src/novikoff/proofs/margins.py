@@ -1,6 +1,6 @@
 """For separable classes: the widest separator, and Novikoff's R, γ and mistake bound.
 
-Each figure is measured on a plane that has been checked, so it is true even where the solver falls short.
+Each quantity is measured on a plane that has been checked, so it is true even where the solver falls short.
 """
 
 from contextlib import suppress
@@ -70,7 +70,7 @@ def measure(proof: Separability, samples: Samples, budget: Budget) -> Separabili
 
 
 def _scaled_to_one(system: System, weights: Floats, bias: Floats) -> tuple[Floats, Floats]:
-    """So that the nearest rows score ±1, unless dividing would round a thin separator across a row."""
+    """The plane scaled so that the nearest rows score ±1, unless rounding would then move it across a row."""
     least = checks.sure_leads(system.X, system.labels, weights, bias)[0].min()
     if checks.sure_leads(system.X, system.labels, weights / least, bias / least)[0].min() > 0:
         return weights / least, bias / least

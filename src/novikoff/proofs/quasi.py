@@ -52,14 +52,14 @@ def certainty(samples: Samples, classes: int, fit_intercept: bool, budget: Budge
 
 
 def _copies_of(used: Integers, X: Floats, fit_intercept: bool) -> tuple[int, ...]:
-    """The columns that are one of those in other units."""
+    """The columns that are perfectly correlated with one of the `used` columns, and those themselves."""
     X = X - X.mean(axis=0) * fit_intercept
     X /= np.linalg.norm(X, axis=0).clip(1e-300)
     return tuple(np.flatnonzero((np.abs(X[:, used].T @ X) > 1 - 1e-12).any(axis=0)).tolist())
 
 
 def _strict_inequalities(A: Floats, budget: Budget) -> tuple[Integers, Floats]:
-    """Those that can hold strictly while the others hold as equations, and the directions that allow it."""
+    """The inequalities that can hold strictly while the others hold as equations, and the directions that allow it."""
     directions = np.eye(A.shape[1])
     free = np.flatnonzero(A.any(axis=1))
     B = A[free]
@@ -91,7 +91,7 @@ def _conflict_in(B: Floats, budget: Budget) -> Integers | None:
 
 
 def _sparse_direction(A: Floats, directions: Floats, vectors: int) -> Floats:
-    """Among the directions, the one with A·v ≥ 1 whose weights have the least sum of sizes."""
+    """The v in the span of the directions that has A·v ≥ 1 and the least L1 norm, by a linear program."""
     from scipy.optimize import linprog
 
     size, count = directions.shape
@@ -114,7 +114,7 @@ def _sparse_direction(A: Floats, directions: Floats, vectors: int) -> Floats:
 
 
 def _tidied(rows: Integers, weights: Floats, bias: Floats, peaks: Floats) -> Certainty:
-    """With a largest weight of 1, and without what only rounding put there."""
+    """The certain rows and their plane, scaled to a largest weight of 1 and cleared of rounding noise."""
     effects = np.abs(weights) * np.ravel(peaks)
     noise = 1e-11 * effects.max()
     unit = np.abs(weights[effects > noise]).max(initial=0) or 1.0

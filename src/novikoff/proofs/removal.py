@@ -54,7 +54,7 @@ class _Search:
         self._doubt: Floats = np.zeros(len(samples.labels))  # each row's lead under that plane
 
     def consider(self, plane: Linear) -> None:
-        """Keep it if it has the fewest errors so far, and is checked to be strictly right on the rest."""
+        """Keep the plane if it has the fewest errors so far, and is checked to be strictly right on the rest."""
         samples = self._samples
         leads, _ = checks.quick_leads(samples.X, samples.labels, plane.weights, plane.bias)
         is_right = leads[samples.active] > 0
@@ -95,7 +95,7 @@ class _Search:
         return found
 
     def _smallest_cover(self) -> Integers:
-        """The fewest rows that meet every known conflict."""
+        """A minimum hitting set of the known conflicts, by integer programming."""
         from scipy.optimize import LinearConstraint, milp
         from scipy.sparse import csr_array
 
@@ -116,7 +116,7 @@ class _Search:
 
 
 def _planes_with_few_errors(samples: Samples, classes: int, fit_intercept: bool) -> list[Linear]:
-    """Minimise the logistic loss, and then ever sharper S-curves, which come to count the errors."""
+    """Planes that minimise the logistic loss, and then ever sharper sigmoid losses, which approach the 0-1 loss."""
     from scipy.optimize import minimize
     from scipy.special import expit
 

@@ -79,7 +79,7 @@ class Separability:
 
     @cached_property
     def _certainty(self) -> Certainty | str:
-        """Or why it is not known."""
+        """The quasi-separated rows and their plane, or a sentence on why they are not known."""
         if self.separable is None or self.follow_up is None:
             return _NO_FOLLOW_UP if self.separable is not None else "The verdict is undecided."
         if self.separable:
@@ -107,7 +107,7 @@ class Separability:
 
     @property
     def certain_columns(self) -> list[Any] | None:
-        """Their names, or for an array their numbers from 0."""
+        """The columns that separate `certain_rows`: their names, or for an array their numbers from 0."""
         if self.certain_rows is None or self.follow_up is None:
             return None
         used = (
@@ -182,7 +182,7 @@ class Separability:
         return self.separable is True
 
     def report(self, lines: Integers | None = None) -> str:
-        """The facts and any conflict, with each row's line in its file if `lines` is given."""
+        """The verdict and any conflict as text, with each row's line in its file if `lines` is given."""
         return wording.report(self, lines)
 
     def __repr__(self) -> str:
@@ -204,7 +204,7 @@ class Conflict(NamedTuple):
 
 
 def _flat(values: Any) -> Any:
-    """Two classes have one weight vector, which is given as such."""
+    """The values without their first axis if there is just one weight vector, as with two classes."""
     return values[0] if values is not None and len(values) == 1 else values
 
 

@@ -24,7 +24,7 @@ _MOST_RULE_PASSES = 10_000
 
 
 def from_separator(linear: Linear, classes: Labels, fit_intercept: bool, samples: Samples) -> Separability | None:
-    """The proof, if these weights are strictly right on every row."""
+    """A proof of separability if these weights are strictly right on every row, and otherwise None."""
     samples = samples.only_active()
     if not checks.sure_leads(samples.X, samples.labels, linear.weights, linear.bias)[0].min() > 0:
         return None
@@ -38,7 +38,7 @@ def with_separator(proof: Separability, weights: Floats, bias: Floats) -> Separa
 
 
 def nearest_mean(samples: Samples, classes: int, fit_intercept: bool) -> Linear:
-    """Each of three or more classes scores a row by how near its own mean is."""
+    """The nearest-centroid classifier of three or more classes, as linear weights."""
     from scipy.sparse import csr_array
 
     samples = samples.only_active()
@@ -53,7 +53,7 @@ def nearest_mean(samples: Samples, classes: int, fit_intercept: bool) -> Linear:
 
 
 def by_the_rule(samples: Samples, classes: Labels, fit_intercept: bool, budget: Budget) -> Separability | None:
-    """The perceptron itself is quick where the gap is wide, however many classes or columns there are."""
+    """Seek a separator with the perceptron, which is quick if the gap is wide, however many classes or columns."""
     try:
         for linear in _converged_runs(samples, len(classes), fit_intercept, budget):
             if proof := from_separator(linear, classes, fit_intercept, samples):

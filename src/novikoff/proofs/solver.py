@@ -32,7 +32,7 @@ class OutOfBudget(Exception):
 
 @dataclass
 class Budget:
-    """Counted in arithmetic operations, never in seconds."""
+    """The work that a search may still do, counted in arithmetic operations and never in seconds."""
 
     left: float
 
@@ -127,7 +127,7 @@ def _solve_exactly(A: Floats, budget: Budget) -> tuple[Floats, Floats | None]:
 
 
 def _nearest_point(A: Floats, work: float) -> tuple[Floats, float]:
-    """Weights from 0 that bring the rows' sum nearest to 0 and their own sum nearest to 1, and how near that is."""
+    """Non-negative weights that bring the rows' sum nearest to 0 and their own sum to 1, and the residual's norm."""
     if not np.isfinite(A).all():
         raise ValueError("The inequalities overflow.")
     count, width = A.shape
@@ -146,7 +146,7 @@ def _nearest_point(A: Floats, work: float) -> tuple[Floats, float]:
 
 
 def _shortest_solution(tight: Floats) -> Floats:
-    """Of tight·v = 1. With the largest columns first, the factorisation keeps the digits of the small ones."""
+    """The minimum-norm v with tight·v = 1, by QR. Taking the largest columns first keeps the small ones' digits."""
     order = np.argsort(-np.abs(tight).max(axis=0), kind="stable")
     axes, triangle = np.linalg.qr(tight.T[order])
     solution = np.full(len(order), np.nan)
@@ -156,7 +156,7 @@ def _shortest_solution(tight: Floats) -> Floats:
 
 
 def _solve_by_descent(A: Matrix, budget: Budget) -> tuple[Floats, Floats | None]:
-    """The same least-squares problem through products with A alone, for wide data."""
+    """Solve the non-negative least squares by L-BFGS-B, which needs only products with A, for wide data."""
     from scipy.optimize import Bounds, minimize
 
     count = A.shape[0]
@@ -178,7 +178,7 @@ def _solve_by_descent(A: Matrix, budget: Budget) -> tuple[Floats, Floats | None]
 
 
 def vertex_conflict(system: System, found: Round, budget: Budget) -> Iterator[tuple[Integers, Floats]]:
-    """Descent only nears a conflict. A linear program on its heaviest rows lands on one, with few rows."""
+    """Candidate conflicts of few rows, by linear programs on the heaviest rows. Descent alone only nears a conflict."""
     from scipy import sparse
     from scipy.optimize import linprog
     from scipy.sparse.linalg import lsmr

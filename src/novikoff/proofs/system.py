@@ -16,7 +16,7 @@ _DENSE_SIZE = 1200  # the exact solver's cost is about the cube of this
 
 @dataclass
 class System:
-    """Inequality number  row × classes + rival  is that row's multiclass update, in scaled coordinates.
+    """The inequalities of some rows. Number  row × classes + rival  is that row's update, in scaled coordinates.
 
     Rows are (scaling.apply(x), constant); a constant of 0 leaves the intercept out.
     """
@@ -60,7 +60,7 @@ class System:
         return rows * self.classes + (self.labels[rows] + 1 + chosen % others) % self.classes
 
     def split(self, ids: Integers) -> tuple[Integers, Integers, Integers]:
-        """Rows, their classes and their rivals."""
+        """The row, its class and the rival class of each of these inequalities."""
         rows, rivals = np.divmod(ids, self.classes)
         return rows, self.labels[rows], rivals
 

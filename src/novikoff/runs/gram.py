@@ -34,7 +34,7 @@ class GramJob(NamedTuple):
 
 
 def with_weights(state: TrainingState, make: Callable[..., Floats], *others: TrainingState) -> TrainingState:
-    """The same biases and counters, with each plane's weights made from its own and those of the other states."""
+    """A state whose weights are `make` of its own and the other states' weights. Biases and counters are shared."""
     planes = {}
     for name in ("live", "timed_changes"):
         plane = getattr(state, name)
@@ -47,7 +47,10 @@ def with_weights(state: TrainingState, make: Callable[..., Floats], *others: Tra
 def open_run(
     job: GramJob, state: TrainingState, outside: Floats, observers: Sequence[Observer], counts_errors: bool | None
 ) -> "OneMatrix | InBlocks":
-    """The state has one weight for each row. `outside` holds what earlier batches add to the rows' scores."""
+    """Start a dual run: on one Gram matrix if that fits the cache, and otherwise in blocks.
+
+    The state has one weight for each row. `outside` holds what earlier batches add to the rows' scores.
+    """
     count = len(outside)
     if count <= _ONE_MATRIX_ROWS and 2 * 8 * count**2 <= job.kernel.cache_size * 2**20:
         return OneMatrix(job, np.arange(count), state, outside, observers, counts_errors)
@@ -192,4 +195,4 @@ class _Renumbered(NamedTuple):
         self.observer.see(log)
 
     def pause(self) -> None:
-        """The end of a block is not the end of the run."""
+        """Do nothing, as the end of a block is not the end of the run."""

@@ -33,7 +33,7 @@ class History:
         return min(number, MOST_RECORDS) - 1
 
     def of_pass(self, number: int) -> np.void:
-        """Passes count from 1."""
+        """The record of a pass, counted from 1."""
         return self.room[self._place(number)]
 
     @property
@@ -47,6 +47,6 @@ class History:
 
 
 def settled(loss: Floats) -> Floats:
-    """To ten digits. A loss adds up quick sums, whose last bits depend on the processor and the storage."""
+    """The loss rounded to ten digits. Its last bits come from quick sums, and depend on the processor and storage."""
     fraction, exponent = np.frexp(loss)
     return np.ldexp(np.round(fraction * 2.0**34), exponent - 34)

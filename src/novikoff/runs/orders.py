@@ -12,7 +12,7 @@ _DRAW_WORK = 10  # cells, for each row
 
 
 def room_for_order(active: Integers, shuffle: Shuffle) -> Integers:
-    """Random picks are followed by a shuffle of all the rows, which can prove the pass clean."""
+    """An empty array for a pass's order. Random picks need twice the room, for a shuffle that proves the pass clean."""
     return np.empty(len(active) * (2 if shuffle.picks_at_random else 1), np.int32)
 
 

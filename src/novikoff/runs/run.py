@@ -57,14 +57,14 @@ class Observer(Protocol):
     """Follows a run's updates."""
 
     def see(self, log: Records) -> None:
-        """The next updates, as `loops.state.UPDATE` records. The run may yet fail, so keep the model as it is."""
+        """Take the next `loops.state.UPDATE` records. The run may yet fail, so leave the model as it is."""
 
     def pause(self) -> None:
         """The run has stopped for now: bring the model up to date."""
 
 
 def pass_work(rows: int, cells_each: float, vectors: int) -> float:
-    """Work is counted in cells visited, never in seconds, so that no result depends on the machine."""
+    """The work of a pass, in cells visited and never in seconds, so that no result depends on the machine."""
     return rows * (cells_each + _ROW_COST) * vectors
 
 
@@ -82,7 +82,7 @@ def zero_counters() -> Records:
 
 
 class Run:
-    """The rows have been through `scaling.apply`. `order` scripts the visits, in place of the active rows.
+    """A run of the rule on rows that have been through `scaling.apply`. `order` may script its visits.
 
     It trains `self.state`, which is the given one unless the weights had to be laid out anew.
     """
@@ -101,7 +101,7 @@ class Run:
         steps_on_all: bool = False,
         curved: Curved | None = None,
     ) -> None:
-        """With `counts_errors=None`, they are counted for as long as that costs next to nothing.
+        """With `counts_errors=None`, training errors are counted for as long as that costs next to nothing.
 
         `curved` stands in for the samples' rows, and has been checked.
         """
@@ -215,7 +215,7 @@ class Run:
                 observer.see(log)
 
     def _call_loop(self, rows: Rows, task: Task, walk: Walk) -> Records:
-        """Returns the log of its updates, if one is kept."""
+        """Run the loop for one slice of visits. Returns the log of its updates, if one is kept."""
         cursor = self.cursor
         visits = min(self._slice_visits, int(_SLICE_WORK / self._row_work) + 1)
         if walk.steps_on_all and len(walk.log):  # one update may log every visit
@@ -237,7 +237,7 @@ class Run:
 
 
 def _own(array: np.ndarray) -> np.ndarray:
-    """A worker of a cluster may get it read-only, for which the loop would have to be compiled anew."""
+    """The array, or a copy if it is read-only or unaligned, as on a cluster. That spares compiling the loop anew."""
     return array if array.flags.behaved else array.copy()
 
 

@@ -34,7 +34,7 @@ class Cone(NamedTuple):
     rows: Integers  # those that may be mistakes within it
 
     def room_around(self, axis: Floats) -> float:
-        """The widest angle about another axis that stays inside."""
+        """The half-angle of the widest cone about another axis that lies inside this cone."""
         return self.angle - 2 * np.arcsin(np.linalg.norm(axis - self.axis) / 2)
 
 
@@ -99,7 +99,7 @@ class Screen:
         return log
 
     def _renew_cone(self) -> None:
-        """Balance the two costs: a cone should last for a few times the work of cutting it."""
+        """Cut a new cone if one is due, with an angle at which it should last a few times the work of cutting it."""
         lasted = self._visited / self._cut_cost
         halt = self._cursor["halt"]
         if halt == Halt.LEFT_CONE or (halt != Halt.CLEAN_PASS and lasted > 30):

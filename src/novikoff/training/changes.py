@@ -13,16 +13,16 @@ from novikoff.model.scorers.linear import Linear
 
 
 class Change:
-    """Each method gives a new thing, or the same one if the change does not touch it."""
+    """A change to a model. Each method gives its argument as changed, or as it is if the change does not touch it."""
 
     touches_rows_or_labels = True
 
     def by_vector(self, values: Floats) -> Floats:
-        """An array with one row for each weight vector."""
+        """Apply the change to an array with one row for each weight vector."""
         return values
 
     def rows(self, X: Matrix) -> Matrix:
-        """Rows of the user's, or anything else with one column for each feature."""
+        """Apply the change to the user's rows, or to anything else with one column for each feature."""
         return X
 
     def labels(self, numbers: Integers) -> Integers:
@@ -32,11 +32,11 @@ class Change:
         return self.rows(self.by_vector(weights))
 
     def plane(self, plane: Plane) -> Plane:
-        """Weights as the rule stores them."""
+        """Apply the change to weights as the rule stores them."""
         return Plane(self.weights(plane.weights), self.by_vector(plane.bias), self.by_vector(plane.step_sum))
 
     def linear(self, linear: Linear) -> Linear:
-        """Weights in the user's units."""
+        """Apply the change to weights in the user's units."""
         return Linear(self.weights(linear.weights), self.by_vector(linear.bias), linear.class_at_zero)
 
     def log(self, log: Records) -> Records:
@@ -44,7 +44,7 @@ class Change:
 
 
 class NewClasses(Change):
-    """Each starts with weights of zero."""
+    """The arrival of new classes, each of which starts with weights of zero."""
 
     def __init__(self, old: Labels, new: Labels) -> None:
         self._count = len(new)
@@ -81,7 +81,7 @@ class NewScaling(Change):
 
 @dataclass
 class AllColumns(Change):
-    """The columns that no row had used come back."""
+    """The return of the columns that no row had used."""
 
     used: UsedColumns
 

@@ -10,14 +10,16 @@ _WITHOUT_AN_ANSWER = (Ending.NOT_SEPARABLE, Ending.SLOW, Ending.UNDECIDED)
 
 
 def settings_of(settings: Settings, source: RowSource) -> Settings | None:
-    """None if the variant has no fallback, or the user has said when to stop."""
+    """The settings of the fallback run, or None if the variant has none or the user has said when to stop."""
     if settings.has_stopping_rule or source.order is not None or settings.average:
         return None
     return VARIANTS[settings.algorithm].fallback_settings(settings)
 
 
 def settings_from_the_start(settings: Settings, source: RowSource, groups: Groups) -> Settings | None:
-    """Many rare features nearly always separate the rows, and the first weights that do are poor ones.
+    """The fallback's settings if it should replace the textbook's run from the start, and otherwise None.
+
+    Many rare features nearly always separate the rows, and the first weights that do are poor ones.
 
     So the textbook's rule runs on them only if the user asks for its end. A limit only limits.
     """

@@ -19,7 +19,7 @@ _MOST_CANDIDATES = 256
 
 
 class Keeper(Learner):
-    """Its `observers` include a `Judge`."""
+    """A learner that predicts with the best weights that it has met. Its `observers` include a `Judge`."""
 
     kept_name = "best weights"
     saved = MappingProxyType({"best": Linear})
@@ -53,7 +53,7 @@ class Keeper(Learner):
 
 
 class Judge:
-    """Sees the weights after each update. They are tables with the bias last, of the columns that some row uses."""
+    """An observer that sees the weights after each update, as tables of the used columns with the bias last."""
 
     def __init__(self, learner: Keeper, samples: Samples) -> None:
         check_finite(samples.X)
@@ -69,16 +69,16 @@ class Judge:
         self.note(0, learner.best.table[:, self.columns], None)
 
     def judge(self, candidates: Floats, log: Records) -> None:
-        """A block of the run: candidates[k] came after the update log[k]. Call `keep` with any new best."""
+        """Judge a block of weights, where candidates[k] came after the update log[k]. Call `keep` with any new best."""
         raise NotImplementedError
 
     def keep(self, table: Floats, updates: int, errors: float | None = None) -> None:
-        """These weights came after so many of this run's updates."""
+        """Keep these weights as the best so far. They came after `updates` of this run's updates."""
         self._best = table.copy()
         self.note(updates, table, errors)
 
     def note(self, updates: int, table: Floats, errors: float | None) -> None:
-        """For the replay."""
+        """If the run is traced, add these weights to the list of past bests that `replay` reads."""
         if self.learner.settings.trace:
             self.learner.bests = [*self.learner.bests, (self._updates_before + updates, self._widened(table), errors)]
 

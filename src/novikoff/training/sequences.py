@@ -73,7 +73,7 @@ class SequenceLearner:
         return self.settings.max_iter or _PASSES
 
     def train(self, sentences: Sentences, tags: list[Any], passes: int, progress: OnSentences | None = None) -> None:
-        """Go on with these sentences. If they are refused, nothing has changed."""
+        """Train further on these sentences. If they are refused, nothing has changed."""
         if not tags:
             raise InputError("There are no tokens to learn from.")
         known, pairs, scheme, gold = _settle(self, sentences, tags)
@@ -87,7 +87,7 @@ class SequenceLearner:
         self._make_passes(tokens, gold, passes, progress)
 
     def _take_tags(self, tags: list[Any], scheme: str | None) -> None:
-        """A long average would outweigh a new tag for ever, so it then starts again from its own value."""
+        """Adopt these tags. A new one restarts the average from its own value, as a long average would outweigh it."""
         if tags == self.tags:
             if scheme != self.scheme:
                 self.weights.slots = self.weights.slots._replace(bans=schemes.bans_of(scheme, tags))
@@ -148,7 +148,7 @@ class SequenceLearner:
 
     @cached_property
     def model(self) -> Tagger:
-        """The model has just the features that have a weight."""
+        """The tagger of the averaged weights, with just the features that have a weight."""
         listed = self.weights.listed(rounded(self._mean_layer()))
         is_first = np.diff(listed.features, prepend=-1) > 0
         columns = self.features.only(listed.features[is_first])
@@ -206,7 +206,7 @@ def _settle(
 def _refuse_a_stray_tag(
     tagger: SequenceLearner, sentences: Sentences, known: list[Any], pairs: Integers, gold: Integers
 ) -> None:
-    """One tag that marks no span, such as a header's or a mistyped O, would turn all the spans off."""
+    """Refuse a rare tag that marks no span, such as a header or a mistyped O. It would turn all the spans off."""
     is_stray = np.array([schemes.parts_of(tag) is None for tag in known])
     others = [tag for tag in known if schemes.parts_of(tag)]
     is_rare = pairs[:, is_stray].sum() < _RARE * pairs.sum() and schemes.mark_spans(others)

@@ -43,7 +43,7 @@ class Watch(NamedTuple):
 
 class Stopping:
     def __init__(self, learner: Learner, source: RowSource, watch: Watch, is_resumed: bool = False) -> None:
-        """Limits count from now, or for a resumed run from its start."""
+        # Limits count from now, or for a resumed run from its start.
         self.proof: Separability | None = None  # if the run needed one
         self._learner = learner
         self._settings = learner.settings
@@ -150,7 +150,7 @@ class Stopping:
         return self._explained()
 
     def _within_budget(self) -> Outcome:
-        """The textbook's rule runs until it converges, cannot converge, or has had its budget."""
+        """Run the textbook's rule until it converges, cannot converge, or has had its budget."""
         if self._probe():
             return self._converged()
         if self._prove(max(SIDE_WORK, 10 * self._pass_work)).separable is False:
@@ -183,7 +183,7 @@ class Stopping:
         return self._passes_made > 0 and not self._learner.history.last["updates"]
 
     def _make_passes(self, passes: int) -> None:
-        """Up to this many in all; a clean pass or a checkpoint comes sooner."""
+        """Train until the run has made this many passes, or until a clean pass or a checkpoint."""
         learner = self._learner
         progress, checkpoint = self._watch
         stop_pass = min(self._first_pass + passes, ENDLESS)
@@ -205,7 +205,7 @@ class Stopping:
         return True
 
     def _advance_all(self, passes: int) -> bool:
-        """The same, but an average or a vote of the visits gets all its passes, and clean ones too."""
+        """Train as `_advance` does, but give an average or a vote all its passes, even the clean ones."""
         learner = self._learner
         if learner.combination and self._settings.is_penalised:  # they move the weights, so they must be made
             while self._passes_made < passes and not self._is_out_of_updates:
@@ -251,13 +251,13 @@ class Stopping:
         return bool(updates[len(updates) // 2 :].mean() < 0.75 * updates[: len(updates) // 2].mean())
 
     def _mistake_bound(self) -> float:
-        """Novikoff's, or 0 if there is none."""
+        """Novikoff's mistake bound, or 0 if there is none."""
         assert self.proof is not None
         self.proof = verdict.with_bound(self.proof, self._learner, self._source)
         return self.proof.mistake_bound or 0.0
 
     def _updates_dwindle(self) -> bool:
-        """Large data has few passes in its budget, so a run may go on while this holds."""
+        """Whether the last pass cut the updates by over a tenth. A run may go past its budget while this holds."""
         history = self._learner.history
         return bool(history.last["updates"] < 0.9 * history.of_pass(history.passes - 1)["updates"])
 
@@ -279,7 +279,7 @@ class Stopping:
     # The outcome.
 
     def _converged(self, max_iter: int | None = None) -> Outcome:
-        """Further passes would be clean. An average or a vote gets `max_iter` of them, or all that it needs."""
+        """The outcome after a clean pass. An average or a vote counts `max_iter` passes, or all that it needs."""
         learner = self._learner
         if not learner.combination or self._settings.is_penalised:
             return self._confirmed(max_iter)
@@ -304,7 +304,7 @@ class Stopping:
         learner.clean_visits = min(visits, max(_MOST_VISITS - visits_made, 0))
 
     def _confirmed(self, max_iter: int | None = None) -> Outcome:
-        """The rule has converged, but that is said only if it is true of the model that is returned."""
+        """The outcome once the rule has converged. It claims convergence only if the returned model has no error."""
         learner = self._learner
         if learner.predicts_as_it_trains or self._source.is_all_right(learner.scorer()):
             return self._outcome(Ending.CONVERGED)

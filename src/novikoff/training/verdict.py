@@ -31,7 +31,7 @@ def expected_work(learner: Learner, source: RowSource) -> float:
 
 
 def decide(learner: Learner, source: RowSource, work: float) -> Separability:
-    """A conflict in a sample is one in the whole; a separator of a sample proves nothing."""
+    """The verdict on the source's rows. A conflict in a sample holds for all; a sample's separator proves nothing."""
     proof = source.on_sample(partial(_decide_on, learner.settings, learner.classes, work))
     if source.sample_rows is None:
         return proof
@@ -53,7 +53,7 @@ def _decide_on(settings: Settings, classes: Labels, work: float, samples: Sample
 
 
 def proved_by(scorer: Scorer, learner: Learner, source: RowSource) -> Separability | None:
-    """A model with no error is a proof."""
+    """A proof of separability if the scorer gets every row right, and otherwise None."""
     if not source.is_all_right(scorer):
         return None
     if not isinstance(scorer, Linear):
@@ -70,7 +70,7 @@ def with_bound(proof: Separability, learner: Learner, source: RowSource) -> Sepa
 
 
 def outcome_of(proof: Separability, passes: int, updates: int) -> Outcome:
-    """Why a run has not converged."""
+    """The outcome of a run that has not converged, as the verdict explains it."""
     if proof.separable is None:
         return Outcome(Ending.UNDECIDED, passes, updates, reason=proof.reason)
     if proof.separable:

@@ -7,7 +7,7 @@ from novikoff.base.errors import InputError
 
 
 def name_key(name: str) -> str:
-    """Case and spacing do not tell names apart, nor does the # that may start a header."""
+    """A column's name as it is compared: without regard to case, spacing or a leading #."""
     return " ".join(name.casefold().removeprefix("#").split())
 
 
@@ -28,7 +28,7 @@ def by_name(
 
 
 def by_place(wanted: Sequence[str], layouts: Sequence[Sequence[str]], given: Sequence[str]) -> dict[str, str] | None:
-    """The same by the first of these layouts that has as many columns as the table."""
+    """Each wanted column's name in the table, by its position in the first layout of the table's width, or None."""
     for layout in layouts:
         if len(layout) == len(given):
             sources = dict(zip(layout, given, strict=True))

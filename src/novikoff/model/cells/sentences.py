@@ -60,7 +60,7 @@ def _listed(sentence: Any, number: int, what: str) -> list[Any]:
 
 
 def tags_for(sentences: Sentences, given: Iterable[Any]) -> list[Any]:
-    """One for each token."""
+    """The given tags, checked, in a flat list with one for each token."""
     tags = Sentences.of(given, "tags")
     if tags.size != sentences.size:
         raise InputError(

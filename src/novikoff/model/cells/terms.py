@@ -1,4 +1,4 @@
-"""The terms of free text: words, pairs of neighbouring words, and four-letter pieces of words."""
+"""The terms of free text: words, word bigrams (pairs), and character 4-grams within words (pieces)."""
 
 import re
 import unicodedata
@@ -61,7 +61,7 @@ def pieces_of_keys(keys: Integers) -> list[str]:
 
 
 def cells_for(keys: Integers, room: int) -> Integers:
-    """A table of these keys, which stays at most half full with so many."""
+    """An open-addressing hash table of these keys, which is at most half full with `room` keys."""
     cells = np.zeros((2 << (room - 1).bit_length(), 2), np.uint64)
     _FILL_TABLE(len(keys), np.ascontiguousarray(keys), cells)
     return cells
@@ -78,7 +78,7 @@ def blocks_of(texts: Sequence[str], most_texts: int) -> Iterator[slice]:
 
 
 def terms_in(cut: Cut, texts: int, rule: str, table: TermTable, stride: int) -> FoundTerms | None:
-    """None if the table needs more room."""
+    """The terms of the cut texts, looked up in the table, or None if the table needs more room."""
     if len(cut.letters) > MAX_CHARACTERS + _BLOCK_CHARACTERS:
         raise InputError(f"A text has more characters than the limit of {MAX_CHARACTERS:,}.")
     most = 3 * len(cut.letters) + 2 * len(cut.spans)
@@ -89,7 +89,7 @@ def terms_in(cut: Cut, texts: int, rule: str, table: TermTable, stride: int) -> 
 
 
 class TermCounter:
-    """Counts the rows that hold each term."""
+    """Counts each term's document frequency: the rows that hold it."""
 
     def __init__(self, rule: str) -> None:
         self._rule = rule
@@ -107,7 +107,7 @@ class TermCounter:
         self._rows_with = np.pad(rows_with, (0, room - len(rows_with)))
 
     def add(self, texts: Sequence[str], rows: Integers) -> None:
-        """`rows` counts the rows that hold each text."""
+        """Count the terms of these texts. `rows` says how many rows hold each text."""
         for block in blocks_of(texts, len(texts)):
             if len(self._entries) > _MOST_COUNTED // 2:
                 self._forget_the_rarest()
@@ -151,7 +151,7 @@ class TermCounter:
 
 
 def _numbers_of(wanted: Integers, keys: Integers) -> Integers:
-    """The place of each among the keys, or -1."""
+    """The position of each wanted key among `keys`, or -1."""
     numbers = np.empty(wanted.size, np.int64)
     _LOOK_UP(wanted.size, wanted.ravel(), cells_for(keys, len(keys) + 1), numbers)
     return numbers.reshape(wanted.shape)

@@ -24,7 +24,7 @@ _FIND_WORDS = Loop(find_words)
 
 
 class Cut(NamedTuple):
-    """Some texts in a row, with a character 0 after each."""
+    """Texts cut into words: their code points, with a 0 after each text, and the span of each word."""
 
     letters: Integers
     spans: Integers  # where each word starts and stops; each 0 counts as one
@@ -86,14 +86,14 @@ class WordRule:
 
     @cached_property
     def _kinds(self) -> Integers:
-        """The kind of each character, filled in as characters are met."""
+        """A table of character kinds by code point, filled in as characters are met."""
         kinds = np.zeros(0x110000, np.uint8)
         kinds[:128] = [self._kind_of(chr(number)) for number in range(128)]
         return kinds
 
 
 class _KindTable(dict[int, int]):
-    """For `str.translate`, which then gives each character's kind as a character."""
+    """A table with which `str.translate` turns each character into the code of its kind."""
 
     def __init__(self, kind_of: Callable[[str], int]) -> None:
         self._kind_of = kind_of
@@ -104,7 +104,7 @@ class _KindTable(dict[int, int]):
 
 
 class _WithMarks(WordRule):
-    """A vowel sign belongs to its word. Case, and what may be written or left out, make no difference."""
+    """A word rule that keeps combining marks in their word, and ignores case and optional marks."""
 
     name = "letters and marks"
     spells_out = True
@@ -125,7 +125,7 @@ class _WithMarks(WordRule):
 
 
 class _InEveryPlane(_WithMarks):
-    """The same for the characters past U+FFFF, such as those of Adlam. A variation selector makes no difference."""
+    """A word rule that keeps combining marks past U+FFFF too, as in Adlam, and ignores variation selectors."""
 
     name = "letters and marks of all planes"
     _last_mark = sys.maxunicode

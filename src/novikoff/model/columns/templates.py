@@ -39,7 +39,7 @@ _END = "\n"
 
 
 def for_columns(count: int) -> list[str]:
-    """The first column is the word."""
+    """The templates for tokens with this many columns, of which the first is the word."""
     extras = [own.replace("c[", f"column{number}[") for number in range(2, count + 1) for own in FOR_EACH_EXTRA_COLUMN]
     return [*FOR_WORDS, *extras]
 
@@ -49,7 +49,10 @@ def parsed(template: str) -> Template:
 
 
 class _Shapes(dict[int, str]):
-    """X for a capital, x for a small letter and 9 for a digit. A letter with no case is known by its script."""
+    """A table with which `str.translate` gives word shapes.
+
+    X for a capital, x for a small letter and 9 for a digit. A letter with no case is known by its script.
+    """
 
     def __missing__(self, number: int) -> str:
         character = chr(number)
@@ -65,7 +68,7 @@ _SHAPES = _Shapes()
 
 
 def _shapes(words: list[str]) -> list[str]:
-    """London is Xx, and 3.14 is 9.9."""
+    """The shape of each word, with repeats collapsed: London is Xx, and 3.14 is 9.9."""
     joined = _END.join(words)
     if joined.count(_END) >= len(words):
         joined = _END.join(word.replace(_END, " ") for word in words)

@@ -51,7 +51,7 @@ class TokenColumns(Columns):
         raise NotImplementedError
 
     def of(self, sentences: Sentences, grows: bool) -> Tokens:
-        """Unless it `grows`, features that are not known are left out. If it is refused, nothing has changed."""
+        """Each token's features. Unknown ones are added if `grows`, or else left out. A refusal changes nothing."""
         raise NotImplementedError
 
     def names_of(self, features: Integers) -> list[str]:
@@ -97,7 +97,7 @@ def _distinct(items: Iterable[Any], size: int) -> tuple[list[Any], Integers]:
 
 @dataclass(eq=False)
 class Templated(TokenColumns):
-    """A feature is a template, with the string of each of its parts."""
+    """Features from templates. Each is a template, with the string of each of its parts."""
 
     kind = "templates"
     templates: list[str]
@@ -143,7 +143,7 @@ class Templated(TokenColumns):
         Templated.__init__(self, *state)
 
     def _columns_of(self, sentences: Sentences) -> tuple[list[list[str]], Integers]:
-        """Those of each different token, and each token's place among them."""
+        """The columns of the distinct tokens, and each token's position among those tokens."""
         tokens = sentences.tokens
         kinds = set(map(type, tokens))
         if self.columns == 1 and all(issubclass(kind, str) for kind in kinds):
@@ -205,7 +205,7 @@ class Templated(TokenColumns):
 
 @dataclass(eq=False)
 class OwnFeatures(TokenColumns):
-    """As in sklearn-crfsuite: a text value is the feature key:value, and a number is the value of the feature key."""
+    """The user's features, as in sklearn-crfsuite: text gives the feature key:value, and a number is key's value."""
 
     kind = "own features"
     scales: dict[str, float] = field(default_factory=dict)  # by which the features with large values are divided
@@ -238,7 +238,7 @@ class OwnFeatures(TokenColumns):
         return Tokens(features[is_kept], NOTHING if are_all_1 else values[numbers[is_kept]], starts, sentences.starts)
 
     def _learn_scales(self, names: list[str], values: Floats, counts: Integers) -> None:
-        """Of each new feature that has large values: their geometric mean, which one wild value hardly moves."""
+        """Scale each new feature that has large values by their geometric mean, which one outlier hardly moves."""
         large = {names[place] for place in np.flatnonzero(np.abs(values) > _LARGE).tolist()} - self.strings.keys()
         places_of = defaultdict(list)
         for place, name in enumerate(names if large else ()):

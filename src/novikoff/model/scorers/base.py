@@ -48,7 +48,7 @@ class Scorer:
         return self.scores(X)
 
     def scores_by_column(self, columns: Sequence[np.ndarray]) -> Floats | None:
-        """The scores of a table that is stored as frames are, or None if it must first be copied into rows."""
+        """The scores of a table that is given as its columns, or None if it must first be copied into rows."""
         return None
 
     def classify(self, X: Matrix) -> Integers:
@@ -72,7 +72,7 @@ class Scorer:
         return _Shifted(self, shift)
 
     def fits(self, features: int, vectors: int) -> bool:
-        """Whether it takes so many features and gives so many scores, as the rest of its file says."""
+        """Whether the scorer takes this many features and gives this many scores."""
         return True
 
 

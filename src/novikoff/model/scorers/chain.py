@@ -1,4 +1,4 @@
-"""A linear chain: a sentence's score sums a weight for each feature and tag, and one for each two tags in a row."""
+"""A linear chain: a sentence's score sums a weight for each feature and tag, and one for each transition."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -43,7 +43,7 @@ class Chain(Scorer):
         return WeightList(self.transitions[None], features, self.tags, values[None])
 
     def token_scores(self, tokens: Tokens) -> Floats:
-        """What each token's own features give each tag."""
+        """The emission scores: what each token's own features give each tag."""
         listed = self.listed
         starts = np.append(0, self.sizes.cumsum())
         weights = sparse_rows(listed.values[0], listed.tags, starts, self.transitions.shape[1])
@@ -52,6 +52,6 @@ class Chain(Scorer):
 
 
 def rounded(values: np.ndarray) -> np.ndarray:
-    """The values to the first 16 bits of single precision, which is three digits, and all that a chain keeps."""
+    """The values rounded to bfloat16, which has about three digits and is all that a chain keeps."""
     bits = values.astype(np.float32).view(np.uint32)
     return ((bits + 0x8000) & 0xFFFF0000).view(np.float32).astype(np.float64)

@@ -91,7 +91,7 @@ class Linear(Scorer):
 
 
 class DecimalLinear(Linear):
-    """Its weights and scores are those of a calculation by hand, so a row on the boundary scores exactly 0."""
+    """A linear scorer that rounds as a calculation by hand does, so a row on the boundary scores exactly 0."""
 
     kind = "exact linear"
     classify = Scorer.classify

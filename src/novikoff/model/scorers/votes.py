@@ -59,6 +59,6 @@ class Votes(Scorer):
 
 
 def is_a_log_of(log: Records, rows: int, classes: int) -> bool:
-    """Whether a log of updates names only so many rows and classes."""
+    """Whether every row and class in a log of updates is within these counts."""
     limits = {"row": rows, "own": classes, "rival": classes, "visit": 2**63}
     return all(((log[field] >= 0) & (log[field] < limit)).all() for field, limit in limits.items())

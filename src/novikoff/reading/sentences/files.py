@@ -17,7 +17,7 @@ FIELD = re.compile("[^ \t]+")
 
 @dataclass
 class Sentence:
-    """With all the lines since the last sentence, so that the file can be written back."""
+    """A sentence's tokens, with all the lines since the last sentence, so that the file can be written back."""
 
     lines: list[str] = field(default_factory=list)
     places: list[int] = field(default_factory=list)  # of the tokens among those
@@ -45,7 +45,7 @@ def is_a_break(line: str) -> bool:
 
 
 def sentences_in(blocks: Iterable[str], layout: SentenceLayout, name: str) -> Iterator[list[Sentence]]:
-    """Those that each block of whole lines completes. The last may have no tokens."""
+    """The sentences that each block of whole lines completes. The last sentence may have no tokens."""
     sentence = Sentence()
     number = 0
     is_one_to_a_line = layout.kind in (SLASHES, WORDS)
@@ -89,7 +89,7 @@ def _take_a_sentence(sentence: Sentence, line: str, layout: SentenceLayout) -> b
 
 
 def _take_a_token(sentence: Sentence, line: str, layout: SentenceLayout) -> bool:
-    """True at the end of a sentence."""
+    """Add the line's token, if it has one, to the sentence. Returns True at the end of the sentence."""
     if is_a_break(line):
         return bool(sentence.fields)
     fields = fields_of(line, layout.has_tabs)
@@ -107,7 +107,7 @@ def _take_a_token(sentence: Sentence, line: str, layout: SentenceLayout) -> bool
 
 
 def _is_a_remark(line: str, layout: SentenceLayout, width: int, is_within_a_sentence: bool) -> bool:
-    """Of a line that starts with #, as a token may too."""
+    """Whether a line that starts with # is a comment. A token may start with # too."""
     if layout.is_numbered:
         return True
     has_the_form = REMARK.match(line) is not None
@@ -120,7 +120,7 @@ def _is_a_remark(line: str, layout: SentenceLayout, width: int, is_within_a_sent
 
 
 def written_back(sentence: Sentence, tags: Sequence[Any], layout: SentenceLayout) -> str:
-    """Its lines, with these tags in their column, or in a new last one."""
+    """The sentence's lines, with these tags in their column, or in a new last one."""
     lines = sentence.lines.copy()
     if layout.kind in (SLASHES, WORDS) and sentence.fields:
         lines[0] = " ".join(

@@ -48,12 +48,12 @@ class FirstLines:
 
     @property
     def is_a_list_of_words(self) -> bool:
-        """One to a line, with a blank line after each sentence."""
+        """Whether the file has one word on each line, and a blank line after each sentence."""
         return self.width == 1 and len(self.rows) > self.breaks > 0
 
     @property
     def slashes(self) -> int:
-        """The parts of each token, if nearly all are like word/TAG or word/POS/TAG."""
+        """How many parts each token has, if nearly all are like word/TAG or word/POS/TAG, and otherwise 0."""
         counts = [token[1:-1].count("/") for line in self.lines for token in FIELD.findall(line)]
         return 1 + Counter(counts).most_common(1)[0][0] if counts and counts.count(0) < 0.1 * len(counts) else 0
 
@@ -107,7 +107,10 @@ def place_of(name: str, layout: SentenceLayout) -> int:
 def layout_for_training(
     sample: FirstLines, label: str | None, ignored: Sequence[str], kept: Sequence[str]
 ) -> SentenceLayout:
-    """The columns between the word and the tag are features. Those after the tag often depend on it."""
+    """The layout of a training file: which columns hold the word, the features and the tag.
+
+    The columns between the word and the tag are features. Those after the tag often depend on it.
+    """
     if sample.is_conllu:
         layout = SentenceLayout(CONLLU, True, sample.width, (1,), CONLLU_NAMES.index("UPOS"), True)
     elif sample.slashes:
@@ -169,7 +172,10 @@ def _likely_label(sample: FirstLines, word: int) -> int:
 def layout_for_a_model(
     sample: FirstLines, trained: SentenceLayout | None, columns: int, tags: Iterable[Any]
 ) -> SentenceLayout:
-    """The model's own, with or without the tags; or one sentence to a line. `columns` is what a token must have."""
+    """The layout of a file that a model is to tag. Each token must have `columns` input columns.
+
+    The model's own, with or without the tags; or one sentence to a line. `columns` is what a token must have.
+    """
     known = set(map(str, tags))
     if sample.is_conllu:
         if trained is not None and trained.kind == CONLLU:
@@ -202,7 +208,7 @@ def layout_for_a_model(
 def _in_columns(
     sample: FirstLines, trained: SentenceLayout | None, columns: int, known: set[str]
 ) -> SentenceLayout | None:
-    """None if the lines are more likely whole sentences."""
+    """The layout with one token on each line, or None if the lines are more likely whole sentences."""
     layout = SentenceLayout(
         COLUMNS, sample.has_tabs, sample.width, is_numbered=sample.is_numbered, has_header=sample.has_header
     )
@@ -224,7 +230,10 @@ def _in_columns(
 
 
 def _has_tags_in(sample: FirstLines, place: int, known: set[str]) -> bool:
-    """A full stop is a tag in some sets. But it also ends a line of words, so it is no evidence."""
+    """Whether this column mostly holds known tags.
+
+    A full stop is a tag in some sets. But it also ends a line of words, so it is no evidence.
+    """
     cells = sample.column(place)
     if sample.has_tabs:
         return _are_among(known, cells)

@@ -25,7 +25,7 @@ _SKEW = 0.1  # a batch is lopsided if this share of it is in the wrong classes
 
 
 class RowSource:
-    """It makes passes and answers questions about its rows. It never decides when to stop."""
+    """A source of rows, which makes passes and answers questions about them. It never decides when to stop."""
 
     classes: Labels
     width: int

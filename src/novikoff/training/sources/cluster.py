@@ -53,7 +53,7 @@ class _Survey(NamedTuple):
 
 class Cluster(RowSource):
     def __init__(self, settings: Settings, pairs: Sequence[Delayed]) -> None:
-        """`pairs` holds a delayed (X, y) for each partition."""
+        # `pairs` holds a delayed (X, y) for each partition.
         allows_gaps = VARIANTS[settings.algorithm].takes_gaps
         checked = dask.persist(*(delayed(_checked)(pair, allows_gaps) for pair in pairs))
         found = dask.compute(*map(delayed(_survey), checked))

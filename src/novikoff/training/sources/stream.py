@@ -36,7 +36,7 @@ class Stream(RowSource):
         sample: Samples,
         sample_rows: Integers,
     ) -> None:
-        """`sample` is an even sample of the rows, and `sample_rows` holds their numbers."""
+        # `sample` is an even sample of the rows, and `sample_rows` holds their numbers.
         self._read_batches = read_batches
         self._class_sizes = class_sizes
         self._class_weights = weights_by_class(settings, classes, class_sizes)

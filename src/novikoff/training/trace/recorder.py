@@ -21,7 +21,7 @@ class Recorder:
 
 
 class Recording:
-    """An observer of one run."""
+    """An observer that adds one run's rows and updates to a `Recorder`."""
 
     def __init__(
         self, recorder: Recorder, samples: Samples, order: Integers | None, shuffle: Shuffle | None, counters: Records

@@ -9,7 +9,7 @@ from novikoff.runs.orders import shuffled
 
 
 class Route(NamedTuple):
-    """One run's way through one batch."""
+    """What it takes to repeat the order in which one run visited one batch."""
 
     batch: int
     script: Integers | None

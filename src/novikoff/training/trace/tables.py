@@ -26,7 +26,10 @@ FilePath = str | PathLike[str]
 
 
 class Trace(UpdatesAndVisits):
-    """One entry per update in each of `row`, `loss`, `errors`, `coef`, `intercept` and, for the dual form, `alpha`."""
+    """Every update of a run.
+
+    One entry per update in each of `row`, `loss`, `errors`, `coef`, `intercept` and, for the dual form, `alpha`.
+    """
 
     def __repr__(self) -> str:
         remarks = [self.cycle_sentence()]
@@ -41,7 +44,7 @@ class Trace(UpdatesAndVisits):
 
     @property
     def heading(self) -> str:
-        """Which run this is, if the model comes from another."""
+        """A note that the model comes from a second run and not from this one, or an empty string."""
         if not self.was_given_up:
             return ""
         return "The textbook's run. It did not converge, so the model comes from a second, averaged run."
@@ -56,12 +59,12 @@ class Trace(UpdatesAndVisits):
         return frame.rename({self._lead_name.replace(" ", "_"): "lead"}, strict=False)
 
     def to_markdown(self, path: FilePath | None = None, *, digits: int = 8, visits: bool = False) -> str:
-        """The table with step 0 and the errors after each update. It is also written to `path`, if one is given."""
+        """The table in Markdown, with step 0 and the errors after each update. It is also written to any `path`."""
         parts = self.heading, text.markdown_table(*self.handout(digits, visits))
         return _delivered("\n\n".join(filter(None, parts)), path)
 
     def to_latex(self, path: FilePath | None = None, *, digits: int = 8, visits: bool = False) -> str:
-        """The same as a `tabular`, which needs no package. A long table is several, so that pages can break."""
+        """The table as a LaTeX `tabular`, which needs no package. A long one is split, so that pages can break."""
         header, body = self.handout(digits, visits)
         paragraphs = [self.heading] if self.heading else []
         for first in range(0, len(body), _LINES_ON_A_PAGE):
@@ -87,7 +90,7 @@ class Trace(UpdatesAndVisits):
                 writer.writerows([update + 1, self._rows_cell(update), *rest] for update, rest in numbered)
 
     def abridged(self, digits: int = 8) -> TextTable:
-        """The book's table. Of a long run, its two ends."""
+        """The table of updates as in Li Hang's book. A long run shows only its first and last 20."""
         count = len(self)
         updates = np.arange(count) if count <= _PRINTED_UPDATES else np.r_[:20, count - 20 : count]
         header, body = self._worded(self._update_columns(updates), updates + 1, digits)

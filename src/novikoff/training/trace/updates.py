@@ -48,7 +48,7 @@ class Updates:
 
     @cached_property
     def row(self) -> Integers:
-        """The mistaken row, from 0. With `pick="all"`, the first of them; `rows_of` has all."""
+        """Each update's mistaken row, from 0. With `pick="all"` it is the first of them; `rows_of` has all."""
         return read_only(self.log["row"][self.first_entries[:-1]].astype(np.intp))
 
     def rows_of(self, update: int) -> Integers:
@@ -56,17 +56,17 @@ class Updates:
 
     @cached_property
     def loss(self) -> Floats:
-        """The sum of -y(w·x + b) over all mistaken rows, before the update."""
+        """The sum of -y(w·x + b) over all mistaken rows, before each update."""
         return read_only(self.loss_at(np.arange(len(self))))
 
     @cached_property
     def errors(self) -> Integers:
-        """The training rows that the weights get wrong after the update."""
+        """How many training rows the weights get wrong after each update."""
         return read_only(self.errors_at(np.arange(1, len(self) + 1)))
 
     @cached_property
     def coef(self) -> Any:
-        """The weights after the update."""
+        """The weights after each update."""
         if not self.is_linear:
             raise AttributeError("coef exists only for the linear kernel; see alpha.")
         return self._for_users(self._planes(slice(-1)))
@@ -121,7 +121,7 @@ class Updates:
 
     @cached_property
     def sample_row(self) -> Integers:
-        """Each entry's row in `samples`."""
+        """For each entry of the log, its row in `samples`."""
         return self.log["row"] + self._offsets[self._batch]
 
     @cached_property
@@ -135,7 +135,7 @@ class Updates:
     # What follows from it.
 
     def _running_sum(self, start: Floats, changes_of: Callable[[slice], Floats], cells_each: int = 1) -> RunningSum:
-        """`changes_of` gives what each of some entries adds."""
+        """A running sum over the updates. `changes_of` gives what each entry in a slice of the log adds."""
 
         def changes(updates: slice) -> Floats:
             bounds = self.first_entries[updates.start : updates.stop + 1]
@@ -170,11 +170,11 @@ class Updates:
         return self._planes(flat=False)
 
     def planes_at(self, states: Integers) -> Floats:
-        """As states × weight vectors × (the weights, then the bias). A kernel has only the bias."""
+        """The weights in these states, as states × vectors × (weights, then bias). A kernel has only the bias."""
         return self._as_typed(self._full_planes.before(states))
 
     def planes(self) -> Iterator[Floats]:
-        """The same after each update in turn."""
+        """The weights after each update in turn, with the bias in a last column."""
         return map(self._as_typed, self._full_planes)
 
     @cached_property
@@ -204,7 +204,7 @@ class Updates:
         return self._running_sum(self.start + np.zeros(X.shape[0]), changes).before
 
     def _linear_scores(self, X: Any, planes: Floats) -> Floats:
-        """Rows are few where a tie matters, and then they are summed as the rule sums them."""
+        """The scores of X under each plane. Few rows are summed as the rule sums them, since ties matter there."""
         flat = planes.reshape(-1, planes.shape[2])
         if X.shape[0] * X.shape[1] <= 1000:
             scores = scores_of(X, np.asfortranarray(flat[:, :-1]), flat[:, -1].copy()).T
@@ -214,15 +214,15 @@ class Updates:
 
     @cached_property
     def scores_at(self) -> Callable[[Integers], Floats]:
-        """The training rows' scores."""
+        """A function from states to the training rows' scores."""
         return self.scorer(self.samples.X)
 
     def blocks_of(self, count: int) -> Iterator[slice]:
-        """Of states whose scores can be held at once."""
+        """Slices of `count` states, each few enough that their scores fit in memory."""
         return blocks(count, self.vectors * len(self.samples.labels) + self.start.size)
 
     def loss_at(self, updates: Integers) -> Floats:
-        """Before these updates, over the batch at hand. One past the last update is the end."""
+        """The loss before each of these updates, over its own batch. One past the last update gives the final loss."""
         labels = self.samples.labels
         is_active = np.isin(np.arange(len(labels)), self.samples.active)
         batch_of_row = np.repeat(np.arange(len(self.batches)), np.diff(self._offsets))
@@ -241,7 +241,7 @@ class Updates:
         return errors
 
     def errors_in(self, scores: Floats, labels: Integers) -> Integers:
-        """For each state, the rows whose class `predict` would not give."""
+        """For each state, the count of rows whose class `predict` would not give."""
         states, vectors, rows = scores.shape
         judge = Scorer()
         judge.class_at_zero = self.rule.class_at_zero
@@ -261,7 +261,7 @@ class Updates:
 
 
 def leads_in(scores: Floats, labels: Integers) -> Floats:
-    """`leads_of` for each of several states."""
+    """Each row's lead over its best rival class, as states × rows."""
     states, vectors, rows = scores.shape
     leads, _ = leads_of(scores.transpose(0, 2, 1).reshape(-1, vectors), np.tile(labels, states))
     return leads.reshape(states, rows)

@@ -60,7 +60,7 @@ class UpdatesAndVisits(Updates):
         return leads
 
     def twice_round_its_cycle(self) -> Self:
-        """If the same weights come back after the same row, all that follows is a repeat, and is left out."""
+        """The trace cut after two turns of its cycle, if the same weights ever come back after the same row."""
         goes_in_order = len(self.routes) == 1 and self.routes[0].shuffle is None
         if not self.is_linear or not goes_in_order or not len(self):
             return self

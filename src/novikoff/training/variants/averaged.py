@@ -31,7 +31,7 @@ class Averaged(Learner):
         return Plan(passes=min([passes_to_combine(rows), *limits]))
 
     def add_classes(self, classes: Labels) -> None:
-        """A long average would outweigh the new class for ever, so it starts again from its own value."""
+        """Add classes, and restart the average from its own value. A long one would outweigh them for ever."""
         if len(self.classes) > 1 and self.visits and self.recorder is None:
             mean = mean_plane(self)
             counters = zero_counters()

@@ -64,7 +64,7 @@ class Dual(Learner):
         self.textbook_steps = not start.bias.any()
 
     def take_over_from(self, other: Self) -> None:
-        """α means the same only under the same scales, so those are kept."""
+        """Go on from another learner's α. That means the same only under the same scaling, which is kept too."""
         self.settings = replace(self.settings, standardize=other.settings.standardize, margin=other.settings.margin)
         self.fitted = other.fitted
         self.rule = self.make_rule()
@@ -100,7 +100,7 @@ class Dual(Learner):
 
     @property
     def alpha(self) -> Floats:
-        """For each row seen, η × its updates."""
+        """The α of each row seen: η × its count of updates."""
         support = self.support
         own_vector = support.labels if self.vectors > 1 else 0
         alpha = np.zeros(support.seen)
@@ -108,7 +108,7 @@ class Dual(Learner):
         return alpha
 
     def in_user_units(self, plane: Plane, in_place: bool = False) -> Linear:
-        """w = Σ α·y·x."""
+        """The primal weights w = Σ α·y·x and the bias, in the user's units."""
         scaling = self.fitted.scaling
         signed = plane.weights
         rows = scaling.apply(self.support.rows[: signed.shape[1]])
@@ -142,7 +142,7 @@ class Dual(Learner):
         return super()._trace_start() if self.is_linear else self.recorder.start.bias[:, None]
 
     def add_classes(self, classes: Labels) -> None:
-        """A long average would outweigh the new class for ever, so it starts again."""
+        """Add classes, and restart the average. A long one would outweigh them for ever."""
         if self.state.has_average and self.recorder is None:
             self.state = self.state._replace(timed_changes=zero_plane(self.vectors, len(self.support.index)))
             self.state.counters["visits"] = 0
@@ -165,7 +165,7 @@ class Dual(Learner):
 
 
 class _DualPasses:
-    """Rows of earlier batches keep their α. A batch that is fed again takes its own up where it left off."""
+    """Dual passes over one batch. Rows of earlier batches keep their α, and a batch fed again resumes its own."""
 
     def __init__(self, learner: Dual, samples: Samples, order: Integers | None) -> None:
         check_finite(samples.X)
@@ -216,7 +216,7 @@ class _DualPasses:
 
 
 def _sum_of_rows(rows: Matrix, factors: Floats) -> Floats:
-    """Summed row after row, which a matrix product would not do."""
+    """factors·rows, summed row after row, which a matrix product would not do."""
     if isinstance(rows, np.ndarray) and len(rows):
         return np.cumsum(dense(rows) * factors[:, None], axis=0)[-1] + 0.0
     return dense(factors @ rows)

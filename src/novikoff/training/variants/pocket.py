@@ -51,7 +51,10 @@ class _ErrorCounter(Judge):
         return float((self._row_weights * (predicted != self._labels)).sum(dtype=np.float64))
 
     def judge(self, candidates: Floats, log: Records) -> None:
-        """Without a trace only each pass's best is ever seen, so within a pass the most promising are counted first."""
+        """Put any candidate with fewer errors in the pocket.
+
+        Without a trace only each pass's best is ever seen, so within a pass the most promising are counted first.
+        """
         updates_before = self.updates_seen
         contenders, least_errors = self._contenders(candidates)
         passes = np.searchsorted(self._pass_ends(), updates_before + contenders, "right")
