@@ -197,7 +197,7 @@ def _common_calls():
     table = np.zeros((2, 2), np.int32)
     reading += [
         (cells.read_cells, text, dialect, cells.Buffers(order, table, by_class, table, table, order)),
-        (cells.join_lines, text.copy(), dialect, 0, 0, False, False),
+        (cells.join_lines, text.copy(), dialect, 0, False),
         (bulk.add_tallies, read_only(by_class), by_class),
     ]
     others = [

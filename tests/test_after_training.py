@@ -160,7 +160,7 @@ def test_explain_refuses_what_is_no_sum_over_columns():
 
 
 def test_tenure_leads_on_telco(cli, public):
-    assert "tenure" in cli("train", public / "telco.csv", "-o", "m.json").out.partition("\nimportant")[2]
+    assert "tenure" in cli("train", public / "telco.csv", "-o", "m.json").out.partition("importance")[2]
     found = cli("explain", "m.json", public / "telco.csv", "--json", "--rows", 1, "--plot", "bars.svg").json
     assert "tenure" in [entry["column"] for entry in found["importance"][:3]]
     assert found["rows"][0]["row"] == 1

@@ -1,3 +1,4 @@
+import os
 from pathlib import Path
 
 import numpy as np
@@ -28,7 +29,7 @@ def test_the_main_job(cli, examples):
         assert fact in result.out
     assert Path("boundary.png").read_bytes().startswith(b"\x89PNG")
     assert cli("predict", "model.json", examples / "hundred_points.txt").out.split() == [
-        line.split()[-1] for line in (examples / "hundred_points.txt").read_text().splitlines()
+        line.split()[-1] for line in (examples / "hundred_points.txt").read_text("utf-8").splitlines()
     ]
 
 
@@ -120,9 +121,9 @@ def test_a_column_of_weights(cli, write):
 
 def test_a_sorted_holdout_is_pointed_out(cli, write):
     path = write("".join(f"{x * 1.5},{int(x >= 30)}\n" for x in range(60)))
-    assert "look unlike" in cli("train", path, "--holdout", 20).err
+    assert "last rows of each class" in cli("train", path, "--holdout", 20).err
     assert (
-        "look unlike"
+        "last rows of each class"
         not in cli("train", write("".join(f"{x % 2 + 0.5},{x % 2}\n" for x in range(60))), "--holdout", 20).err
     )
 
@@ -163,12 +164,12 @@ def test_conflicts_are_shown_with_their_lines(cli, write):
 def test_bad_input_gets_one_message_and_leaves_the_model_file(cli, write, content, flags, cause):
     old = write("the old model", "m.json")
     assert cli("train", write(content), "-o", old, *flags.split()).refuses(cause)
-    assert old.read_text() == "the old model"
+    assert old.read_text("utf-8") == "the old model"
 
 
 def test_an_output_never_overwrites_an_input(cli, write):
     path = write("1,0\n2,1\n")
-    Path("link.csv").symlink_to(path)
+    (os.link if os.name == "nt" else os.symlink)(path, "link.csv")  # on Windows, a symbolic link needs a privilege
     cli("train", path, "-o", "m.json")
     for arguments in (
         ("train", path, "-o", "./data.csv"),
@@ -179,7 +180,7 @@ def test_an_output_never_overwrites_an_input(cli, write):
     ):
         assert cli(*arguments).refuses("will not be overwritten")
     assert cli("train", "--checkpoint", path, write("1,0\n2,1\n", "b.csv")).refuses("not a novikoff model")
-    assert path.read_text() == "1,0\n2,1\n"
+    assert path.read_text("utf-8") == "1,0\n2,1\n"
 
 
 def test_users_text_stays_text(cli, write):

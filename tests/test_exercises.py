@@ -124,10 +124,10 @@ def test_the_command_line_writes_each_kind_and_names_real_causes(cli, examples):
     three = examples / "three_points.txt"
     for name, start in ("t.md", "| visit |"), ("t.tex", r"\begin{tabular}"), ("t.csv", "visit,pass,row,lead"):
         assert cli("train", three, "--trace-file", name, "--visits").code == 0
-        assert Path(name).read_text().startswith(start)
+        assert Path(name).read_text("utf-8").startswith(start)
     assert cli("train", three, "--penalty", "l2", "--animate", "a.html").refuses("--animate", "penalty")
     assert cli("train", three, "--init", "1,1,-3", "--animate", "a.html").code == 0
-    assert "Converged after 0 updates" in Path("a.html").read_text()
+    assert "Converged after 0 updates" in Path("a.html").read_text("utf-8")
 
 
 def test_ready_made_points():

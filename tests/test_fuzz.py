@@ -81,7 +81,7 @@ def commands_for(model, path):
 def test_the_model_loader(model, cli, write):
     codes = []
     for seed in range(ROUNDS // 4):
-        chance, document = random.Random(f"{model.stem} {seed}"), json.loads(model.read_text())
+        chance, document = random.Random(f"{model.stem} {seed}"), json.loads(model.read_text("utf-8"))
         node, key = chance.choice(list(places(document)))
         if seed % 7:
             node[key] = chance.choice(VALUES)

@@ -101,7 +101,7 @@ def test_a_refused_call_changes_nothing(kind, store, tmp_path):
             model.partial_fit(store(np.array(rows)), labels, **extras)
     for name, each in (("a.json", model), ("b.json", untouched)):
         novikoff.save(each.partial_fit(store(X), y), tmp_path / name)
-    assert (tmp_path / "a.json").read_text() == (tmp_path / "b.json").read_text()
+    assert (tmp_path / "a.json").read_text("utf-8") == (tmp_path / "b.json").read_text("utf-8")
 
 
 def test_a_class_weight_may_name_a_class_that_is_still_to_come():

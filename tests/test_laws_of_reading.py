@@ -77,6 +77,11 @@ LAYOUTS = {
     "pandas": lambda names, rows: written([["", *names], *([n, *row] for n, row in enumerate(rows))]),
     "R commas": lambda names, rows: as_r_writes(names, rows, ","),
     "R spaces": lambda names, rows: as_r_writes(names, rows, " "),
+    "joined": lambda names, rows: written([names, *rows[:4], names, *rows[4:]]),
+    "joined exports": lambda names, rows: (
+        written([names, *rows[:4]]) + "\ufeff" + written([[name.upper() for name in names], *rows[4:]])
+    ),
+    "junk among the rows": lambda names, rows: written([names, *rows[:3]]) + "\n# page two\n\n" + written(rows[3:]),
 }
 
 
@@ -261,6 +266,23 @@ def test_quoted_line_breaks_stay_in_their_row(write, every):
     assert novikoff.read(write(written([["y", "text"], *rows]))).y.tolist() == ["yes", "no"] * 15
 
 
+@pytest.mark.parametrize("separator", ",;")
+@pytest.mark.parametrize("quoting", [csv.QUOTE_MINIMAL, csv.QUOTE_ALL])
+def test_valid_csv_has_the_rows_that_pythons_csv_module_finds(cli, write, separator, quoting):
+    random = np.random.default_rng(35)
+    pieces = [*WORDS, ",", ";", "\n", "\n\n", '"', '""', "\n7,yes,so\n", "\n7;no;so\n", "\n# note\n", "\\", "'"]
+    for _ in range(25):
+        texts = [f"text {' '.join(random.choice(pieces, random.integers(1, 7)))} end" for _ in range(14)]
+        rows = [[f"{random.normal():.2f}", ["yes", "no"][n % 2], text] for n, text in enumerate(texts)]
+        content = written([["size", "label", "message"], *rows], separator, quoting=quoting)
+        truth = list(csv.reader(io.StringIO(content), delimiter=separator))[1:]
+        found = novikoff.read(write(content), label="label", ignore=["message"])
+        assert found.y.tolist() == [row[1] for row in truth], content
+        assert found.X[:, 0].tolist() == [float(row[0]) for row in truth], content
+    cli("train", write(content), "--label", "label", "-o", "m.json")
+    assert len(cli("predict", "m.json", write(content)).out.splitlines()) == len(truth)
+
+
 def test_commas_between_cells_overrule_a_models_decimal_comma(cli, write):
     cli("train", write("p;q;y\n1.200,5;1;high\n3,5;1;low\n2.000,5;2;high\n"), "-o", "m.json")
     assert cli("predict", "m.json", write("p,q\n3.125,1\n")).out == "low\n"
@@ -269,6 +291,6 @@ def test_commas_between_cells_overrule_a_models_decimal_comma(cli, write):
 
 def test_a_misspelt_key_is_no_gap():
     model = novikoff.Perceptron().fit([{"amount": 1, "age": 2}, {"amount": -1, "age": 2}], [1, 0])
-    assert model.predict([{"amount": 3, "id": 7}]).tolist() == [1]
+    assert model.predict([{"amount": 3, "age": 2, "id": 7}]).tolist() == [1]
     with pytest.raises(InputError, match="amont"):
         model.predict([{"amont": 3, "age": 2}])

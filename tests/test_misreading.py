@@ -225,7 +225,8 @@ def test_a_typed_table_gives_one_model_however_it_is_saved(seed, cli, write):
         facts = cli("train", path, "--algorithm", "averaged", "--max-iter", 3, "-o", "m.json", "--json").json
         assert facts["classes"] == expected.classes_.tolist()
         assert_allclose(np.ravel(facts["weights"]), expected.coef_.ravel(), rtol=1e-9, atol=1e-12)
-        assert cli("predict", "m.json", other).out.split() == labels
+        answers = cli("predict", "m.json", other)
+        assert answers.out.split() == labels, answers.err
         assert novikoff.load("m.json").predict(pd.DataFrame(features)).astype(str).tolist() == labels
 
 

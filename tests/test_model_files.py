@@ -34,7 +34,7 @@ def test_saving_loses_nothing(model, classes, store, tmp_path):
     assert (type(loaded), loaded.status_, loaded.algorithm_) == (type(model), model.status_, model.algorithm_)
     assert loaded.history_.tobytes() == model.history_.tobytes()
     novikoff.save(loaded, tmp_path / "second.json")
-    assert (tmp_path / "first.json").read_text() == (tmp_path / "second.json").read_text()
+    assert (tmp_path / "first.json").read_text("utf-8") == (tmp_path / "second.json").read_text("utf-8")
     for _ in range(2):
         assert_array_equal(loaded.decision_function(X), model.decision_function(X))
         for each in (loaded, model):
@@ -70,7 +70,7 @@ def test_mostly_zero_weights_make_a_small_file(kind, tmp_path):
 def test_bad_files_are_named(cli, write):
     rows = write("1,0\n2,1\n")
     cli("train", rows, "-o", "m.json")
-    content = Path("m.json").read_text()
+    content = Path("m.json").read_text("utf-8")
     newer = json.dumps(json.loads(content) | {"version": 1000})
     for given, cause in (
         (content[:-40], "cut short"),
@@ -86,7 +86,7 @@ def test_a_failed_save_leaves_the_old_file(tmp_path):
     path.write_text("old")
     with pytest.raises(ValueError, match="only data"):
         novikoff.save(DualPerceptron(kernel=lambda A, B: A @ B.T).fit(*LINE), path)
-    assert (path.read_text(), os.listdir(tmp_path)) == ("old", ["m.json"])
+    assert (path.read_text("utf-8"), os.listdir(tmp_path)) == ("old", ["m.json"])
 
 
 @pytest.mark.parametrize("names", [(-1, 1), ("no", "是"), (False, True), (2, 5, 9), ("a", "b", "c")])
@@ -123,7 +123,7 @@ def test_a_format_1_file_whose_clock_overflowed():
 
 @pytest.mark.parametrize("path", sorted(FIXTURES.glob("models-1/*.json")), ids=lambda path: path.stem)
 def test_a_format_1_file_loses_nothing_in_format_2(path, tmp_path):
-    old, saved = novikoff.load(path), json.loads(path.read_text())
+    old, saved = novikoff.load(path), json.loads(path.read_text("utf-8"))
     novikoff.save(old, tmp_path / "new.json")
     new, rows = novikoff.load(tmp_path / "new.json"), pd.read_csv(path.with_name("rows.csv"))
     assert (new.message_, new.status_, new.n_updates_) == (
@@ -141,7 +141,7 @@ def test_files_of_later_formats_predict_as_they_did(cli, path, tmp_path):
     rows = path.with_name("table.csv" if "table" in path.stem else "numbers.csv")
     figures = {"online_table": [], "calibrated_table": ["--scores", "--probabilities"]}.get(path.stem, ["--scores"])
     printed = [line.split(",") for line in cli("predict", path, rows, *figures).out.splitlines()]
-    expected = [line.split(",") for line in path.with_suffix(".out").read_text().splitlines()]
+    expected = [line.split(",") for line in path.with_suffix(".out").read_text("utf-8").splitlines()]
     assert [line[0] for line in printed] == [line[0] for line in expected]
     assert np.allclose(*(np.array([line[1:] for line in lines], float) for lines in (printed, expected)), rtol=1e-9)
     if "calibrated" not in path.stem:
@@ -157,7 +157,7 @@ def test_saved_taggers_tag_as_they_did_and_train_on(cli, name):
 
 def test_format_4_keeps_a_taggers_scales_and_a_streams_zone():
     folder = Path(__file__).with_name("fixtures") / "more-models-4"
-    answers = json.loads((folder / "answers.json").read_text())
+    answers = json.loads((folder / "answers.json").read_text("utf-8"))
     assert novikoff.load(folder / "own_features.json").predict(answers["sentences"]) == answers["tags"]
     online = novikoff.load(folder / "zone_and_codes.json")
     assert [online.predict_proba_one(row)["busy"] for row in answers["rows"]] == pytest.approx(answers["busy"])

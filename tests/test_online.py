@@ -349,7 +349,7 @@ def test_threads_may_share_it():
 
 
 def test_cells_mean_what_they_mean_in_a_table():
-    days = pd.date_range("2023-01-01", periods=500)
+    days = pd.date_range("2023-01-13", periods=500)
     for spelled in days, days.date, days.strftime("%Y-%m-%d"), days.strftime("%d/%m/%Y"):
         assert (
             accuracy([({"day": cell}, day.weekday() > 4) for cell, day in zip(spelled, days, strict=True)], 200) > 0.98

@@ -314,7 +314,7 @@ def test_saved_points_reopen_the_same(visit):
             page.click("#save-points")
         server.shutdown()
     rows = novikoff.read(download.value.path())
-    assert not re.search(r'(?m)(^|,)"?[-+=@]', download.value.path().read_text())
+    assert not re.search(r'(?m)(^|,)"?[-+=@]', download.value.path().read_text("utf-8"))
     assert playground.point_set("mine", rows.X, rows.y, rows.feature_names, rows.encoding.label) == first
 
 

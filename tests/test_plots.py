@@ -142,7 +142,7 @@ def test_labels_show_as_typed(tmp_path):
     drawing = plot.boundary(Perceptron().fit(LINE[0], y), LINE[0], y, feature_names=["$x$"])
     with pyplot.rc_context({"svg.fonttype": "none"}):
         drawing.save(tmp_path / "labels.svg")
-    content = (tmp_path / "labels.svg").read_text()
+    content = (tmp_path / "labels.svg").read_text("utf-8")
     assert all(f">{label}</text>" in content for label in ("$a_1$", "class $a_1$", "_&lt;b&gt;$\\bad$", "$x$"))
 
 

@@ -70,14 +70,14 @@ def test_sigkill_and_a_full_disk_leave_a_checkpoint_to_resume(rows, cli):
         time.sleep(0.005)
     victim.kill()
     victim.communicate()
-    checkpoint = state.read_text()
+    checkpoint = state.read_text("utf-8")
     assert json.loads(checkpoint)["training"]["passes"] < 150
 
     def fill_disk():
         resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))
 
     starved = subprocess.run([*COMMAND, *arguments, "--resume", state], preexec_fn=fill_disk, **PIPES)
-    assert (starved.returncode, state.read_text()) == (2, checkpoint)
+    assert (starved.returncode, state.read_text("utf-8")) == (2, checkpoint)
     assert str(state) in starved.stderr
     assert (
         cli(*arguments, "--resume", state, "--json").json["weights"]

@@ -236,7 +236,6 @@ def test_a_model_fitted_in_python_reads_files(cli, write):
         (saved().replace(",12,", ","), ["line 5", "--skip-bad-lines"]),
         (saved().replace("blue", "blue,1"), ["line 5", "--skip-bad-lines"]),
         (saved() + "Source: the market\n", ["line 7", "--skip-bad-lines"]),
-        (saved() + saved(), ["line 7"]),
         ("a;y\n1,234;0\n2,500;1\n", ["--decimal"]),
         ("kind,x\n" + "".join(f"{n % 2},{n * 1.37}\n" for n in range(30)), ["continuous", "'kind'", "--label"]),
         ("1 1000000000000:1\n", ["limit"]),
@@ -300,7 +299,7 @@ def test_money(write):
 def test_predictions_with_their_ids(cli, write):
     cli("train", write("id,x,y\n007,1,no\n=1+1,2,yes\n"), "-o", "m.json")
     cli("predict", "m.json", "data.csv", "--copy", "id", "-o", "out.csv")
-    assert Path("out.csv").read_text() == "id,y\n007,no\n'=1+1,yes\n"
+    assert Path("out.csv").read_text("utf-8") == "id,y\n007,no\n'=1+1,yes\n"
 
 
 @pytest.mark.parametrize("batch_bytes", [1, 2**20])

@@ -207,7 +207,7 @@ def test_a_conflict_with_a_negative_weight_proves_nothing():
 
 def saved_form(model, path):
     novikoff.save(model, path)
-    return json.loads(path.read_text())
+    return json.loads(path.read_text("utf-8"))
 
 
 def test_a_full_online_model_forgets_the_features_that_have_not_come_for_longest(tmp_path):

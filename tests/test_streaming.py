@@ -108,7 +108,7 @@ def test_a_resumed_run_ends_as_it_would_have(cli, monkeypatch, flags):
         cli(*arguments, "--checkpoint", "state.json")
     for _ in range(2):
         assert "Resumed" in cli(*arguments, "--resume", "state.json", "-o", "resumed.json").err
-        assert Path("resumed.json").read_text() == Path("whole.json").read_text()
+        assert Path("resumed.json").read_text("utf-8") == Path("whole.json").read_text("utf-8")
     assert cli(*arguments, "--resume", "state.json", "--eta", 0.5).refuses("--eta")
     X, y = blobs(300, 3)
     write_rows("rows.csv", X, 1 - y)

@@ -27,7 +27,7 @@ RUNS = [
 @pytest.mark.parametrize("run", RUNS, ids=lambda run: f"{run[0]}-{run[1]}")
 def test_reference_run(run, examples, cli, write):
     name, rows, plane, updates, passes, *figures = run
-    path = write("".join((examples / f"{name}.txt").read_text().splitlines(keepends=True)[:rows]))
+    path = write("".join((examples / f"{name}.txt").read_text("utf-8").splitlines(keepends=True)[:rows]))
     table = np.loadtxt(path)
     model = Perceptron().fit(table[:, :-1], table[:, -1])
     assert_allclose([*model.coef_[0], *model.intercept_], plane, atol=1e-9)

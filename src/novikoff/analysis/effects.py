@@ -50,7 +50,7 @@ def effects_of(model: Model) -> list[Effect]:
 
 def _effects(model: Model, curves: Curves) -> Iterator[Effect]:
     basis = curves.basis
-    weights = curves.linear.weights
+    weights, _ = model.decision.as_shown(curves.linear.weights, curves.linear.bias)
     if len(weights) > 1:  # only the differences between the classes count
         weights = weights - weights.mean(axis=0)
     encoding = model.columns.encoding

@@ -18,8 +18,14 @@ def table_of_row(row: "RowParts") -> TextTable:
     body = [("an average row", row.base), *parts[:SHOWN_COLUMNS]]
     if rest := parts[SHOWN_COLUMNS:]:
         body.append((text.count(len(rest), "other column"), sum(part for _, part in rest)))
-    body.append((f"total score (predicts {row.label})", row.score))
-    header = ["column", f"adds to the score of {text.shortened(row.favours, 30)}"]
+    if row.probability is None:
+        body.append((f"total score (predicts {row.label})", row.score))
+    else:
+        body += [("total log-odds", row.score), (f"probability (predicts {row.label})", row.probability)]
+    if row.threshold is not None:
+        body.append((f"threshold for {row.favours}", row.threshold))
+    unit = "score" if row.probability is None else "log-odds"
+    header = ["column", f"adds to the {unit} of {text.shortened(row.favours, 30)}"]
     return header, [[text.shortened(name, 50), text.number(part, 5)] for name, part in body]
 
 

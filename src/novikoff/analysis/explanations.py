@@ -26,7 +26,8 @@ class RowParts:
     """`base` and all of `parts` add up to `score`.
 
     `base` is the mean score of the training rows, and a column's part is what this row's value adds to it.
-    With two classes, a score above 0 means the second; with more, it is the score of `label`.
+    With two classes, the score is that of the positive one; with more, it is that of `label`. If the model has
+    probabilities, all of these are log-odds.
     """
 
     row: int
@@ -36,6 +37,8 @@ class RowParts:
     base: float
     parts: dict[str, float]  # the largest first
     terms: dict[str, float]  # the strongest of the row's own words, with weight × value
+    probability: float | None = None  # of the class that the parts speak for
+    threshold: float | None = None  # from which that class is predicted
 
     def __repr__(self) -> str:
         return explanation_text.report_on_row(self)
@@ -55,8 +58,7 @@ class Explanation:
         width = terms.rows.shape[1]
         used = UsedColumns.of(terms.rows) if width > _VERY_WIDE else UsedColumns(np.arange(width), width)
         self._X = used.narrow(terms.rows)
-        self._weights = used.narrow(terms.weights)
-        self._bias = terms.bias
+        self._weights, self._bias = model.decision.as_shown(used.narrow(terms.weights), terms.bias)
         self._features = terms.feature_of_weight[used.columns]
         self._columns = self._sources.column[self._features]
 
@@ -117,7 +119,7 @@ class Explanation:
         if not len(places):
             return {}
         # By its weight alone a rare term would lead, and by its spread a common one. This lies between.
-        effects = for_each_class(self._contrasts[:, places].T).T
+        effects = for_each_class(self._contrasts[:, places].T).T[:: -1 if self._model.decision.positive == 0 else 1]
         effects = (effects - effects.mean(axis=0)) * self._variances[places] ** 0.25
         best = np.argsort(-effects, axis=1, kind="stable")[:, :STRONGEST]
         names = np.array(self._names_at(places[best.ravel()]), object).reshape(best.shape)
@@ -144,14 +146,19 @@ class Explanation:
         products = weights * values
         words = np.flatnonzero(np.isin(self._features, self._sources.words) & (values != 0))
         words = words[np.argsort(-np.abs(products[words]), kind="stable")[:STRONGEST]]
+        decision = self._model.decision
+        favoured = winner if decision.positive is None else decision.positive
+        _, shown = decision.as_shown(np.zeros(0), scores[0])
         return RowParts(
             row,
             classes[winner],
-            classes[winner if scores.shape[1] > 1 else -1],
-            float(scores[0, vector]),
+            classes[favoured],
+            float(shown[vector]),
             float(weights @ self._average_row + self._bias[vector] + of_the_bias),
             dict(zip(self._sources.names(columns), np.take(parts, columns).tolist(), strict=True)),
             dict(zip(self._names_at(words), products[words].tolist(), strict=True)),
+            None if decision.calibration is None else float(self._model.probabilities(scores)[0, favoured]),
+            decision.stated_threshold,
         )
 
     def report(self, width: int = 100) -> str:

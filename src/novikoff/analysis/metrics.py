@@ -81,7 +81,7 @@ class Confusion:
         areas = [_area(column, own) for column, own in zip(scores.T, is_own, strict=True) if 0 < own.sum() < len(own)]
         return float(np.mean(areas)) if areas else None
 
-    def flagged(self, calibration: Calibration | None = None) -> PrecisionRecall | None:
+    def precision_recall(self, calibration: Calibration | None = None) -> PrecisionRecall | None:
         """The precision-recall curve of the positive class, by its probability if calibrated, or else by its score."""
         if not self.scored or self.positive is None:
             return None

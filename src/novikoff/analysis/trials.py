@@ -26,7 +26,18 @@ class LabelledRows:
     labels: Integers
     classes: Labels
     weights: Floats | None = None
+    groups: Integers | None = None  # of rows that must stay on one side of a split
     encode_from: Callable[[Flags], tuple[Matrix, TableColumns]] | None = None  # if the features depend on the rows
+
+    def thinned_to(self, most: int) -> "LabelledRows":
+        """An even sample of the rows, if there are more. So many rows give nearly the same features as all."""
+        if len(self.labels) <= most:
+            return self
+        kept = Samples.of(self.X, self.labels).spread_evenly(most)
+        kept = kept[np.diff(kept, prepend=-1) > 0]
+        weights = None if self.weights is None else self.weights[kept]
+        groups = None if self.groups is None else np.unique(self.groups[kept], return_inverse=True)[1]
+        return LabelledRows(self.X[kept], self.columns, self.labels[kept], self.classes, weights, groups)
 
 
 class Trial(NamedTuple):

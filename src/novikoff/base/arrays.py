@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import accumulate
-from typing import TYPE_CHECKING, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -102,9 +102,12 @@ def even_fractions(numbers: Integers) -> Floats:
 class FewRows:
     """Sparse rows with just the attributes of a CSR matrix that scoring needs. Importing SciPy would take longer."""
 
-    def __init__(self, values: list[float], columns: list[int], starts: list[int], width: int) -> None:
+    def __init__(self, values: Any, columns: Any, starts: list[int], width: int) -> None:
         self.data = np.array(values, np.float64)
         self.indices = np.array(columns, np.int32)
         self.indptr = np.array(starts, np.int32)
         self.shape = len(starts) - 1, width
         self.nnz = len(values)
+
+    def as_csr(self) -> Matrix:
+        return sparse_rows(self.data, self.indices, self.indptr, self.shape[1])

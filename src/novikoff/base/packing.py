@@ -3,9 +3,11 @@
 import base64
 import math
 import zlib
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+import orjson
 from numpy.typing import DTypeLike
 
 from novikoff.base.arrays import Integers, Matrix, is_sparse, sparse_rows
@@ -103,3 +105,24 @@ def unpack_rows(packed: Packed) -> Matrix:
     rows.check_format(full_check=True)
     rows.sum_duplicates()
     return sparse_rows(rows.data, rows.indices, rows.indptr, rows.shape[1])
+
+
+def as_json(value: Any, default: Callable[[Any], Any] | None = None) -> bytes:
+    """JSON for plain values and arrays. orjson refuses half an emoji, which Python's own library escapes."""
+    options = orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_PASSTHROUGH_DATACLASS | orjson.OPT_PASSTHROUGH_DATETIME
+    try:
+        return orjson.dumps(value, default, options)
+    except TypeError:
+        import json
+
+        return json.dumps(value, default=lambda own: orjson.loads(orjson.dumps(own, default, options))).encode()
+
+
+def from_json(content: bytes | str) -> Any:
+    """The value of some JSON, which may hold half an emoji, or the NaN that Python's own library writes."""
+    try:
+        return orjson.loads(content)
+    except orjson.JSONDecodeError:
+        import json
+
+        return json.loads(content)

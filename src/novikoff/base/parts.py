@@ -8,7 +8,9 @@ import math
 from collections.abc import Iterable
 from dataclasses import fields, is_dataclass
 from enum import Enum
+from functools import reduce
 from importlib import import_module
+from operator import or_
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
@@ -61,7 +63,7 @@ def entry_of(value: Any) -> Any:
         return value.item()
     if isinstance(value, dict):
         numbers = [*value.values()]
-        return {"keys": [*value], "values": pack(np.array(numbers)) if _are_all(int, numbers) else numbers}
+        return {"keys": [*value], "values": pack(np.array(numbers)) if _are_all(int, numbers) else entry_of(numbers)}
     if _is_a_part(type(value)):
         kind = {"kind": value.kind} if hasattr(value, "of_kind") else {}
         return kind | {name: entry_of(getattr(value, name)) for name in _field_types(type(value))}
@@ -89,7 +91,7 @@ def restored(kind: Any, entry: Any, sizes: Sizes, name: str = "content") -> Any:
     if origin is Annotated:
         return _shaped(options[0], options[1], entry, sizes, name)
     if origin in (Union, UnionType) and NoneType in options:
-        return None if entry is None else restored(options[0], entry, sizes, name)
+        return None if entry is None else restored(reduce(or_, options[:-1]), entry, sizes, name)
     if origin is Literal:
         require(entry in options, name)
         return entry
@@ -102,7 +104,7 @@ def restored(kind: Any, entry: Any, sizes: Sizes, name: str = "content") -> Any:
         return table
     if origin in (list, tuple):
         return origin(_items(options[0], entry, sizes, name))
-    if kind in _PLAIN:
+    if kind in _PLAIN or kind == Name:
         (value,) = _items(kind, [entry], sizes, name)
         return value
     if kind is Any:

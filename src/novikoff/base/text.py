@@ -8,7 +8,7 @@ from typing import Any
 
 TextTable = tuple[list[str], list[list[Any]]]  # a header and rows
 
-_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _FORMULA = re.compile(r"\s*[=+\-@](?![\d.]*(e[+-]?\d+)?$)")
 
 

@@ -38,6 +38,8 @@ class Lines:
         label = label or "label"
         ranked = [name for rank in range(1, self._top + 1) for name in (f"{label} {rank}", f"probability {rank}")]
         names = [*copied, *(ranked or [label])]
+        if self._top and self._args.unsure is not None:
+            names.append("unsure")
         if self._args.scores:
             names += [f"score {name}" for name in self._classes] if len(self._classes) > 2 else ["score"]
         if self._args.probabilities:
@@ -66,7 +68,9 @@ class Lines:
         ranks = np.argsort(-probabilities, axis=1, kind="stable")[:, : self._top]
         columns = []
         for numbers, shares in zip(ranks.T, np.take_along_axis(probabilities, ranks, axis=1).T, strict=True):
-            columns += [self._labels[np.where(is_unsure, -1, numbers)].tolist(), _written(shares[:, None])]
+            columns += [self._labels[numbers].tolist(), _written(shares[:, None])]
+        if self._args.unsure is not None:
+            columns.append(np.where(is_unsure, "unsure", "").tolist())
         return columns
 
 

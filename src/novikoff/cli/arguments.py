@@ -18,6 +18,7 @@ class Arguments(Namespace):
     folds: int | None
     holdout: float | None
     test: str | None
+    group: str | None
     # Watching.
     trace: bool
     trace_file: str | None
@@ -40,6 +41,7 @@ class Arguments(Namespace):
     workers: int | None
     scheduler: str | None
     save_every: float
+    id: str | None
     # Predicting and explaining.
     probabilities: bool
     threshold: float | None

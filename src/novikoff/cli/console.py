@@ -12,6 +12,7 @@ from typing import Any, TextIO
 from novikoff.base import progress, text
 from novikoff.base.atomic import destination
 from novikoff.base.errors import InputError, Message, is_closed_pipe
+from novikoff.base.packing import as_json
 from novikoff.cli.arguments import Arguments
 from novikoff.cli.flags import in_flags
 from novikoff.model.cells.spellings import class_called
@@ -51,13 +52,12 @@ def width() -> int:
 
 def print_json(facts: dict[str, Any]) -> None:
     """NaN and infinity become null."""
-    import orjson
 
     def listed(array: Any) -> Any:
         is_scattered = array.dtype.kind == "f" and array.ndim and not array.flags.c_contiguous
         return array.copy() if is_scattered else array.tolist()
 
-    print(text.json_safe(orjson.dumps(facts, default=listed, option=orjson.OPT_SERIALIZE_NUMPY).decode()))
+    print(text.json_safe(as_json(facts, listed).decode()))
 
 
 def reading_options(args: Arguments) -> Options:

@@ -40,10 +40,10 @@ def evaluate(args: Arguments, model: Model) -> None:
 
 def _thresholds(model: Model, confusion: Confusion) -> Thresholds:
     require_just_two(model.classes, "thresholds")
-    flagged = confusion.flagged(model.decision.calibration)
-    if flagged is None or model.decision.stated_threshold is None:
+    precision_recall = confusion.precision_recall(model.decision.calibration)
+    if precision_recall is None or model.decision.stated_threshold is None:
         raise InputError(f"--thresholds needs a model of two classes, and at most {MOST_SCORES:,} rows.")
-    return [flagged.at(threshold) for threshold in sorted({*USUAL, model.decision.stated_threshold})]
+    return [precision_recall.at(threshold) for threshold in sorted({*USUAL, model.decision.stated_threshold})]
 
 
 def _table_of(model: Model, thresholds: Thresholds) -> str:
@@ -58,8 +58,8 @@ def _table_of(model: Model, thresholds: Thresholds) -> str:
 
 
 def _average_precision(confusion: Confusion) -> float | None:
-    flagged = confusion.flagged()
-    return None if flagged is None else flagged.average_precision
+    precision_recall = confusion.precision_recall()
+    return None if precision_recall is None else precision_recall.average_precision
 
 
 def _print_json(model: Model, confusion: Confusion, classes: list[object], thresholds: Thresholds | None) -> None:

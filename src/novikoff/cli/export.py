@@ -1,5 +1,4 @@
-import sys
-
+from novikoff.cli import console
 from novikoff.cli.arguments import Arguments
 from novikoff.cli.console import check_outputs
 from novikoff.export.onnx import write_onnx
@@ -12,7 +11,6 @@ def run(args: Arguments) -> None:
     model = Model.load(args.model)
     write_onnx(model, args.output, args.float32)
     if model.columns.encoding is not None and not model.columns.encoding.is_plain:
-        print(
-            "The graph takes the encoded features, as `features` gives them in Python, not the raw columns.",
-            file=sys.stderr,
+        console.note(
+            args, "The graph takes the encoded features, as `features` gives them in Python, not the raw columns."
         )

@@ -2,7 +2,6 @@
 
 import time
 from dataclasses import replace
-from itertools import islice
 
 import numpy as np
 
@@ -12,6 +11,7 @@ from novikoff.base import text
 from novikoff.base.arrays import Flags, Integers, Matrix
 from novikoff.base.errors import InputError
 from novikoff.base.settings import Settings
+from novikoff.cli import testing
 from novikoff.cli.arguments import Arguments
 from novikoff.cli.console import Bar
 from novikoff.cli.report import Report
@@ -25,8 +25,6 @@ from novikoff.training import batches
 from novikoff.training.fitting import Start
 from novikoff.training.trained import Trained
 
-_ROWS_FOR_ONE_FOLD = 20_000
-
 
 def train(
     args: Arguments, settings: Settings, table: Table, store: RowStore, saved: Trained | None, bar: Bar
@@ -35,19 +33,24 @@ def train(
     holdout = _rows_held_out(args.holdout, count)
     _check(args, settings, table, saved, count)
     lines = store.rows.lines() if len(args.data) == 1 else None
+    groups = table.groups(store.rows)
+    _check_groups(args, groups)
+    chosen = None
+    is_by_class = False
+    if holdout:
+        chosen, is_by_class = splits.all_but_the_last(table.labels(store.rows.batches), holdout, groups)
     if saved:
-        saved = _with_all_that_is_new(saved, table, store.rows, count - holdout)
-    may_split = bool(args.holdout or args.folds or table.encoding.keeps_gaps)
-    rows = _labelled_rows(table, store.rows, saved, may_split)
+        saved = _with_all_that_is_new(saved, table, store.rows, np.ones(count, bool) if chosen is None else chosen)
+    rows = _labelled_rows(table, store.rows, saved)
+    rows.groups = groups
     has_gaps = np.zeros(count, bool)
     if table.events.filled:
         has_gaps = ~table.encoding.complete_rows(store.rows.batches)
     store.rows = HeldRows()  # free them
-    chosen = splits.all_but_the_last(count, holdout) if holdout else None
     if chosen is not None and len(np.unique(rows.labels[chosen])) < 2 <= len(rows.classes):
         raise InputError(f"--holdout {holdout} leaves one class to train on. --folds mixes the classes.")
     start = Start(trained=saved) if args.init is None else _given_start(args.init, rows)
-    order = _given_order(args.order, count - holdout)
+    order = _given_order(args.order, count if chosen is None else int(chosen.sum()))
     total = settings.max_iter if isinstance(settings.max_iter, int) and not saved else None
 
     started = time.perf_counter()
@@ -66,46 +69,14 @@ def train(
         twins = trials.Twins()
         twins.add(trial, rows.classes)
         report.notes += twins.notes()
-        if splits.look_unlike(rows.labels[chosen], trial.held_out.labels, len(rows.classes)):
-            report.notes.append(
-                f"The classes of the last {text.count(holdout, 'row')} look unlike the rest; "
-                "the file may be sorted. --folds gives a fairer test."
-            )
-    folds, used_folds = _folds_for(args, trial, saved)
-    if folds:
-        twins = trials.Twins()
-        quiet = replace(settings, trace=False, verbose=0)
-        each_fold = splits.stratified_folds(rows.labels, folds, trial.trained.learner.seed)
-        for number, outside in enumerate(islice(each_fold, used_folds), 1):
-            progress = bar.for_passes(f"fold {number} of {used_folds}", total)
-            fold = trials.train(quiet, rows, outside, start, progress=progress)
-            assert fold.held_out is not None
-            report.folds.append(trials.confusion_on(fold.trained.model, fold.held_out, rows.classes))
-            twins.add(fold, rows.classes)
-        report.notes += twins.notes()
+        if is_by_class:
+            report.notes.append("Held out the last rows of each class, as the file's last rows are unlike the rest.")
+    testing.cross_validate(args, report, rows, bar, start)
     if not (args.trace or args.folds) and _could_be_worked_by_hand(trial):
         trace = trials.train(replace(settings, trace=True, verbose=0), rows, chosen, start, order).trained.trace
         if trace is not None and (tie := trace.broken_tie()):
             report.notes.append(f"{tie} --exact takes the numbers as typed.")
     return report
-
-
-def _folds_for(args: Arguments, trial: trials.Trial, saved: Trained | None) -> tuple[int, int]:
-    """How many there are, and how many are run. A model with curves is tested even if the user asks for no test."""
-    if args.folds:
-        return args.folds, args.folds
-    labels = trial.trained_on.labels
-    can_be_split = np.count_nonzero(np.bincount(labels[trial.trained_on.active]) >= splits.USUAL_FOLDS) >= 2
-    if (
-        trial.trained.learner.is_meant_to_converge
-        or args.holdout
-        or args.test
-        or args.order
-        or saved
-        or not can_be_split
-    ):
-        return 0, 0
-    return splits.USUAL_FOLDS, splits.USUAL_FOLDS if len(labels) < _ROWS_FOR_ONE_FOLD else 1
 
 
 def _could_be_worked_by_hand(trial: trials.Trial) -> bool:
@@ -122,18 +93,18 @@ def _rows_held_out(rows_or_share: float | None, count: int) -> int:
     return int(rows_or_share or 0)
 
 
-def _with_all_that_is_new(saved: Trained, table: Table, held: HeldRows, trained: int) -> Trained:
+def _with_all_that_is_new(saved: Trained, table: Table, held: HeldRows, is_trained: Flags) -> Trained:
     """Let a saved model and its table take the new classes, and the training rows' new categories and words."""
     if len(new := table.coder.strangers):
         table.coder = LabelCoder(batches.classes_after(saved, np.array(new)))
     if saved.columns.encoding is not None:
-        saved = batches.with_new_values(saved, held.only(np.arange(len(held)) < trained))
+        saved = batches.with_new_values(saved, held.only(is_trained))
         assert saved.columns.encoding is not None
         table.encoding = replace(table.encoding, columns=saved.columns.encoding.columns)
     return saved
 
 
-def _labelled_rows(table: Table, held: HeldRows, saved: Trained | None, may_split: bool) -> LabelledRows:
+def _labelled_rows(table: Table, held: HeldRows, saved: Trained | None) -> LabelledRows:
     X = features_of(held, table.encoding, table.events)
     are_named = bool(table.readers[0].options.classes)
     columns = saved.columns if saved else TableColumns(encoding=table.encoding, classes_are_fixed=are_named)
@@ -144,7 +115,7 @@ def _labelled_rows(table: Table, held: HeldRows, saved: Trained | None, may_spli
         encoding = relearned(table.encoding, lambda: parts)
         return features_of(held, encoding), replace(columns, encoding=encoding)
 
-    if may_split and not saved and (table.events.filled or not table.encoding.is_plain):
+    if not saved and (table.events.filled or not table.encoding.is_plain):
         rows.encode_from = encode_from
     return rows
 
@@ -160,6 +131,17 @@ def _check(args: Arguments, settings: Settings, table: Table, saved: Trained | N
         raise InputError(f"--folds {args.folds} is more than the {text.count(count, 'row')}.")
     if args.holdout and (holdout := _rows_held_out(args.holdout, count)) >= count - 1:
         raise InputError(f"--holdout {holdout} leaves too few of the {text.count(count, 'row')} to train on.")
+
+
+def _check_groups(args: Arguments, groups: Integers | None) -> None:
+    if groups is None:
+        return
+    if args.test:
+        raise InputError("--group cannot work with --test, whose rows are another file's.")
+    if groups.max() + 1 < (args.folds or 2):
+        raise InputError(
+            f"--group {args.group} makes {text.count(groups.max() + 1, 'group')}, which is too few to test on."
+        )
 
 
 def _given_start(numbers: list[float], rows: LabelledRows) -> Start:

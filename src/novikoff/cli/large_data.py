@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import replace
 
+from novikoff.analysis.trials import LabelledRows
 from novikoff.base.errors import InputError, require_extra
 from novikoff.base.settings import Settings
-from novikoff.cli import console
+from novikoff.cli import console, testing
 from novikoff.cli.arguments import Arguments
 from novikoff.cli.report import Report
 from novikoff.linear.samples import Samples
@@ -26,6 +27,7 @@ from novikoff.training.trained import Trained
 _IN_MEMORY_ONLY = {
     "holdout": "--holdout",
     "folds": "--folds",
+    "group": "--group",
     "init": "--init",
     "order": "--order",
     "start_from": "--warm-start",
@@ -128,7 +130,9 @@ def train(
     if checkpoint:
         save(trained)
     lines = store.rows.lines() if store.holds_all and len(args.data) == 1 and not on_cluster else None
-    return Report(replace(trained, digest=digest), sample, rows, time.perf_counter() - started, notes, lines)
+    report = Report(replace(trained, digest=digest), sample, rows, time.perf_counter() - started, notes, lines)
+    testing.cross_validate(args, report, LabelledRows(sample.X, trained.columns, sample.labels, table.classes), bar)
+    return report
 
 
 def _to_resume(trained: Trained | None, settings: Settings) -> tuple[Trained | None, str]:

@@ -1,27 +1,27 @@
 import signal
 import sys
-import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import lru_cache, partial
-from typing import Any, Self
+from typing import Any
 
 from novikoff.base import text
 from novikoff.base.errors import InputError
 from novikoff.cli import console
 from novikoff.cli.arguments import Arguments
 from novikoff.cli.console import spelled
+from novikoff.cli.saver import Saver
+from novikoff.model.cells.gaps import is_missing
 from novikoff.model.cells.spellings import UNKNOWN, Vocabulary, spelling
 from novikoff.model.columns.stream_cells import CODES, TEXT
 from novikoff.reading.dicts import DictRows, Record
 from novikoff.survey.roles import note_on_codes
-from novikoff.training.online.memory import in_order
 from novikoff.training.online.perceptron import OnlinePerceptron
+from novikoff.training.online.served import key_of
 from novikoff.training.saving import files
 
 _REPORT_SECONDS = 5
-_SHORTEST_WAIT = 0.01  # seconds between two saves
 _MOST_RESPELLED = 200  # labels, among which Yes and yes are taken as one
 _STOP_SIGNALS = [each for each in signal.Signals if each.name in ("SIGINT", "SIGTERM", "SIGHUP")]
 _NO_PREDICTION = "?"
@@ -34,7 +34,7 @@ def run(args: Arguments) -> None:
         raise InputError("--half-life and --max-features cannot change with --warm-start.")
     model = files.read(args.start_from, OnlinePerceptron) if args.start_from else OnlinePerceptron(**chosen)
     follower = _Follower(args, model)
-    with follower.stopping_between_rows(), _Saver(args, model) as saver:
+    with follower.stopping_between_rows(), Saver(args, model) as saver:
         try:
             for path in args.data:
                 records = DictRows(path, console.reading_options(args), model.memory.columns.table, model.classes_)
@@ -47,42 +47,6 @@ def run(args: Arguments) -> None:
                 console.note(args, *records.reader.notes()[1:])
         finally:  # what was learned is kept, however the stream ends
             follower.finish(saver)
-
-
-class _Saver:
-    """Saves what is new at intervals, from a thread of its own, as the pipe may be silent for a long time."""
-
-    def __init__(self, args: Arguments, model: OnlinePerceptron) -> None:
-        self._args = args
-        self._model = model
-        self._saved_rows = 0
-        self._is_over = threading.Event()
-        self._thread = threading.Thread(target=self._keep_saving, daemon=True)
-
-    def __enter__(self) -> Self:
-        self._thread.start()
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._is_over.set()
-
-    def _keep_saving(self) -> None:
-        while not self._is_over.wait(min(max(self._args.save_every, _SHORTEST_WAIT), threading.TIMEOUT_MAX)):
-            try:
-                self._save()
-            except OSError as error:  # on Windows, another process may be reading the file
-                console.say(f"Could not save {self._args.output} ({error.strerror}), and will try again.")
-
-    def _save(self) -> None:
-        rows = self._model.n_rows_
-        if self._args.output and rows > self._saved_rows:
-            files.write(self._model, self._args.output)
-            self._saved_rows = rows
-
-    def finish(self) -> None:
-        self._is_over.set()
-        self._thread.join()
-        self._save()
 
 
 class _Follower:
@@ -101,7 +65,7 @@ class _Follower:
         self._last_label: Any = None
         self._classes_shown = 0
         self._has_begun = False
-        self._in_the_header: list[Any] = []  # the classes whose columns must stay where they are
+        self._unmatched = 0  # labels whose id no waiting row had
         self._reported_at = time.monotonic()
 
     @contextmanager
@@ -129,8 +93,7 @@ class _Follower:
         if self._args.copy and not self._has_begun and not self._args.json:
             names = [*file.copied, file.table.label or "label"]
             if self._args.probabilities:
-                names += [f"probability {name}" for name in in_order(self._model.classes_)] or ["probabilities"]
-            self._in_the_header = in_order(self._model.classes_)
+                names += [f"probability {name}" for name in self._model.classes_] or ["probabilities"]
             print(",".join(map(self._spelled, names)), flush=True)
         self._has_begun = True
 
@@ -153,33 +116,55 @@ class _Follower:
             self._report()
 
     def _predict_then_learn(self, record: Record) -> str:
+        """A label that comes after its row was answered is scored against that answer."""
+        served = self._model.memory.served
+        has_ids = self._args.id is not None
+        key = record.id and spelling(record.id)
+        if not has_ids and (record.label is None or served.count):
+            key = key_of(record.row)
+        earlier = served.take(key) if key and record.label is not None else None
+        row = record.row
+        if has_ids:
+            cells = {name: value for name, value in row.items() if not is_missing(value)}
+            row = cells if earlier is None else earlier.row | cells
+        if has_ids and not row and record.label is not None and earlier is None:
+            self._unmatched += 1
+            return self._line(record, None, {})
         try:
-            predicted = self._model.predict_one(record.row)
-            line = self._spelled(_NO_PREDICTION if predicted is None else predicted)
-            if self._args.copy or self._args.probabilities:
-                line = ",".join([*map(self._spelled, record.copied), line, *self._probabilities(record)])
+            predicted = self._model.predict_one(row) if earlier is None else earlier.label
+            line = self._line(record, predicted, self._probabilities(record, row) if earlier is None else {})
             if record.label is not None:
-                label = self._label(record.label)
-                self._model.learn_one(record.row, label)
-                self._rows += 1
-                self._right += predicted == label
-                self._repeats += label == self._last_label
-                self._last_label = label
+                self._learn(row, self._label(record.label), predicted)
+            elif key:
+                served.add(key, predicted, row if has_ids else {})
         except InputError as error:
             raise record.located(error) from None
+        return line
+
+    def _learn(self, row: dict[Any, Any], label: Any, predicted: Any) -> None:
+        self._model.learn_one(row, label)
+        self._rows += 1
+        self._right += predicted == label
+        self._repeats += label == self._last_label
+        self._last_label = label
+
+    def _line(self, record: Record, predicted: Any, probabilities: dict[Any, float]) -> str:
+        line = self._spelled(_NO_PREDICTION if predicted is None else predicted)
+        if self._args.copy or self._args.probabilities:
+            line = ",".join([*map(self._spelled, record.copied), line, *map(repr, probabilities.values())])
         return f"{line}\n"
 
-    def _probabilities(self, record: Record) -> list[str]:
+    def _probabilities(self, record: Record, row: dict[Any, Any]) -> dict[Any, float]:
+        """The classes are in the order in which they came, so that a new one moves no column."""
         if not self._args.probabilities:
-            return []
-        shares = self._model.predict_proba_one(record.row)
-        classes = list(dict.fromkeys([*self._in_the_header, *in_order(list(shares))]))
-        if len(classes) > max(self._classes_shown, 1):
+            return {}
+        shares = self._model.predict_proba_one(row)
+        if len(shares) > max(self._classes_shown, 1):
             console.note(
-                self._args, f"From line {record.line} on, the probabilities are those of {text.listing(classes)}."
+                self._args, f"From line {record.line} on, the probabilities are those of {text.listing(shares)}."
             )
-            self._classes_shown = len(classes)
-        return [repr(shares[name]) for name in classes]
+            self._classes_shown = len(shares)
+        return shares
 
     def _label(self, typed: str) -> Any:
         if self._model.memory.columns.table.exact_text:
@@ -199,11 +184,15 @@ class _Follower:
             console.note(self._args, f"{right} {repeating}")
         self._reported_at = time.monotonic()
 
-    def finish(self, saver: _Saver) -> None:
+    def finish(self, saver: Saver) -> None:
         self._is_busy = True
         saver.finish()
         if codes := [column for column, kind in self._model.memory.columns.kinds.items() if kind == CODES]:
             console.note(self._args, note_on_codes(codes))
+        if self._unmatched:
+            console.note(self._args, f"Skipped {text.count(self._unmatched, 'label')} whose id no waiting row had.")
+        if dropped := self._model.memory.served.dropped:
+            console.note(self._args, f"Stopped waiting for the labels of the oldest {text.count(dropped, 'row')}.")
         self._report()
         if self._args.json and (self._rows or sys.exception() is None):
             model = self._model

@@ -40,6 +40,8 @@ def add_training(parser: Any) -> None:
     add("--holdout", type=values.rows_or_share, metavar="N", help="test on the last N rows, or a share such as 0.2")
     add("--test", metavar="FILE", help="test on another file")
 
+    parser.add_argument("--group", metavar="COL", help="keep the rows with one value of COL on one side of each test")
+
     add = parser.add_argument_group("for teachers: more views of the run").add_argument
     add("--history", type=values.picture, metavar="FILE", help="draw the run's history")
     add("--show", action="store_true", help="show the boundary in a window")

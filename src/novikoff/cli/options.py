@@ -1,6 +1,7 @@
 """From flags to settings."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import fields, replace
 
 from novikoff.base.arrays import Labels
@@ -29,9 +30,6 @@ def settings_from(args: Arguments, saved: Settings | None = None) -> Settings:
     chosen = {field.name: getattr(args, field.name) for field in fields(Settings) if field.name in args}
     algorithm = chosen.pop("algorithm", None) or _implied_algorithm(args, saved)
     chosen["trace"] = bool(args.trace or args.trace_file or args.animate)
-    if chosen["trace"] and chosen.get("penalty"):
-        asked = next(flag for flag in ("trace", "trace_file", "animate") if getattr(args, flag))
-        raise InputError(Option(asked), " cannot work with a penalty, which also moves the weights between updates.")
     if args.visits and not (args.trace or args.trace_file):
         raise InputError("--visits does nothing without --trace or --trace-file.")
     chosen["verbose"] = int(args.verbose)
@@ -44,6 +42,20 @@ def settings_from(args: Arguments, saved: Settings | None = None) -> Settings:
     if args.history and not settings.penalty:  # it counts the errors of every pass
         return replace(settings, verbose=1)
     return settings
+
+
+@contextmanager
+def naming_what_asked_for_a_trace(args: Arguments) -> Iterator[None]:
+    """--trace-file and --animate need a trace too, so a refusal of one must name the option that was given."""
+    try:
+        yield
+    except InputError as error:
+        asked = next((flag for flag in ("trace", "trace_file", "animate") if getattr(args, flag)), "trace")
+        parts = (
+            Option(asked) if isinstance(part, Option) and part.name == "trace" and part.value is not False else part
+            for part in error.message
+        )
+        raise InputError(*parts) from None
 
 
 def _implied_algorithm(args: Arguments, saved: Settings | None) -> str:

@@ -77,8 +77,9 @@ def build(only: str | None = None) -> argparse.ArgumentParser:
         command.add_options(sub)
         if name in ("train", "evaluate", "explain", "suspects", "separable", "online"):
             sub.add_argument("--json", action="store_true", help="print one JSON object and nothing else")
-        if "DATA" in command.operands:
+        if name != "completion":
             sub.add_argument("-q", "--quiet", action="store_true", help="print no notes and no progress")
+        if "DATA" in command.operands:
             add_reading(sub, has_a_model="MODEL" in command.operands, surveys=name != "online")
     return parser
 
@@ -103,7 +104,12 @@ def _predict(parser: Any) -> None:
     add("-o", "--output", metavar="FILE", help="write CSV to this file instead")
     add("--probabilities", action="store_true", help="follow each label with each class's probability")
     add("--top", type=values.at_least(1), metavar="K", help="print the K likeliest labels, each with its probability")
-    add("--unsure", type=values.share, metavar="P", help="leave the label empty if no class has this probability")
+    add(
+        "--unsure",
+        type=values.share,
+        metavar="P",
+        help="leave the label empty, or mark a --top row, if no class reaches P",
+    )
     _add_decision(add)
     add("--scores", action="store_true", help="follow each label with its scores")
     add("--copy", type=values.listed(str), default=(), metavar="COL,..", help="put these columns first, with a header")
@@ -136,6 +142,7 @@ def _online(parser: Any) -> None:
     unless_given = {"default": argparse.SUPPRESS, "metavar": "N"}
     add("-o", "--output", metavar="MODEL", help="save the model: at intervals, at the end, and when stopped")
     add("--warm-start", dest="start_from", metavar="MODEL", help="go on with a saved online model")
+    add("--id", metavar="COL", help="join a late label to the row with this id, so that it needs no other cells")
     add("--save-every", type=values.positive, default=60, metavar="SECONDS", help="between two saves (default 60)")
     add("--probabilities", action="store_true", help="follow each label with each known class's probability")
     add("--copy", type=values.listed(str), default=(), metavar="COL,..", help="put these columns first, with a header")

@@ -48,5 +48,5 @@ def _writer(path: str | None) -> Iterator[Callable[[str], object]]:
     if path is None:
         yield partial(print, end="", flush=True)
     else:
-        with replacing(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
+        with replacing(path) as draft, draft.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
             yield file.write

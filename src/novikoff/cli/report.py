@@ -21,7 +21,9 @@ from novikoff.training.verdict import novikoff_bound
 
 _MOST_PASSES = 200
 _LARGEST_GRAM = 10
+_MOST_WEIGHTS = 2**26  # in the JSON
 _ROWS_TO_EXPLAIN = 10_000
+_SCORES_TO_EXPLAIN = 10**6
 Fact = tuple[str, str]
 
 
@@ -36,6 +38,7 @@ class Report:
     held_out: tuple[Matrix, Labels] | None = None
     test: Confusion | None = None
     folds: list[Confusion] = field(default_factory=list)
+    leads_with_its_test: bool = False
 
     @cached_property
     def training(self) -> Confusion:
@@ -82,8 +85,8 @@ def print_json(args: Arguments, report: Report) -> None:
     ):
         facts |= {f"{prefix}_{name}": found[name] if found else None for name in ("accuracy", "auc", "f1", "baseline")}
     if not trained.learner.is_meant_to_converge:
-        facts["importance"] = _explained(report).importance
-    if trained.has_weights:
+        facts["importance"] = (explained := _explained(report)) and explained.importance
+    if trained.has_weights and trained.width * trained.learner.vectors <= _MOST_WEIGHTS:
         vectors = 0 if trained.learner.vectors == 1 else slice(None)
         facts["weights"] = trained.linear.weights[vectors]
         facts["bias"] = trained.linear.bias[vectors]
@@ -109,7 +112,7 @@ def print_text(args: Arguments, report: Report) -> None:
         if trained.outcome.fell_back:
             print("The passes of the averaged run:")
         print(_passes_table(trained), end="\n\n")
-    if not trained.learner.is_meant_to_converge:
+    if report.leads_with_its_test:
         _print_for_a_practitioner(args, report)
         return
     print(text.printable(report.verdict()), *weights.lines(trained), sep="\n", end="\n\n")
@@ -119,7 +122,13 @@ def print_text(args: Arguments, report: Report) -> None:
 def _print_for_a_practitioner(args: Arguments, report: Report) -> None:
     """How well the model does on new rows, then the columns that it goes by, and last how it was trained."""
     print(text.fields(_test_facts(report)), end="\n\n")
-    print(_explained(report).report(console.width()), end="\n\n")
+    trained = report.trained
+    explained = _explained(report) if trained.columns.has_names or not trained.has_weights else None
+    if explained is not None:
+        print(explained.report(console.width()), end="\n\n")
+    if trained.learner.is_meant_to_converge:
+        shown = weights.lines(trained) if explained is None or trained.outcome.status == "converged" else ()
+        print(text.printable(report.verdict()), *shown, sep="\n", end="\n\n")
     print(text.fields([*_run_facts(report), ("time", _duration(report.seconds))]))
 
 
@@ -156,14 +165,14 @@ def _work(updates: int, passes: int) -> str:
 
 
 def _test_facts(report: Report) -> Iterator[Fact]:
-    """The fairest first, for a model with curves."""
+    """The accuracies. A practitioner gets the fairest first."""
     is_a_sample = len(report.samples.labels) < report.rows
     training = _score(report.training) + (f" (a sample of the {report.rows:,})" if is_a_sample else "")
     held_out = list(_held_out_facts(report))
-    if not report.trained.learner.is_meant_to_converge:
+    if report.leads_with_its_test:
         yield from held_out
     yield "training", training
-    if report.trained.learner.is_meant_to_converge:
+    if not report.leads_with_its_test:
         yield from held_out
     if report.training.errors and not held_out:
         yield "", metrics.beside_accuracy(report.training.metrics(), report.trained.model)
@@ -216,9 +225,14 @@ def _kernel_formula(trained: Trained) -> str:
     return f"K(x, z) = exp(-{gamma} × |x - z|²)" if kernel.function == "rbf" else ""
 
 
-def _explained(report: Report) -> Explanation:
+def _explained(report: Report) -> Explanation | None:
     X = report.samples.X
-    return Explanation(report.trained.model, as_matrix(X[:: X.shape[0] // _ROWS_TO_EXPLAIN + 1]))
+    model = report.trained.model
+    rows = min(_ROWS_TO_EXPLAIN, _SCORES_TO_EXPLAIN // len(model.classes))
+    try:
+        return Explanation(model, as_matrix(X[:: X.shape[0] // rows + 1]))
+    except InputError:  # its score is no sum, or its values are too large to square
+        return None
 
 
 def _strongest_columns(report: Report) -> list[str]:
@@ -226,11 +240,8 @@ def _strongest_columns(report: Report) -> list[str]:
     encoding = trained.columns.encoding
     if not trained.learner.is_linear or encoding is None or len(encoding.columns) < 3:
         return []
-    try:
-        explained = _explained(report)
-    except InputError:  # values too large to square
-        return []
-    return [entry["column"] for entry in explained.importance[:5]]
+    explained = _explained(report)
+    return [] if explained is None else [entry["column"] for entry in explained.importance[:5]]
 
 
 def _classes(trained: Trained) -> str:

@@ -66,7 +66,7 @@ def explain(args: Arguments, tagger: Tagger) -> None:
     tokens = [own for path in args.data for own in sentences.for_a_model(args, path, tagger).all_tokens()]
     if not all(1 <= row <= len(tokens) for row in args.rows):
         raise InputError(f"--rows takes sentence numbers from 1 to {len(tokens):,}.")
-    chosen = [tokens[row - 1] for row in args.rows]
+    chosen = ["".join(tokens[row - 1]) if tagger.cuts_text else tokens[row - 1] for row in args.rows]
     explained = TaggerExplanation(tagger, tagger.features_of(chosen))
     reasons = [explained.sentence(number) for number in range(len(chosen))]
     if args.json:

@@ -14,6 +14,7 @@ from novikoff.cli.arguments import Arguments
 from novikoff.model.columns.sentence_layout import CONLLU, SLASHES, WORDS, SentenceLayout
 from novikoff.model.columns.tokens import Templated
 from novikoff.model.tagger import Tagger
+from novikoff.reading.formats.json_lines import holds_json
 from novikoff.reading.live import LivePipe, TooFewLines, open_as_it_comes
 from novikoff.reading.sentences import files, layouts
 from novikoff.reading.sentences.files import Sentence
@@ -44,6 +45,8 @@ class SentenceFile:
         sample = FirstLines(next(source.blocks(self._encoding, _BLOCK), ""), source.name, may_grow)
         if may_grow and all(line.startswith("# ") for line in sample.lines):
             raise TooFewLines(f"{source.name} has no tokens yet.")
+        if holds_json("\n".join(sample.lines), source.name):
+            raise InputError(f"{source.name} is JSON Lines. A tagger reads CoNLL-U, CoNLL columns or lines of words.")
         self.layout = self._layout_of(sample)
 
     @property
@@ -129,7 +132,11 @@ def refuse_if_tagged(args: Arguments) -> None:
     with suppress(InputError), Source(path).open() as file:
         start = file.read(_GLANCE)
         head = start.decode("utf-16" if start.startswith(codecs.BOM_UTF16) else "utf-8-sig", "replace")
-    if "\0" not in head and layouts.looks_tagged(FirstLines(head.replace("\r", ""), path)):
+    if (
+        "\0" not in head
+        and not holds_json(head, path)
+        and layouts.looks_tagged(FirstLines(head.replace("\r", ""), path))
+    ):
         raise InputError(
             f"{path} holds tagged sentences. Use `novikoff tagger`, or to read it as a table, give --separator."
         )

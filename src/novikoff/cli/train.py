@@ -27,6 +27,11 @@ if TYPE_CHECKING:
 
 
 def run(args: Arguments) -> None:
+    with options.naming_what_asked_for_a_trace(args):
+        _train(args)
+
+
+def _train(args: Arguments) -> None:
     checkpoint = _checkpoint_path(args)
     pictures = [args.plot, args.history, args.animate]
     console.check_outputs([args.trace_file, *pictures, *{args.output, checkpoint}], [*args.data, args.test])
@@ -102,7 +107,7 @@ def _read(args: Arguments, store: RowStore, trained: Trained | None, bar: consol
 def _test_table(args: Arguments, table: Table) -> Table | None:
     if not args.test:
         return None
-    reading = replace(console.reading_options(args), weights=None, missing=())
+    reading = replace(console.reading_options(args), weights=None, group=None, missing=())
     return Table.like([args.test], reading, table.encoding, table.classes, needs_labels=True)
 
 

@@ -61,5 +61,5 @@ passes = _expecting(
 separator = _expecting(
     "one character, tab or space",
     lambda given: {"tab": "\t", "\\t": "\t", "space": " "}.get(given, given),
-    lambda mark: len(mark) == 1 and mark.isascii() and not mark.isalnum() and mark not in '"\r\n\0',
+    lambda mark: len(mark) == 1 and not mark.isalnum() and mark not in '"\r\n\0',
 )

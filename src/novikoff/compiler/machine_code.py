@@ -59,7 +59,7 @@ def compile_all(requests: Sequence[Request], levels: Sequence[str]) -> dict[str,
     environment = {name: value for name, value in os.environ.items() if not name.startswith("NUMBA_")}
     environment["NUMBA_DISABLE_JIT"] = os.environ.get("NUMBA_DISABLE_JIT", "0")
     environment["NUMBA_OPT"] = "0"  # numba would optimise each helper again, and we do the whole loop once
-    environment["PYTHONPATH"] = os.pathsep.join([str(_PACKAGE.parent), *filter(None, sys.path)])
+    environment["PYTHONPATH"] = os.pathsep.join([str(_PACKAGE.parent), *map(str, filter(None, sys.path))])
     command = [sys.executable, "-P", "-m", "novikoff.compiler.compiling"]
     done = subprocess.run(command, input=pickle.dumps((requests, levels)), env=environment, capture_output=True)
     if done.returncode:

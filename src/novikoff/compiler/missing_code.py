@@ -49,7 +49,10 @@ def compiled(
     compilation = _compilation_of(function, kind)
     if compilation.is_new.acquire(blocking=False):
         announce()
-        compilation.start()
+        try:
+            compilation.start()
+        except RuntimeError:  # the system gives no more threads, so this one does the work
+            compilation.run()
     if must_wait:
         compilation.has_ended.wait()
     return compilation.entry

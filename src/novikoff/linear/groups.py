@@ -19,6 +19,9 @@ class Group(NamedTuple):
     margin_factor: float = 4.0  # as each is rare, they overfit without a wider update margin
     most_passes: int | None = None  # of an average, where more would only fit the odd rows
 
+    def is_valid(self) -> object:
+        return 0 <= self.start <= self.stop
+
     @property
     def features(self) -> slice:
         return slice(self.start, self.stop)

@@ -61,7 +61,7 @@ def _as_csr(X: Any) -> Matrix:
         X.indices = np.ascontiguousarray(X.indices, index_type)
         X.indptr = np.ascontiguousarray(X.indptr, index_type)
         _check_bounds(X)
-    except ValueError as error:
+    except (TypeError, ValueError) as error:
         raise InputError(f"The sparse matrix is malformed: {error}.") from None
     if len(X.indices) <= MAX_ROWS and X.shape[1] <= MAX_ROWS:  # the type for which the loops come compiled
         X.indices = X.indices.astype(np.int32, copy=False)
@@ -78,6 +78,11 @@ def _converted(X: Any) -> Any:
     """SciPy's converters trust the indices, and a bad one would crash the process."""
     if X.format == "coo":
         type(X)((X.data, X.coords), shape=X.shape)
+    elif X.format == "dia":
+        type(X)((X.data, X.offsets), shape=X.shape)
+    elif X.format == "lil":
+        if not len(X.rows) == len(X.data) == X.shape[0] or [*map(len, X.rows)] != [*map(len, X.data)]:
+            raise ValueError("its lists of columns and of values do not match")
     elif X.format != "csr" and hasattr(X, "check_format"):
         copy.copy(X).check_format(full_check=True)
     return X.tocsr()
@@ -169,6 +174,10 @@ class Samples:
 
     def take(self, rows: Integers) -> "Samples":
         return Samples.of(self.X[rows], self.labels[rows], None if self.weights is None else self.weights[rows])
+
+    @property
+    def mean_weight(self) -> float:
+        return 1.0 if self.weights is None else float(self.weights[self.active].mean())
 
     def only_active(self) -> "Samples":
         return self if len(self.active) == len(self.labels) else self.take(self.active)

@@ -41,32 +41,61 @@ class Buffers(NamedTuple):
     table: Integers  # for finding them by their hash; zeros at first, and a power of two long
 
 
-def join_lines(text: Integers, dialect: Dialect, fields: int, start: int, is_cleared: bool, is_last: bool) -> int:
-    """Returns the start of the first record that it cannot settle, or the end.
+def join_lines(text: Integers, dialect: Dialect, fields: int, is_last: bool) -> int:
+    """Make each record one line, and return where the first starts whose quote is still open, or else the end.
 
-    That record's quote is still open, or its first line has as many `fields` as a row, and may be one.
-    `is_cleared` says that the line at `start` is not.
+    A record that is valid CSV stays whole. Its quote counts as text only if that alone gives the table's count of
+    `fields`. In a file with tabs, lines that all have that count are also valid TSV, which knows no quotes.
     """
-    record = start
-    position = start
-    while position < len(text):
+    record = index(0)
+    while record < len(text):
+        end, count = _end_of_record(text, record, dialect, is_last)
+        if end == len(text):
+            return record
+        first_end = _end_of_line(text, record)
+        if end > first_end:
+            is_stray = count != fields and _count_fields(text, record, dialect) == fields
+            if is_stray or (dialect.separator == _TAB and _are_all_rows(text, record, end, dialect, fields)):
+                end = first_end
+            for inside in range(first_end, end):
+                if text[inside] == _LINE_FEED:
+                    text[inside] = _RETURN
+        record = end + 1
+    return len(text)
+
+
+def _end_of_record(text: Integers, record: int, dialect: Dialect, is_last: bool) -> tuple[int, int]:
+    """The place of the line feed that ends a record as CSV has it, and its count of fields."""
+    position = record
+    count = index(0)
+    while True:
         first = _past_padding(text, position, dialect)
+        count += not (dialect.in_runs and count and text[unsigned(first)] == _LINE_FEED)
+        position = _field_at(text, first, dialect)[2]
         if text[unsigned(first)] == _QUOTE and text[_next_quote(text, first + 1, False)] == _LINE_FEED:
             close = _next_quote(text, first + 1, True)
-            is_near = close - first < LONGEST_QUOTE
+            is_near = close - record < LONGEST_QUOTE
             if is_near and close == len(text) and not is_last:
-                return record
+                return len(text), count
             if is_near and close < len(text) and _closes_field(text, close, dialect):
-                if _count_fields(text, record, dialect) == fields and not (is_cleared and record == start):
-                    return record
-                for inside in range(first, close):
-                    if text[inside] == _LINE_FEED:
-                        text[inside] = _RETURN
-        position = _field_at(text, first, dialect)[2]
+                position = _end_of_field(text, close, dialect)
         if text[unsigned(position)] == _LINE_FEED:
-            record = position + 1
+            return position, count
         position += 1
-    return len(text)
+
+
+def _end_of_line(text: Integers, position: int) -> int:
+    while text[unsigned(position)] != _LINE_FEED:
+        position += 1
+    return position
+
+
+def _are_all_rows(text: Integers, start: int, end: int, dialect: Dialect, fields: int) -> bool:
+    while start < end:
+        if text[unsigned(start)] != _LINE_FEED and _count_fields(text, start, dialect) != fields:
+            return False
+        start = _end_of_line(text, start) + 1
+    return fields > 1
 
 
 def read_cells(text: Integers, dialect: Dialect, room: Buffers) -> int:

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from novikoff.base.arrays import GOLDEN_RATIO, Floats, Integers, Records
-from novikoff.base.gap_codes import ALL_NINES
+from novikoff.base.gap_codes import GAP_CODE_SIZES
 from novikoff.loops.rows import Sparse, dots, index, prefetch, unsigned
 from novikoff.loops.rule import is_mistake
 from novikoff.loops.shuffling import scramble
@@ -40,7 +40,9 @@ SHARPEST = 5.0
 FEATURE = np.dtype(
     [("count", "f8"), ("mean", "f8"), ("variance", "f8"), ("first_row", "f8"), ("last_row", "f8")], align=True
 )
-PROGRESS = np.dtype([("rows", "f8"), ("updates", "f8"), ("late_until", "f8")], align=True)
+PROGRESS = np.dtype(
+    [("rows", "f8"), ("updates", "f8"), ("late_until", "f8"), ("mean_weight", "f8"), ("waiting", "f8")], align=True
+)
 CONTESTANT = np.dtype(
     [
         ("clock", "f8"),
@@ -51,7 +53,17 @@ CONTESTANT = np.dtype(
     ],
     align=True,
 )
-WAITING = np.dtype([("key", "f8"), ("row", "f8"), ("predictions", "i8")], align=True)  # 15 bits for each contestant
+WAITING = np.dtype(
+    [
+        ("key", "f8"),  # of the row that was answered, or 0 if the entry is free
+        ("row", "f8"),  # how many had been learned by then
+        ("predictions", "i8"),  # 15 bits for each contestant
+        ("leader", "i8"),  # the contestant whose prediction was served,
+        ("lead", "f8"),  # and how far that class was ahead of the next, in update margins
+    ],
+    align=True,
+)
+MOST_WAITING = 2**18
 BIAS, SCORES, PROBABILITIES = range(3)  # the rows of `by_class`
 
 
@@ -65,7 +77,7 @@ class OnlineState(NamedTuple):
     by_class: Floats  # laid out like one feature's weights
     progress: Records  # one PROGRESS
     contestants: Records
-    waiting: Records  # the predictions whose labels have not come
+    waiting: Records  # the predictions whose labels have not come: a hash table, and after it the latest one
 
 
 def read_numbers(
@@ -96,6 +108,8 @@ def step_on_dict(
             return REFUSED
     if not size:
         return REFUSED
+    if label < 0 and needs_room_to_wait(state):
+        return REFUSED
     if has_new_keys and label >= 0:
         return NEW_KEYS
     return step(state, index(size), index(size), label, weight)
@@ -108,7 +122,7 @@ def step(state: OnlineState, numbers: int, size: int, label: int, weight: float)
     scaled = state.values[1]
     known = 0
     margin = 0.0
-    key = 0.0  # tells this row from others
+    key = 1.0  # tells this row from others
     is_all_known = True
     for place in range(size):
         prefetch(state.features, index(state.columns[0, place]))
@@ -133,12 +147,12 @@ def step(state: OnlineState, numbers: int, size: int, label: int, weight: float)
         _find_probabilities(state, leader, margin)
     if label < 0:
         if is_all_known:
-            _remember(state.waiting, key, progress["rows"], predictions)
+            _remember(state, key, predictions, leader, _lead_of(state, leader, predicted) / max(margin, 2.0))
         return predicted
 
-    _judge(state, key, predictions, label)
-    _sharpen(state, leader, margin, label)
-    _learn(state, row, margin, label, weight)
+    _judge(state, key, predictions, leader, margin, label)
+    progress["mean_weight"] += (weight - progress["mean_weight"]) / (progress["rows"] + 1)
+    _learn(state, row, margin, label, weight / progress["mean_weight"])  # as the margin is that of a weight of 1
     _follow_scales(state, size)
     _advance_clocks(state)
     return predicted
@@ -178,34 +192,67 @@ def leader_among(contestants: Records) -> int:
     return leader
 
 
+def needs_room_to_wait(state: OnlineState) -> bool:
+    return len(state.waiting) < MOST_WAITING and 4 * state.progress[0]["waiting"] > len(state.waiting)
+
+
 def _place_of(waiting: Records, key: float) -> int:
-    return scramble(np.float64(key).view(np.uint64)) % unsigned(len(waiting))
+    return scramble(np.float64(key).view(np.uint64)) % unsigned(len(waiting) - 1)
 
 
-def _remember(waiting: Records, key: float, rows: float, predictions: int) -> None:
-    """Of two equal rows, the earlier gets its label first."""
-    entry = waiting[_place_of(waiting, key)]
-    if entry["key"] != key or rows - entry["row"] > len(waiting):
-        entry["key"] = key
-        entry["row"] = rows
-        entry["predictions"] = predictions
+def _lead_of(state: OnlineState, leader: int, predicted: int) -> float:
+    scores = state.by_class[SCORES, _part(state, leader)]
+    return scores[predicted] - scores[_best(scores, predicted)] if len(scores) > 1 else 0.0
 
 
-def _judge(state: OnlineState, key: float, predictions: int, label: int) -> None:
-    """While labels come late, what the contestants would predict now would flatter the quickest."""
+def _remember(state: OnlineState, key: float, predictions: int, leader: int, lead: float) -> None:
+    """Most labels come at once, so a prediction goes to the table only if another row is answered first."""
     progress = state.progress[0]
-    entry = state.waiting[_place_of(state.waiting, key)]
-    if entry["key"] == key:
-        entry["key"] = np.nan
+    latest = state.waiting[-1]
+    if latest["key"] != 0 and latest["key"] != key:
+        place = _place_of(state.waiting, latest["key"])
+        entry = state.waiting[place]
+        progress["waiting"] += entry["key"] == 0
+        if entry["key"] != latest["key"] or progress["rows"] - entry["row"] > MOST_WAITING:  # of equal rows, the first
+            state.waiting[place] = latest
+    latest["key"] = key
+    latest["row"] = progress["rows"]
+    latest["predictions"] = predictions
+    latest["leader"] = leader
+    latest["lead"] = lead
+
+
+def _judge(state: OnlineState, key: float, predictions: int, leader: int, margin: float, label: int) -> None:
+    """Score the contestants and the probabilities by what was served. While labels come late, the model has just
+    learned this row's neighbours, so what it would predict now would flatter it."""
+    progress = state.progress[0]
+    latest = state.waiting[-1]
+    was_just_answered = latest["key"] == key
+    entry = state.waiting[_place_of(state.waiting, key)] if progress["waiting"] else latest
+    has_waited = progress["waiting"] > 0 and entry["key"] == key
+    if has_waited:
+        progress["waiting"] -= 1
+        entry["key"] = 0.0
         predictions = int(entry["predictions"])
-        if entry["row"] < progress["rows"]:
-            progress["late_until"] = progress["rows"] + _CONTEST_ROWS
-    elif progress["rows"] < progress["late_until"]:
+    if was_just_answered:
+        latest["key"] = 0.0
+    if has_waited and entry["row"] < progress["rows"]:
+        progress["late_until"] = progress["rows"] + _CONTEST_ROWS
+        served = index(entry["leader"])
+        _sharpen_late(state, served, entry["lead"], _prediction(predictions, served) == label)
+    elif progress["rows"] >= progress["late_until"] and (has_waited or was_just_answered or not _may_be_late(state)):
+        _sharpen(state, leader, margin, label)
+    else:
         return
     rows = _LATE_CONTEST_ROWS if progress["rows"] < progress["late_until"] else _CONTEST_ROWS
     for number in range(CONTESTANTS):
         contestant = state.contestants[number]
         contestant["skill"] += (int(_prediction(predictions, number) == label) - contestant["skill"]) / rows
+
+
+def _may_be_late(state: OnlineState) -> bool:
+    """The first late labels are of rows that came before anything was learned. Meanwhile predictions pile up."""
+    return 2 * state.progress[0]["waiting"] > state.progress[0]["rows"]
 
 
 def _slope(state: OnlineState, leader: int, margin: float) -> float:
@@ -232,10 +279,20 @@ def _sharpen(state: OnlineState, leader: int, margin: float, label: int) -> None
     surprise = scores[label]
     for c in range(len(scores)):
         surprise -= state.by_class[PROBABILITIES, c] * scores[c]
+    _step_sharpness(state, leader, surprise * _slope(state, leader, margin))
+
+
+def _sharpen_late(state: OnlineState, leader: int, lead: float, was_right: bool) -> None:
+    """The same step for a prediction of which only its lead over the next class was kept."""
+    logit = lead * math.exp(state.contestants[leader]["sharpness"])
+    _step_sharpness(state, leader, logit * (was_right - 1 / (1 + math.exp(-logit))))
+
+
+def _step_sharpness(state: OnlineState, leader: int, descent: float) -> None:
     contestant = state.contestants[leader]
     contestant["rows"] += 1
     rate = max(_LEAST_RATE, 10 / (contestant["rows"] + 50))
-    change = rate * max(surprise * _slope(state, leader, margin), -10.0)
+    change = rate * max(descent, -10.0)
     contestant["sharpness"] = min(max(contestant["sharpness"] + change, -SHARPEST), SHARPEST)
 
 
@@ -282,24 +339,26 @@ def _standardised(features: Records, column: int, value: float, rows: float) -> 
 
 
 def is_a_gap_code(features: Records, column: int, value: float) -> bool:
-    """Whether the value is all nines, as -999 is, and lies far from the feature's other values."""
-    if abs(value) < ALL_NINES[0]:
+    """Whether the value is a code such as -999 or -32768, and lies far from the feature's other values."""
+    if abs(value) < GAP_CODE_SIZES[0]:
         return False
     feature = features[unsigned(column)]
     distance = value - feature["mean"]
     is_far = feature["variance"] > 0 and distance * distance > _WILDEST * _WILDEST * feature["variance"]
-    return is_far and _is_all_nines(value)
+    return is_far and _has_the_size_of_a_gap_code(value)
 
 
 def _may_be_a_gap_code(features: Records, column: int, value: float, rows: float) -> bool:
     """Such a value would flatten the others, if it counted in their scale."""
-    return is_a_gap_code(features, column, value) or (rows < _ROWS_TO_TELL_A_GAP_CODE and _is_all_nines(value))
+    return is_a_gap_code(features, column, value) or (
+        rows < _ROWS_TO_TELL_A_GAP_CODE and _has_the_size_of_a_gap_code(value)
+    )
 
 
-def _is_all_nines(value: float) -> bool:
-    for nines in ALL_NINES:  # which ascend
-        if nines >= abs(value):
-            return nines == abs(value)
+def _has_the_size_of_a_gap_code(value: float) -> bool:
+    for size in GAP_CODE_SIZES:  # which ascend
+        if size >= abs(value):
+            return size == abs(value)
     return False
 
 

@@ -93,6 +93,13 @@ class Decision:
             logit = np.log(threshold / (1 - threshold)) * (2 * self.positive - 1)
         return scorer.shifted((self.calibration.offsets - logit) / self.calibration.slope)
 
+    def as_shown(self, weights: Floats, bias: Floats) -> tuple[Floats, Floats]:
+        """Weights and biases as people are shown them: for the positive class, and in log-odds if there are any."""
+        if self.calibration is not None:
+            weights = self.calibration.slope * weights
+            bias = self.calibration.slope * bias + self.calibration.offsets
+        return (-weights, -bias) if self.positive == 0 else (weights, bias)
+
     def about(self, positive: int | None) -> "Decision":
         """The same labels, with another class as the positive one."""
         if positive == self.positive or self.threshold is None:

@@ -3,17 +3,18 @@
 import codecs
 import io
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 import numpy as np
-import orjson
 
 from novikoff.base.arrays import Labels, read_only
 from novikoff.base.errors import InputError
-from novikoff.base.parts import Entry, Name, require, restored
+from novikoff.base.packing import as_json, from_json
+from novikoff.base.parts import Entry, Name, entry_of, require, restored
 from novikoff.linear.labels import MAX_CLASSES
 
 FORMAT = "novikoff-model"
@@ -22,10 +23,9 @@ _MOST_UNPACKED = 2**30
 
 
 def content_of(document: Entry) -> bytes:
-    options = orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_PASSTHROUGH_DATACLASS | orjson.OPT_PASSTHROUGH_DATETIME
     document = {"format": FORMAT, "version": VERSION, **document}
     try:
-        entries = [orjson.dumps({name: value}, option=options)[1:-1] for name, value in document.items()]
+        entries = [as_json({name: value})[1:-1] for name, value in document.items()]
     except TypeError as error:
         raise InputError(
             f"A model file holds only data, so it needs a named kernel and plain labels ({error})."
@@ -48,8 +48,8 @@ def write(document: Entry, path: str | PathLike[str]) -> None:
 def read(path: str | PathLike[str]) -> Entry:
     content = _unpacked(Path(path).read_bytes(), path)
     try:
-        document = orjson.loads(content.removeprefix(codecs.BOM_UTF8))
-    except ValueError:
+        document = from_json(content.removeprefix(codecs.BOM_UTF8))
+    except (ValueError, RecursionError):
         problem = "is cut short or damaged" if FORMAT.encode() in content[:100] else "is not a novikoff model file"
         raise InputError(f"{path} {problem}: it is not valid JSON.") from None
     if not isinstance(document, dict) or document.get("format") != FORMAT:
@@ -91,7 +91,19 @@ def checking(path: str | PathLike[str]) -> Iterator[None]:
 def classes_entry(classes: Labels) -> Entry:
     if classes.dtype.kind not in "biufUO":
         raise InputError(f"A model file cannot hold labels of the type {classes.dtype}; use numbers or text.")
-    return {"classes": classes.tolist(), "class_type": "str" if classes.dtype.kind == "U" else classes.dtype.name}
+    require_plain(classes.tolist())
+    return {
+        "classes": entry_of(classes.tolist()),
+        "class_type": "str" if classes.dtype.kind == "U" else classes.dtype.name,
+    }
+
+
+def require_plain(names: Iterable[Any]) -> None:
+    for name in names:
+        if not isinstance(name, str | int | float | np.integer | np.bool_) or name in (np.inf, -np.inf):
+            raise InputError(
+                f"A model file holds only data: labels and column names must be text or numbers, not {name!r}."
+            )
 
 
 def restored_classes(entry: Entry) -> Labels:

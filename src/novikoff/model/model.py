@@ -9,7 +9,7 @@ import numpy as np
 
 from novikoff.base import text, threads
 from novikoff.base.arrays import Floats, Integers, Labels, Matrix, cells
-from novikoff.base.errors import InputError
+from novikoff.base.errors import InputError, Option
 from novikoff.base.parts import Entry, Shape, entry_of, imported, require, restored, restored_fields
 from novikoff.linear.labels import positive_among, require_just_two, vectors_for
 from novikoff.model import files
@@ -83,6 +83,7 @@ class Model:
 
     def entry(self) -> Entry:
         """All that its file holds."""
+        files.require_plain(self.columns.own_names())
         parts = {name: entry_of(getattr(self, name)) for name in ("columns", "scorer", "decision", "averages")}
         heading = {"kind": self.kind, "algorithm": self.algorithm}
         return heading | files.classes_entry(self.classes) | parts | {"training": self.training}
@@ -171,6 +172,8 @@ class Model:
             decision = decision.about(positive_among(self.classes, positive))
         if threshold is not None:
             decision.require_probabilities()
+            if not 0 <= threshold <= 1:
+                raise InputError(Option("threshold"), f" must be a number between 0 and 1, not {threshold!r}.")
             require_just_two(self.classes, "threshold")
             decision = replace(decision, threshold=threshold, goes_by_probability=True)
         return replace(self, decision=decision)

@@ -30,7 +30,7 @@ def parts_of(tag: Any) -> tuple[str, str] | None:
     return _SYNONYMS.get(found[1], found[1]), found[2] or ""
 
 
-def mark_spans(tags: Sequence[Any]) -> bool:
+def are_span_tags(tags: Sequence[Any]) -> bool:
     """Whether these tags mark spans. Single letters do so only if they are just those of a known scheme."""
     parts = [*map(parts_of, tags)]
     if not all(parts):
@@ -61,7 +61,7 @@ def spans_of(tags: Sequence[Any]) -> list[Span]:
 
 def scheme_of(tags: Sequence[Any], pairs: np.ndarray) -> str | None:
     """The scheme of these tags, if any. `pairs` counts each transition, with the start of a sentence last."""
-    if not mark_spans(tags):
+    if not are_span_tags(tags):
         return None
     parts = [parts_of(tag) or OUT for tag in tags]
     rows = dict.fromkeys("BIOES", 0)

@@ -31,7 +31,7 @@ class Segmenter(Tagger):
         return _cut(self, X)
 
     def features_of(self, X: Any) -> Sentences:
-        return Sentences.of([list("".join("".join(own).split())) for own in X])
+        return Sentences.of([list("".join(own.split())) for own in _texts_in(X)])
 
 
 def tags_of_words(words: Iterable[str]) -> list[str]:
@@ -59,7 +59,7 @@ def as_characters(given: Iterable[Any]) -> tuple[Sentences, list[str]]:
     return characters, tags_of_words(word for words in sentences for word in words)
 
 
-def _cut(tagger: Tagger, given: Iterable[str]) -> list[list[str]]:
+def _texts_in(given: Iterable[str]) -> list[str]:
     if isinstance(given, str) or not isinstance(given, Iterable):
         raise InputError(
             f"Expected a list of texts, but got a {type(given).__name__}. Put one text in a list of its own."
@@ -68,7 +68,11 @@ def _cut(tagger: Tagger, given: Iterable[str]) -> list[list[str]]:
     for number, text in enumerate(texts, 1):
         if not isinstance(text, str):
             raise InputError(f"Text {number:,} is a {type(text).__name__}, not a string.")
-    chunks = [text.split() for text in texts]
+    return texts
+
+
+def _cut(tagger: Tagger, given: Iterable[str]) -> list[list[str]]:
+    chunks = [text.split() for text in _texts_in(given)]
     joined = ["".join(own) for own in chunks]
     return [
         _words(text, begins, own) for text, begins, own in zip(joined, _beginnings(tagger, joined), chunks, strict=True)

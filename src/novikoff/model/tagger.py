@@ -8,6 +8,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from novikoff.base.arrays import Floats, Integers
+from novikoff.base.errors import InputError
 from novikoff.linear.tag_weights import TagWeights
 from novikoff.model.cells.sentences import MAX_TAGS, Sentences
 from novikoff.model.model import Model
@@ -58,6 +59,9 @@ class Tagger(Model):
     def predict(self, X: Any) -> Any:
         """A list of tags for each sentence."""
         return self.tags_of(Sentences.of(X))
+
+    def predict_proba(self, X: Any) -> Any:
+        raise InputError("A tagger has no probabilities.")
 
     def decision_function(self, X: Any) -> Any:
         """Each sentence's emission scores: what each token's own features give each tag, without transitions."""

@@ -18,6 +18,9 @@ def explanation(explained: Explanation, ax: Any = None, *, row: int | None = Non
         parts = explained.row(row)
         sizes = dict(list(parts.parts.items())[:SHOWN_COLUMNS])
         title = f"Row {row + 1:,} scores {text.number(parts.score, 4)}, and is predicted as {caption(parts.label)}"
+        if parts.probability is not None:
+            title += f"\nprobability {parts.probability:.3g} of {caption(parts.favours)}"
+            title += "" if parts.threshold is None else f", threshold {parts.threshold:.3g}"
         axis = f"what the column adds to an average row's {text.number(parts.base, 4)}"
     with plain_text([title, *sizes]):
         ax = new_axes(ax)

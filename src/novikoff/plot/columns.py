@@ -27,7 +27,7 @@ def curves(model: Any, ax: Any = None, *, columns: Sequence[str] | None = None) 
     effects = effects_of(model)
     shown = effects[:_MOST_PANELS] if columns is None else _named(effects, columns)
     shown = shown if ax is None else shown[: np.size(ax)]
-    classes = model.classes.tolist()[-len(shown[0].parts) :][:_MOST_CLASSES]
+    classes = model.classes.tolist()[:_MOST_CLASSES] if len(shown[0].parts) > 1 else [model.positive_class]
     reach = 1.15 * max(np.abs(effect.parts[: len(classes), _entries(effect)]).max(initial=0) for effect in shown) or 1
     names = [effect.names[entry] for effect in shown if not len(effect.knots) for entry in _entries(effect)]
     artists = {}

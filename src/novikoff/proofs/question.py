@@ -45,7 +45,10 @@ class _FollowUp:
 
     def certainty(self) -> Certainty:
         found = quasi.certainty(self.samples, len(self.classes), self.fit_intercept, Budget(self.budget))
-        return found if found.weights is None else found._replace(weights=self.used.widen(found.weights))
+        if found.weights is None:
+            return found
+        copies = tuple(self.used.columns[list(found.copies)].tolist())
+        return found._replace(weights=self.used.widen(found.weights), copies=copies)
 
     def removal(self, budget: float | None) -> Removal:
         found = removal.fewest_to_remove(

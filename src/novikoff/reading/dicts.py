@@ -36,6 +36,7 @@ class Record(NamedTuple):
     origin: str
     line: int
     copied: Sequence[str] = ()  # the cells that `Options.copy` names, as typed
+    id: str | None = None
 
     def located(self, error: InputError) -> InputError:
         return InputError(f"{self.origin}, line {self.line}: ", *error.message)
@@ -62,7 +63,8 @@ class DictRows:
         earlier = self._earlier if reader.has_columns and self._earlier.names else None
         self.notes: list[str | Message] = [*reader.notes()]
         self._name_of = _models_names(reader, None if earlier is None else self._encoding)
-        left_out = {*map(reader.column, options.ignore), *reader.index}
+        self._id = None if options.id is None else reader.column(options.id)
+        left_out = {*map(reader.column, options.ignore), *reader.index, self._id}
         self._as_text = {*reader.categories, *reader.texts, *map(reader.column, (*options.text, *options.words))}
         self._as_numbers = set(map(reader.column, options.numbers))
         self._label = None if options.label is None else reader.column(options.label)
@@ -82,7 +84,7 @@ class DictRows:
             self._names.remove(ids[0])
             self.notes.append(f"Left out {ids[0]} (it only identifies the rows).")
         self.copied = [*map(reader.column, options.copy)]
-        if not self._names and reader.has_columns:
+        if not self._names and reader.has_columns and self._id is None:
             raise InputError(f"{reader.name} has no column besides the label; it was read as {reader.description}.")
 
     @property
@@ -117,13 +119,14 @@ class DictRows:
         if isinstance(self.reader, JsonLinesReader):
             yield from (self._of_json(rows, lines) for rows, lines in self.reader.dicts())
             return
-        wanted = list(dict.fromkeys([*self._names, *label, *self.copied]))
-        for batch in self.reader.batches(wanted, {*self._as_text, *label, *self.copied}):
+        as_typed = [*label, *self.copied, *filter(None, [self._id])]
+        for batch in self.reader.batches(list(dict.fromkeys([*self._names, *as_typed])), {*self._as_text, *as_typed}):
+            ids = repeat(None) if self._id is None else batch.texts[self._id].as_list()
             labels = self._labels(batch.texts[label[0]]) if label else repeat(None)
             copies = [batch.texts[name].by_row(np.array(batch.texts[name].values, object), "") for name in self.copied]
             copied = zip(*copies, strict=True) if copies else repeat(())
             rows = self._rows(batch.with_gaps_for(self._options.missing, self.reader.decimal))
-            yield map(Record, rows, labels, repeat(batch.origin), batch.lines.tolist(), copied)
+            yield map(Record, rows, labels, repeat(batch.origin), batch.lines.tolist(), copied, ids)
 
     def _of_json(self, rows: list[Flat], lines: list[int]) -> Iterator[Record]:
         """A record may bring keys that no earlier one had."""
@@ -135,7 +138,8 @@ class DictRows:
         labels: Iterable[str | None] = repeat(None) if self._labels_seen is None else self._labels(cells)
         for row, label, line in zip(rows, labels, lines, strict=False):
             copied = ["" if row.get(name) is None else str(row[name]) for name in self.copied]
-            yield Record(dict(self._typed(row, left_out)), label, self.reader.name, line, copied)
+            own_id = None if row.get(self._id) is None else str(row[self._id])
+            yield Record(dict(self._typed(row, left_out)), label, self.reader.name, line, copied, own_id)
 
     def _known_name(self, key: str) -> str:
         name = tidy_name(key)
@@ -173,6 +177,9 @@ class DictRows:
             matrix: Any = batch.matrix
             for start, stop in pairwise(matrix.indptr.tolist()):
                 yield dict(zip(matrix.indices[start:stop].tolist(), matrix.data[start:stop].tolist(), strict=True))
+            return
+        if not self._names:
+            yield from ({} for _ in range(len(batch)))
             return
         texts = {name: self._cells(name, cells) for name, cells in batch.texts.items() if name in self._names}
         numbers = dict(zip(batch.number_names, batch.numbers.T, strict=True))

@@ -39,7 +39,7 @@ class Reading(NamedTuple):
 
 
 @dataclass
-class Sample:
+class FirstRecords:
     lines: list[Line]
     width: int  # without the empty fields at the end of a line
     fields: int  # with them
@@ -50,11 +50,12 @@ class Sample:
         return len(cells) >= self.width and (used_cells(cells) <= self.width or len(cells) == self.fields)
 
     def profile_below(self, place: int) -> Profile:
-        """Without a few copies of that line, as two files that were joined repeat their header."""
+        """The profile of the rows below a line. A few copies of that line are left out, as joined files have them."""
         rows = [line.cells for line in self.lines[place + 1 :] if self.is_whole(line.cells)]
         rows = rows[: max(20, 30_000 // self.width)]
-        others = [row for row in rows if row != self.lines[place].cells]
-        if len(rows) - len(others) <= len(rows) // 10:
+        own = "\n".join(self.lines[place].cells).casefold()
+        others = [row for row in rows if "\n".join(row).casefold() != own]
+        if len(rows) - len(others) <= len(rows) // 10 + (len(rows) > 3):
             rows = others
         return Profile(rows, self.width, self.number_of, self.options.marks)
 
@@ -67,7 +68,7 @@ def used_cells(row: Cells) -> int:
     return count
 
 
-def the_reading(sample: Sample, name: str, lines_above: int) -> Reading:
+def the_reading(sample: FirstRecords, name: str, lines_above: int) -> Reading:
     readings = list(readings_of(sample))
     if sample.options.header is not None:
         as_told = [reading for reading in readings if (reading.names is not None) == sample.options.header]
@@ -85,7 +86,7 @@ def the_reading(sample: Sample, name: str, lines_above: int) -> Reading:
     )
 
 
-def _as_told(sample: Sample, readings: list[Reading]) -> Reading:
+def _as_told(sample: FirstRecords, readings: list[Reading]) -> Reading:
     """The user knows better: the first whole line is the header, or a row."""
     end = readings[0].first_row
     if sample.options.header:
@@ -94,7 +95,7 @@ def _as_told(sample: Sample, readings: list[Reading]) -> Reading:
     return Reading(end - is_a_row, None)
 
 
-def readings_of(sample: Sample) -> Iterator[Reading]:
+def readings_of(sample: FirstRecords) -> Iterator[Reading]:
     """Those with names come first."""
     names: Cells | None = None
     for place, line in enumerate(sample.lines):
@@ -115,7 +116,7 @@ def readings_of(sample: Sample) -> Iterator[Reading]:
     yield Reading(len(sample.lines), names)
 
 
-def roles_of(sample: Sample, place: int, has_names: bool) -> set[Role]:
+def roles_of(sample: FirstRecords, place: int, has_names: bool) -> set[Role]:
     cells = sample.lines[place].cells
     known = sample.options.known
     if known is not None and known.is_header(_without_hash(cells, sample.width)) and not has_names:
@@ -134,7 +135,7 @@ def roles_of(sample: Sample, place: int, has_names: bool) -> set[Role]:
     return _roles_of_ragged_line(sample, place)
 
 
-def _roles_of_ragged_line(sample: Sample, place: int) -> set[Role]:
+def _roles_of_ragged_line(sample: FirstRecords, place: int) -> set[Role]:
     line = sample.lines[place]
     filled = [cell for cell in line.cells if cell]
     profile = sample.profile_below(place)
@@ -149,13 +150,14 @@ def _roles_of_ragged_line(sample: Sample, place: int) -> set[Role]:
     return {Role.ROW} if _is_a_ragged_row(filled, profile) else {Role.TITLE}
 
 
-def _roles_above(row_names: Cells, line: Line, sample: Sample) -> set[Role]:
+def _roles_above(row_names: Cells, line: Line, sample: FirstRecords) -> set[Role]:
     """Of a line that is one cell short, above a first column that could be R's row names."""
     numbers = [sample.number_of[cell] for cell in row_names if cell in sample.number_of]
     has_phrases = any(" " in cell for cell in line.cells)
     if sum(number % 1 != 0 for number in numbers) > len(row_names) / 2 or (sample.width == 2 and has_phrases):
         return set()
-    if not has_phrases and sample.width > 2 and (not numbers or numbers == sorted(numbers)):
+    is_like_a_title = has_phrases and (sample.width < 4 or ", " in line.typed or "; " in line.typed)
+    if sample.width > 2 and not is_like_a_title:
         return {Role.NAMES_BUT_THE_FIRST}
     return {Role.NAMES_BUT_THE_FIRST, Role.TITLE}
 
@@ -167,7 +169,7 @@ def _is_a_ragged_row(filled: Cells, profile: Profile) -> bool:
     return 2 * numbers > len(filled) or (ends_alike and len(filled) > 1)
 
 
-def _is_row_next(sample: Sample, place: int) -> bool:
+def _is_row_next(sample: FirstRecords, place: int) -> bool:
     if place + 1 == len(sample.lines) or not sample.is_whole(sample.lines[place + 1].cells):
         return False
     return "alien" not in (fits := sample.profile_below(place + 1).fits_of(sample.lines[place + 1].cells)) and (
@@ -175,7 +177,7 @@ def _is_row_next(sample: Sample, place: int) -> bool:
     )
 
 
-def _are_names_next(sample: Sample, place: int) -> bool:
+def _are_names_next(sample: FirstRecords, place: int) -> bool:
     """After any more lines that stop short, as a spreadsheet's titles do."""
     for below in range(place + 1, min(place + 20, len(sample.lines) - 1)):
         if used_cells(sample.lines[below].cells) >= sample.width:
@@ -183,7 +185,7 @@ def _are_names_next(sample: Sample, place: int) -> bool:
     return False
 
 
-def _is_numpys_header(sample: Sample, place: int) -> bool:
+def _is_numpys_header(sample: FirstRecords, place: int) -> bool:
     """As in `# x y label`, right above the rows. A model has said already whether it knows those names."""
     names = _without_hash(sample.lines[place].cells, sample.width)
     are_names = len(set(names)) == len(names) == sample.width and all(name.isidentifier() for name in names)
@@ -191,7 +193,7 @@ def _is_numpys_header(sample: Sample, place: int) -> bool:
     return sample.options.known is None and are_names and is_next_a_row
 
 
-def _roles_of_whole_line(sample: Sample, place: int, has_names: bool) -> set[Role]:
+def _roles_of_whole_line(sample: FirstRecords, place: int, has_names: bool) -> set[Role]:
     cells = sample.lines[place].cells[: sample.width]
     profile = sample.profile_below(place)
     fits = profile.fits_of(cells)
@@ -215,7 +217,7 @@ def _roles_of_whole_line(sample: Sample, place: int, has_names: bool) -> set[Rol
     return _roles_of_text(fits, profile.rows)
 
 
-def _roles_below_names(sample: Sample, place: int, fits: list[Plausibility]) -> set[Role]:
+def _roles_below_names(sample: FirstRecords, place: int, fits: list[Plausibility]) -> set[Role]:
     """A line of units is also called NAMES here, and so is the header below a title that looked like one."""
     cells = sample.lines[place].cells[: sample.width]
     above = sample.lines[place - 1].cells
@@ -288,7 +290,7 @@ def _step_evenly(numbers: list[float]) -> bool:
     return len(steps) > 0 and steps[0] != 0 and np.allclose(steps, steps[0] if len(steps) > 1 else 1)
 
 
-def _are_units(sample: Sample, place: int, above: Cells) -> bool:
+def _are_units(sample: FirstRecords, place: int, above: Cells) -> bool:
     """Whether the line above names each column, where this one has gaps, repeats or units."""
     cells = sample.lines[place].cells[: sample.width]
     if len(set(above[1:]) - {""}) < sample.width - 1 or is_comment(above[0]):
@@ -297,7 +299,7 @@ def _are_units(sample: Sample, place: int, above: Cells) -> bool:
     return len(set(named) - {""}) < len(named) or 2 * sum(bool(_UNIT.fullmatch(cell)) for cell in cells) >= len(cells)
 
 
-def _are_full(sample: Sample, names: Cells) -> bool:
+def _are_full(sample: FirstRecords, names: Cells) -> bool:
     """Too many different words for a title."""
     return len(set(names) - {""} - sample.number_of.keys()) == sample.width > 2
 

@@ -7,7 +7,7 @@ from novikoff.base.errors import InputError, Option
 from novikoff.loops.cells import Dialect
 from novikoff.model.cells.batch import MAX_COLUMNS, check_column_count, distinct_names
 from novikoff.model.cells.numerals import decimal_evidence
-from novikoff.reading.headers import Sample, the_reading, used_cells
+from novikoff.reading.headers import FirstRecords, the_reading, used_cells
 from novikoff.reading.options import Options
 from novikoff.reading.profiles import Profile, is_a_common_name, numbers_by_cell
 from novikoff.reading.separators import body_of, separator_of, tabs_only_align, usual_size
@@ -18,7 +18,7 @@ _ROWS_TO_BE_SURE = 12
 
 
 @dataclass(frozen=True)
-class Layout:
+class TableLayout:
     separator: str  # a space stands for any run of spaces and tabs
     decimal: str | None  # None if it is left to the cells
     names: list[str]
@@ -29,14 +29,13 @@ class Layout:
     fields: int  # in a line, counting the empty ones that trailing separators make
     profile: Profile | None = None  # of the first rows
     is_aligned: bool = False  # some cells have several tabs between them
-    has_line_breaks: bool = False  # within quotes, and too often for those to be stray
     likely_decimal: str | None = None  # if the layout overrules the model's
 
     def dialect(self, decimal: str) -> Dialect:
         return dialect_of(self.separator, self.is_aligned, decimal, keeps_blank_lines=self.separator == WHOLE_LINES)
 
 
-def sniff(text: str, lines_above: int, name: str, options: Options) -> Layout:
+def sniff(text: str, lines_above: int, name: str, options: Options) -> TableLayout:
     _refuse_too_many_columns(text)
     separator = options.separator or separator_of(text, options.known)
     if separator == WHOLE_LINES:
@@ -55,7 +54,7 @@ def sniff(text: str, lines_above: int, name: str, options: Options) -> Layout:
     decimal = options.decimal or decimal_evidence(cell for row in usual for cell in row)[0]
     likely_decimal = "." if separator == "," and '"' not in text else options.usual_decimal
     number_of = numbers_by_cell([line.cells for line in lines], decimal or likely_decimal)
-    sample = Sample(lines, width, fields, number_of, options)
+    sample = FirstRecords(lines, width, fields, number_of, options)
     start, names, _ = the_reading(sample, name, lines_above)
     _refuse_a_longer_header(sample, start, names is not None, name, lines_above)
 
@@ -67,7 +66,7 @@ def sniff(text: str, lines_above: int, name: str, options: Options) -> Layout:
     given = [*(names or ()), *[""] * width][: max(width, used_cells(names or []))]
     numeric = [column.is_numeric for column in profile.columns] + [False] * (len(given) - width)
     has_header = names is not None
-    return Layout(
+    return TableLayout(
         separator,
         options.decimal,
         distinct_names(given),
@@ -78,12 +77,11 @@ def sniff(text: str, lines_above: int, name: str, options: Options) -> Layout:
         fields=max(fields, len(given)),
         profile=profile,
         is_aligned=is_aligned,
-        has_line_breaks=sum("\n" in line.typed for line in lines) > 2,
         likely_decimal=likely_decimal,
     )
 
 
-def _lines_of_text(text: str, lines_above: int, options: Options) -> Layout:
+def _lines_of_text(text: str, lines_above: int, options: Options) -> TableLayout:
     """For a model of one column of text, each line is a row, a blank one too."""
     assert options.known is not None
     first = lines_of(text.partition("\n")[0] + "\n", dialect_of(WHOLE_LINES))
@@ -91,7 +89,7 @@ def _lines_of_text(text: str, lines_above: int, options: Options) -> Layout:
     has_header = options.known.is_header(names) if options.header is None else options.header
     first_line = lines_above + 2 if has_header else options.skip_lines + 1
     names = distinct_names(names if has_header else [""])
-    return Layout(WHOLE_LINES, options.decimal, names, has_header, first_line, passed_over=0, numeric=[False], fields=1)
+    return TableLayout(WHOLE_LINES, options.decimal, names, has_header, first_line, 0, [False], 1)
 
 
 def _refuse_too_many_columns(sample: str) -> None:
@@ -103,7 +101,7 @@ def _refuse_too_many_columns(sample: str) -> None:
             check_column_count(marks + 1 if marks else len(line.split()))
 
 
-def _refuse_a_longer_header(sample: Sample, start: int, has_header: bool, name: str, lines_above: int) -> None:
+def _refuse_a_longer_header(sample: FirstRecords, start: int, has_header: bool, name: str, lines_above: int) -> None:
     """Passing it over as a title would hide that the rows lack a column."""
     if has_header or not start or sample.options.header is False:
         return
@@ -117,7 +115,7 @@ def _refuse_a_longer_header(sample: Sample, start: int, has_header: bool, name: 
         raise InputError(f"{problem} Fix it, or pass over it with ", Option("skip_lines", number))
 
 
-def is_sure(layout: Layout, options: Options) -> bool:
+def is_sure(layout: TableLayout, options: Options) -> bool:
     """Whether more lines of a pipe would leave this layout as it is."""
     profile = layout.profile
     if profile is None or profile.rows >= _ROWS_TO_BE_SURE:

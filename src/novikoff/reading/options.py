@@ -71,6 +71,8 @@ class Options:
     numbers: tuple[ColumnName, ...] = ()
     copy: tuple[ColumnName, ...] = ()
     weights: ColumnName | None = None
+    group: ColumnName | None = None
+    id: ColumnName | None = None
     missing: tuple[str, ...] = ()
     exact_text: bool = False
     day_first: bool | None = None

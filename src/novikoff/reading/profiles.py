@@ -1,5 +1,6 @@
 """What the rows of a sample are like, column by column, and how well another line fits among them."""
 
+import re
 from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
@@ -16,39 +17,21 @@ from novikoff.reading.splitting import Cells
 Plausibility = Literal["alien", "odd", "unknown", "usual"]
 
 _RARE = 0.26  # the chance of a new value, below which one is odd
-_COMMON_NAMES = frozenset(
-    [
-        "body",
-        "category",
-        "class",
-        "comment",
-        "code",
-        "content",
-        "description",
-        "id",
-        "intent",
-        "label",
-        "labels",
-        "message",
-        "name",
-        "question",
-        "review",
-        "sentence",
-        "sentiment",
-        "subject",
-        "tag",
-        "tags",
-        "target",
-        "text",
-        "title",
-        "topic",
-        "tweet",
-    ]
+_COMMON_NAMES = re.compile(
+    "body|category|class|comment|code|content|description|id|intent|labels?|message|name|question|review|sentence"
+    "|sentiment|subject|tags?|target|text|title|topic|tweet"
+)
+_SUMMARIES = re.compile(
+    "(?:(?:grand |sub)?totals?|sum|average|avg|mean|median|summe|gesamt|mittelwert|итого|среднее|合计|总计|平均值?):?"
 )
 
 
 def is_a_common_name(cell: str) -> bool:
-    return cell.casefold() in _COMMON_NAMES
+    return _COMMON_NAMES.fullmatch(cell.casefold()) is not None
+
+
+def names_a_summary(cell: str) -> bool:
+    return _SUMMARIES.fullmatch(cell.casefold()) is not None
 
 
 @dataclass
@@ -97,6 +80,17 @@ class ColumnProfile:
             return "usual"
         return "odd" if self.is_prose and len(self.cells) > 5 and len(cell) < min(map(len, self.cells)) else "unknown"
 
+    def is_summed_up_by(self, cell: str) -> bool:
+        """Whether the cell is a number that could be the column's sum or mean, and hardly one of its values."""
+        if not self.is_numeric or cell not in self.number_of or self.times_seen(cell):
+            return False
+        number = self.number_of[cell]
+        numbers = np.array([self.number_of[own] for own in self.cells if own in self.number_of]).clip(-1e300, 1e300)
+        is_a_fraction_among_whole_ones = not number.is_integer() and not (numbers % 1).any()
+        is_exact = np.isclose([numbers.sum(), numbers.mean()], number, rtol=1e-4, atol=0).any()
+        is_far = abs(number - numbers.mean()) > 2 * np.ptp(numbers)
+        return bool(is_a_fraction_among_whole_ones or is_exact or is_far)
+
     def _fit_of_number(self, number: float) -> Plausibility:
         numbers = np.array([self.number_of[cell] for cell in self.cells if cell in self.number_of]).clip(-1e300, 1e300)
         room = 2 * np.ptp(numbers)
@@ -107,6 +101,7 @@ class ColumnProfile:
 
 class Profile:
     def __init__(self, rows: list[Cells], width: int, number_of: dict[str, float], marks: frozenset[str]) -> None:
+        self._rows = rows
         self.rows = len(rows)
         self.width = width
         self.number_of = number_of
@@ -118,6 +113,19 @@ class Profile:
         """For the first and the last columns: more would add time and no evidence."""
         places = [place for place in range(min(len(row), self.width)) if place < 40 or place >= self.width - 5]
         return ["unknown" if row[place] in self._marks else self.columns[place].fit_of(row[place]) for place in places]
+
+    def is_a_summary(self, row: Cells, named_at: int, decimal: str) -> bool:
+        """Whether a line with a word such as Total sums up the rows. With usual cells, it is one of them."""
+        if named_at >= self.width or self.columns[named_at].is_prose:
+            return False
+        others = [own for own in self._rows if not names_a_summary(own[named_at])]
+        if 2 * len(others) < self.rows:
+            return False
+        profile = Profile(others, self.width, self.number_of | numbers_by_cell([row], decimal), self._marks)
+        cells = [*row, *[""] * self.width][: self.width]
+        pairs = [pair for place, pair in enumerate(zip(cells, profile.columns, strict=True)) if place != named_at]
+        lacks_a_cell = any(not cell and len(column.cells) == len(others) for cell, column in pairs)
+        return lacks_a_cell or any(column.is_summed_up_by(cell) for cell, column in pairs)
 
     def numbers_of(self, row: Cells) -> list[float]:
         """Those of its cells that stand in columns of numbers."""

@@ -56,11 +56,12 @@ class File:
         return above, "".join(parts)
 
 
-class SkippedLines:
+class NotedLines:
     """There may be millions, so only the first few are kept."""
 
-    def __init__(self, kind: str) -> None:
+    def __init__(self, kind: str, verb: str = "Skipped") -> None:
         self._kind = kind
+        self._verb = verb
         self._parts: dict[int, tuple[int, list[int]]] = {}  # a block may be parsed twice
 
     def add(self, lines: Sequence[int] | Integers) -> None:
@@ -74,7 +75,9 @@ class SkippedLines:
         count = sum(count for count, _ in self._parts.values())
         first = sorted(line for _, lines in self._parts.values() for line in lines)[:_LINES_NAMED]
         more = f" and {count - len(first):,} more" if count > len(first) else ""
-        return [f"Skipped {text.count(count, self._kind)} of {name}: {text.listing(first)}{more}."] if count else []
+        return (
+            [f"{self._verb} {text.count(count, self._kind)} of {name}: {text.listing(first)}{more}."] if count else []
+        )
 
 
 class Reader:
@@ -93,13 +96,16 @@ class Reader:
         self.size = file.source.size
         self.is_live = file.source.is_live
         self.options = file.options
-        self.bad_lines = SkippedLines("bad line")
-        self.comments = SkippedLines("comment line")
-        self.padding = SkippedLines("empty last row")
+        self.bad_lines = NotedLines("bad line")
+        self.comments = NotedLines("comment line")
+        self.padding = NotedLines("empty last row")
+        self.headers = NotedLines("repeated header")
+        self.stray_quotes = NotedLines("line", "Took a quotation mark as text, since it closes no field, in")
+        self._noted = self.bad_lines, self.comments, self.padding, self.headers, self.stray_quotes
 
     def batches(self, wanted: list[str], as_text: set[str]) -> Iterator[Batch]:
         """At least the wanted columns, from the start of the file. Those `as_text` keep their spelling."""
-        for skipped in self.bad_lines, self.comments, self.padding:
+        for skipped in self._noted:
             skipped.clear()
         first, step = self.options.share
         jobs = islice(self.jobs(wanted, as_text), first, None, step)
@@ -135,7 +141,7 @@ class Reader:
         self.bad_lines.add(lines)
 
     def notes(self) -> list[str]:
-        skipped = (note for lines in (self.bad_lines, self.comments, self.padding) for note in lines.notes(self.name))
+        skipped = (note for lines in self._noted for note in lines.notes(self.name))
         return [f"Read {self.name} as {self.description}.", *skipped]
 
 

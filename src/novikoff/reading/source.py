@@ -8,7 +8,7 @@ import sys
 import tempfile
 import zipfile
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, nullcontext
 from os import PathLike
 from pathlib import Path
@@ -108,12 +108,20 @@ class Source:
 
     def blocks(self, encoding: str, size: int, skip_lines: int = 0) -> Iterator[str]:
         """Whole lines, each ending in a line feed."""
-        with encoding_errors(self.name, encoding), self.open() as file, io.TextIOWrapper(file, encoding) as lines:
+        with (
+            encoding_errors(self.name, encoding, self._first_bad_line),
+            self.open() as file,
+            io.TextIOWrapper(file, encoding) as lines,
+        ):
             for _ in range(skip_lines):
                 if not self._line(lines):
                     return
             while block := lines.read(size) + self._line(lines):
                 yield tidy_block(block, self.name)
+
+    def _first_bad_line(self, encoding: str) -> int | None:
+        with self.open() as file, io.TextIOWrapper(file, encoding, "replace") as lines:
+            return next((number for number, line in enumerate(lines, 1) if "\ufffd" in line), None)
 
     def _line(self, lines: IO[str]) -> str:
         line = lines.readline(MAX_LINE)
@@ -140,12 +148,17 @@ def detect_encoding(data: bytes, name: str) -> str:
 
 
 @contextmanager
-def encoding_errors(name: str, encoding: str) -> Iterator[None]:
+def encoding_errors(name: str, encoding: str, bad_line: Callable[[str], int | None] = lambda _: None) -> Iterator[None]:
     try:
         yield
-    except UnicodeError:
-        advice = "Name its encoding with ", Option("encoding", ANY)
-        raise InputError(f"{name} is not all {encoding} text. ", *advice) from None
+    except UnicodeError as error:
+        line = bad_line(encoding) if isinstance(error, UnicodeDecodeError) else None
+        problem = (
+            f"{name} is not all {encoding} text. Name"
+            if line is None
+            else f"{name}, line {line} is not {encoding} text. Fix it, or name"
+        )
+        raise InputError(f"{problem} its encoding with ", Option("encoding", ANY)) from None
     except LookupError:
         raise InputError(f"There is no text encoding called {encoding!r}.") from None
 
@@ -153,7 +166,7 @@ def encoding_errors(name: str, encoding: str) -> Iterator[None]:
 def tidy_block(block: str, name: str) -> str:
     if "\0" in block:
         raise refuse_format(name, "binary data")
-    block = block.removeprefix("\ufeff")
+    block = block.removeprefix("\ufeff").replace("\n\ufeff", "\n")  # as files that were joined have it
     return block if block.endswith("\n") else block.removesuffix("\x1a") + "\n"
 
 
@@ -176,4 +189,8 @@ def _telling_part(data: bytes) -> bytes:
     start = max(0, len(data) - len(data.lstrip(bytes(range(128)))) - 100)
     words = re.findall(rb"[0-9@-\xff]+", data[start : start + 2**17])
     is_cut = len(data) > start + 2**17
-    return b" ".join(dict.fromkeys(word for word in words[: -1 if is_cut else None] if not word.isascii()))
+    telling = dict.fromkeys(word for word in words[: -1 if is_cut else None] if not word.isascii())
+    sound = [word for word in telling if "\ufffd" not in word.decode(errors="replace")]
+    return b" ".join(
+        sound if 3 * len(sound) >= 2 * len(telling) else telling
+    )  # a damaged word must not outvote the rest

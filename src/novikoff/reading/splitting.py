@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -18,10 +18,8 @@ _JOIN_LINES = Loop(cells.join_lines)
 _READ_CELLS = Loop(cells.read_cells)
 _COMMENT = re.compile(r"\s*(?:#|%|//)")
 _SHEET_ERROR = re.compile(r"\s*#(?:N/A|[A-Z_]+(?:/0)?[!?]|GETTING_DATA)")  # such as #DIV/0!, which is a cell
-_FILLED_LINE = re.compile(rb"[^\n]+\n")
 
 Cells = list[str]
-IsARow = Callable[[Cells], bool]
 
 
 def dialect_of(separator: str, in_runs: bool = False, decimal: str = ".", keeps_blank_lines: bool = False) -> Dialect:
@@ -62,6 +60,8 @@ class Block:
         found = room.values[1 : room.values[0, 0] + 1]
         self.values = ["", *(self._text(*value) for value in found[:, cells.FIRST :].tolist())]  # by their codes
         self.slots = np.append(cells.UNWANTED, found[:, cells.SLOT])  # of those
+        starts_with_a_quote = np.frombuffer(data, np.uint8)[found[:, cells.FIRST]] == ord('"')
+        self.has_a_stray_quote = np.append(False, starts_with_a_quote & (found[:, cells.IS_QUOTED] == 0))
 
     def _text(self, first: int, end: int, is_quoted: int) -> str:
         typed = self._data[first:end].decode()
@@ -88,15 +88,22 @@ class Line(NamedTuple):
 
 
 def lines_of(sample: str, dialect: Dialect) -> list[Line]:
-    """Its records that are not blank. Two lines of the usual number of fields are rows, whatever their quotes."""
+    """The records of a sample that are not blank."""
     data = sample.encode()
-    if b'"' in data:
-        sizes = Counter(len(line.cells) for line in _lines_as_they_stand(data, dialect))
-        fields = sizes.most_common(1)[0][0] if sizes else 0
-        are_quotes_rare = 5 * sum('"' in line for line in sample.split("\n")) < sizes.total()
-        is_plain = fields > 1 and sizes[fields] == sizes.total() > 3 and (are_quotes_rare or "\t" in sample)
-        data = b"".join(whole_records([data], dialect, fields, lambda row: is_plain))
-    return _lines_as_they_stand(data, dialect)
+    as_they_stand = _lines_as_they_stand(data, dialect)
+    joined = b"".join(whole_records([data], dialect, fields=0))
+    if joined == data:
+        return as_they_stand
+    # The table's count of fields is that of the reading in which more lines agree.
+    readings = [_lines_as_they_stand(joined, dialect), as_they_stand][:: -1 if dialect.separator == ord("\t") else 1]
+    _, fields = max(map(_agreement, readings), key=lambda agreement: agreement[0])
+    return _lines_as_they_stand(b"".join(whole_records([data], dialect, fields)), dialect)
+
+
+def _agreement(lines: list[Line]) -> tuple[float, int]:
+    """The share of the lines that have the commonest count of fields, and that count."""
+    ((fields, count),) = Counter(len(line.cells) for line in lines).most_common(1) or [(0, 0)]
+    return count / max(len(lines), 1), fields
 
 
 def _lines_as_they_stand(data: bytes, dialect: Dialect) -> list[Line]:
@@ -104,48 +111,28 @@ def _lines_as_they_stand(data: bytes, dialect: Dialect) -> list[Line]:
     widest = int(Block(data, dialect, [], [], count).fields.max(initial=0))
     block = Block(data, dialect, [], list(range(widest)), count)
     values = np.array(block.values, object)
-    return [
+    lines = [
         Line(int(block.lines[row]), values[block.codes[: block.fields[row], row]].tolist(), block.record(row))
         for row in np.flatnonzero(block.used).tolist()
     ]
+    return [line for line in lines if any(line.cells)]
 
 
-def whole_records(blocks: Iterable[bytes], dialect: Dialect, fields: int, is_a_row: IsARow) -> Iterator[bytes]:
+def whole_records(blocks: Iterable[bytes], dialect: Dialect, fields: int) -> Iterator[bytes]:
     """Blocks of whole lines, cut anew so that each holds whole records. Where they were cut changes no record."""
     waiting = b""
     for block in blocks:
-        ready, waiting = _settled(waiting + block, dialect, fields, is_a_row, is_last=False)
+        ready, waiting = _joined(waiting + block, dialect, fields, is_last=False)
         if ready:
             yield ready
     if waiting:
-        yield _settled(waiting, dialect, fields, is_a_row, is_last=True)[0]
+        yield _joined(waiting, dialect, fields, is_last=True)[0]
 
 
-def _settled(data: bytes, dialect: Dialect, fields: int, is_a_row: IsARow, is_last: bool) -> tuple[bytes, bytes]:
+def _joined(data: bytes, dialect: Dialect, fields: int, is_last: bool) -> tuple[bytes, bytes]:
     """The records that are whole, and the rest."""
     if b'"' not in data:
         return data, b""
     text = np.frombuffer(data, np.uint8).copy()
-    start = 0
-    is_cleared = False
-    while (stop := _JOIN_LINES(len(text) - start, text, dialect, fields, start, is_cleared, is_last)) < len(text):
-        if is_cleared and stop == start:
-            break
-        is_cleared = not _is_a_stray_quote(data, stop, dialect, fields, is_a_row)
-        start = stop if is_cleared else data.index(b"\n", stop) + 1
+    stop = _JOIN_LINES(len(text), text, dialect, fields, is_last)
     return text[:stop].tobytes(), data[stop:]
-
-
-def _is_a_stray_quote(data: bytes, start: int, dialect: Dialect, fields: int, is_a_row: IsARow) -> bool:
-    """It is, if two of the lines that it would join are rows of the table, before one that cannot be."""
-    rows = 0
-    for found in _FILLED_LINE.finditer(data, start):
-        for line in _lines_as_they_stand(found[0], dialect):
-            if len(line.cells) != fields:
-                return False
-            rows += is_a_row(line.cells)
-        if rows == 2:
-            return True
-        if found.start() > start and b'"' in found[0].replace(b'""', b""):
-            break
-    return False

@@ -17,6 +17,8 @@ from novikoff.survey.classes import LabelCoder
 
 class StreamRows(Rows):
     def __init__(self, paths: Sequence[str], options: Options, model: Model, needs_labels: bool) -> None:
+        if not len(model.classes):
+            raise InputError("The model has not learned anything yet.")
         self._paths = paths
         self._options = options
         self._columns = model.columns

@@ -69,7 +69,7 @@ def survey(paths: Paths, options: Options, store: RowStore, progress: RowsRead |
     else:
         index = _index_of(first, census)
         columns, more = roles.choose_columns(census, kinds, choices, index, lambda: store.read_again(table.batches))
-        encoding = replace(blank, columns=columns, decimal=first.decimal)
+        encoding = replace(blank, columns=columns, decimal=first.decimal, complete=census.complete)
         notes += more
     settled = Table(readers, encoding, classes, needs_labels=True)
     settled.events.unlabelled.update(table.events.unlabelled)
@@ -103,7 +103,11 @@ def _blank_encoding(reader: Reader) -> tuple[Encoding, list[Message]]:
     if len(reader.names) < 2:
         advice = "If that is wrong, give ", Option("separator", ANY)
         raise InputError(f"{reader.name} has only one column, read as {reader.description}. ", *advice)
-    ignored = {reader.column(name) for name in (*options.ignore, options.weights, reader.weights) if name is not None}
+    ignored = {
+        reader.column(name)
+        for name in (*options.ignore, options.weights, options.group, reader.weights)
+        if name is not None
+    }
     names = [name for name in reader.names if name not in ignored] or reader.names
     label, notes = (reader.column(options.label), []) if options.label is not None else likely_label(reader, names)
     if label in ignored:

@@ -12,7 +12,7 @@ from novikoff.base import text
 from novikoff.base.arrays import FewRows, Floats, Integers, Labels, Matrix, is_sparse, stack
 from novikoff.base.errors import ANY, InputError, Message, Option
 from novikoff.model.cells.batch import Batch
-from novikoff.model.cells.spellings import Vocabulary
+from novikoff.model.cells.spellings import Vocabulary, spelling
 from novikoff.model.columns.encoding import Encoding
 from novikoff.model.columns.events import Events
 from novikoff.model.columns.indices import ByIndex
@@ -34,6 +34,7 @@ if TYPE_CHECKING:
 LABEL = " label"
 _COPIED = " copy "
 _WEIGHTS = " weights"
+_GROUP = " group"
 _FEW_ROWS = 1000  # which are encoded one cell at a time sooner than SciPy is imported
 
 Paths = Sequence[str | PathLike[str] | Source]
@@ -90,6 +91,8 @@ class Table(Rows):
             sources[LABEL] = label or self._other_label(reader, set(sources.values()))
             if (weights := options.weights or reader.weights) is not None:
                 sources[_WEIGHTS] = reader.column(weights)
+            if options.group is not None:
+                sources[_GROUP] = reader.column(options.group)
         return sources | {f"{_COPIED}{name}": reader.column(name) for name in options.copy}
 
     def _other_label(self, reader: Reader, used: set[str]) -> str:
@@ -119,7 +122,7 @@ class Table(Rows):
                     yield batch
 
     def _is_text(self, name: str) -> bool:
-        return name in self.encoding.text_columns or name == LABEL or name.startswith(_COPIED)
+        return name in self.encoding.text_columns or name in (LABEL, _GROUP) or name.startswith(_COPIED)
 
     def _labelled(self, batch: Batch) -> Batch:
         cells = batch.texts[LABEL]
@@ -161,6 +164,17 @@ class Table(Rows):
                 place = batch.place(is_sound.argmin(), self._sources[0][_WEIGHTS])
                 raise InputError(f"{place}: a weight must be a number from 0.")
         return np.concatenate(parts)
+
+    def groups(self, rows: "HeldRows") -> Integers | None:
+        """Each row's group, numbered in the order in which they come. A row with none is a group of its own."""
+        if _GROUP not in self._sources[0]:
+            return None
+        number_of: dict[str | int, int] = {}
+        names = (name for batch in rows.batches for name in batch.texts[_GROUP].as_list())
+        keys = (
+            row if name in self.encoding.marks or name is None else spelling(name) for row, name in enumerate(names)
+        )
+        return np.array([number_of.setdefault(key, len(number_of)) for key in keys])
 
     def no_rows(self) -> InputError:
         return InputError(f"{self.name} has no labelled rows of data; it was read as {self.readers[0].description}.")

@@ -116,6 +116,11 @@ class Census:
             tally.least = least
             tally.greatest = greatest
 
+    @property
+    def complete(self) -> list[str]:
+        """The columns that have no gap."""
+        return [name for name, tally in self.columns.items() if tally.filled == self.rows]
+
     def _add(self, batch: Batch) -> None:
         self.rows += len(batch)
         for name, cells in batch.texts.items():

@@ -68,7 +68,7 @@ def _learned_from(frame: Frame, keeps_gaps: bool) -> FirstRows:
     census = Census(names, None, [batch], blank.marks, exact_text=False)
     choices = roles.ColumnChoices(forced | dict.fromkeys(batch.number_names, Number))
     columns, notes = roles.choose_columns(census, roles.kinds_of(census, choices), choices, {}, lambda: [batch])
-    encoding = replace(blank, columns=columns)
+    encoding = replace(blank, columns=columns, complete=census.complete)
     events = Events()
     matrix = as_matrix(encoding.encode(batch, events))
     is_complete = encoding.complete_rows([batch]) if events.filled else None

@@ -10,7 +10,7 @@ from novikoff.base import text
 from novikoff.base.errors import ANY, InputError, Message, Option
 from novikoff.model.cells.batch import Batch
 from novikoff.model.cells.calendar import DateOrder
-from novikoff.model.cells.spellings import is_number
+from novikoff.model.cells.spellings import is_number, tags_in
 from novikoff.model.columns.encoding import Encoding
 from novikoff.model.columns.kinds.base import KINDS, Column, Evidence
 from novikoff.model.columns.kinds.category import MAX_CATEGORIES, Category
@@ -116,7 +116,11 @@ def _why_unusable(tally: Tally, kind: type[Column]) -> str:
     if not tally.filled and kind is not Number:
         return "empty"
     if kind is Category and tally.has_too_many_values:
-        return f"more than {MAX_CATEGORIES:,} distinct values"
+        return (
+            f"more than {MAX_CATEGORIES:,} distinct values"
+            if len(tally.typed) > MAX_CATEGORIES
+            else "cells too long for categories"
+        )
     return ""
 
 
@@ -149,7 +153,9 @@ def _notes_on(columns: list[Column], census: Census, choices: ColumnChoices) -> 
     codes = [name for name in codes if name not in choices.kinds and not is_an_id(name)]
     if codes and census.label.name:
         notes.append(note_on_codes(codes))
-    if sum("|" in name for name in census.label.categories) > 1 or any("|" in name for name in census.label.merged):
+    if sum("|" in name for name in census.label.categories) > 1 or any(
+        len(tags_in(name)) > 1 for name in census.label.merged
+    ):
         notes.append(["The labels are sets of tags. Each set is one class, whatever the order of its tags."])
     tallies = [census.label, *(census.columns[column.name] for column in columns if isinstance(column, Category))]
     merged = [f"{old!r} as {new!r}" for tally in tallies for old, new in tally.merged.items()]

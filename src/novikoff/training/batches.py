@@ -167,6 +167,7 @@ def next_batch(trained: Trained, settings: Settings, batch: LaterBatch) -> Train
         learner.add_classes(known)
     if not len(samples.active):
         return Trained(learner, settings, trained.outcome, columns)
+    learner.take_in_weights(len(samples.active), samples.mean_weight)
     learner.follow(samples)
     outcome = _one_pass(learner, samples)
     if outcome is _BATCH and not in_place:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from novikoff import proofs
-from novikoff.base import threads
+from novikoff.base import text, threads
 from novikoff.base.arrays import Floats, Labels
 from novikoff.base.errors import InputError, Option
 from novikoff.base.settings import Settings
@@ -175,12 +175,15 @@ def _first_learner(job: _Job, source: InMemory, start: Start) -> Learner:
         if numbers_among(source.classes, old_classes) is None:
             raise InputError(Option("warm_start"), " can add classes, but cannot drop any.")
         has_new_classes = len(source.classes) > len(old_classes)
+        if has_new_classes:
+            _require_the_old_classes(source, old_classes)
         if batches.can_keep_state(start.trained, settings):
             learner = start.trained.copy_of_the_learner()
             learner.history = copy.deepcopy(learner.history)  # the first model may go on too
             batches.go_on(learner, start.trained, settings)
             if has_new_classes:
                 learner.add_classes(source.classes)
+            learner.take_in_weights(source.rows, source.mean_weight)
             learner.follow(source.samples)
             return learner
         linear = start.trained.linear
@@ -195,6 +198,17 @@ def _first_learner(job: _Job, source: InMemory, start: Start) -> Learner:
             raise InputError(Option("intercept_init"), " cannot work with ", Option("fit_intercept", False), ".")
         learner.start_from(Linear(weights, bias))
     return learner
+
+
+def _require_the_old_classes(source: InMemory, old_classes: Labels) -> None:
+    """A new class would win every row of the classes that it is never shown against."""
+    shown = source.classes[np.unique(source.samples.labels[source.samples.active])]
+    absent = [name for name in old_classes.tolist() if name not in shown.tolist()]
+    if 2 * len(absent) > len(old_classes):
+        problem = (
+            f" would forget {text.listing(absent, 3)}, as these rows bring a new class and lack most of the old ones."
+        )
+        raise InputError(Option("warm_start"), f"{problem} Add some rows of each old class, or train afresh on all.")
 
 
 def _shaped(values: Any, shape: tuple[int, ...], name: str) -> Floats:

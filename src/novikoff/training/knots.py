@@ -34,7 +34,11 @@ _ROWS_TO_MERGE = 512
 _FEW_ROWS = 500
 _ROWS_TO_SHOW_CLASSES = 10
 _ROWS_TO_SHOW_FILLING = 20
-_LEAST_FILLED = 0.03  # a feature that is zero in more rows stays straight, so that sparse rows stay small
+_LEAST_FILLED = 0.03  # of the rows, from which a feature gets a curve however many others have one
+_MOST_RARE_CURVES = 32
+_VALUES_FOR_A_CURVE = 10
+_ROWS_TO_SHOW_CROWDING = 100
+_SHARE_OF_EARLIER_ROWS = 0.1  # when knots follow a stream: most of them go where the rows now are
 _RAMPS = np.tri(SLOTS, GAP - 1, -1)  # each ramp's value at each knot
 _LEVELS = np.sin(np.linspace(0, np.pi / 2, GAP)) ** 2  # quantiles: closer in the tails, where rare classes lie
 _STRIDES = np.append(np.diff(_LEVELS)[:-1] / (1 - _LEVELS[:-2]), 1.0)
@@ -75,7 +79,7 @@ class KnotSurvey:
         return cls(rows, tallies, groups, curved, places, shares, _evidence_in(samples), _digest(samples, rows))
 
     def including(self, samples: Samples) -> "KnotSurvey":
-        """The same basis, unless the earlier rows were few, or these lie outside their range."""
+        """The same survey, unless the earlier rows were few, or these lie outside their range."""
         tallies = _tallies_with(self.tallies.copy(), samples)
         rows = self.rows + len(samples.active)
         is_wider = np.logical_or(*np.not_equal(_ranges(tallies, rows), _ranges(self.tallies, self.rows)))
@@ -102,6 +106,31 @@ class KnotSurvey:
             shares[curved.searchsorted(self.curved[stays])] = self.shares[stays]
         values = columns if rows < _FEW_ROWS else None
         return KnotSurvey(rows, tallies, self.groups, curved, places, shares, evidence, _digest(samples, rows), values)
+
+    def recent_values(self, earlier: Floats | None, samples: Samples) -> Floats:
+        """Each curve's values in the latest rows, of which small batches must gather enough."""
+        values = _columns_of(samples, self.curved, min(len(samples.active), _ROWS_TO_MERGE // 2))
+        is_waiting = earlier is not None and len(earlier) == len(values) and earlier.shape[1] < _ROWS_TO_SHOW_CROWDING
+        return np.hstack([earlier, values]) if is_waiting and earlier is not None else values
+
+    def following(self, recent: Floats) -> "KnotSurvey":
+        """The same survey, unless most of a curve's recent values crowd between two knots. Then its knots move."""
+        if recent.shape[1] < _ROWS_TO_SHOW_CROWDING or self.rows < _FEW_ROWS or not len(recent):
+            return self
+        low, high = np.sort(recent, axis=1)[:, [recent.shape[1] // 4, 3 * recent.shape[1] // 4]].T
+        knots_among_them = ((self.places >= low[:, None]) & (self.places <= high[:, None])).sum(axis=1)
+        is_crowded = (knots_among_them <= 1) & (low < high)
+        for curve in np.flatnonzero(is_crowded):  # a few values that repeat need no more knots
+            is_crowded[curve] = len(set(recent[curve].tolist())) > recent.shape[1] / 2
+        if not is_crowded.any():
+            return self
+        features = self.curved[is_crowded]
+        earlier = self._typical_values(self.curved, int(_SHARE_OF_EARLIER_ROWS * recent.shape[1]))
+        columns = np.hstack([earlier[is_crowded], recent[is_crowded]])
+        places = self.places.copy()
+        shares = self.shares.copy()
+        places[is_crowded], shares[is_crowded] = _knots_of(columns, *_ranges(self.tallies[:, features], self.rows))
+        return replace(self, places=places, shares=shares)
 
     def _typical_values(self, features: Integers, count: int) -> Floats:
         """They stand for the earlier rows, and include each feature's least and greatest."""
@@ -212,10 +241,17 @@ def _tallies_with(tallies: Floats, samples: Samples) -> Floats:
 
 
 def _want_a_curve(tallies: Floats, rows: int, groups: Groups) -> Flags:
-    """Words need none, nor does a feature that is 0 or one other value."""
+    """Words need no curve, nor does a feature that is 0 or one other value.
+
+    A curve takes room in every row. So of the features that are nearly always 0, only the most filled get one.
+    """
     varies = tallies[LEAST] != tallies[GREATEST]
-    is_filled = tallies[NON_ZEROS] + tallies[GAPS] >= _LEAST_FILLED * rows
-    return (varies | (tallies[GAPS] > 0)) & is_filled & outside(groups, len(varies))
+    filled = tallies[NON_ZEROS] + tallies[GAPS]
+    could_have_one = (varies | (tallies[GAPS] > 0)) & outside(groups, len(varies))
+    is_wanted = could_have_one & (filled >= _LEAST_FILLED * rows)
+    rare = np.flatnonzero(could_have_one & ~is_wanted & (filled >= _VALUES_FOR_A_CURVE))
+    is_wanted[rare[np.argsort(-filled[rare], kind="stable")[:_MOST_RARE_CURVES]]] = True
+    return is_wanted
 
 
 def _columns_of(samples: Samples, features: Integers, count: int) -> Floats:

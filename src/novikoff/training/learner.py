@@ -51,6 +51,20 @@ class Support:
     seen: int
 
 
+class RowWeights(NamedTuple):
+    """The automatic margin is that of a row of weight 1. So steps go by each weight ÷ the mean, whatever its scale."""
+
+    rows: int = 0
+    mean: float = 1.0
+
+    def is_valid(self) -> object:
+        return self.mean > 0
+
+    def including(self, rows: int, mean: float) -> "RowWeights":
+        share = rows / (self.rows + rows)
+        return RowWeights(self.rows + rows, mean if share == 1 else self.mean + share * (mean - self.mean))
+
+
 class Kept(NamedTuple):
     """What a variant keeps beside the live weights, just after an update."""
 
@@ -95,6 +109,7 @@ class Learner:
         self.history = History()
         self.clean_visits = 0  # counted towards an average or a vote without being made, as they would change nothing
         self.textbook_steps = True  # it began at zero, and no row had a weight of its own
+        self.row_weights = RowWeights()
         self.recorder: Recorder | None = None
         self.rule = self.make_rule()
 
@@ -134,7 +149,7 @@ class Learner:
         settings = self.settings
         decay, shrink = _penalty(settings)
         return Rule(
-            eta=float(settings.eta0),
+            eta=float(settings.eta0) / (self.row_weights.mean if settings.has_auto_margin else 1.0),
             margin=self.fitted.margin,
             class_at_zero=_CLASS_AT_ZERO[settings.zero],
             bias_rate=float(settings.fit_intercept),
@@ -374,6 +389,12 @@ class Learner:
         self.check_size()
         self.adapt(change)
         self.rule = self.make_rule()
+
+    def take_in_weights(self, rows: int, mean: float) -> None:
+        before = self.row_weights.mean
+        self.row_weights = self.row_weights.including(rows, float(f"{mean:.12g}"))  # however it was summed
+        if self.row_weights.mean != before:
+            self.rule = self.make_rule()
 
     def follow(self, samples: Samples) -> None:
         """Let the scales take in more rows, and treat all earlier updates as if they had had those scales."""

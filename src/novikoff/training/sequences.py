@@ -209,7 +209,7 @@ def _refuse_a_stray_tag(
     """Refuse a rare tag that marks no span, such as a header or a mistyped O. It would turn all the spans off."""
     is_stray = np.array([schemes.parts_of(tag) is None for tag in known])
     others = [tag for tag in known if schemes.parts_of(tag)]
-    is_rare = pairs[:, is_stray].sum() < _RARE * pairs.sum() and schemes.mark_spans(others)
+    is_rare = pairs[:, is_stray].sum() < _RARE * pairs.sum() and schemes.are_span_tags(others)
     if is_stray[gold].any() and (is_rare or tagger.scheme):
         token = int(is_stray[gold].argmax())
         raise InputError(

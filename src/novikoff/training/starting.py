@@ -17,5 +17,6 @@ def new_learner(settings: Settings, source: RowSource, columns: TableColumns) ->
         if not groups and moments.entries_per_row < 0.1 * source.width:  # which spares most tables the look
             groups = source.on_sample(lambda samples: groups_shown_by(samples.X))
     learner = variant(settings, source.classes, source.width, moments, source.is_sparse, groups)
+    learner.take_in_weights(source.rows, source.mean_weight)
     learner.look_at(source.on_sample)
     return learner

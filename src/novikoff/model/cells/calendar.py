@@ -21,7 +21,7 @@ _WEEKDAY = r"(?:[a-z]{3,9},? )?"
 _ZONE = r"(?:(?P<utc>z|utc|gmt)|(?P<sign>[+-])(?P<zone_hours>\d\d)(?::?(?P<zone_minutes>\d\d))?)?"
 _IN_ANY_ORDER = re.compile(r"\d\d?[/-]\d\d?[/-]\d\d")
 _TIME = (
-    r"(?:(?:t|,? +|日 ?)(?P<hour>\d\d?)[:.](?P<minute>\d\d)(?:[:.](?P<second>\d\d(?:\.\d+)?))?"
+    r"(?:(?:[t:]|,? +|日 ?)(?P<hour>\d\d?)[:.](?P<minute>\d\d)(?:[:.](?P<second>\d\d(?:[.,]\d+)?))?"
     rf"[ \u202f]?(?P<half>[ap]m)? ?{_ZONE}|日)?"
 )
 _DAY_OR_MONTH_FIRST = rf"(?P<first>\d\d?)[/-](?P<second_part>\d\d?)[/-](?P<year>\d{{4}}|\d\d){_TIME}"
@@ -33,11 +33,11 @@ _PATTERNS = (
     rf"(?P<day>\d\d)(?P<name>[a-z]{{3}})(?P<year>\d{{4}}){_TIME}",
     rf"{_WEEKDAY}(?P<day>\d\d?)\.?[ /-](?P<name>[a-z]{{3}})[a-z]*\.?,?[ /-](?P<year>\d{{4}}|\d\d){_TIME}",
     rf"{_WEEKDAY}(?P<name>[a-z]{{3}})[a-z]*\.? (?P<day>\d\d?)(?:st|nd|rd|th)?,? (?P<year>\d{{4}}){_TIME}",
-    r"(?P<year>\d{4})(?P<month>\d\d)(?P<day>\d\d)t(?P<hour>\d\d)(?P<minute>\d\d)(?P<second>\d\d(?:\.\d+)?)?" + _ZONE,
+    r"(?P<year>\d{4})(?P<month>\d\d)(?P<day>\d\d)t(?P<hour>\d\d)(?P<minute>\d\d)(?P<second>\d\d(?:[.,]\d+)?)?" + _ZONE,
     rf"{_WEEKDAY}(?P<name>[a-z]{{3}}) +(?P<day>\d\d?) (?P<hour>\d\d):(?P<minute>\d\d):(?P<second>\d\d) ?{_ZONE}"
     r" (?P<year>\d{4})",
     r"(?P<recent_year>\d{4})[-年](?P<month>\d\d)月?",
-    r"(?P<hour>\d\d):(?P<minute>\d\d)(?::(?P<second>\d\d(?:\.\d+)?))?",  # a time of day alone
+    r"(?P<hour>\d\d):(?P<minute>\d\d)(?::(?P<second>\d\d(?:[.,]\d+)?))?",  # a time of day alone
     r"(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d))?[ \u202f]?(?P<half>[ap]m)",
 )
 
@@ -111,7 +111,7 @@ def _part(found: re.Match[str], name: str, digits: Integers) -> Floats:
     if name in _WORDS or typed is None:
         return np.full(len(digits), np.nan)
     places = [place for place in range(*found.span(name)) if found.string[place] == "1"][:MOST_DIGITS]
-    decimals = len(places) - len(typed.partition(".")[0])
+    decimals = len(places) - len(typed.replace(",", ".").partition(".")[0])
     return digits[:, places] @ 10.0 ** np.arange(len(places))[::-1] / 10.0**decimals
 
 

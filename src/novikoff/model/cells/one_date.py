@@ -52,7 +52,7 @@ def _year_month_and_day(parts: dict[str, str], order: DateOrder | None) -> tuple
 def _time(parts: dict[str, str]) -> float:
     hour = int(parts.get("hour", 0))
     minute = int(parts.get("minute", 0))
-    second = float(parts.get("second", "0")[: MOST_DIGITS + 1])
+    second = float(parts.get("second", "0")[: MOST_DIGITS + 1].replace(",", "."))
     if "half" in parts:
         hour = hour % 12 + 12 * (parts["half"] == "pm")
     if hour > 24 or minute >= 60 or second >= 61:

@@ -7,8 +7,11 @@ from functools import lru_cache
 from numbers import Real
 from typing import Any
 
+import numpy as np
+
 from novikoff.base import text
 from novikoff.base.errors import InputError
+from novikoff.linear.samples import in_seconds
 from novikoff.model.cells.batch import check_column_count
 from novikoff.model.cells.gaps import Cell, is_missing
 from novikoff.model.cells.matching import name_key
@@ -65,17 +68,24 @@ def values_of(records: Sequence[Flat], names: Sequence[str], keys: Iterable[Any]
     return columns
 
 
-def first_misfit(records: Sequence[Flat], needed: Sequence[str], names: Sequence[str]) -> tuple[int, str] | None:
-    """The first record whose keys are not the model's, and why. `names` are all the columns that it has seen."""
+def first_misfit(
+    records: Sequence[Flat], needed: Sequence[str], names: Sequence[str], complete: Sequence[str]
+) -> tuple[int, str] | None:
+    """The first record whose keys are not the model's, and why.
+
+    `names` are all the columns that training saw, and it never saw a gap in those that are `complete`.
+    """
     known = set(names)
     for place, record in enumerate(records):
-        if not known.issuperset(record) and (problem := _misfit(tuple(record), tuple(needed), tuple(names))):
+        if not known.issuperset(record) and (
+            problem := _misfit(tuple(record), tuple(needed), tuple(names), tuple(complete))
+        ):
             return place, problem
     return None
 
 
 @lru_cache(256)
-def _misfit(keys: tuple[Any, ...], needed: tuple[str, ...], names: tuple[str, ...]) -> str:
+def _misfit(keys: tuple[Any, ...], needed: tuple[str, ...], names: tuple[str, ...], complete: tuple[str, ...]) -> str:
     from difflib import get_close_matches
 
     given = {name_key(str(key)): key for key in keys}
@@ -86,6 +96,10 @@ def _misfit(keys: tuple[Any, ...], needed: tuple[str, ...], names: tuple[str, ..
     for stranger in filter(str.isalpha, strangers[:20]):
         for meant in get_close_matches(stranger, [*filter(str.isalpha, absent)][:100], 1, cutoff=0.85):
             return f"lacks the key {absent[meant]!r}, but has {given[stranger]!r}. Rename it, or add the first as null."
+    if strangers and (lacking := [name for name in absent.values() if name in complete]):
+        others = text.listing(repr(given[stranger]) for stranger in strangers)
+        problem = f"lacks the key {lacking[0]!r}, which training always had, and has {others}, which it never saw."
+        return f"{problem} Rename the key, or add the first as null."
     return ""
 
 
@@ -95,8 +109,8 @@ def plain_cell(value: Any, name: str) -> Cell:
         raise not_cells(name, type(value).__name__)
     if is_missing(value):
         return None
-    if isinstance(value, timedelta):
-        return value / timedelta(seconds=1)
+    if isinstance(value, timedelta | np.timedelta64):
+        return float(in_seconds(np.array([value], "m8"))[0])
     if hasattr(value, "to_timestamp"):  # a period counts as its start
         return str(value.to_timestamp())
     is_number = isinstance(value, Real | Decimal) and not isinstance(value, bool)

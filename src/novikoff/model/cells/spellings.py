@@ -56,10 +56,14 @@ def is_a_short_code(cell: str) -> bool:
 
 
 def _as_a_set(spelled: str) -> str:
-    """Tags such as bug|ui, in one order."""
-    if "|" not in spelled:
-        return _gist(spelled)
-    return "|".join(sorted(_gist(tag.strip()) for tag in spelled.split("|")))
+    """A label, with any tags in one order."""
+    return "|".join(sorted(_gist(tag.strip()) for tag in tags_in(spelled)))
+
+
+def tags_in(label: str) -> list[str]:
+    """The tags of a label such as bug|ui. A label such as 2;1 is one, as the order of its numbers may matter."""
+    tags = re.split("[|;,]", label)
+    return tags if "|" in label or all(any(map(str.isalpha, tag)) for tag in tags) else [label]
 
 
 def merge_variants(counts: Counter[str], are_labels: bool = False) -> dict[str, str]:

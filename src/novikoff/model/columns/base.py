@@ -1,6 +1,6 @@
 """What every model's columns offer: they turn the user's input into features."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -49,6 +49,10 @@ class Columns:
 
     def features_of(self, X: Any, caller: Caller = Caller()) -> Any:
         raise NotImplementedError
+
+    def own_names(self) -> Iterable[Any]:
+        """The names that the user gave to columns, if they need not be text."""
+        return ()
 
     def for_the_scorer(self, features: Matrix) -> Matrix:
         return features

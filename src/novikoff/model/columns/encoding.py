@@ -34,6 +34,7 @@ class Encoding:
     exact_text: bool = False
     decimal: Any = "."
     keeps_gaps: bool = False  # as NaN, for a model that gives them a weight of their own
+    complete: list[str] = field(default_factory=list)  # the columns in which training saw no gap
 
     has_columns: ClassVar[bool] = True  # see `indices`
     kind: ClassVar[str] = "columns"
@@ -131,7 +132,7 @@ class Encoding:
         """One dict's value for each of the columns."""
         flat = records.flattened(record)
         if not self._known_names.issuperset(flat):
-            if misfit := records.first_misfit([flat], self._used_names, self.names):
+            if misfit := records.first_misfit([flat], self._used_names, self.names, self.complete):
                 raise InputError(f"The record {misfit[1]}")
             flat = {name: value for name, (value,) in records.values_of([flat], self._used_names).items()}
         values = [*map(flat.get, self._used_names)]

@@ -109,7 +109,9 @@ class _Records(Frame):
         known_keys = set(map(name_key, known.names))
         self.unknown_keys = [name for name in self.names if name_key(name) not in known_keys]
         self.names = [column.name for column in known.columns]
-        if self.unknown_keys and (misfit := records.first_misfit(self._records, self.names, known.names)):
+        if self.unknown_keys and (
+            misfit := records.first_misfit(self._records, self.names, known.names, known.complete)
+        ):
             raise InputError("X[{}] {}".format(*misfit))
 
     def cells(self, places: dict[str, int], as_text: Collection[str], decimal: str) -> dict[str, Floats | Texts]:

@@ -1,6 +1,6 @@
 """The columns of a live stream, whose features have come one by one, each with a running scale."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain
@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal, NamedTuple, Self
 
 import numpy as np
 
-from novikoff.base.arrays import Flags, Integers, Matrix, Records, sparse_rows
+from novikoff.base.arrays import FewRows, Flags, Integers, Matrix, Records
 from novikoff.base.errors import InputError
 from novikoff.base.parts import Name, Shape
 from novikoff.compiler.running import Loop
@@ -56,7 +56,7 @@ class StreamColumns(Columns):
     kinds: dict[Name, str] = field(default_factory=dict)  # of the columns that hold text or dates; see `stream_cells`
     zones: dict[Name, float] = field(default_factory=dict)  # the seconds by which a column of dates is ahead of UTC
     word_rule: str = RULE
-    marks_gap_codes: bool = True  # files before format 5 take them as numbers
+    reads_as_a_table: bool = True  # before format 5, -999 was a number, and an unclear date had no day
     table: StreamTable = field(default_factory=StreamTable)
     scales: Annotated[Records, Shape("features", dtype=FEATURE)] = field(default_factory=lambda: np.zeros(0, FEATURE))
     rows: float = 0.0  # that those scales have followed
@@ -78,19 +78,28 @@ class StreamColumns(Columns):
     def scored_width(self) -> int:
         return self.width + 1
 
+    def own_names(self) -> Iterable[Any]:
+        return {*self.numbers, *(column for column, _ in self.terms)}
+
     def rows_with(self, number: Any) -> int:
         return int(self.scales["count"][self.numbers[number]]) if number in self.numbers else 0
 
     def features_of(self, X: Any, caller: Caller = Caller()) -> Matrix:
         import narwhals
 
-        if isinstance(X, Mapping):
-            raise InputError("X is one dict. For one record, pass a list that holds it.")
+        if isinstance(X, Mapping) or not isinstance(X, Iterable):
+            raise InputError(f"X must be a list of dicts or a data frame, not one {type(X).__name__}.")
         frame = narwhals.from_native(X, pass_through=True, eager_only=True)
         records = frame.rows(named=True) if isinstance(frame, narwhals.DataFrame) else X
         return self.encode([features_in(record, self) for record in records])
 
+    def few_rows_of(self, X: Any) -> FewRows | None:
+        return self._encode([features_in(record, self) for record in X]) if type(X) is list and len(X) == 1 else None
+
     def encode(self, rows: Sequence[RowFeatures]) -> Matrix:
+        return self._encode(rows).as_csr()
+
+    def _encode(self, rows: Sequence[RowFeatures]) -> FewRows:
         """Each row is divided by its update margin, as the probabilities are when they are learned."""
         entries = []
         starts = [0]
@@ -111,7 +120,7 @@ class StreamColumns(Columns):
         squares[features == self.width] = 0.0
         values[is_a_number] = scaled
         margins = np.maximum(2 * np.add.reduceat(squares, starts[:-1]), 2.0)
-        return sparse_rows(values / margins.repeat(np.diff(starts)), features, np.array(starts), self.scored_width)
+        return FewRows(values / margins.repeat(np.diff(starts)), features, starts, self.scored_width)
 
     @cached_property
     def _is_a_number(self) -> Flags:

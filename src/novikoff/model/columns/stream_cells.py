@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from novikoff.base.errors import ANY, InputError, Option
-from novikoff.base.gap_codes import ALL_NINES
+from novikoff.base.errors import ANY, InputError, Message, Option
+from novikoff.base.gap_codes import GAP_CODE_SIZES
 from novikoff.linear.samples import in_seconds
 from novikoff.loops.online import LARGEST, is_a_gap_code
 from novikoff.model.cells.calendar import DAY, DateOrder, could_be_a_date, orders_that_fit
@@ -36,8 +36,9 @@ _PLAIN = {float, int, bool}
 _ROWS_TO_SETTLE = 5  # before them, a word makes a column text; after them, it is refused
 _ROWS_TO_SHOW_CODES = 100  # after so many numbers, a leading zero is only a way to write one
 _LONGEST_CATEGORY = 60
+_MOST_LEADING_ZEROS = 12
 _AS_WORDS = {"1": "true", "0": "false"}
-_GAP_CODES = frozenset([*ALL_NINES.tolist(), *(-ALL_NINES).tolist()])
+_GAP_CODES = frozenset([*GAP_CODE_SIZES.tolist(), *(-GAP_CODE_SIZES).tolist()])
 _SUMMER_TIME = 3600
 _MANY_ZONES = 1e9  # in place of an offset: each time then counts on its own clock
 _FIRST_PART = next(iter(CYCLES["day"]))
@@ -66,7 +67,7 @@ def features_in(row: Any, known: "StreamColumns") -> RowFeatures:
         for column, value in features.numbers.items():
             if abs(value) > LARGEST:
                 raise InputError(f"Column {column!r} holds a number beyond ±{LARGEST}.")
-    if known.marks_gap_codes and not _GAP_CODES.isdisjoint(features.numbers.values()):
+    if known.reads_as_a_table and not _GAP_CODES.isdisjoint(features.numbers.values()):
         _mark_gap_codes(features, known)
     return features
 
@@ -136,8 +137,17 @@ def _add_cell(features: RowFeatures, column: Any, cell: str, known: "StreamColum
         features.kinds[column] = _kind_after_a_word(column, cell, known)
     if cell in _AS_WORDS and (column, _AS_WORDS[cell]) in known.terms and (column, cell) not in known.terms:
         cell = _AS_WORDS[cell]
+    if known.kinds.get(column) == CODES and cell.isdecimal():
+        cell = _known_code(column, cell, known)
     terms = _terms_in(cell, known.word_rule, known.table.exact_text)
     features.terms.update({(column, term): share for term, share in terms})
+
+
+def _known_code(column: Any, cell: str, known: "StreamColumns") -> str:
+    """As in a table, 2139 is the code 02139, whose zero a spreadsheet has dropped."""
+    digits = cell.lstrip("0")
+    spellings = (cell, *(digits.zfill(width) for width in range(len(digits), len(digits) + _MOST_LEADING_ZEROS)))
+    return next((own for own in spellings if (column, own) in known.terms), cell)
 
 
 def _is_among_codes(column: Any, cell: str, known: "StreamColumns") -> bool:
@@ -189,11 +199,15 @@ def _add_date(features: RowFeatures, column: Any, cell: str, known: "StreamColum
     orders, seconds, offset = _time_in(cell, order)
     if math.isnan(seconds):
         return False
+    if known.reads_as_a_table and len(orders) > 1 and len({clock_and_offset(cell, each)[0] for each in orders}) > 1:
+        problem = f"Column {column!r} holds {cell!r}, which could have its day or its month first."
+        ways_out: Message = ", or start again with ", Option("day_first", True), " or ", Option("day_first", False)
+        raise InputError(f"{problem} Write the dates as 2024-12-31", *(ways_out if known.table.names else "."))
     features.kinds[column] = f"{DATE} {orders[0]}" if len(orders) == 1 else DATE
     if not math.isnan(offset):
         features.zones[column], shift = _zone_and_shift(known.zones.get(column, offset), offset)
         seconds += shift
-    parts = _parts_of(seconds, knows_the_day=len(orders) < 2)
+    parts = _parts_of(seconds, knows_the_day=known.reads_as_a_table or len(orders) < 2)
     features.numbers.update({f"{column}: {name}": value for name, value in parts})
     return True
 

@@ -72,8 +72,9 @@ class TableColumns(Columns):
         count = self.width or len(self.means)  # type: ignore[arg-type]
         names = distinct_names(self.feature_names or [str(place) for place in range(count)])
         fills = [None] * count if self.means is None else self.means.tolist()
+        columns: list[Any] = [*map(Number, names, fills)]
         return Encoding(
-            names, self.feature_names is not None, None, list(map(Number, names, fills)), keeps_gaps=self.keeps_gaps
+            names, self.feature_names is not None, None, columns, keeps_gaps=self.keeps_gaps, complete=names
         )
 
     def names_of(self, features: Integers) -> list[str]:
@@ -153,6 +154,8 @@ class TableColumns(Columns):
 
     def parse(self, X: Any, caller: Caller) -> "Matrix | Batch":
         """The features of X, or its cells if they must be encoded first."""
+        if isinstance(X, list | tuple) and not X:
+            raise InputError("X has no rows.")
         frame = self.frame_of(X)
         encoding = self.matching_encoding
         if frame is None:

@@ -5,7 +5,7 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from novikoff.base.arrays import FewRows, Floats, Integers, Matrix, sparse_rows
+from novikoff.base.arrays import FewRows, Floats, Integers, Matrix
 from novikoff.base.errors import InputError
 from novikoff.base.parts import imported
 
@@ -44,7 +44,7 @@ class Scorer:
 
     def scores_of_few(self, rows: FewRows) -> Floats:
         """The scores of rows that were encoded one cell at a time."""
-        X: Any = rows if self.is_a_sum else sparse_rows(rows.data, rows.indices, rows.indptr, rows.shape[1])
+        X: Any = rows if self.is_a_sum else rows.as_csr()
         return self.scores(X)
 
     def scores_by_column(self, columns: Sequence[np.ndarray]) -> Floats | None:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from novikoff.base.errors import InputError
 from novikoff.model.cells.batch import distinct_names
 from novikoff.reading.formats.delimited import DelimitedReader
-from novikoff.reading.layout import Layout
+from novikoff.reading.layout import TableLayout
 from novikoff.reading.reader import File, Reader
 
 _QUOTED = r"""'(?:[^'\\\n]|\\.)*'|"(?:[^"\\\n]|\\.)*\""""
@@ -52,7 +52,7 @@ def open_if_its_own(file: File) -> Reader | None:
     weights = [_Attribute(_WEIGHTS, "numeric")] * has_weights
     names = distinct_names([attribute.name for attribute in (*weights, *attributes)])
     numeric = [each.kind.lower().startswith(("numeric", "real", "integer")) for each in (*weights, *attributes)]
-    layout = Layout(",", ".", names, True, header_lines + 1, 0, numeric, len(names))
+    layout = TableLayout(",", ".", names, True, header_lines + 1, 0, numeric, len(names))
     rows = _Rows(attributes, has_weights)
 
     def blocks(skip_lines: int, size: int) -> Iterator[str]:

@@ -3,6 +3,7 @@
 import operator
 import re
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import cached_property, partial
 from itertools import compress, islice
 
@@ -11,34 +12,42 @@ import numpy as np
 from novikoff.base import text
 from novikoff.base.arrays import Flags, Integers
 from novikoff.model.cells.batch import Batch
-from novikoff.model.cells.numerals import decimal_evidence, is_a_code, numbers_in
+from novikoff.model.cells.matching import name_key
+from novikoff.model.cells.numerals import decimal_evidence, is_a_code, number_in, numbers_in
 from novikoff.reading.decimal_marks import mark_shown_by, two_marks_fit
-from novikoff.reading.layout import Layout, is_sure, sniff
+from novikoff.reading.layout import TableLayout, is_sure, sniff
 from novikoff.reading.live import LivePipe, TooFewLines
+from novikoff.reading.profiles import names_a_summary
 from novikoff.reading.reader import File, Job, Reader
+from novikoff.reading.rewriting import rewriting_for
 from novikoff.reading.separators import SEPARATORS
-from novikoff.reading.splitting import WHOLE_LINES, Block, Cells, count_of, is_comment, lines_of, whole_records
+from novikoff.reading.splitting import WHOLE_LINES, Block, count_of, is_comment, lines_of, whole_records
 
 _FIRST_CHARACTERS = 2**16
 _MOST_PADDING = 2**25  # bytes
 _MARKED_LINE = re.compile(rb"(?m)^.*?\d[.,]\d.*\n")
-_TOTALS = frozenset(("total", "totals", "grand total", "subtotal", "sum", "summe", "gesamt", "итого", "合计", "总计"))
+_DOUBTFUL_LINES = {mark: re.compile(rb"(?m)^.*?(?<!\d)[1-9]\d?\d?[%b]\d{3}(?!\d).*\n" % mark.encode()) for mark in ".,"}
+_MOST_SUMMARIES = 1000  # in a block; with more, the word is a category
 
 
 def open_text(file: File) -> Reader:
     lines_above, sample = file.sample
-    layout = sniff(sample, lines_above, file.source.name, file.options)
+    rewriting = rewriting_for(sample, file.options)
+    options = replace(file.options, separator=rewriting.separator)
+    layout = sniff(rewriting.apply(sample), lines_above, file.source.name, options)
     if isinstance(file.source, LivePipe) and file.source.may_wait and not is_sure(layout, file.options):
         raise TooFewLines(f"The first lines of {file.source.name} do not show its layout.")
     form = f"{file.encoding} text split by {SEPARATORS.get(layout.separator, repr(layout.separator))}"
     if layout.separator == WHOLE_LINES:
         form = f"{file.encoding} text, one cell to a line"
-    reader = DelimitedReader(file, layout, file.blocks, form)
+    if rewriting.description:
+        form = f"{file.encoding} text {rewriting.description}"
+    reader = DelimitedReader(file, layout, lambda *where: map(rewriting.apply, file.blocks(*where)), form)
     reader.description += (", decimal commas" if reader.decimal == "," else "") + details_of(layout)
     return reader
 
 
-def details_of(layout: Layout) -> str:
+def details_of(layout: TableLayout) -> str:
     details = ", with a header" if layout.has_header else ", with no header"
     if layout.passed_over:
         details += f", after skipping {text.count(layout.passed_over, 'title or comment line')}"
@@ -47,7 +56,7 @@ def details_of(layout: Layout) -> str:
 
 class DelimitedReader(Reader):
     def __init__(
-        self, file: File, layout: Layout, blocks: Callable[[int, int], Iterator[str]], description: str
+        self, file: File, layout: TableLayout, blocks: Callable[[int, int], Iterator[str]], description: str
     ) -> None:
         """`blocks(n, size)` gives the lines after the first n, about `size` characters at a time."""
         super().__init__(file)
@@ -90,12 +99,14 @@ class DelimitedReader(Reader):
     def _jobs(self, wanted: list[str], as_text: set[str], size: int) -> Iterator[Job]:
         layout = self._layout
         place_of = {name: place for place, name in enumerate(self.names)}
-        places = sorted({0, *map(place_of.__getitem__, wanted)})  # the first cell can show a comment or a total
+        # The first cell can show a comment or a total, and it takes two cells to show the header again.
+        places = sorted({0, *map(place_of.__getitem__, wanted)})
+        places = sorted({0, len(self.names) - 1}) if len(places) == 1 else places
         texts = [place for place in places if not layout.numeric[place] or self.names[place] in as_text]
         numbers = sorted(set(places) - set(texts))
         blocks: Iterator[bytes] = (block.encode() for block in self._blocks(layout.first_line - 1, size))
         if layout.has_header or layout.separator != WHOLE_LINES:
-            blocks = whole_records(blocks, layout.dialect("."), layout.fields, self._is_a_row)
+            blocks = whole_records(blocks, layout.dialect("."), layout.fields)
         line = layout.first_line
         padding = b""
         for block in blocks:
@@ -107,22 +118,6 @@ class DelimitedReader(Reader):
             line += count + (count_of("\r", data) if b"\r" in data else 0)
         below = enumerate(padding.rstrip(b"\n ").split(b"\n"), line)
         self.padding.add([number for number, cells in below if cells.strip(b" ")])
-
-    def _is_a_row(self, cells: Cells) -> bool:
-        """Whether its numbers, categories and label are like those of the table. Without any, only tabs can tell."""
-        if self._layout.has_line_breaks:
-            return False
-        profile = self._layout.profile
-        known = self.options.known
-        verdicts = []
-        for cell, column in zip(cells, () if profile is None else profile.columns, strict=False):
-            if column.is_numeric:
-                verdicts.append(cell in self.options.marks or bool(np.isfinite(numbers_in([cell], self.decimal))))
-            elif known is not None and column.cells and known.classes.number(column.cells[0]) >= 0:
-                verdicts.append(known.classes.number(cell) >= 0)
-            elif column.repeats and not column.cells[0].count(" ") > 1:
-                verdicts.append(column.times_seen(cell) > 1)
-        return all(verdicts) if verdicts else self._layout.separator == "\t"
 
     def _split_off_padding(self, block: bytes) -> tuple[bytes, bytes]:
         """Spreadsheets leave lines of bare separators below a table. They are rows only if a real row follows."""
@@ -138,19 +133,33 @@ class DelimitedReader(Reader):
     def _follow_decimal_mark(self, data: bytes) -> None:
         """The first cell to show the mark settles it, but must not change what an earlier row meant."""
         has_commas = b"," in data and (self._layout.separator != "," or b'"' in data)
-        if self._is_decimal_shown or not (has_commas or b"." in data):
-            return
-        marked = b"".join(found[0] for found in islice(_MARKED_LINE.finditer(data), 200))
+        if not self._is_decimal_shown and (has_commas or b"." in data):
+            mark, doubtful = self._evidence_in(_MARKED_LINE, data)
+            if mark not in (None, self.decimal) and self._doubtful_number:
+                raise two_marks_fit(self.name, self._doubtful_number)
+            self._doubtful_number = self._doubtful_number or doubtful
+            self._is_decimal_shown = mark is not None
+            self.decimal = mark or self.decimal
+        if self.options.known and not self.options.decimal:
+            for mark in self._marks_in_doubt():
+                if doubtful := self._evidence_in(_DOUBTFUL_LINES[mark], data, mark)[1]:
+                    raise two_marks_fit(self.name, doubtful)
+
+    def _marks_in_doubt(self) -> str:
+        """The marks with which a number such as 3.000 could mean one thing alone, and another among these rows."""
+        is_overruled = self._layout.likely_decimal not in (None, self.decimal)
+        if self._layout.separator != ";" or self._layout.likely_decimal != ".":
+            return ".," if is_overruled else ""
+        if is_overruled:
+            return "."
+        return "" if self._is_decimal_shown else ","  # between semicolons, a comma is seldom for thousands
+
+    def _evidence_in(self, pattern: re.Pattern[bytes], data: bytes, mark: str = "") -> tuple[str | None, str | None]:
+        """What the first lines of this pattern tell of the decimal mark; see `decimal_evidence`."""
+        marked = b"".join(found[0] for found in islice(pattern.finditer(data), 200))
         rows = [line.cells for line in lines_of(marked.replace(b"\r", b" ").decode(), self._layout.dialect("."))]
         counts = [*map(operator.and_, self._layout.numeric, self._can_show_the_mark)]
-        mark, doubtful = decimal_evidence(cell for row in rows for cell in compress(row, counts))
-        if mark is None:
-            self._doubtful_number = self._doubtful_number or doubtful
-            return
-        if mark != self.decimal and self._doubtful_number:
-            raise two_marks_fit(self.name, self._doubtful_number)
-        self.decimal = mark
-        self._is_decimal_shown = True
+        return decimal_evidence(cell for row in rows for cell in compress(row, counts) if mark in cell)
 
     def _parse(
         self,
@@ -171,6 +180,8 @@ class DelimitedReader(Reader):
         if with_words:
             numbers = [place for place in numbers if place not in with_words]
             return self._parse(data, first_line, count, numbers, [*texts, *with_words], wanted, decimal)
+        if block.has_a_stray_quote.any() and self._layout.separator != WHOLE_LINES:
+            self.stray_quotes.add(lines[kept][block.has_a_stray_quote[block.codes[:, kept]].any(axis=0)])
         cells = {
             self.names[place]: block.texts(slot, kept, decimal)
             for slot, place in enumerate(texts, len(numbers))
@@ -200,7 +211,8 @@ class DelimitedReader(Reader):
         width = len(self.names)
         is_ragged = (block.fields < width) | (block.used > width)
         is_blank = is_ragged & (block.used == 0)
-        is_stray = self._is_stray(block, places, is_word)
+        is_header, is_other_header = self._repeats_the_header(block, places)
+        is_stray = self._is_stray(block, places, is_word) | is_other_header
         first_cells = block.codes[places.index(0)]
         is_comment_value = np.zeros(len(block.values), bool)
         for code in np.flatnonzero(block.slots == places.index(0)).tolist():
@@ -208,47 +220,64 @@ class DelimitedReader(Reader):
         is_marked = is_comment_value[first_cells]
         if self._layout.numeric[0]:
             is_stray |= is_marked
-        is_bad = is_ragged | is_stray
+        is_header = is_header & ~is_ragged
+        is_bad = is_ragged | is_stray | is_header
         if not is_bad.any():
             return slice(None)
-        self.comments.add(lines[is_bad & is_marked])
-        faults = np.flatnonzero(is_bad & ~is_marked & ~is_blank)
+        self.headers.add(lines[is_header])
+        self.comments.add(lines[is_bad & is_marked & ~is_header])
+        faults = np.flatnonzero(is_bad & ~is_marked & ~is_blank & ~is_header)
         if len(faults):
             problem = "is not a row of the table"
+            if is_other_header[faults[0]]:
+                problem = "names the columns again, in another order"
             if is_ragged[faults[0]]:
                 problem = f"has {text.count(int(block.fields[faults[0]]), 'field')} where the table has {width}"
             self.reject(lines[faults], block.record(faults[0]), problem)
         return np.flatnonzero(~is_bad)
 
     def _is_stray(self, block: Block, places: list[int], is_word: Flags) -> Flags:
-        """A line of words in place of all the numbers, the header again, or a total."""
+        """For each record, whether it has words in place of all the numbers, or sums up the others."""
         is_stray = np.zeros(len(block.lines), bool)
         numeric = block.numbers.shape[1]
-        if numeric > 1 and len(sorted(set(block.slots[is_word].tolist()))) == numeric:
+        if numeric > 1 and len(set(block.slots[is_word].tolist())) == numeric:
             for row in np.flatnonzero(is_word[block.codes[:numeric]].all(axis=0)):
                 words = {block.values[code] for code in block.codes[:numeric, row]}
                 is_stray[row] = len(words) > 1  # one word throughout is a way to write gaps
-        names = [self.names[place] for place in places]
-        slots = block.slots.tolist()
-        if self.has_header and len(places) > 1 and names[-1] in block.values:
-            is_name = np.array(
-                [False, *(value == names[slot] for value, slot in zip(block.values[1:], slots[1:], strict=True))]
-            )
-            is_unnamed = np.array([name.startswith("column ") for name in names])
-            is_stray |= (is_name[block.codes] | is_unnamed[:, None]).all(axis=0)
-        if any(self._layout.numeric) and not self.options.exact_text:
+        profile = self._layout.profile
+        if profile is not None and any(self._layout.numeric) and not self.options.exact_text:
             for code, value in enumerate(block.values):
-                if (
-                    len(value) < 13
-                    and value.casefold().rstrip(":") in _TOTALS
-                    and self._is_a_total(value, places[slots[code]])
-                ):
-                    is_stray |= block.codes[slots[code]] == code
+                slot = block.slots[code]
+                if len(value) < 13 and names_a_summary(value):
+                    for row in np.flatnonzero(block.codes[slot] == code)[:_MOST_SUMMARIES]:
+                        (line,) = lines_of(block.record(row) + "\n", self._layout.dialect("."))[:1]
+                        is_known = self.options.known is not None and self.options.known.has_value(value)
+                        is_stray[row] |= not is_known and profile.is_a_summary(line.cells, places[slot], self.decimal)
         return is_stray
 
-    def _is_a_total(self, cell: str, place: int) -> bool:
-        """And not a category, a class or a message."""
-        profile = self._layout.profile
-        if profile is None or place >= profile.width or (self.options.known and self.options.known.has_value(cell)):
-            return False
-        return profile.columns[place].times_seen(cell) < 2 and not profile.columns[place].is_prose
+    def _repeats_the_header(self, block: Block, places: list[int]) -> tuple[Flags, Flags]:
+        """For each record, whether it is the header again, as in joined files; and whether its order is another."""
+        nowhere = np.zeros(len(block.lines), bool)
+        place_of = self._place_of_name
+        if not self.has_header or len(places) < 2:
+            return nowhere, nowhere
+        longest = max(map(len, place_of)) + 2
+        named = [place_of.get(name_key(value), -1) if len(value) <= longest else -1 for value in block.values[1:]]
+        if max(named, default=-1) < 0:
+            return nowhere, nowhere
+        found = np.array([-1, *named])[block.codes]
+        for slot, place in enumerate(places):  # a name may be absent, or a number
+            name = self.names[place]
+            if name == f"column {place + 1}":
+                found[slot, block.codes[slot] == 0] = place
+            elif slot < block.numbers.shape[1]:
+                found[slot, block.numbers[:, slot] == number_in(name)] = place
+        are_names = (np.diff(np.sort(found, axis=0), axis=0, prepend=-1) > 0).all(axis=0) & (
+            len(places) > 2 or any(self._layout.numeric)
+        )
+        is_in_order = (found == np.array(places)[:, None]).all(axis=0)
+        return is_in_order, are_names & ~is_in_order
+
+    @cached_property
+    def _place_of_name(self) -> dict[str, int]:
+        return {name_key(name): place for place, name in enumerate(self.names)}

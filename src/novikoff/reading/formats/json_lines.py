@@ -7,25 +7,38 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-import orjson
 
 from novikoff.base.errors import InputError
+from novikoff.base.packing import from_json
 from novikoff.model.cells import records
 from novikoff.model.cells.batch import Batch, tidy_name
 from novikoff.model.cells.records import Flat
 from novikoff.model.cells.values import batch_of, of_values
 from novikoff.reading.reader import File, Job, Reader
 from novikoff.reading.source import refuse_format
+from novikoff.reading.splitting import is_comment
 
 _FIRST_CHARACTERS = 2**16
 _FIRST_RECORDS = 10
+_FIRST_LINES = 200
+_OBJECT = re.compile(r'\{\s*(?:"(?:[^"\\]|\\.)*"\s*:|\})')
+_LIST = re.compile(r'\[\s*[-\d"\[][^\t]*,[^\t]*[\d"\]el]\s*\],?')
 
 
 def open_if_its_own(file: File) -> Reader | None:
-    sample = file.sample[1].lstrip()
-    if re.match(r"\{\s*\n", sample):
-        raise refuse_format(file.source.name, "a JSON file whose records span lines")
-    return JsonLinesReader(file) if re.match(r'\{\s*(?:"(?:[^"\\]|\\.)*"\s*:|\})', sample) else None
+    return JsonLinesReader(file) if holds_json(file.sample[1], file.source.name) else None
+
+
+def holds_json(sample: str, name: str) -> bool:
+    """Whether the lines are JSON objects. Any other JSON is refused, as it must never be split as a table."""
+    lines = [line.strip() for line in sample.split("\n", _FIRST_LINES)[:_FIRST_LINES]]
+    lines = [line for line in lines if line and not is_comment(line)]
+    if lines[:1] == ["{"]:
+        raise refuse_format(name, "a JSON file whose records span lines")
+    if lines and 2 * sum(_LIST.fullmatch(line) is not None for line in lines) > len(lines):
+        raise refuse_format(name, "a file of JSON lists, and not of objects with keys")
+    are_objects = [_OBJECT.match(line) is not None for line in lines]
+    return any(are_objects[:1]) or 2 * sum(are_objects) > len(lines)
 
 
 class JsonLinesReader(Reader):
@@ -75,7 +88,9 @@ class JsonLinesReader(Reader):
     def _parse(self, block: str, first_line: int, wanted: list[str], as_text: set[str]) -> Batch:
         rows, lines = self._records(block, first_line)
         known = self.options.known
-        if known is not None and (misfit := records.first_misfit(rows, wanted, known.encoding.names)):
+        if known is not None and (
+            misfit := records.first_misfit(rows, wanted, known.encoding.names, known.encoding.complete)
+        ):
             place, problem = misfit
             raise InputError(f"{self.name}, line {lines[place]} {problem}")
         values = records.values_of(rows, wanted)
@@ -85,13 +100,18 @@ class JsonLinesReader(Reader):
     def _records(self, block: str, first_line: int) -> tuple[list[Flat], list[int]]:
         rows = []
         lines = []
+        comments = []
         for number, line in enumerate(block.split("\n"), first_line):
             if line.strip():
                 try:
                     rows.append(records.flattened(_parsed(line)))
                     lines.append(number)
                 except ValueError as error:
-                    self.reject([number], line, f"is not a record ({str(error).rstrip('.')})")
+                    if is_comment(line):
+                        comments.append(number)
+                    else:
+                        self.reject([number], line, f"is not a record ({str(error).rstrip('.')})")
+        self.comments.add(comments)
         return rows, lines
 
 
@@ -104,11 +124,7 @@ def _last_key(rows: list[Flat]) -> str:
 
 def _parsed(line: str) -> Any:
     try:
-        return orjson.loads(line)
-    except orjson.JSONDecodeError:
-        pass
-    try:
-        return json.loads(line)  # which also takes the NaN that Python writes
+        return from_json(line)
     except json.JSONDecodeError as error:
         raise ValueError(f"bad JSON at character {error.colno}: {error.msg}") from None
     except RecursionError:

@@ -8,7 +8,7 @@ from typing import Any
 
 from novikoff.base.errors import ANY, InputError, Option
 from novikoff.model.columns.sentence_layout import COLUMNS, CONLLU, CONLLU_NAMES, SLASHES, WORDS, SentenceLayout
-from novikoff.model.schemes import mark_spans
+from novikoff.model.schemes import are_span_tags
 from novikoff.reading.sentences.files import FIELD, NUMBER, REMARK, fields_of, is_a_break
 
 _SAMPLE_LINES = 20_000
@@ -61,7 +61,7 @@ class FirstLines:
         return [row[place] for row in self.rows if not self.is_numbered or row[0].isdecimal()]
 
     def has_spans_in(self, place: int) -> bool:
-        return mark_spans(list(set(self.column(place))))
+        return are_span_tags(list(set(self.column(place))))
 
 
 def _starts_with_a_header(lines: list[str]) -> bool:

@@ -5,6 +5,7 @@ import math
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import replace
 from itertools import count, filterfalse
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -23,14 +24,15 @@ from novikoff.loops.online import (
     WAITING,
     OnlineState,
     leader_among,
+    needs_room_to_wait,
 )
+from novikoff.loops.shuffling import scramble
 from novikoff.model.columns.stream import StreamColumns
 from novikoff.model.columns.stream_cells import DATE, RowFeatures
 from novikoff.model.decision import Calibration, Decision
 from novikoff.model.model import Model
 from novikoff.model.scorers.linear import Linear
-
-_MOST_WAITING = 4096  # predictions, for labels that come late
+from novikoff.training.online.served import Served
 
 
 class Memory:
@@ -39,11 +41,10 @@ class Memory:
         self.max_features = max_features
         self.classes: dict[Any, int] = {}
         self.columns = StreamColumns()  # whose scales are the state's features
+        self.served = Served()  # by the command line
         contestants = np.zeros(CONTESTANTS, CONTESTANT)
         contestants["clock"] = 1.0
         contestants["clock_growth"][1:] = [2 ** (1 / (half_life * factor)) for factor in HALF_LIVES[1:]]
-        waiting = np.zeros(_MOST_WAITING, WAITING)
-        waiting["key"] = np.nan
         self.state = OnlineState(
             columns=np.zeros((2, 3), np.uint32),
             values=np.zeros((2, 1)),
@@ -52,13 +53,14 @@ class Memory:
             by_class=np.zeros((3, 0)),
             progress=np.zeros(1, PROGRESS),
             contestants=contestants,
-            waiting=waiting,
+            waiting=np.zeros(64 + 1, WAITING),
         )
 
     def copy(self) -> "Memory":
         """A copy with arrays of its own. joblib hands large ones over as maps, which the loop must not write to."""
         twin = copy.copy(self)
         twin.classes = self.classes.copy()
+        twin.served = self.served.copy()
         twin.state = OnlineState(*map(np.array, self.state))
         twin.columns = replace(self.columns.copy(), scales=twin.state.features)
         return twin
@@ -93,6 +95,13 @@ class Memory:
         if size > self.state.values.shape[1]:
             columns = np.zeros((2, 2 * size + 2), np.uint32)
             self.state = self.state._replace(columns=columns, values=np.zeros((2, 2 * size)))
+        if needs_room_to_wait(self.state):
+            old = self.state.waiting
+            waiting = np.zeros(4 * (len(old) - 1) + 1, WAITING)
+            entries = old[:-1][old["key"][:-1] != 0]
+            waiting[scramble(entries["key"].copy().view(np.uint64)) % np.uint64(len(waiting) - 1)] = entries
+            waiting[-1] = old[-1]
+            self.state = self.state._replace(waiting=waiting)
 
     def take_in(self, features: RowFeatures, label: Hashable) -> None:
         """Give the label and the row's features their places. If that is refused, nothing has changed."""
@@ -160,4 +169,4 @@ class Memory:
 
 def in_order(classes: Iterable[Any]) -> list[Any]:
     """The classes sorted, as a batch model has them."""
-    return sorted(classes, key=lambda name: (isinstance(name, str), name))
+    return sorted(classes, key=lambda name: (0, name) if isinstance(name, Real) else (1, str(name)))

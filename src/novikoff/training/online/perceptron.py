@@ -182,8 +182,10 @@ class OnlinePerceptron(RiverClassifier):
             raise InputError("The label is missing, so there is nothing to learn from this row.")
         memory = self.memory
         features = features_in(row, memory.columns)
-        self._numbers = {}  # until `_look_again`, as the places may not fit the old arrays
-        memory.take_in(features, label)
+        try:
+            memory.take_in(features, label)
+        finally:
+            self._look_again()
         self._step(features, memory.classes[label], weight)
 
     def _step(self, features: RowFeatures, label: int, weight: float) -> int:

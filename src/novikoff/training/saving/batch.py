@@ -1,7 +1,7 @@
 """What a batch run needs to go on, in a model file."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Annotated, Any
 
 import numpy as np
@@ -18,6 +18,7 @@ from novikoff.model.model import Model
 from novikoff.runs.history import ENDLESS, MOST_RECORDS, History
 from novikoff.training.fitted import FittedSettings
 from novikoff.training.held_out import HeldOut
+from novikoff.training.learner import RowWeights
 from novikoff.training.outcome import Outcome
 from novikoff.training.trained import Trained
 from novikoff.training.variants import VARIANTS
@@ -42,6 +43,7 @@ class _Saved:
     mean_row: ByFeature | None = None
     digest: str = ""
     held_out: HeldOut | None = None
+    row_weights: RowWeights = field(default_factory=RowWeights)
 
     def is_valid(self) -> object:
         counters_fit = all(0 <= value < ENDLESS for value in self.counters.item()) and self.counters["scale"][0] > 0
@@ -68,6 +70,7 @@ def model_and_entry(trained: Trained) -> tuple[Model, Entry]:
         mean_row=learner.mean_row,
         digest=trained.digest,
         held_out=trained.held_out,
+        row_weights=learner.row_weights,
     )
     return trained.model, entry_of(saved) | {
         "asked": _settings_entry(trained.asked, learner.seed),
@@ -88,6 +91,7 @@ def trained_from(classes: Labels, columns: TableColumns, decision: Decision, ent
     learner = VARIANTS[settings.algorithm](settings, np.array(classes), columns.scored_width, None)
     learner.seed = saved.seed
     learner.textbook_steps = saved.textbook_steps
+    learner.row_weights = saved.row_weights
     learner.fitted = saved.scales
     learner.rule = learner.make_rule()
     learner.mean_row = saved.mean_row

@@ -4,10 +4,9 @@ from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
-import orjson
 
 from novikoff.base.arrays import Integers
-from novikoff.base.packing import pack, unlisted, unpack
+from novikoff.base.packing import from_json, pack, unlisted, unpack
 from novikoff.base.parts import Entry, entry_of, restored
 from novikoff.linear.labels import vectors_for
 from novikoff.loops.rows import SLOTS
@@ -56,7 +55,7 @@ def _batch(old: Entry) -> Entry:
 
 def _as_read(entry: Entry) -> Entry:
     """The entry as it would come from a file, with lists in place of arrays."""
-    return orjson.loads(content_of(entry))
+    return from_json(content_of(entry))
 
 
 def _has_an_average(settings: Entry) -> bool:
@@ -91,7 +90,7 @@ def _variant(algorithm: str, old: Entry, groups: list[Entry]) -> Entry:
         survey = old | {"groups": groups, "places": pack(np.where(is_knot, unpack(old["knots"]), np.inf))}
         if old.get("values"):
             survey["values"] = pack(np.where(unpack(old["gaps"]), np.nan, unpack(old["values"])))
-        return {"survey": survey}
+        return {"survey": survey, "recent": None}
     return {"best": entry_of(Linear.of(unpack(old["best"])))} if algorithm == "pocket" else {}
 
 
@@ -103,10 +102,11 @@ def _online(old: Entry) -> Entry:
         "kinds": _table(old["kinds"]),
         "zones": _table(old.get("zones", ())),
         "word_rule": old.get("word_rule") or FIRST_RULE,
-        "marks_gap_codes": False,
+        "reads_as_a_table": False,
         "table": old.get("table") or {},
         "scales": old["features"],
     }
+    old = old | {"progress": old["progress"] | {"mean_weight": pack(np.ones(1)), "waiting": pack(np.zeros(1))}}
     return entry_with_training(online.learner_from(restored(Columns, _as_read(columns), {}), _as_read(old)))
 
 

@@ -3,9 +3,8 @@
 from dataclasses import asdict
 
 import numpy as np
-import orjson
 
-from novikoff.base.packing import pack, unpack, unpack_rows
+from novikoff.base.packing import from_json, pack, unpack, unpack_rows
 from novikoff.base.parts import Entry, restored
 from novikoff.linear.groups import Group
 from novikoff.linear.moments import Moments
@@ -35,7 +34,7 @@ def model_of_an_earlier_format(old: Entry) -> Model:
         old = _from_format_2(old)
     if old["version"] < 4 and old["kind"] == "online":
         old = _online_from_format_3(old)
-    return Model.of_entry(orjson.loads(content_of(FROM_FORMAT_4[old["kind"]](old))))
+    return Model.of_entry(from_json(content_of(FROM_FORMAT_4[old["kind"]](old))))
 
 
 def _online_from_format_3(old: Entry) -> Entry:

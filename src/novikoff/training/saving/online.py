@@ -1,17 +1,17 @@
 """What an online perceptron needs to go on, in a model file."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Annotated
 
 import numpy as np
 
 from novikoff.base.arrays import Floats, Records
-from novikoff.base.errors import InputError
 from novikoff.base.parts import Entry, Name, Shape, entry_of, restored
-from novikoff.loops.online import BIAS, CONTESTANT, CONTESTANTS, PROGRESS, SHARPEST
+from novikoff.loops.online import BIAS, CONTESTANT, CONTESTANTS, PROGRESS, SHARPEST, WAITING
 from novikoff.model.columns.stream import StreamColumns
 from novikoff.model.model import Model
 from novikoff.training.online.perceptron import OnlinePerceptron
+from novikoff.training.online.served import Served
 
 
 @dataclass
@@ -23,8 +23,16 @@ class _Saved:
     biases: Annotated[Floats, Shape("stored")]
     progress: Annotated[Records, Shape(1, dtype=PROGRESS)]
     contestants: Annotated[Records, Shape(CONTESTANTS, dtype=CONTESTANT)]
+    waiting: Annotated[Records, Shape("places", dtype=WAITING)] | None = None
+    served: Served = field(default_factory=Served)
 
     def is_valid(self) -> object:
+        if self.waiting is not None and (
+            len(self.waiting) < 2 or not np.isin(self.waiting["leader"], range(CONTESTANTS)).all()
+        ):
+            return False
+        if self.progress["rows"][0] < 0 or (self.progress["rows"][0] and self.progress["mean_weight"][0] <= 0):
+            return False
         are_sound = (self.contestants["clock"] >= 1) & (np.abs(self.contestants["sharpness"]) <= SHARPEST)
         return are_sound.all() and len(self.biases) == CONTESTANTS * len(set(self.classes)) == CONTESTANTS * len(
             self.classes
@@ -34,12 +42,11 @@ class _Saved:
 def model_and_entry(learner: OnlinePerceptron) -> tuple[Model, Entry]:
     memory = learner.__getstate__()  # a copy, as other threads may go on learning
     columns = memory.columns
-    for name in (*memory.classes, *columns.numbers, *{column for column, _ in columns.terms}):
-        if not isinstance(name, str | int | float | np.integer | np.bool_) or name in (np.inf, -np.inf):
-            raise InputError(f"A model file holds labels and column names that are text or numbers, not {name!r}.")
     state = memory.state
-    arrays = state.weights[: columns.width], state.by_class[BIAS], state.progress, state.contestants
-    return memory.model(), entry_of(_Saved(memory.half_life, memory.max_features, list(memory.classes), *arrays))
+    arrays = state.weights[: columns.width], state.by_class[BIAS], state.progress, state.contestants, state.waiting
+    return memory.model(), entry_of(
+        _Saved(memory.half_life, memory.max_features, list(memory.classes), *arrays, memory.served)
+    )
 
 
 def restored_from(model: Model, entry: Entry) -> OnlinePerceptron:
@@ -52,12 +59,14 @@ def learner_from(columns: StreamColumns, entry: Entry) -> OnlinePerceptron:
     memory = learner.memory
     memory.classes = {name: number for number, name in enumerate(saved.classes)}
     memory.columns = columns
+    memory.served = saved.served
     memory.state = memory.state._replace(
         features=columns.scales,
         weights=saved.weights,
         by_class=np.pad(saved.biases[None], ((0, 2), (0, 0))),
         progress=saved.progress,
         contestants=saved.contestants,
+        waiting=memory.state.waiting if saved.waiting is None else saved.waiting,
     )
     learner.__setstate__(memory)
     return learner

@@ -30,6 +30,7 @@ class RowSource:
     classes: Labels
     width: int
     rows: int  # that take part in training
+    mean_weight: float  # of those rows
     cells_each: float
     is_sparse: bool
     sample_rows: Integers | None = None  # the numbers of the rows that `on_sample` shows, unless it shows all
@@ -96,6 +97,11 @@ def weighted_rows(sizes: Integers, weights: Floats | None) -> int:
     if not rows:
         raise InputError("Every row's weight is zero, so there is nothing to learn from.")
     return rows
+
+
+def mean_class_weight(class_sizes: Integers, weights: Floats | None) -> float:
+    """The mean weight of the rows that take part."""
+    return 1.0 if weights is None else float((class_sizes * weights).sum() / class_sizes[weights > 0].sum())
 
 
 def weighted(samples: Samples, weights: Floats | None) -> Samples:

@@ -61,6 +61,7 @@ class Cluster(RowSource):
         sizes = self._take_stock([survey for survey in found if survey])
         class_weights = sources.weights_by_class(settings, self.classes, self.class_sizes)
         self.rows = sources.weighted_rows(self.class_sizes, class_weights)
+        self.mean_weight = sources.mean_class_weight(self.class_sizes, class_weights)
 
         parts = [delayed(_numbered)(part, self.classes) for part in parts]
         lengths = sizes.sum(axis=1)

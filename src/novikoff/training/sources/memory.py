@@ -27,6 +27,7 @@ class InMemory(RowSource):
         self.classes = classes
         self.width = samples.X.shape[1]
         self.rows = len(samples.active)
+        self.mean_weight = samples.mean_weight
         self.cells_each = cells(samples.X) / samples.X.shape[0]
         self.is_sparse = is_sparse(samples.X)
 

@@ -17,6 +17,7 @@ from novikoff.training.sources import (
     RowSource,
     is_lopsided,
     is_right_on,
+    mean_class_weight,
     weighted,
     weighted_rows,
     weights_by_class,
@@ -44,6 +45,7 @@ class Stream(RowSource):
         self.classes = classes
         self.width = sample.X.shape[1]
         self.rows = weighted_rows(class_sizes, self._class_weights)
+        self.mean_weight = mean_class_weight(class_sizes, self._class_weights)
         self.cells_each = cells(sample.X) / len(sample_rows)
         self.is_sparse = is_sparse(sample.X)
         self.sample_rows = sample_rows if len(sample_rows) < class_sizes.sum() else None

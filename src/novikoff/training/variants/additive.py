@@ -3,12 +3,13 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from types import MappingProxyType
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 
 from novikoff.base.arrays import Floats, Integers
 from novikoff.base.errors import InputError, Option
+from novikoff.base.parts import Shape
 from novikoff.base.settings import Settings
 from novikoff.linear.basis import carried_over
 from novikoff.linear.groups import Groups, groups_shown_by
@@ -31,16 +32,20 @@ _VISITS = 200_000  # after which the curves hardly change
 _MOST_PASSES = 10  # more would fit the noise of a small table
 
 
+_Recent = Annotated[Floats, Shape("curves", "rows", finite=False)] | None
+
+
 class Additive(Averaged):
     name = "additive"
     is_linear = False
     may_have_weights = False
     takes_gaps = True
     is_meant_to_converge = False
-    saved = MappingProxyType({"survey": KnotSurvey})
+    saved = MappingProxyType({"survey": KnotSurvey, "recent": _Recent})
     can_start_from_weights = False
     kept_name = ""
     survey: KnotSurvey | None = None  # until it has seen its first rows
+    recent: Floats | None = None  # see `KnotSurvey.recent_values`
 
     def check_size(self) -> None:
         super().check_size()
@@ -118,6 +123,8 @@ class Additive(Averaged):
     def follow(self, samples: Samples) -> None:
         assert self.survey is not None
         survey = self.survey.including(samples)
+        self.recent = survey.recent_values(self.recent, samples)
+        survey = survey.following(self.recent)
         if survey is not self.survey:
             self.adapt(_NewKnots(self.survey, survey, np.arange(self.width)))
             self._take(survey)

@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 
 from novikoff.base.arrays import Flags, Floats
-from novikoff.base.gap_codes import ALL_NINES
+from novikoff.base.gap_codes import GAP_CODE_SIZES
 from novikoff.model.cells.batch import Batch
 from novikoff.model.cells.gaps import Cell
 from novikoff.model.columns.events import Events
@@ -19,27 +19,30 @@ _FAR = 3  # times the range of the other values
 
 
 def could_be_gap_codes(values: Floats) -> Flags:
-    return np.isin(np.abs(values), ALL_NINES)
+    return np.isin(np.abs(values), GAP_CODE_SIZES)
 
 
 def gap_codes_in(parts: Iterable[Floats]) -> list[float]:
-    """The values of all nines that are repeated, and lie far from a range of others."""
-    nines: list[Floats] = []
+    """The values such as -999 or -32768 that are repeated, and lie far from a range of others."""
+    suspects: list[Floats] = []
     least = np.inf
     greatest = -np.inf
     has_a_third = False
+    zeros_less_others = 0
     for values in parts:
-        is_nines = could_be_gap_codes(values)
-        nines.append(values[is_nines])
-        rest = np.append(values[~is_nines & np.isfinite(values)], [least, greatest] if least <= greatest else [])
+        is_suspect = could_be_gap_codes(values)
+        suspects.append(values[is_suspect])
+        rest = np.append(values[~is_suspect & np.isfinite(values)], [least, greatest] if least <= greatest else [])
+        zeros_less_others += len(values) - 2 * np.count_nonzero(values)
         least = rest.min(initial=np.inf)
         greatest = rest.max(initial=-np.inf)
         has_a_third |= bool(((rest > least) & (rest < greatest)).any())
     if not has_a_third:
         return []
-    codes, counts = np.unique(np.concatenate(nines), return_counts=True)
+    codes, counts = np.unique(np.concatenate(suspects), return_counts=True)
     room = _FAR * (greatest - least)
-    return codes[(counts > 1) & ((codes < least - room) | (codes > greatest + room))].tolist()
+    is_a_pixel = np.isin(codes, (127, 128, 255)) & (zeros_less_others > 0)  # as at the edge of a picture
+    return codes[(counts > 1) & ~is_a_pixel & ((codes < least - room) | (codes > greatest + room))].tolist()
 
 
 @dataclass(frozen=True)
@@ -55,11 +58,9 @@ class NumberWithGapCodes(Column):
 
     @classmethod
     def with_codes(cls, codes: list[float], evidence: Evidence) -> Self:
-        tally = evidence.tally
-        counts = np.sum([[np.count_nonzero(part == code) for code in codes] for part in evidence.numbers()], axis=0)
-        return cls(
-            tally.name, codes, float((tally.total - (counts * codes).sum()) / max(tally.numbers - counts.sum(), 1))
-        )
+        others = [part[np.isfinite(part) & ~np.isin(part, codes)] for part in evidence.numbers()]
+        total = math.fsum(math.fsum(part.tolist()) for part in others)
+        return cls(evidence.tally.name, codes, total / max(sum(map(len, others)), 1))
 
     def relearn(self, evidence: Evidence) -> Self:
         return self.with_codes(self.codes, evidence)
