@@ -248,7 +248,7 @@ def test_a_model_fitted_in_python_reads_files(cli, write):
         (b"\x89PNG\r\n\x1a\n" + bytes(50), ["PNG"]),
         (FORMS["gzip"][:-12], ["damaged"]),
     ],
-    ids=range(17),
+    ids=range(16),
 )
 def test_what_cannot_be_read_is_named(cli, write, content, causes):
     assert cli("train", write(content), "-o", "m.json").refuses(*causes)

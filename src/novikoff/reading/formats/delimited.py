@@ -147,12 +147,15 @@ class DelimitedReader(Reader):
 
     def _marks_in_doubt(self) -> str:
         """The marks with which a number such as 3.000 could mean one thing alone, and another among these rows."""
-        is_overruled = self._layout.likely_decimal not in (None, self.decimal)
-        if self._layout.separator != ";" or self._layout.likely_decimal != ".":
+        expected = self._layout.likely_decimal
+        usual = "," if self._layout.separator == ";" else "."
+        is_overruled = expected not in (None, self.decimal)
+        if expected in (None, usual):
             return ".," if is_overruled else ""
+        # The model's mark is unusual with this separator. So only the file itself can tell what the usual one means.
         if is_overruled:
-            return "."
-        return "" if self._is_decimal_shown else ","  # between semicolons, a comma is seldom for thousands
+            return expected or ""
+        return "" if self._is_decimal_shown else usual
 
     def _evidence_in(self, pattern: re.Pattern[bytes], data: bytes, mark: str = "") -> tuple[str | None, str | None]:
         """What the first lines of this pattern tell of the decimal mark; see `decimal_evidence`."""

@@ -33,7 +33,7 @@ def gap_codes_in(parts: Iterable[Floats]) -> list[float]:
         is_suspect = could_be_gap_codes(values)
         suspects.append(values[is_suspect])
         rest = np.append(values[~is_suspect & np.isfinite(values)], [least, greatest] if least <= greatest else [])
-        zeros_less_others += len(values) - 2 * np.count_nonzero(values)
+        zeros_less_others += len(values) - 2 * int(np.count_nonzero(values))
         least = rest.min(initial=np.inf)
         greatest = rest.max(initial=-np.inf)
         has_a_third |= bool(((rest > least) & (rest < greatest)).any())
