@@ -1,6 +1,7 @@
 import gc
 import json
 import os
+import tempfile
 from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
@@ -12,6 +13,7 @@ from novikoff.cli import main
 from novikoff.compiler.running import Loop
 
 os.environ["MPLBACKEND"] = "agg"
+os.environ["XDG_DATA_HOME"] = tempfile.mkdtemp()  # where a playground keeps its points
 # Two test processes on two cores would each wait for the other's spinning threads.
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
 threadpool_limits(1, "blas")

@@ -39,7 +39,7 @@ def test_the_and_gate_by_hand(tmp_path):
     assert (table_of(model).tolist(), model.n_updates_) == ([[0.3, 0.2, -0.4]], 18)
     assert model.trace_.coef[-1].tolist() == [0.3, 0.2]
     assert "Rounding" not in repr(model.trace_)
-    assert "Rounding broke a tie: in pass 4, row 3" in repr(Perceptron(eta0=0.1, trace=True).fit(X, y).trace_)
+    assert "By hand, the rule makes 18 updates" in repr(Perceptron(eta0=0.1, trace=True).fit(X, y).trace_)
     save(model, tmp_path / "and.json")
     assert load(tmp_path / "and.json").decision_function([[1, 0.5]]) == 0
 

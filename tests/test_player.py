@@ -150,7 +150,7 @@ def test_3d_turns(play, screen):
 
 def test_dark_mode_alpha_and_the_pocket(play):
     page = play(DualPerceptron(trace=True).fit(*THREE_POINTS), "#7", color_scheme="dark")
-    assert page.locator(".alpha").all_text_contents() == ["α=2", "α=5"]
+    assert page.locator(".alpha").all_text_contents() == ["α₁=2", "α₃=5"]
     assert page.evaluate("getComputedStyle(document.body).backgroundColor") == "rgb(21, 23, 26)"
     page = play(PocketPerceptron(trace=True, max_updates=20).fit(*blobs(30, 2, noise=0.2)), "#20")
     assert page.locator("#scene .kept").count() == 1
@@ -325,3 +325,33 @@ def test_a_phone_shows_the_result_without_scrolling(visit, server, play, width, 
         expect(page.locator("#result")).to_contain_text("w = ")
         result = page.locator("#result").bounding_box()
         assert result["y"] + result["height"] <= page.locator("nav").bounding_box()["y"] < height
+
+
+def test_two_tabs_and_another_port_lose_no_point(browser, tmp_path):
+    def add_at(page, x, count):
+        box = page.locator("#scene").bounding_box()
+        page.mouse.click(box["x"] + x * box["width"], box["y"] + 0.15 * box["height"])
+        expect(page.locator("#scene .point")).to_have_count(count)
+        expect(page.locator("#scene")).to_have_attribute("aria-busy", "false")
+
+    points = playground.point_set("three points", *datasets.three_points())
+    context = browser.new_context(**PROJECTOR)
+    with Server(points, folder=tmp_path) as first, Server(points, folder=tmp_path) as second:
+        for server in (first, second):
+            threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        tabs = [context.new_page() for _ in range(3)]
+        for tab, server in zip(tabs, (first, first, second), strict=True):
+            tab.goto(server.url)
+            expect(tab.locator("#scene .point")).to_have_count(3)
+        for count, tab in enumerate([*tabs, tabs[0]], 4):
+            add_at(tab, count / 10, count)
+        tabs[2].select_option("#variant", "pocket")
+        expect(tabs[2].locator("#scene .point")).to_have_count(7)
+        tabs[2].click("#undo")
+        tabs[2].reload()
+        expect(tabs[2].locator("#variant")).to_have_value("pocket")
+        tabs[2].click("#redo")
+        expect(tabs[2].locator("#scene .point")).to_have_count(7)
+        context.close()
+        first.shutdown()
+        second.shutdown()

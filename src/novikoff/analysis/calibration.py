@@ -89,7 +89,7 @@ def _weights(trained: Trained, samples: Samples, sample_weight: Any) -> Floats:
 
 def _decided(trained: Trained, calibration: Calibration, held_out: HeldOut) -> Trained:
     asked = trained.asked.threshold
-    positive = positive_among(trained.classes, trained.asked.positive)
+    positive = trained.positive
     if positive is None:
         threshold = None
     elif asked == "f1" and (held_out.labels == positive).any():

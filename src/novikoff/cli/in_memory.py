@@ -15,7 +15,7 @@ from novikoff.cli import testing
 from novikoff.cli.arguments import Arguments
 from novikoff.cli.console import Bar
 from novikoff.cli.report import Report
-from novikoff.linear.labels import vectors_for
+from novikoff.linear.labels import positive_among, sign_for, vectors_for
 from novikoff.model.columns.table import TableColumns
 from novikoff.reading.holding import HeldRows, RowStore
 from novikoff.reading.table import Table, features_of
@@ -49,7 +49,11 @@ def train(
     store.rows = HeldRows()  # free them
     if chosen is not None and len(np.unique(rows.labels[chosen])) < 2 <= len(rows.classes):
         raise InputError(f"--holdout {holdout} leaves one class to train on. --folds mixes the classes.")
-    start = Start(trained=saved) if args.init is None else _given_start(args.init, rows)
+    start = (
+        Start(trained=saved)
+        if args.init is None
+        else _given_start(args.init, rows, sign_for(positive_among(rows.classes, settings.positive)))
+    )
     order = _given_order(args.order, count if chosen is None else int(chosen.sum()))
     total = settings.max_iter if isinstance(settings.max_iter, int) and not saved else None
 
@@ -72,19 +76,7 @@ def train(
         if is_by_class:
             report.notes.append("Held out the last rows of each class, as the file's last rows are unlike the rest.")
     testing.cross_validate(args, report, rows, bar, start)
-    if not (args.trace or args.folds) and _could_be_worked_by_hand(trial):
-        trace = trials.train(replace(settings, trace=True, verbose=0), rows, chosen, start, order).trained.trace
-        if trace is not None and (tie := trace.broken_tie()):
-            report.notes.append(f"{tie} --exact takes the numbers as typed.")
     return report
-
-
-def _could_be_worked_by_hand(trial: trials.Trial) -> bool:
-    learner = trial.trained.learner
-    settings = learner.settings
-    is_plain = not (settings.exact or settings.standardize or settings.penalty or settings.probability)
-    is_small = learner.visits <= 500 and trial.trained.width <= 10 and len(trial.trained_on.labels) <= 50
-    return is_plain and is_small and learner.is_linear and learner.textbook_steps
 
 
 def _rows_held_out(rows_or_share: float | None, count: int) -> int:
@@ -144,13 +136,13 @@ def _check_groups(args: Arguments, groups: Integers | None) -> None:
         )
 
 
-def _given_start(numbers: list[float], rows: LabelledRows) -> Start:
+def _given_start(numbers: list[float], rows: LabelledRows, sign: int) -> Start:
     width = rows.X.shape[1]
     vectors = vectors_for(len(rows.classes))
     if len(numbers) != vectors * (width + 1):
         wanted = f"{text.count(width, 'weight')} and a bias{' for each class' if vectors > 1 else ''}"
         raise InputError(f"--init needs {wanted}, not {text.count(len(numbers), 'number')}.")
-    table = np.reshape(numbers, (vectors, -1))
+    table = sign * np.reshape(numbers, (vectors, -1)) + 0.0
     return Start(table[:, :-1], table[:, -1])
 
 

@@ -3,6 +3,8 @@ import webbrowser
 from contextlib import suppress
 from dataclasses import replace
 
+from platformdirs import user_data_path
+
 from novikoff.base import text
 from novikoff.base.arrays import dense
 from novikoff.base.errors import InputError
@@ -25,10 +27,14 @@ def run(args: Arguments) -> None:
 
 
 def _server(points: Json, port: int) -> Server:
-    """A browser keeps the points for one port, so the same one is tried first each time."""
-    with suppress(OSError):
-        return Server(points, port or _USUAL_PORT)
-    return Server(points, port)
+    """A browser keeps the steps to undo for one port, so the same one is tried first each time."""
+    folder = user_data_path("novikoff", appauthor=False) / "playground"
+    try:
+        return Server(points, port or _USUAL_PORT, folder)
+    except OSError as error:
+        if port:
+            raise InputError(f"Port {port} is in use, or not allowed. Choose another, or leave --port out.") from error
+    return Server(points, 0, folder)
 
 
 def _first_points(args: Arguments) -> Json:

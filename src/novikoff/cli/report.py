@@ -88,8 +88,8 @@ def print_json(args: Arguments, report: Report) -> None:
         facts["importance"] = (explained := _explained(report)) and explained.importance
     if trained.has_weights and trained.width * trained.learner.vectors <= _MOST_WEIGHTS:
         vectors = 0 if trained.learner.vectors == 1 else slice(None)
-        facts["weights"] = trained.linear.weights[vectors]
-        facts["bias"] = trained.linear.bias[vectors]
+        facts["weights"] = trained.sign * trained.linear.weights[vectors] + 0.0
+        facts["bias"] = trained.sign * trained.linear.bias[vectors] + 0.0
     if trained.learner.support is not None:
         facts["alpha"] = trained.learner.alpha
     if args.bound:
@@ -137,10 +137,7 @@ def _trace_text(args: Arguments, trained: Trained) -> str:
     if trace is None:
         return "The run made no pass."
     table = trace.handout(args.digits, visits=True) if args.visits else trace.abridged(args.digits)
-    remarks = [trace.cycle_sentence()]
-    if tie := trace.broken_tie():
-        remarks.append(f"{tie} --exact takes the numbers as typed.")
-    return "\n\n".join(filter(None, [trace.heading, text.table(*table), *remarks]))
+    return "\n\n".join(filter(None, [trace.heading, text.table(*table), trace.cycle_sentence()]))
 
 
 def _score(confusion: Confusion) -> str:
@@ -150,10 +147,10 @@ def _score(confusion: Confusion) -> str:
 
 def _run_facts(report: Report) -> Iterator[Fact]:
     trained = report.trained
-    if formula := _kernel_formula(trained):
+    if formula := trained.learner.kernel.formula:
         yield "kernel", formula
     if trained.outcome.fell_back:
-        yield "textbook", f"given up after {_work(trained.outcome.updates, trained.outcome.passes)}"
+        yield "textbook", f"its rule was stopped after {_work(trained.outcome.updates, trained.outcome.passes)}"
     yield "algorithm", f"{trained.settings.algorithm}, {_work(trained.learner.updates, trained.learner.passes)}"
     yield "classes", _classes(trained)
     if trained.decision.calibration is not None:
@@ -217,14 +214,6 @@ def _duration(seconds: float) -> str:
     return f"{seconds * 1000:.3g} ms" if seconds < 0.999 else f"{seconds:,.2f} s"
 
 
-def _kernel_formula(trained: Trained) -> str:
-    kernel = trained.learner.kernel
-    gamma = text.number(kernel.gamma, 6)
-    if kernel.function == "poly":
-        return f"K(x, z) = ({gamma} × x·z + {text.number(kernel.coef0, 6)})^{kernel.degree}"
-    return f"K(x, z) = exp(-{gamma} × |x - z|²)" if kernel.function == "rbf" else ""
-
-
 def _explained(report: Report) -> Explanation | None:
     X = report.samples.X
     model = report.trained.model
@@ -247,8 +236,9 @@ def _strongest_columns(report: Report) -> list[str]:
 def _classes(trained: Trained) -> str:
     room = console.width() - 12
     names = [text.shortened(name, room // 2 - 12) for name in trained.classes]
-    if len(names) == 2 and names != ["-1", "1"]:
-        return f"{names[0]} (y = -1), {names[1]} (y = +1)"
+    if len(names) == 2 and names[:: trained.sign] != ["-1", "1"]:
+        negative, positive = names[:: trained.sign]
+        return f"{negative} (y = -1), {positive} (y = +1)"
     listings = (text.listing(names, most) for most in range(8, 0, -1))
     return next((listing for listing in listings if len(listing) <= room), f"{len(names):,}")
 

@@ -40,7 +40,9 @@ def _as_vectors(trained: Trained) -> Iterator[str]:
     if trained.columns.has_names:
         yield text.printable(f"x = ({', '.join(trained.columns.names_of(np.arange(trained.width)))})")
     linear = trained.linear
-    for name, weights, bias in zip(trained.classes, linear.weights, linear.bias, strict=False):
+    for name, weights, bias in zip(
+        trained.classes, trained.sign * linear.weights, trained.sign * linear.bias, strict=False
+    ):
         owner = f"{text.printable(name)}: " if len(linear.bias) > 1 else ""
         size = np.abs(weights).max()
         yield f"{owner}w = {text.vector(weights, 7, beside=size)}, b = {text.number(bias, 7, beside=size)}"
@@ -70,10 +72,10 @@ def _as_table(trained: Trained) -> str:
     vectors = len(linear.bias)
     room = console.width() - vectors * _NUMBER_WIDTH
     body = [
-        [text.shortened(name, room), *(text.number(weight, 7) for weight in linear.weights[:, feature])]
+        [text.shortened(name, room), *(text.number(weight, 7) for weight in trained.sign * linear.weights[:, feature])]
         for feature, name in zip(chosen, trained.columns.scored_names(chosen), strict=True)
     ]
-    body.append(["b", *(text.number(bias, 7) for bias in linear.bias)])
+    body.append(["b", *(text.number(bias, 7) for bias in trained.sign * linear.bias)])
     title = f"{_MOST_LINES} of the {trained.width:,} features" if trained.width > _MOST_LINES else "feature"
     classes = [text.shortened(name, _NUMBER_WIDTH - 2) for name in trained.classes] if vectors > 1 else ["w"]
     return text.table([title, *classes], body)

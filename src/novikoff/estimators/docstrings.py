@@ -12,7 +12,10 @@ _ATTRIBUTES = {
         "The weights, in the units of X. Like all fitted arrays, it is read-only.",
     ),
     "intercept_": ("array of shape (1,) or (n_classes,)", "The bias of each weight vector."),
-    "classes_": ("array of shape (n_classes,)", "The labels, sorted. Of two, the second is y = +1."),
+    "classes_": (
+        "array of shape (n_classes,)",
+        "The labels, sorted. Of two, `coef_` and the scores favour the second.",
+    ),
     "positive_": ("label or None", "Of two classes, the one that the threshold speaks of."),
     "threshold_": ("float or None", "The probability from which `predict` names that class."),
     "n_features_in_": ("int", "The number of columns of X."),

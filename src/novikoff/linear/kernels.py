@@ -6,6 +6,7 @@ from typing import Any, get_args
 
 import numpy as np
 
+from novikoff.base import text
 from novikoff.base.arrays import Floats, Integers, Matrix, blocks, dense
 from novikoff.base.errors import InputError
 from novikoff.base.options import KernelName
@@ -30,6 +31,14 @@ class Kernel:
 
     def is_valid(self) -> object:
         return self.function in get_args(KernelName) and self.cache_size > 0
+
+    @property
+    def formula(self) -> str:
+        """The formula of a polynomial or RBF kernel, with its numbers. Other kernels give an empty string."""
+        gamma = text.number(self.gamma, 6)
+        if self.function == "poly":
+            return f"K(x, z) = ({gamma} × x·z + {text.number(self.coef0, 6)})^{self.degree}"
+        return f"K(x, z) = exp(-{gamma} × |x - z|²)" if self.function == "rbf" else ""
 
     @property
     def tile_cells(self) -> int:

@@ -11,6 +11,8 @@ from novikoff.base.arrays import Floats, Integers, Labels
 from novikoff.base.errors import InputError, Option
 
 MAX_CLASSES = 10_000
+_PLUS = ("+", "＋", "正", "阳", "陽")  # labels that start so sort before their opposites
+_MINUS = ("-", "−", "－", "负", "負", "阴", "陰")
 _NO_LABEL = "y contains {}. Drop the rows that have no label."
 
 
@@ -156,9 +158,12 @@ def require_just_two(classes: Labels, option: str) -> None:
 
 
 def positive_among(classes: Labels, name: Any) -> int | None:
-    """The second of two classes, unless another is named."""
-    if name is None or len(classes) < 2:
-        return 1 if len(classes) == 2 else None
+    """The number of the positive class. It is the second of two, unless the user or the labels name the first."""
+    if len(classes) != 2 and (name is None or len(classes) < 2):
+        return None
+    if name is None:
+        first, second = map(str, classes)
+        return 0 if first.startswith(_PLUS) and second.startswith(_MINUS) else 1
     require_just_two(classes, "positive")
     if name not in classes.tolist():
         raise InputError(Option("positive"), f" is {name!r}, but the classes are {text.listing(classes)}.")
@@ -188,3 +193,8 @@ def rows_of_a_rarer_class(labels: Integers) -> float:
     """The mean size of the classes besides the commonest."""
     sizes = np.bincount(labels)
     return float((len(labels) - sizes.max()) / max(np.count_nonzero(sizes) - 1, 1))
+
+
+def sign_for(positive: int | None) -> int:
+    """The factor that turns the learner's weights into those for which the positive class is y = +1."""
+    return -1 if positive == 0 else 1

@@ -22,13 +22,13 @@ _MOST_CELLS_FOR_A_BOUND = 10**5
 
 
 class Film:
-    def __init__(self, story: Story, title: str = "", box: Floats | None = None) -> None:
+    def __init__(self, story: Story, title: str = "", box: Floats | None = None, most: int | None = None) -> None:
         self._story = story
         self._trained = story.trained
         self._title = title
         trace = self._trace = story.trace
         samples = self._samples = trace.samples
-        self.updates = min(len(trace), MOST_UPDATES)
+        self.updates = min(len(trace), most or MOST_UPDATES)
         width = self._trained.width
         is_plane = trace.is_linear and trace.vectors == 1
         has_space = (width <= 2 or (width == 3 and is_plane)) and trace.kernel.function != "precomputed"
@@ -58,7 +58,8 @@ class Film:
             "bound": self._bound(),
             "stepName": self._step_name,
             "keptName": self._kept_name,
-            "errorsOf": "training errors" if self._ends_as_the_model else "errors of the rule's weights",
+            "errorsOf": "training mistakes" if self._ends_as_the_model else "mistakes of the rule's weights",
+            "margin": self._trace.rule.margin,
             "gram": self._story.gram,
             "notice": self.notice,
             "slides": slides,
@@ -73,7 +74,7 @@ class Film:
         if len(self._drawn) < rows:
             notices.append(f"{len(self._drawn):,} of {rows:,} rows are drawn.")
         if len(self._judged) < rows:
-            notices.append(f"Errors are counted among {len(self._judged):,} rows.")
+            notices.append(f"Mistakes are counted among {len(self._judged):,} rows.")
         return " ".join(notices)
 
     def _bound(self) -> Json | None:
@@ -113,7 +114,7 @@ class Film:
         for block in blocks(self.updates + 1, cells):
             states = np.arange(block.start, block.stop)
             scores = scorer(states)
-            errors = trace.errors_in(scores[:, :, judged], self._samples.labels[self._judged])
+            errors = trace.mistakes_in(scores[:, :, judged], self._samples.labels[self._judged])
             grids = [None] * len(states) if on_grid is None else on_grid(states)
             yield from map(_State, trace.planes_at(states), scores, errors.tolist(), grids)
 
@@ -146,7 +147,7 @@ class Film:
         if after.grid is not None:
             return picture | {"regions": self._space.regions(after.grid.T)}
         if self._trace.vectors == 1:
-            picture["w"] = rounded(after.plane[0, :-1])
+            picture["w"] = rounded(self._trace.sign * after.plane[0, :-1])
         return picture | {"planes": self._space.planes(after.plane)}
 
     def _by_score(self, before: "_State", after: "_State", rows: Integers | None) -> Json:
@@ -166,7 +167,9 @@ class Film:
         return {"across": places_by_score(across, size), "size": text.number(size, 3)}
 
     def _across(self, scores: Floats, rows: Integers) -> Floats:
-        return scores[:, 0] if scores.shape[1] == 1 else leads_of(scores, self._samples.labels[rows])[0]
+        if scores.shape[1] == 1:
+            return self._trace.sign * scores[:, 0]
+        return leads_of(scores, self._samples.labels[rows])[0]
 
     def _proof_slide(self, proof: Separability, last: Json) -> Json:
         conflict = proof.conflict
@@ -194,7 +197,7 @@ class Film:
             return slide | {"regions": self._space.regions(returned.scores(self._space.grid))}
         plane = returned if isinstance(returned, Linear) else trained.linear
         if trained.learner.vectors == 1:
-            slide["w"] = rounded(plane.weights[0])
+            slide["w"] = rounded(trained.sign * plane.weights[0])
         return slide | {"planes": self._space.planes(plane.table)}
 
     def band_of(self, proof: Separability) -> Json | None:

@@ -73,28 +73,43 @@ def playground_page(first: Json) -> str:
 
 def film_for(request: Json) -> Json:
     X, labels, classes = _points_of(request)
-    numbers = np.unique(labels)
-    if len(numbers) < 2:
+    if len(np.unique(labels)) < 2:
         raise InputError("Add points of two classes to start the run.")
     if not request["eta"] > 0:
         raise InputError("η must be a number above 0.")
-    samples, _ = samples_from(X, labels)
+    samples, names = samples_from(X, _as_read(classes)[labels])
+    numbers = np.array([_as_read(classes).tolist().index(name) for name in names.tolist()])
     kernel = request["kernel"]
     variant = VARIANTS["dual" if kernel != "linear" else request["algorithm"]]
-    options: dict[str, Any] = {"eta0": request["eta"], "trace": True, "max_updates": _MOST_UPDATES}
-    options |= {"shuffle": False, "standardize": False, "margin": 0.0}
+    options: dict[str, Any] = {"eta0": request["eta"], "trace": True}
+    is_as_the_command = kernel == "linear" and request["algorithm"] in ("classic", "dual")
+    if not is_as_the_command:
+        options |= {"max_updates": _MOST_UPDATES, "shuffle": False, "standardize": False, "margin": 0.0}
     if variant.combination:
         options["max_iter"] = _COMBINED_PASSES
     if kernel != "linear":
         options |= {"kernel": kernel, "degree": 2, "coef0": 1.0}
-    names = np.array(classes, dtype=object)[numbers]
     model = fit_in_memory(variant.settings_with(**options), samples, names, TableColumns(_texts(request["axes"])[:2]))
     proof = proofs.separability(samples, names, True, _PROOF_WORK)
-    film = Film(Story(model, _without_options), str(request["title"]), np.array(request["box"], float).reshape(2, 2))
+    box = np.array(request["box"], float).reshape(2, 2)
+    film = Film(Story(model, _without_options), str(request["title"]), box, _MOST_UPDATES)
     extras = {"verdict": _verdict(proof), "colours": numbers.tolist()}
     if kernel != "linear":
         return film.as_json() | extras
-    return film.as_json(proof) | extras | {"band": film.band_of(proof)}
+    whole = film.as_json(proof) | extras | {"band": film.band_of(proof)}
+    if proof.separable and model.outcome.updates >= _MOST_UPDATES and proof.mistake_bound:
+        whole["slides"][-1]["lines"].append(
+            f"The rule is slow here, because the margin γ = {proof.gamma:.3g} is small beside the points' "
+            f"distance from the origin, R = {proof.radius:.3g}. "
+            f"It may need up to (R/γ)² = {proof.mistake_bound:.3g} updates."
+        )
+    return whole
+
+
+def _as_read(classes: list[str]) -> Labels:
+    """The classes as `train` would read them from the saved file, so that they sort alike."""
+    are_whole = all(re.fullmatch(r"-?(0|[1-9]\d{0,15})", name) for name in classes)
+    return np.array([int(name) for name in classes]) if are_whole else np.array(classes, dtype=object)
 
 
 def _verdict(proof: proofs.Separability) -> str:
@@ -119,4 +134,4 @@ def _without_options(message: Any) -> str:
     """The playground has no options for its limits."""
     limits = {"max_updates": "the playground's limit on updates", "max_iter": "the playground's limit on passes"}
     words = worded(message, lambda option: limits.get(option.name, option.name))
-    return words.partition(" A larger ")[0].partition(" Subtract any ")[0]
+    return words.partition(" A larger ")[0].partition(" Subtract any ")[0].partition(f" {limits['max_iter']} lets")[0]

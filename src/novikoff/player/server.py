@@ -1,4 +1,4 @@
-"""The playground's server. It listens on loopback, answers only its own page, and reads no file."""
+"""The playground's server. It listens on loopback, answers only its own page, and reads only the points it kept."""
 
 import json
 import os
@@ -6,10 +6,11 @@ import secrets
 import threading
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 from typing import Any
 
 from novikoff.base.errors import InputError
-from novikoff.player import playground
+from novikoff.player import playground, shelf
 from novikoff.player.views import Json
 
 _MOST_BYTES = 100_000  # in a request
@@ -18,7 +19,8 @@ _MOST_BYTES = 100_000  # in a request
 class Server(ThreadingHTTPServer):
     allow_reuse_address = os.name != "nt"  # on Windows it would let a second server take the same port
 
-    def __init__(self, points: Json, port: int = 0) -> None:
+    def __init__(self, points: Json, port: int = 0, folder: Path | None = None) -> None:
+        self.folder = folder  # where the points are kept, besides in the browser
         self.page = playground.playground_page(points)
         self.secret = secrets.token_urlsafe(16)  # other pages and other users of this machine cannot guess it
         self.one_at_a_time = threading.Lock()
@@ -41,7 +43,7 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_POST(self) -> None:
         size = self.headers.get("Content-Length", "")
-        if self._name() != "run":
+        if self._name() not in ("run", "keep"):
             self._refuse()
         elif not size.isdecimal() or len(size) > 9 or int(size) > _MOST_BYTES:
             self._send(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, f"A request may have up to {_MOST_BYTES:,} bytes.")
@@ -51,13 +53,21 @@ class _Handler(BaseHTTPRequestHandler):
     def _answer(self, body: bytes) -> None:
         try:
             with self.server.one_at_a_time:
-                content = json.dumps(playground.film_for(json.loads(body)))
+                content = self._content_for(json.loads(body))
         except InputError as error:
             self._send(HTTPStatus.BAD_REQUEST, str(error))
+        except OSError as error:
+            self._send(HTTPStatus.INSUFFICIENT_STORAGE, f"Only this browser keeps your points: {error.strerror}.")
         except (ArithmeticError, LookupError, RecursionError, TypeError, ValueError):
             self._send(HTTPStatus.BAD_REQUEST, "The request is not one that the playground's page makes.")
         else:
             self._send(HTTPStatus.OK, content)
+
+    def _content_for(self, request: Json) -> str:
+        if self._name() == "run":
+            return json.dumps(playground.film_for(request))
+        key, base, version = (str(request[name]) for name in ("key", "base", "version"))
+        return version if self.server.folder is None else shelf.keep(self.server.folder, key, base, version)
 
     def _name(self) -> str | None:
         """What follows the secret in the address, if the request comes from our own page."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import cached_property
+from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,6 +20,8 @@ from novikoff.training.trained import Trained
 _DIGITS = 5
 _MOST_IN_A_VECTOR = 3
 _MOST_NAMED = 4
+_MOST_CHANGES = 10
+_MOST_KEPT_TOLD = 20_000
 _MOST_TERMS = 8
 _LARGEST_GRAM = 10
 
@@ -38,13 +41,15 @@ class Story:
         self.trace: Trace = trained.trace
         self.classes = [text.shortened(name, 30) for name in trained.classes]
         self._word = word
+        self._sign = trained.sign
 
     @property
     def algorithm(self) -> str:
         settings = self.trained.asked if self.trained.textbook_trace is not None else self.trained.settings
         facts = [f"{settings.algorithm.capitalize()} perceptron", f"η = {text.number(settings.eta0)}"]
         if not self.trace.is_linear:
-            facts.insert(1, f"{settings.kernel if isinstance(settings.kernel, str) else 'custom'} kernel")
+            name = settings.kernel if isinstance(settings.kernel, str) else "custom"
+            facts.insert(1, f"{name} kernel {self.trace.kernel.formula}".strip())
         if self.trace.rule.margin:
             facts.append(f"update margin {_number(self.trace.rule.margin)}")
         if settings.standardize:
@@ -67,7 +72,12 @@ class Story:
         if trace.kernel.scaling.gain is not None:
             lines.append("The rule works on standardised columns. The weights are shown in the columns' own units.")
         if trace.vectors == 1 and len(self.classes) == 2:
-            lines.append(f"Class {self.classes[0]} is y = -1, and class {self.classes[1]} is y = +1.")
+            negative, positive = self.classes[:: self._sign]
+            lines.append(f"Class {negative} is y = -1, and class {positive} is y = +1.")
+        if trace.kernel.formula:
+            lines.append(f"The kernel is {trace.kernel.formula}.")
+        if trace.by_hand:
+            lines.append(trace.by_hand)
         learner = self.trained.learner
         if trace.was_given_up:
             lines.append("This run is given up. The model at the end comes from another run, which averages.")
@@ -77,7 +87,7 @@ class Story:
             lines.append(f"The model is the {learner.kept_name}, which keeps the best weights so far.")
         if self.trained.outcome.best_pass is not None:
             lines.append("The updates after the best pass were undone, and are not shown.")
-        return Caption("The start", lines, self._state(0, trace.planes_at(np.array([0]))[0]))
+        return Caption("The start", lines, self._state(0, self._sign * trace.planes_at(np.array([0]))[0]))
 
     def _rule(self) -> str:
         """The one that runs."""
@@ -90,12 +100,16 @@ class Story:
         score = self._score_name
         test = f"y({score}) ≤ {margin}"
         if rule.class_at_zero in (0, 1):
-            test = f"y({score}) < {margin}, or if it is {margin} and y = {1 - 2 * rule.class_at_zero:+d}"
+            test = f"y({score}) < {margin}, or if it is {margin} and y = {self._y(1 - rule.class_at_zero):+d}"
         steps = ["αⱼ ← αⱼ + η" if trace.dual else "w ← w + η·y·x"]
         if rule.bias_rate:
             steps.append("b ← b + η·y")
         weighted = "" if trace.batches[0].weights is None else " Each step is multiplied by its row's weight."
         return f"{'Row j' if trace.dual else 'A row'} is a mistake if {test}. Then {' and '.join(steps)}.{weighted}"
+
+    def _y(self, label: Any) -> Any:
+        """The book's y for this class number: +1 for the positive class, and -1 for the other."""
+        return self._sign * (2 * label - 1)
 
     @property
     def _score_name(self) -> str:
@@ -109,12 +123,15 @@ class Story:
         trace = self.trace
         entry: Any = trace.log[trace.first_entries[update]]
         heading = f"Update {update + 1:,} of {len(trace):,}: "
+        before = self._sign * before
+        after = self._sign * after
         if trace.steps_on_all:
             rows = trace.rows_of(update) + 1
             heading += f"{text.count(len(rows), 'row')} at once"
             lines = [
                 f"The step is the sum of η·y·x over the mistakes: {text.listing(rows)}.",
                 *self._changes(before, after),
+                *self._about_the_kept[update : update + 1],
             ]
             return Caption(heading, lines, self._state(update + 1, after))
 
@@ -125,16 +142,40 @@ class Story:
         if trace.vectors > 1:
             lines = self._among_classes(entry, x, scores)
         elif trace.dual:
-            lines = self._in_dual_form(update, entry, before, scores[0])
+            lines = self._in_dual_form(update, entry, before, self._sign * scores[0])
         else:
-            lines = self._between_two(entry, x, before, after, scores[0])
+            lines = self._between_two(entry, x, before, after, self._sign * scores[0])
         if trace.dual:
             alpha = self.alpha_after(update)
             old = _number(alpha - entry["step"], alpha)
             lines.append(f"α{_subscript(trace.sample_row[update] + 1)} ← {old} + {_number(entry['step'])}")
+        lines += self._about_the_kept[update : update + 1]
         if trace.cycle is not None and update + 1 == sum(trace.cycle):
             lines.append(trace.cycle_sentence())
         return Caption(heading, lines, self._state(update + 1, after))
+
+    @cached_property
+    def _about_the_kept(self) -> list[str]:
+        """For each update, a sentence on the pocket or the average, if the variant keeps one."""
+        learner = self.trained.learner
+        if self.trace.was_given_up or not self.trace.is_linear or not learner.kept_name:
+            return []
+        sentences = []
+        earlier = self.trace.start
+        for kept in islice(learner.replay(self.trace), _MOST_KEPT_TOLD):
+            weights = self._weights(self._sign * kept.table) if len(kept.table) == 1 else "its weights"
+            if kept.errors is None:
+                sentences.append(f"The {learner.kept_name} so far has {weights}." if len(kept.table) == 1 else "")
+            elif np.allclose(kept.table, earlier, rtol=1e-12, atol=0):
+                sentences.append(
+                    f"The new weights are no better, so the pocket keeps {weights} ({_errors(kept.errors)})."
+                )
+            else:
+                sentences.append(
+                    f"The new weights are the best so far ({_errors(kept.errors)}), so they go in the pocket."
+                )
+            earlier = kept.table.copy()
+        return sentences
 
     def alpha_after(self, update: int) -> float:
         """That of the update's own row."""
@@ -155,14 +196,14 @@ class Story:
         trace = self.trace
         samples = trace.samples
         row = trace.sample_row[update]
-        y = 2 * int(entry["own"]) - 1
+        y = self._y(int(entry["own"]))
         size = max(abs(score), abs(before[0, -1]))
         alphas = self.alphas_at(update)
         support = np.flatnonzero(alphas)
         sum_in_full = f"a sum over {text.count(len(support), 'row')}"
         if len(support) <= _MOST_TERMS and trace.kernel.scaling.gain is None:
             products = trace.kernel.against(samples.X[support], support)(samples.X[[row]])[0] if len(support) else []
-            factors = np.column_stack([alphas[support], 2 * samples.labels[support] - 1, products])
+            factors = np.column_stack([alphas[support], self._y(samples.labels[support]), products])
             terms = [" × ".join(map(_factor, term)) for term in factors] or ["0"]
             sum_in_full = " + ".join(terms + [_factor(before[0, -1], size)] * bool(trace.rule.bias_rate))
             by_a_reader = sum(_shown(term).prod() for term in factors) + float(_number(before[0, -1], size))
@@ -195,9 +236,9 @@ class Story:
         lines.append(f"The model makes {text.count(errors, 'error') if errors else 'no error'} in {rows:,} rows.")
         if trained.decision.goes_by_probability:
             lines.append("Its labels go by its probabilities, so the boundary is not where the score is 0.")
-        weights = self._weights(trained.linear.table) if trained.learner.is_linear else ""
+        weights = self._weights(self._sign * trained.linear.table) if trained.learner.is_linear else ""
         if isinstance(trained.model.scorer, KernelSum) and trained.learner.vectors == 1:
-            weights = f"b = {text.number(trained.model.scorer.bias[0], 7)}"
+            weights = f"b = {text.number(self._sign * trained.model.scorer.bias[0], 7)}"
         if trained.learner.support is not None and trained.learner.combination:
             lines.append("α counts the updates of the averaged run. The model averages it over that run.")
         if trained.learner.support is not None:
@@ -216,7 +257,7 @@ class Story:
 
     def _between_two(self, entry: np.void, x: Floats, before: Floats, after: Floats, score: float) -> list[str]:
         trace = self.trace
-        y = 2 * int(entry["own"]) - 1
+        y = self._y(int(entry["own"]))
         size = max(np.abs(before).max(), np.abs(after).max())
         w = before[0, :-1]
         b = _factor(before[0, -1], size)
@@ -233,7 +274,7 @@ class Story:
 
         step = f"{_number(entry['step'])} × {_factor(y)}"
         if trace.is_linear and (not is_short or trace.kernel.scaling.gain is not None):
-            return lines + self._changes(before, after)
+            return lines + self._standardised(x) + self._changes(before, after)
         if trace.is_linear:
             from_shown = _shown(w, size) + float(_number(entry["step"])) * y * _shown(x)
             new = _vector(after[0, :-1], size)
@@ -249,11 +290,25 @@ class Story:
         size = np.abs(scores).max()
         largest = np.sort(np.argsort(-np.abs(x), kind="stable")[:_MOST_NAMED])
         cells = [f"{name} = {_number(x[column])}" for column, name in zip(largest, self.names(largest), strict=True)]
+        standardised = self._standardised(x)
+        row = "the standardised row" if standardised else "the row"
         return [
-            ", ".join(cells) + (", ..." if len(x) > _MOST_NAMED else ""),
+            ", ".join(cells) + (f", and {len(x) - _MOST_NAMED:,} more" if len(x) > _MOST_NAMED else ""),
             f"Its class, {own}, scores {_number(scores[entry['own']], size)}.",
             f"Its best rival, {rival}, scores {_number(scores[entry['rival']], size)}.",
-            f"{_number(entry['step'])} × the row is added to {own}, and taken from {rival}.",
+            *standardised,
+            f"{_number(entry['step'])} × {row} is added to {own}, and taken from {rival}.",
+        ]
+
+    def _standardised(self, x: Floats) -> list[str]:
+        """What a step of 1 on this row adds to the weights, if the rule works on standardised columns."""
+        scaling = self.trace.kernel.scaling
+        if scaling.gain is None or not self.trace.is_linear:
+            return []
+        (change,) = scaling.update_by(x[None], self.trace.rule.bias_rate)
+        to_w = text.vector(change[:-1], _DIGITS, _MOST_CHANGES)
+        return [
+            f"The row is standardised. In the columns' own units, it adds {to_w} to w and {_number(change[-1])} to b."
         ]
 
     def _changes(self, before: Floats, after: Floats) -> list[str]:
@@ -262,12 +317,16 @@ class Story:
             return []
         size = max(np.abs(before).max(), np.abs(after).max())
         moved = np.abs(after - before)[0, :-1]
-        columns = np.sort(np.argsort(-moved, kind="stable")[:_MOST_NAMED])
+        count = np.count_nonzero(moved)
+        columns = np.sort(np.argsort(-moved, kind="stable")[: min(count, _MOST_CHANGES)])
         names = [*(f"weight of {name}" for name in self.names(columns)), "b"]
-        return [
+        changes = [
             f"{name}: {_number(before[0, column], size)} → {_number(after[0, column], size)}"
             for name, column in zip(names, [*columns, -1], strict=True)
         ]
+        if count > len(columns):
+            changes.append(f"{count - len(columns):,} more weights change, by no more than these.")
+        return changes if count <= _MOST_NAMED else ["; ".join(changes)]
 
     def names(self, columns: np.ndarray) -> list[str]:
         if self.trained.columns.has_names:
@@ -294,6 +353,10 @@ def _subscript(number: int) -> str:
 
 def _number(value: float, beside: float = 0.0) -> str:
     return text.number(value, _DIGITS, beside)
+
+
+def _errors(count: float) -> str:
+    return "1 error" if count == 1 else f"{_number(count)} errors"
 
 
 def _factor(value: float, beside: float = 0.0) -> str:

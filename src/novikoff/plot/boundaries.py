@@ -79,7 +79,7 @@ def _draw_alone(scene: Scene, model: Drawable, labels: Integers, held_out: Any, 
         wrong = scorer.classify(scene.X) != scene.labels
         drawn_wrong = wrong
     if isinstance(scorer, Linear) and is_plane(scorer):
-        scene.draw_weights(scorer)
+        scene.draw_weights(Linear.of(model.sign * scorer.table))
         _draw_margin(scene, model, scorer, labels, ~unseen)
     scene.mark("held out", unseen[scene.rows], "held out", "s", GREY, 1.45)
     if trained is not None and trained.learner.support is not None and trained.settings.kernel != "precomputed":
@@ -125,5 +125,6 @@ def _title(model: Drawable, errors: int, rows: int) -> str:
     linear = model.scorer
     if isinstance(linear, Linear) and is_plane(linear) and model.X.shape[1] <= 3:
         size = np.abs(linear.table).max()
-        title += f"\nw = {text.vector(linear.weights[0], 4, beside=size)}, b = {text.number(linear.bias[0], 4, size)}"
+        plane = model.sign * linear.table[0]
+        title += f"\nw = {text.vector(plane[:-1], 4, beside=size)}, b = {text.number(plane[-1], 4, size)}"
     return title

@@ -93,9 +93,11 @@ def _curve(ax: Any, effect: Effect, classes: int, reach: float) -> list[Any]:
     ]
     if count > 8 and np.ptp(knots) > _LONG_TAIL * np.ptp(knots[2:-3]):
         ax.set_xscale("symlog", linthresh=10 ** np.ceil(np.log10(np.abs(knots[knots != 0]).min())))
-        if np.count_nonzero((ax.get_xticks() >= knots[0]) & (ax.get_xticks() <= knots[-1])) < 2:
-            ax.set_xticks(knots[[0, count // 2, -1]])
+        ticks = ax.get_xticks()[(ax.get_xticks() >= knots[0]) & (ax.get_xticks() <= knots[-1])]
+        ax.set_xticks(knots[[0, count // 2, -1]] if len(ticks) < 2 else ticks[:: 1 + len(ticks) // 4])
         ax.xaxis.set_major_formatter(lambda value, _: text.number(value, 3))
+    elif np.abs(knots).max() >= 1000:  # long numbers need more room
+        ax.locator_params("x", nbins=3)
     # Each knot's rows are spread over the stretch that is nearest to it.
     on_screen = ax.xaxis.get_transform().transform(knots)
     edges = np.concatenate([on_screen[:1], (on_screen[1:] + on_screen[:-1]) / 2, on_screen[-1:]])

@@ -148,6 +148,8 @@ def _errors(ax: Any, trained: Trained) -> dict[str, Any]:
         errors = np.array([kept.errors for kept in trained.learner.replay(trace)], float)
         by_weight = "" if trace.batches[0].weights is None else ", by the rows' weights"
         lines[f"{name} per update"] = _line(ax, shown, errors[shown], 2, f"the {name}{by_weight}")
+        lines[f"{name} per update"].set(linestyle="-", linewidth=2.5, drawstyle="steps-post", zorder=3)
+        lines["errors per update"].set(alpha=0.5)
         ax.legend(frameon=False, fontsize="small", loc="upper right")
     _from_zero(ax, "training errors after the update")
     ax.set(xlabel=_axis_name("update", len(shown), len(trace)), title="Each update")

@@ -8,6 +8,7 @@ import numpy as np
 from novikoff.base import text
 from novikoff.base.arrays import Floats, Labels, Matrix, dense
 from novikoff.base.errors import InputError
+from novikoff.linear.labels import positive_among, sign_for
 from novikoff.linear.samples import as_matrix
 from novikoff.model.model import Model, model_of
 from novikoff.model.scorers.base import Scorer
@@ -24,6 +25,7 @@ class Drawable:
     X: Matrix  # as the predictor takes it
     feature_names: list[str] | None = None
     trained: Trained | None = None  # if it is ours, and came with its training
+    sign: int = 1  # by which w and b are multiplied where they are shown, so that the positive class is y = +1
 
 
 def drawable(model: Any, X: Any, y: Labels) -> Drawable:
@@ -32,7 +34,10 @@ def drawable(model: Any, X: Any, y: Labels) -> Drawable:
     rows = as_matrix(X)
     names = [str(name) for name in X.columns] if hasattr(X, "columns") else None
     if isinstance(model, tuple) and len(model) == 2:
-        return Drawable("The given plane", _plane(*model, rows.shape[1]), _classes_for(model[1], y), rows, names)
+        classes = _classes_for(model[1], y)
+        sign = sign_for(positive_among(classes, None))
+        plane = Linear.of(sign * _plane(*model, rows.shape[1]).table)
+        return Drawable("The given plane", plane, classes, rows, names, sign=sign)
     if not hasattr(model, "classes_"):
         raise InputError(f"A boundary needs a fitted classifier or a pair (w, b), not this {type(model).__name__}.")
     name = type(model[-1] if hasattr(model, "steps") else model).__name__
@@ -54,7 +59,8 @@ def _ours(model: Model, X: Any, trained: Trained | None) -> Drawable:
         name += ", with b moved to its decision"
     X = model.scorer.without_gaps(columns.for_the_scorer(model.features_of(X)))  # as each row needs a place
     names = columns.scored_names(np.arange(X.shape[1])) if columns.has_names and X.shape[1] <= 3 else None
-    return Drawable(name, model.decision.boundary_of(model.scorer), model.classes, X, names, trained)
+    sign = sign_for(model.decision.positive)
+    return Drawable(name, model.decision.boundary_of(model.scorer), model.classes, X, names, trained, sign)
 
 
 def _plane(w: Any, b: Any, width: int) -> Linear:
@@ -65,7 +71,7 @@ def _plane(w: Any, b: Any, width: int) -> Linear:
 
 
 def _classes_for(bias: Any, y: Labels) -> Labels:
-    """The later of two labels is on the positive side."""
+    """The classes that a plane with this bias decides among."""
     classes = np.unique(y)
     if len(classes) == 1 and classes[0] in (-1, 1):
         return np.array([-1, 1])

@@ -7,6 +7,7 @@ import numpy as np
 from novikoff.base import text
 from novikoff.base.arrays import Integers
 from novikoff.base.text import TextTable
+from novikoff.linear.labels import positive_among, sign_for
 
 if TYPE_CHECKING:
     from novikoff.proofs.result import Separability
@@ -53,8 +54,10 @@ def facts_of(proof: "Separability") -> list[list[str]]:
 
 def _certainty_facts(proof: "Separability") -> list[list[str]]:
     rows = proof.certain_rows
-    if rows is None or not len(rows):
-        return [["quasi-separated rows", "none" if rows is not None else f"unknown. {proof.certain_reason}"]]
+    if rows is None:
+        return [["quasi-separated rows", f"unknown. {proof.certain_reason}"]]
+    if not len(rows):
+        return [["quasi-separated rows", "none: a plane that puts any row on its right side puts another on the wrong"]]
     facts = [
         ["quasi-separated rows", f"{text.count(len(rows), 'row')}: {text.listing(rows + 1, 13)}"],
         ["", "one plane gets these rows strictly right, and no row wrong; they do not cause the conflict"],
@@ -73,7 +76,8 @@ def _separator_facts(proof: "Separability") -> list[list[str]]:
     if len(bias) == 1:
         size = max(weights.max(), -weights.min())
         name = "widest separator w" if proof.optimal else "separator w"
-        facts += [[name, text.vector(weights[0], 7, beside=size)], ["b", text.number(bias[0], 7)]]
+        sign = sign_for(positive_among(proof.classes, None))
+        facts += [[name, text.vector(sign * weights[0], 7, beside=size)], ["b", text.number(sign * bias[0], 7)]]
     at_least = "" if proof.optimal else "at least "
     for name, hedge, figure in (
         ("margin", at_least, proof.margin),

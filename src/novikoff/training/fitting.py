@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -19,6 +20,7 @@ from novikoff.model.columns.table import TableColumns
 from novikoff.model.scorers.linear import Linear
 from novikoff.proofs import Separability
 from novikoff.training import batches, fallback, verdict
+from novikoff.training.by_hand import beside_the_hands_run, could_round_a_tie
 from novikoff.training.changes import NewClasses
 from novikoff.training.learner import Learner, seed_of
 from novikoff.training.outcome import Ending, Outcome
@@ -69,6 +71,10 @@ def fit_in_memory(
     with threads.limited_to(settings.n_jobs):
         job = _Job(settings, source, columns, progress)
         trained = job.run(_first_learner(job, source, start), not start.is_zero)
+    if start.trained is None and could_round_a_tie(trained, samples, start.coef, start.intercept):
+        as_typed = replace(settings, exact=True, trace=False, verbose=0, random_state=trained.learner.seed)
+        with suppress(InputError):  # the numbers have too many digits for a calculation by hand
+            trained = beside_the_hands_run(trained, fit_in_memory(as_typed, samples, classes, columns, start, order))
     if used is None or trained.proof is None:
         return trained
     return replace(trained, proof=proofs.widened(trained.proof, used))

@@ -52,6 +52,7 @@ class Outcome:
     fell_back: bool = False  # these are the facts of the textbook's run, and the model is the averaged one's
     skipped_textbook: bool = False  # its rule was not even tried
     best_pass: int | None = None  # if early stopping went back to it
+    by_hand: str = ""  # how a calculation by hand ends, if rounding made this run differ from it
     saved_message: str = ""  # a file of format 1 kept this, and not the facts behind it
 
     @property
@@ -76,6 +77,8 @@ class Outcome:
             )
         if self.best_pass is not None:
             message.append(f" The model is that of pass {self.best_pass:,}, the best on the rows set aside.")
+        if self.by_hand:
+            message += [f" {self.by_hand} ", Option("exact", True), " takes the numbers as typed."]
         return message
 
     def _sentence(self, asked: Settings, lines: Integers | None) -> Message:

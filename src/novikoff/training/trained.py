@@ -7,7 +7,7 @@ from typing import Any
 from novikoff.base.arrays import Labels, Records, read_only
 from novikoff.base.settings import Settings
 from novikoff.linear.groups import Group
-from novikoff.linear.labels import positive_among
+from novikoff.linear.labels import positive_among, sign_for
 from novikoff.model.columns.table import TableColumns
 from novikoff.model.decision import Decision
 from novikoff.model.model import Averages, Model
@@ -40,12 +40,22 @@ class Trained:
     @cached_property
     def model(self) -> Model:
         learner = self.learner
-        positive = positive_among(self.classes, self.asked.positive)
-        decision = replace(self.decision, positive=positive, has_class_weights=self.asked.class_weight is not None)
+        decision = replace(self.decision, positive=self.positive, has_class_weights=self.asked.class_weight is not None)
         averages = learner.averages()
         if averages is None and learner.is_linear and self.columns.means is not None and self.columns.used is None:
             averages = Averages(self.columns.means)
         return Model(self.settings.algorithm, self.classes, self.columns, learner.scorer(), decision, averages)
+
+    @property
+    def positive(self) -> int | None:
+        if self.asked.positive is None and self.decision.threshold is not None:  # it was set for that class
+            return self.decision.positive
+        return positive_among(self.classes, self.asked.positive)
+
+    @property
+    def sign(self) -> int:
+        """The factor for weights and scores that people see, so that the positive class is y = +1."""
+        return sign_for(self.positive)
 
     @property
     def settings(self) -> Settings:
@@ -79,7 +89,8 @@ class Trained:
 
     @cached_property
     def trace(self) -> Trace | None:
-        return self.textbook_trace or self.learner.trace()
+        trace = self.textbook_trace or self.learner.trace()
+        return None if trace is None else replace(trace, sign=self.sign, by_hand=self.outcome.by_hand)
 
     @cached_property
     def scored_linear(self) -> Linear:

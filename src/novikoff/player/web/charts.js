@@ -12,6 +12,10 @@ function drawGram({ gram = [], slides, updates }, position) {
       cell.classList.toggle("used", column - 1 === slides[position].row);
     });
   }
+  // A wide matrix shrinks until all of it shows.
+  table.style.fontSize = "";
+  const excess = table.offsetWidth / byId("story").clientWidth;
+  if (excess > 1) table.style.fontSize = `${0.82 / excess}rem`;
 }
 
 function drawVectors(film, position) {
@@ -58,7 +62,7 @@ function drawErrors(film, position) {
     add(svg, "rect", { x: 50, y: 30, width: 335, height: 14, class: "frame" });
     add(svg, "rect", { x: 50, y: 30, width: (335 * made) / film.bound.updates, height: 14, fill: "var(--ink)" });
   }
-  write(svg, [50, top - 16], `${film.errorsOf ?? "training errors"}: ${counts[made]}`, "start");
+  write(svg, [50, top - 16], `${film.errorsOf ?? "training mistakes"}: ${counts[made]}`, "start");
   add(svg, "path", { d: `M50 ${top}V225H385`, class: "frame" });
   write(svg, [44, top + 6], most, "minor end");
   write(svg, [44, 230], 0, "minor end");

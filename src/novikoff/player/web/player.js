@@ -24,7 +24,7 @@ function show(wanted) {
   byId("arithmetic").replaceChildren(...slide.lines.map(paragraph));
   byId("result").textContent = slide.result;
   byId("slider").value = position;
-  byId("number").value = Math.min(position, film.updates);
+  if (document.activeElement !== byId("number")) byId("number").value = Math.min(position, film.updates);
   drawGram(film, position);
   drawScene(film, position);
   drawVectors(film, position);
@@ -88,9 +88,14 @@ function isForAField(event) {
 for (const [id, action] of Object.entries(actions)) byId(id).onclick = action;
 byId("slider").oninput = (event) => goTo(Number(event.target.value));
 byId("number").onchange = (event) => goTo(Math.min(Number(event.target.value), player.film.updates));
+byId("number").onblur = () => show(player.position);
 byId("speed").onchange = () => player.timer && play();
 // Once a field has done its job, the keys step again.
-addEventListener("change", (event) => event.target.matches("select, input[type=number]") && event.target.blur());
+// A list that is worked by the keyboard keeps the focus.
+let usesKeys = false;
+addEventListener("keydown", () => (usesKeys = true), true);
+addEventListener("pointerdown", () => (usesKeys = false), true);
+addEventListener("change", (event) => !usesKeys && event.target.matches("select") && event.target.blur());
 addEventListener("keyup", (event) => event.key === "Enter" && event.target.matches("input") && event.target.blur());
 addEventListener("hashchange", () => goTo(positionInAddress(player.film)));
 addEventListener("keydown", (event) => {

@@ -1,6 +1,7 @@
 // Editing points. Each change asks the library for a new run; nothing is trained here.
 
 const SLIP = 6; // pixels that a click may move
+const SETTINGS = ["variant", "kernel", "eta", "brush"];
 const editor = { set: null, versions: null, chosen: null, press: null, isWaiting: false, isStale: false };
 const scene = byId("scene");
 
@@ -22,8 +23,9 @@ function placeUnder(event) {
 
 async function ask() {
   const options = { algorithm: byId("variant").value, kernel: byId("kernel").value, eta: Number(byId("eta").value) };
-  const answer = await fetch("run", { method: "POST", body: JSON.stringify({ ...editor.set, ...options }) }).catch(() => {
-    throw new Error("The playground has stopped, but you can still save your points. Run `novikoff play` again.");
+  const answer = await post("run", { ...editor.set, ...options }).catch((error) => {
+    const problem = error.name === "TimeoutError" ? "does not answer" : "has stopped";
+    throw new Error(`The playground ${problem}, but you can still save your points. Run \`novikoff play\` again.`);
   });
   if (!answer.ok) throw new Error(await answer.text());
   return answer;
@@ -73,8 +75,19 @@ async function train() {
 function keep() {
   const { versions } = editor;
   versions.add(editor.set);
+  followChangesFromElsewhere();
+  versions.send().then(() => followChangesFromElsewhere() && train());
+  remember(editor.settingsKey, JSON.stringify(SETTINGS.map((id) => byId(id).value)));
+}
+
+/** Takes up the points that another tab or playground has changed, and tells whether there were any. */
+function followChangesFromElsewhere() {
+  const { versions } = editor;
   byId("undo").disabled = versions.place === 0;
   byId("redo").disabled = versions.place === versions.all.length - 1;
+  const isBehind = !editor.press && JSON.stringify(versions.current) !== JSON.stringify(editor.set);
+  if (isBehind) hold(versions.current);
+  return isBehind;
 }
 
 function goBack(steps) {
@@ -109,16 +122,23 @@ function newClass() {
   listClasses(classes.length - 1);
 }
 
-function startFrom(set) {
+function hold(set) {
   editor.set = set;
-  listClasses(0);
+  editor.press = null;
+  listClasses(Math.min(Number(byId("brush").value), set.classes.length - 1));
   choose(null);
+}
+
+function startFrom(set) {
+  hold(set);
   train();
 }
 
 function addPoint(place) {
   const { points } = editor.set;
-  if (points.length >= data.playground.mostPoints) return;
+  const isFull = points.length >= data.playground.mostPoints;
+  warn(isFull ? `The playground takes up to ${data.playground.mostPoints} points.` : "");
+  if (isFull) return;
   points.push([...pointAt(place), Number(byId("brush").value)]);
   choose(points.length - 1);
   train();
@@ -138,6 +158,7 @@ function relabel() {
 
 function remove() {
   editor.set.points.splice(editor.chosen, 1);
+  editor.press = null; // a drag of that point ends here
   choose(null);
   train();
 }
@@ -176,9 +197,9 @@ function edit(event) {
   if (isUndo && !event.target.matches("input[type=number]")) goBack(event.shiftKey ? -1 : 1);
   if (isForAField(event)) return;
   const { points } = editor.set;
-  if (event.key === "n" && points.length) choose(((editor.chosen ?? -1) + 1) % points.length);
+  if (event.key.toLowerCase() === "n" && points.length) choose(((editor.chosen ?? -1) + 1) % points.length);
   if (editor.chosen === null) return;
-  if (event.key === "r") relabel();
+  if (event.key.toLowerCase() === "r") relabel();
   else if (event.key === "Delete" || event.key === "Backspace") remove();
   else if (event.shiftKey && event.key in ARROWS) {
     moveChosen(minus(placeOf(points[editor.chosen]), times(ARROWS[event.key], -0.04)));
@@ -187,7 +208,8 @@ function edit(event) {
 
 function setUp({ sets }) {
   const versions = sets.map((set) => new Versions(set));
-  const lastSetKey = `${versions[0].key} last`;
+  const lastSetKey = `${location.pathname} last`; // of this start of the playground, so a new one opens what it is given
+  editor.settingsKey = `${versions[0].key} settings`;
   const open = (number) => {
     byId("set").value = number;
     remember(lastSetKey, number);
@@ -198,10 +220,14 @@ function setUp({ sets }) {
   scene.addEventListener("drawn", drawChosen);
   Object.assign(scene, { onpointerdown: press, onpointermove: slide, onpointerup: release, onpointercancel: release });
   addEventListener("keydown", edit);
+  addEventListener("focus", () => editor.press || train());
 
   byId("set").append(...sets.map((set, number) => new Option(set.title, number)));
   byId("set").onchange = (event) => open(event.target.value);
-  byId("brush").onchange = (event) => Number(event.target.value) === editor.set.classes.length && newClass();
+  byId("brush").onchange = (event) => {
+    if (Number(event.target.value) === editor.set.classes.length) newClass();
+    keep();
+  };
   byId("variant").onchange = train;
   byId("eta").onchange = train;
   byId("kernel").onchange = (event) => {
@@ -218,8 +244,11 @@ function setUp({ sets }) {
   byId("reset").onclick = () => startFrom(JSON.parse(JSON.stringify(sets[byId("set").value])));
   byId("save-points").onclick = () => savePoints(editor.set);
   byId("save-player").onclick = () => savePlayer(player.film);
-  const lastSet = recall(lastSetKey);
-  open(lastSet in sets ? lastSet : 0);
+  const lastSet = recall(lastSetKey) in sets ? recall(lastSetKey) : 0;
+  hold(versions[lastSet].current);
+  JSON.parse(recall(editor.settingsKey) ?? "[]").forEach((value, place) => (byId(SETTINGS[place]).value = value));
+  byId("variant").disabled = byId("kernel").value !== "linear";
+  open(lastSet);
 }
 
 if (data.playground) setUp(data.playground); // a saved player has none

@@ -34,7 +34,7 @@ function drawAxes(svg, { box, axes }) {
     const [low, high] = box[axis];
     const ticks = ticksWithin(box[axis]);
     const areLong = ticks.some((tick) => String(tick).length > 4);
-    for (const tick of areLong ? ticks.filter((_, number) => number % 2) : ticks) {
+    for (const tick of areLong && ticks.length > 4 ? ticks.filter((_, number) => number % 2) : ticks) {
       const at = (2 * (tick - low)) / (high - low) - 1;
       const ends = [-1, 1].map((end) => onScreen(axis ? [end, at] : [at, end]));
       const [x, y] = ends[0];
@@ -67,12 +67,13 @@ function drawFlat(scene) {
   const paths = [...pathsOf(slide)];
   if (slide.regions?.length === 2 && paths[1]) paths[0] = pathOf(PAST_THE_VIEW) + paths[1];
   paths.forEach((d, number) => add(inside, "path", { d, class: "region", fill: colourOf(colourNumber(film, number)) }));
-  if (film.band && slide.name === "end") {
-    const [x, y, bias] = film.band.plane;
-    const band = [[x, y, bias + 1], [-x, -y, 1 - bias]].reduce(clipped, PAST_THE_VIEW);
+  const drawBand = ([x, y, bias], level, name) => {
+    const band = [[x, y, bias + level], [-x, -y, level - bias]].reduce(clipped, PAST_THE_VIEW);
     add(inside, "path", { d: pathOf(band), class: "band" });
-    keys.push(["band", film.band.text]);
-  }
+    keys.push(["band", name]);
+  };
+  if (film.band && slide.name === "end") drawBand(film.band.plane, 1, film.band.text);
+  if (film.margin && before.w?.some(Boolean)) drawBand(before.planes[0], film.margin, "update margin, before");
   outline(pathsOf(before), "before", "before");
   outline(pathsOf(slide), "after", before.heading ? "after" : "boundary");
   if (slide.kept) outline(pathsOf({ planes: slide.kept }), "kept", film.keptName);
@@ -86,13 +87,16 @@ function drawNormal({ svg, film, slide, keys }) {
   const [plane] = slide.planes;
   const normal = plane.slice(0, -1);
   const length = Math.hypot(...normal);
-  const foot = times(normal, -plane.at(-1) / length ** 2);
+  // From the middle of the view, the boundary is first met on the way to the corner that w points at.
+  const reach = normal.reduce((sum, x) => sum + Math.abs(x), 0);
+  let foot = times(normal, -plane.at(-1) / length ** 2);
+  if (foot.some((x) => Math.abs(x) > 1)) foot = times(normal.map(Math.sign), -plane.at(-1) / reach);
   if (!length || foot.some((x) => Math.abs(x) > 1)) {
     keys.push(["", length ? "the boundary is out of view" : "w = 0, so there is no boundary"]);
     return;
   }
   const direction = film.view.box.map(([low, high], axis) => (slide.w[axis] ?? 0) / (high - low));
-  const tip = (reach) => onScreen(minus(foot, times(direction, -reach / Math.hypot(...direction))));
+  const tip = (far) => onScreen(minus(foot, times(direction, -far / Math.hypot(...direction))));
   arrow(svg, onScreen(foot), tip(0.25), "after");
   write(svg, minus(tip(0.31), [0, -6]), "w", "halo");
 }
@@ -185,13 +189,16 @@ function drawRows({ svg, film, slide, position, keys }, places) {
 
   const isFew = places.length <= MOST_NUMBERED && kind !== "scores";
   const numbered = isFew ? [...places.keys()] : (slide.marked ?? slide.conflict ?? []).slice(0, MOST_NUMBERED);
-  for (const point of numbered) write(svg, minus(places[point], [-size - 7, size + 3]), rows[point], "halo start number");
-
   const alphas = new Map();
   for (const { alpha, marked } of slide.isAnother ? [] : film.slides.slice(1, position + 1)) {
     if (alpha && marked) alphas.set(marked[0], alpha);
   }
-  for (const [point, alpha] of alphas) write(svg, minus(places[point], [-size - 9, -14]), `α=${alpha}`, "halo start minor alpha");
+  for (const point of numbered) write(svg, minus(places[point], [-size - 7, size + 3]), rows[point], "halo start number");
+  // An α names its row, since it may stand nearer to another point.
+  for (const [point, alpha] of alphas) {
+    const row = [...String(rows[point])].map((digit) => "₀₁₂₃₄₅₆₇₈₉"[digit]).join("");
+    write(svg, minus(places[point], [size + 9, -5]), `α${row}=${alpha}`, "halo end minor alpha");
+  }
 }
 
 function drawHulls(svg, conflict, labels, places) {

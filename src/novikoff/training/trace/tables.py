@@ -20,7 +20,6 @@ if TYPE_CHECKING:
 _PRINTED_UPDATES = 200
 _MOST_CELLS = 10**7  # in a table that is held whole
 _LINES_ON_A_PAGE = 36
-_MOST_TIE_WORK = 10**6
 _LATEX_NAMES = {"w": "$w$", "b": "$b$", "α": r"$\alpha$", "y(w·x + b)": r"$y(w \cdot x + b)$"}
 FilePath = str | PathLike[str]
 
@@ -32,13 +31,11 @@ class Trace(UpdatesAndVisits):
     """
 
     def __repr__(self) -> str:
-        remarks = [self.cycle_sentence()]
-        if tie := self.broken_tie():
-            remarks.append(f"{tie} exact=True takes the numbers as typed.")
-        return "\n\n".join(filter(None, [self.heading, text.table(*self.abridged()), *remarks]))
+        parts = self.heading, text.table(*self.abridged()), self.cycle_sentence(), self.by_hand
+        return "\n\n".join(filter(None, parts))
 
     def _repr_html_(self) -> str:
-        remarks = "".join(f"<p>{remark}</p>" for remark in (self.cycle_sentence(), self.broken_tie()) if remark)
+        remarks = "".join(f"<p>{remark}</p>" for remark in (self.cycle_sentence(), self.by_hand) if remark)
         heading = f"<p>{self.heading}</p>" if self.heading else ""
         return heading + text.html_table(*self.abridged()) + remarks
 
@@ -47,7 +44,8 @@ class Trace(UpdatesAndVisits):
         """A note that the model comes from a second run and not from this one, or an empty string."""
         if not self.was_given_up:
             return ""
-        return "The textbook's run. It did not converge, so the model comes from a second, averaged run."
+        shown = "The textbook's run" if self.cycle is None else "The start of the textbook's run"
+        return f"{shown}. It did not converge, so the model comes from a second, averaged run."
 
     def to_frame(self, visits: bool = False) -> "pl.DataFrame":
         """A polars frame, at full precision, that starts with step 0. `visits` adds the rows that needed no update."""
@@ -60,7 +58,7 @@ class Trace(UpdatesAndVisits):
 
     def to_markdown(self, path: FilePath | None = None, *, digits: int = 8, visits: bool = False) -> str:
         """The table in Markdown, with step 0 and the errors after each update. It is also written to any `path`."""
-        parts = self.heading, text.markdown_table(*self.handout(digits, visits))
+        parts = self.heading, text.markdown_table(*self.handout(digits, visits)), self.by_hand
         return _delivered("\n\n".join(filter(None, parts)), path)
 
     def to_latex(self, path: FilePath | None = None, *, digits: int = 8, visits: bool = False) -> str:
@@ -111,25 +109,6 @@ class Trace(UpdatesAndVisits):
             f"so the rule repeats {text.count(length, 'update')} for ever."
         )
 
-    def broken_tie(self) -> str:
-        """A sentence on the first visit, if any, whose score is a tie but for rounding. Only short runs are checked."""
-        work = self.visit_count * len(self.samples.labels) * self.vectors
-        if self.rule.grid or not self.is_linear or self.kernel.scaling.gain is not None:
-            return ""
-        if not 0 < work <= _MOST_TIE_WORK:
-            return ""
-        visits = self.visits()
-        leads = self.leads_at(visits)
-        gaps = np.abs(leads - self.rule.margin)
-        broken = np.flatnonzero((gaps > 0) & (gaps < 1e-13 * np.abs(leads).max()))
-        if not len(broken):
-            return ""
-        first = broken[0]
-        return (
-            f"Rounding broke a tie: in pass {visits.passes[first]}, row {visits.rows[first] + 1} "
-            f"is a tie by hand, but the computer's score is off by {gaps[first]:.0e}."
-        )
-
     @property
     def _lead_name(self) -> str:
         return "y(w·x + b)" if self.vectors == 1 else "lead"
@@ -178,11 +157,11 @@ class Trace(UpdatesAndVisits):
         return names
 
     def _numbers_at(self, states: Integers) -> Floats:
-        planes = self.planes_at(states).reshape(len(states), -1)
+        planes = (self.sign * self.planes_at(states) + 0.0).reshape(len(states), -1)
         return np.hstack([planes, self.alphas_at(states)]) if self.dual else planes
 
     def _worded(self, columns: dict[str, Any], states: Integers, digits: int) -> TextTable:
-        planes = self.planes_at(states)
+        planes = self.sign * self.planes_at(states) + 0.0
         size = np.abs(planes).max(initial=0)
         errors = {name: columns.pop(name) for name in ["errors"] if name in columns}
         columns = {name: [_cell(value, digits, size) for value in cells] for name, cells in columns.items()}

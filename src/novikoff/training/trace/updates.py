@@ -39,6 +39,8 @@ class Updates:
     steps_on_all: bool = False  # then an update has an entry in the log for each of its rows
     cycle: Cycle | None = None
     was_given_up: bool = False  # for the averaged model
+    sign: int = 1  # by which tables multiply the weights, so that the positive class is y = +1
+    by_hand: str = ""  # a sentence on the run of a calculation by hand, if rounding made this one differ
 
     def __getstate__(self) -> dict[str, Any]:
         return {field.name: getattr(self, field.name) for field in fields(self)}  # without the cached sums
@@ -247,6 +249,12 @@ class Updates:
         judge.class_at_zero = self.rule.class_at_zero
         winners = judge.winners(scores.transpose(0, 2, 1).reshape(-1, vectors)).reshape(states, rows)
         return (winners != labels).sum(axis=1)
+
+    def mistakes_in(self, scores: Floats, labels: Integers) -> Integers:
+        """For each state, the count of rows that the rule takes for mistakes, which a row on the boundary is too."""
+        if self.rule.class_at_zero in (0, 1):
+            return self.errors_in(scores, labels)
+        return (leads_in(scores, labels) <= 0).sum(axis=1)
 
     def scorer_at(self, state: int) -> Linear | KernelSum:
         table = self.planes_at(np.array([state]))[0]
