@@ -90,6 +90,7 @@ def _common_calls():
         curves,
         least_squares,
         online,
+        pair_tables,
         pairs,
         passes,
         shuffling,
@@ -97,7 +98,7 @@ def _common_calls():
         terms,
         votes,
     )
-    from novikoff.loops.rows import Curved, Dense, Sparse
+    from novikoff.loops.rows import Curved, Dense, Paired, Sparse
     from novikoff.loops.state import COUNTERS, CURSOR, PASS, UPDATE, Rule, Task, TrainingState, Walk
     from novikoff.loops.weights import Plane
 
@@ -139,9 +140,15 @@ def _common_calls():
     def additive():
         knots = curves.Knots(whole_numbers, whole_numbers, vector, vector, vector, by_class)
         straight = Sparse(vector, places.copy(), places.copy())
-        curved = Curved(by_class.astype(np.uint16), order.astype(np.uint64), read_only(np.zeros((2, 2, 2))), straight)
+        gram = read_only(np.zeros((2, 2, 2)))
+        slots = order.astype(np.uint64)
+        paired = Paired(by_class.astype(np.uint16), by_class.astype(np.uint64), slots, np.zeros((2, 2, 2)), vector)
+        curved = Curved(by_class.astype(np.uint16), order.astype(np.uint64), gram, straight, paired)
+        members = by_class.astype(np.int64)
+        axes = pair_tables.Axes(members, whole_numbers, by_class)
         calls = [
             training(curved, by_feature),
+            (pair_tables.chi_squares, members, by_class, members, by_class, by_class, 0, 0),
             (curves.place_knots, by_class, vector, by_class, by_class),
             (curves.find_shares, knots, whole_numbers, vector, whole_numbers, by_class),
         ]
@@ -155,6 +162,8 @@ def _common_calls():
                 (curves.find_places, rows, knots, curved.values, whole_numbers, 0, 0),
                 (curves.gather_straight, rows, knots, straight, 0, 0),
                 (curves.curve_scores, rows, knots, by_feature, by_class, 0, 0),
+                (pair_tables.find_on_axes, rows, axes, vector, by_class, 0, 0),
+                (pair_tables.pair_scores, rows, axes, members, by_feature, vector, vector, by_class, 0, 0),
             ]
         return calls
 

@@ -9,6 +9,7 @@ from novikoff.base import text
 from novikoff.base.arrays import Floats
 from novikoff.base.errors import InputError
 from novikoff.linear.basis import values_of
+from novikoff.linear.pairs import CELLS, Pairs
 from novikoff.loops.curves import GAP, NO_CURVE
 from novikoff.model.cells.calendar import DAY
 from novikoff.model.columns.kinds.category import Category
@@ -38,6 +39,7 @@ class Effect(NamedTuple):
     shares: Floats  # of the training rows
     size: float  # the standard deviation of its part of the score
     part_of: str = ""  # the user's column, if that has several effects, as a date has
+    sides: tuple[tuple[str, list[str]], ...] = ()  # of a pair's table, which `parts` holds: each one's column and slots
 
 
 def effects_of(model: Model) -> list[Effect]:
@@ -53,6 +55,8 @@ def _effects(model: Model, curves: Curves) -> Iterator[Effect]:
     weights, _ = model.decision.as_shown(curves.linear.weights, curves.linear.bias)
     if len(weights) > 1:  # only the differences between the classes count
         weights = weights - weights.mean(axis=0)
+    if curves.pairs is not None:
+        yield from _of_pairs(model, curves.pairs, weights[:, -curves.pairs.size :])
     encoding = model.columns.encoding
     if encoding is None or not encoding.has_columns:
         for feature, name in enumerate(model.columns.names_of(np.arange(model.columns.width))):
@@ -74,6 +78,28 @@ def _effects(model: Model, curves: Curves) -> Iterator[Effect]:
         else:
             for feature, name in zip(features.tolist(), column.feature_names(), strict=True):
                 yield _of_a_number(name, curves, weights, feature)._replace(part_of=column.name)
+
+
+def _of_pairs(model: Model, pairs: Pairs, weights: Floats) -> Iterator[Effect]:
+    """Each pair's table, without the slots that no training row took."""
+    names = model.columns.sources().names_of_pairs(model.scorer.paired_features)
+    for pair, axes in enumerate(pairs.members):
+        is_shown = pairs.axis_shares[axes] > 0
+        cells = np.flatnonzero(np.outer(*is_shown))
+        sides = []
+        for axis, column, shown in zip(axes, names[pair], is_shown, strict=True):
+            sides.append((column, np.array(_slots_of(model, pairs, axis, column))[shown].tolist()))
+        parts = weights[:, CELLS * pair + cells]
+        effect = _centred(" × ".join(names[pair]), np.zeros(0), [], parts, pairs.shares[pair, cells])
+        yield effect._replace(sides=tuple(sides))
+
+
+def _slots_of(model: Model, pairs: Pairs, axis: int, column: str) -> list[str]:
+    """The name of each slot of an axis: its knot, or its category."""
+    if not pairs.categories[axis]:
+        return [*(text.number(knot, 3) for knot in pairs.knots[axis, :-1]), _MISSING]
+    names = model.columns.names_of(pairs.features[axis, :-1])
+    return [*(name.removeprefix(f"{column}=") for name in names), "(other)"]
 
 
 def _of_a_date(column: Date, curves: Curves, weights: Floats, first: int) -> Iterator[Effect]:

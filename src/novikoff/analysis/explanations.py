@@ -53,8 +53,8 @@ class Explanation:
     def __init__(self, model: Model, X: Matrix) -> None:
         self._model = model
         self._given = X
-        self._sources = model.columns.sources()
         terms = model.scorer.as_a_sum(model.columns.for_the_scorer(X))
+        self._sources = model.columns.sources().with_pairs(terms.pairs)
         width = terms.rows.shape[1]
         used = UsedColumns.of(terms.rows) if width > _VERY_WIDE else UsedColumns(np.arange(width), width)
         self._X = used.narrow(terms.rows)

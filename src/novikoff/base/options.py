@@ -1,7 +1,7 @@
 """Every training option, once: its default, the values that it accepts, and what it means."""
 
 import math
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from numbers import Integral, Real
 from typing import Any, Literal, NamedTuple, get_args
@@ -20,6 +20,9 @@ Margin = float | Literal["auto"] | None
 Threshold = float | Literal["f1"] | None
 MaxIter = int | Literal["auto"] | None
 ClassWeight = Mapping[Any, float] | Literal["balanced"] | None
+PairChoice = Literal["auto"] | int | Sequence[Sequence[str | int]]
+Directions = Mapping[Any, int] | None
+MOST_PAIRS = 256
 
 
 class _Allowed(NamedTuple):
@@ -54,6 +57,16 @@ def _is_seed(value: Any) -> bool:
 
 def _are_class_weights(value: Any) -> bool:
     return isinstance(value, Mapping) and all(map(_is_zero_or_more, value.values()))
+
+
+def _are_pairs(value: Any) -> bool:
+    if not isinstance(value, list | tuple):
+        return _is_whole(value, 0) and value <= MOST_PAIRS
+    return len(value) <= MOST_PAIRS and all(isinstance(pair, list | tuple) and len(pair) == 2 for pair in value)
+
+
+def _are_directions(value: Any) -> bool:
+    return isinstance(value, Mapping) and all(direction in (1, -1, 0) for direction in value.values())
 
 
 def _one_of(*words: str | None) -> _Allowed:
@@ -179,7 +192,22 @@ class KernelOptions:
     average: bool = _option(False, _FLAG, "Predict with α averaged over the run, which is the choice for noisy data.")
 
 
-OPTIONS = {option.name: option for group in (CommonOptions, PenaltyOptions, KernelOptions) for option in fields(group)}
+@dataclass(kw_only=True, repr=False, eq=False)
+class CurveOptions:
+    pairs: PairChoice = _option(
+        "auto",
+        _Allowed(f"'auto', a count up to {MOST_PAIRS}, or a list of pairs of columns", _are_pairs, ("auto",)),
+        'The pairs of columns that get a table. "auto" takes those that would help, and a count takes the strongest.',
+    )
+    monotone: Directions = _option(
+        None,
+        _Allowed("a dict of 1, -1 or 0 for each column, or None", _are_directions, (None,)),
+        "The columns with which the positive class's score only rises (1), or only falls (-1).",
+    )
+
+
+_GROUPS = CommonOptions, PenaltyOptions, KernelOptions, CurveOptions
+OPTIONS = {option.name: option for group in _GROUPS for option in fields(group)}
 
 
 def check_option(name: str, value: object) -> None:

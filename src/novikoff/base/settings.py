@@ -4,11 +4,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from novikoff.base.errors import InputError, Option
-from novikoff.base.options import OPTIONS, CommonOptions, KernelOptions, PenaltyOptions, check_option
+from novikoff.base.options import OPTIONS, CommonOptions, CurveOptions, KernelOptions, PenaltyOptions, check_option
 
 
 @dataclass
-class Settings(KernelOptions, PenaltyOptions, CommonOptions):
+class Settings(CurveOptions, KernelOptions, PenaltyOptions, CommonOptions):
     algorithm: str = "classic"  # a key of `training.variants.VARIANTS`
 
     def __post_init__(self) -> None:

@@ -53,6 +53,7 @@ def add_training(parser: Any) -> None:
 
     _add_the_rule(_group(parser, "for students: change the rule"))
     _add_stopping(_group(parser, "for students: say when to stop (otherwise each algorithm decides)"))
+    _add_curves(_group(parser, "for --algorithm additive"))
     _add_kernels(_group(parser, "for a curved boundary: kernels"))
     _add_large_data(parser.add_argument_group("for data that is larger than memory").add_argument)
 
@@ -91,6 +92,19 @@ def _add_stopping(add: Any) -> None:
     add("--early-stopping", action="store_true", help="stop when the error on a validation share stops falling")
     add("--validation-fraction", type=float, metavar="X", help="that share (default 0.1)")
     add("--n-iter-no-change", type=int, metavar="N", help="passes with no gain before either stops the run (default 5)")
+
+
+def _add_curves(add: Any) -> None:
+    columns = values.listed(str)
+    add("--pairs", type=values.pairs, metavar="N|A:B,..", help="how many pairs of columns get a table, or which")
+    add(
+        "--increasing",
+        type=columns,
+        default=[],
+        metavar="COL,..",
+        help="the positive class's score only rises with these",
+    )
+    add("--decreasing", type=columns, default=[], metavar="COL,..", help="it only falls with these")
 
 
 def _add_kernels(add: Any) -> None:

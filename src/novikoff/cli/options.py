@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import fields, replace
 
+from novikoff.base import text
 from novikoff.base.arrays import Labels
 from novikoff.base.errors import InputError, Option
 from novikoff.base.settings import Settings
@@ -28,6 +29,10 @@ _NEEDS: dict[str, tuple[str, Callable[[Settings], object]]] = {
 def settings_from(args: Arguments, saved: Settings | None = None) -> Settings:
     """The flags given, on top of a saved model's settings or the algorithm's defaults."""
     chosen = {field.name: getattr(args, field.name) for field in fields(Settings) if field.name in args}
+    if both := set(args.increasing) & set(args.decreasing):
+        raise InputError(f"--increasing and --decreasing both name {text.listing(both)}.")
+    if args.increasing or args.decreasing:
+        chosen["monotone"] = dict.fromkeys(args.increasing, 1) | dict.fromkeys(args.decreasing, -1)
     algorithm = chosen.pop("algorithm", None) or _implied_algorithm(args, saved)
     chosen["trace"] = bool(args.trace or args.trace_file or args.animate)
     if args.visits and not (args.trace or args.trace_file):
@@ -61,6 +66,8 @@ def naming_what_asked_for_a_trace(args: Arguments) -> Iterator[None]:
 def _implied_algorithm(args: Arguments, saved: Settings | None) -> str:
     if saved is not None:
         return saved.algorithm
+    if "pairs" in args or args.increasing or args.decreasing:
+        return "additive"
     return "dual" if "kernel" in args else "classic"
 
 

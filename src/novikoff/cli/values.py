@@ -41,6 +41,12 @@ def _class_weights(given: str) -> Any:
     return {name: float(weight) for name, weight in (item.rsplit("=", 1) for item in given.split(","))}
 
 
+def _pairs(given: str) -> Any:
+    if given == "auto" or given.isdecimal():
+        return given if given == "auto" else int(given)
+    return [(first, second) for first, second in (pair.split(":") for pair in given.split(","))]
+
+
 def _rows_or_share(given: str) -> float:
     return int(given) if given.isdecimal() else float(given.replace("%", "e-2"))
 
@@ -63,3 +69,4 @@ separator = _expecting(
     lambda given: {"tab": "\t", "\\t": "\t", "space": " "}.get(given, given),
     lambda mark: len(mark) == 1 and not mark.isalnum() and mark not in '"\r\n\0',
 )
+pairs = _expecting("a count, auto, or pairs such as age:income,city:size", _pairs)

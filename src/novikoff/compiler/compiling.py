@@ -32,6 +32,9 @@ _HELPER_OPTIONS = {"jit_options": _OPTIONS, "strict": False}
 _KEPT_APART = ("_skip_among_two", "_skip_among_many", "_shrink_row")
 _INTRINSICS: dict[Any, Any] = {
     rows.vector_dots: lambda left, i, right, others, ahead: simd.vector_dots(left, i, right, others, ahead),
+    rows.add_side_mixture: lambda weights, c, first, table, row, share, next_share: simd.add_side_mixture(
+        weights, c, first, table, row, share, next_share
+    ),
     rows.add_mixture: lambda weights, c, first, table, row, share, next_share: simd.add_mixture(
         weights, c, first, table, row, share, next_share
     ),

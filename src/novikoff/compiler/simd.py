@@ -9,7 +9,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from novikoff.loops.rows import SLOTS, SPARE
+from novikoff.loops.rows import SIDE, SLOTS, SPARE
 
 _LANES = 8
 _DOUBLE = ir.DoubleType()
@@ -119,36 +119,45 @@ def vector_dots(typing: Any, left: Any, i: Any, right: Any, others: Any, ahead: 
     return types.UniTuple(types.float64, len(others))(left, types.intp, right, indices, types.intp), generate
 
 
-@intrinsic
-def add_mixture(
-    typing: Any, weights: Any, c: Any, first: Any, table: Any, row: Any, share: Any, next_share: Any
-) -> Any:
-    """`loops.rows.add_mixture`, as one vector operation on all of a curve's slots."""
+def _mixing(width: int) -> Any:
+    """`loops.rows.add_mixture`, as one vector operation on so many slots."""
 
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        vector = ir.VectorType(_DOUBLE, SLOTS)
-        rows = builder.bitcast(context.make_array(table)(context, builder, arguments[3]).data, vector.as_pointer())
+    @intrinsic
+    def add_mixture(
+        typing: Any, weights: Any, c: Any, first: Any, table: Any, row: Any, share: Any, next_share: Any
+    ) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+            vector = ir.VectorType(_DOUBLE, width)
+            rows = builder.bitcast(context.make_array(table)(context, builder, arguments[3]).data, vector.as_pointer())
 
-        def times(offset: int, factor: Any) -> Any:
-            place = builder.add(arguments[4], arguments[4].type(offset))
-            return builder.fmul(_repeated(builder, factor, SLOTS), builder.load(builder.gep(rows, [place]), align=1))
+            def times(offset: int, factor: Any) -> Any:
+                place = builder.add(arguments[4], arguments[4].type(offset))
+                return builder.fmul(
+                    _repeated(builder, factor, width), builder.load(builder.gep(rows, [place]), align=1)
+                )
 
-        def add(pointer: Any, change: Any) -> None:
-            builder.store(builder.fadd(builder.load(pointer, align=1), change), pointer, align=1)
+            def add(pointer: Any, change: Any) -> None:
+                builder.store(builder.fadd(builder.load(pointer, align=1), change), pointer, align=1)
 
-        mixture = builder.fadd(times(0, arguments[5]), times(1, arguments[6]))
-        array = context.make_array(weights)(context, builder, arguments[0])
-        start = cgutils.get_item_pointer(context, builder, weights, array, arguments[1:3])
-        stride = builder.extract_value(array.shape, 0) if weights.layout == "F" else arguments[1].type(1)
-        with builder.if_else(builder.icmp_signed("==", stride, stride.type(1))) as (side_by_side, apart):
-            with side_by_side:
-                add(builder.bitcast(start, vector.as_pointer()), mixture)
-            with apart:
-                for slot in range(SLOTS):
-                    pointer = builder.gep(start, [builder.mul(stride, stride.type(slot))])
-                    add(pointer, builder.extract_element(mixture, _INT32(slot)))
+            mixture = builder.fadd(times(0, arguments[5]), times(1, arguments[6]))
+            array = context.make_array(weights)(context, builder, arguments[0])
+            start = cgutils.get_item_pointer(context, builder, weights, array, arguments[1:3])
+            stride = builder.extract_value(array.shape, 0) if weights.layout == "F" else arguments[1].type(1)
+            with builder.if_else(builder.icmp_signed("==", stride, stride.type(1))) as (side_by_side, apart):
+                with side_by_side:
+                    add(builder.bitcast(start, vector.as_pointer()), mixture)
+                with apart:
+                    for slot in range(width):
+                        pointer = builder.gep(start, [builder.mul(stride, stride.type(slot))])
+                        add(pointer, builder.extract_element(mixture, _INT32(slot)))
 
-    return types.void(weights, types.intp, types.intp, table, types.intp, types.float64, types.float64), generate
+        return types.void(weights, types.intp, types.intp, table, types.intp, types.float64, types.float64), generate
+
+    return add_mixture
+
+
+add_mixture = _mixing(SLOTS)
+add_side_mixture = _mixing(SIDE)
 
 
 def _over_stretches(combine: Callable[[Any, Any, Any, Any], Any]) -> Any:

@@ -248,6 +248,15 @@ class BasePerceptron(CommonOptions, ClassifierMixin, BaseEstimator):
         return self.training_.linear.weights
 
     @property
+    def feature_importances_(self) -> Floats:
+        """For each column of X, its share of how much the columns move the training rows' scores."""
+        if not self.model_.scorer.is_a_sum:
+            raise AttributeError("feature_importances_ needs a score that is a sum over the columns.")
+        from novikoff.analysis.importances import importances_of
+
+        return importances_of(self.model_, self.n_features_in_)
+
+    @property
     def intercept_(self) -> Floats:
         """The bias of each weight vector."""
         return self.training_.linear.bias

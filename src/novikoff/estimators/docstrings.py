@@ -11,6 +11,7 @@ _ATTRIBUTES = {
         "array of shape (1, n_features) or (n_classes, n_features)",
         "The weights, in the units of X. Like all fitted arrays, it is read-only.",
     ),
+    "feature_importances_": ("array of shape (n_features_in_,)", "Each column's share, if the score is a sum."),
     "intercept_": ("array of shape (1,) or (n_classes,)", "The bias of each weight vector."),
     "classes_": (
         "array of shape (n_classes,)",

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from novikoff.base.arrays import Floats, Integers, read_only
-from novikoff.base.options import KernelOptions, Margin, PenaltyOptions, Pick
+from novikoff.base.options import CurveOptions, KernelOptions, Margin, PenaltyOptions, Pick
 from novikoff.estimators.base import FAMILY, BasePerceptron
 from novikoff.training.variants import VARIANTS, additive, averaged, classic, dual, pocket, voted
 
@@ -36,14 +36,21 @@ class AveragedPerceptron(PenaltyOptions, BasePerceptron):
     variant = averaged.Averaged
 
 
-class AdditivePerceptron(AveragedPerceptron):
+@dataclass(kw_only=True, repr=False, eq=False)
+class AdditivePerceptron(CurveOptions, AveragedPerceptron):
     """The averaged rule with a learned curve for each numeric column: the choice for a real table.
 
-    A score is still a sum over the columns. Curves are flat beyond the training range, and a missing value has
+    A score is a sum over the columns, and over a few pairs of them. Curves are flat beyond the training range, and a missing value has
     a weight of its own. There is no `coef_`: `explain` and `plot.curves` show what each column adds.
     """
 
     variant = additive.Additive
+
+    @property
+    def pairs_(self) -> list[tuple[str, str]]:
+        """The names of the two columns in each pair that the model uses."""
+        names = self.model_.columns.sources().names_of_pairs(self.model_.scorer.paired_features)
+        return list(dict.fromkeys(names))
 
 
 @dataclass(kw_only=True, repr=False, eq=False)

@@ -10,6 +10,7 @@ from novikoff.base.arrays import Labels
 from novikoff.base.atomic import replacing
 from novikoff.base.errors import InputError, require_extra
 from novikoff.linear.labels import vectors_for
+from novikoff.loops.rows import SIDE
 from novikoff.model.decision import Decision
 from novikoff.model.model import Model
 from novikoff.model.scorers.base import for_each_class
@@ -113,8 +114,58 @@ def _products(model: Model) -> _Graph:
     return [make_node("MatMul", ["rows", "weights"], ["products"])], constants
 
 
+def _curves_and_pairs(model: Model) -> _Graph:
+    """The graph of an additive model. Each pair's table is read through the rows' shares of its two axes' slots."""
+    from onnx.helper import make_node as node
+
+    nodes, constants = _curves(model)
+    pairs = model.scorer.pairs
+    if pairs is None:
+        return nodes, constants
+    nodes[-1].output[0] = "of_curves"
+    # An axis has a ramp from 0 to 1 for each category, or between each two knots. A gap is the last slot.
+    is_a_number = (pairs.categories == 0)[:, None]
+    has_ramp = np.where(
+        is_a_number, np.isfinite(np.roll(pairs.knots, -1, axis=1)), np.arange(SIDE) < pairs.categories[:, None]
+    )
+    has_ramp[:, -1] = False
+    knots = np.where(np.isfinite(pairs.knots), pairs.knots, 0.0)
+    slots = np.eye(SIDE)
+    of_a_ramp = np.where(is_a_number[:, :, None], np.roll(slots, -1, axis=0) - slots, slots - slots[-1])
+    weights = model.scorer.linear.weights[:, -pairs.size :]
+    constants |= {
+        "on_axes": np.where(is_a_number, pairs.features[:, :1], pairs.features),
+        "axis_starts": np.where(is_a_number, knots, 0.0),
+        "axis_lengths": np.where(is_a_number & has_ramp, np.roll(knots, -1, axis=1) - knots, 1.0),
+        "slots_of_ramps": of_a_ramp * has_ramp[:, :, None],
+        "slots_at_0": np.where(is_a_number, slots[0], slots[-1]),
+        "last_slot": slots[-1],
+        "first_axes": pairs.members[:, 0],
+        "second_axes": pairs.members[:, 1],
+        "tables": weights.T.reshape(-1, SIDE, SIDE, len(weights)),
+        "bottom": np.array(0.0),
+        "top": np.array(1.0),
+    }
+    nodes += [
+        node("Gather", ["rows", "on_axes"], ["axis_values"], axis=1),
+        node("Sub", ["axis_values", "axis_starts"], ["axis_distances"]),
+        node("Div", ["axis_distances", "axis_lengths"], ["axis_ways"]),
+        node("Clip", ["axis_ways", "bottom", "top"], ["axis_ramps"]),
+        node("Einsum", ["axis_ramps", "slots_of_ramps"], ["moved_slots"], equation="nar,ars->nas"),
+        node("Add", ["moved_slots", "slots_at_0"], ["value_slots"]),
+        node("Gather", ["is_gap", "on_axes"], ["is_axis_gap"], axis=1),
+        node("Where", ["is_axis_gap", "last_slot", "value_slots"], ["axis_slots"]),
+        node("Gather", ["axis_slots", "first_axes"], ["down"], axis=1),
+        node("Gather", ["axis_slots", "second_axes"], ["across"], axis=1),
+        node("Einsum", ["down", "across"], ["cells"], equation="nps,npt->npst"),
+        node("Einsum", ["cells", "tables"], ["of_pairs"], equation="npst,pstv->nv"),
+        node("Add", ["of_curves", "of_pairs"], ["products"]),
+    ]
+    return nodes, constants
+
+
 def _curves(model: Model) -> _Graph:
-    """The graph of an additive model. A curve is its first value, plus each rise between knots × a ramp from 0 to 1."""
+    """The graph of the curves. A curve is its first value, plus each rise between knots × a ramp from 0 to 1."""
     from onnx import TensorProto
     from onnx.helper import make_node as node
 
@@ -165,7 +216,7 @@ def _curves(model: Model) -> _Graph:
     return nodes, constants
 
 
-_SUMS = {"linear": _products, "exact linear": _products, "curves": _curves}
+_SUMS = {"linear": _products, "exact linear": _products, "curves": _curves_and_pairs}
 
 
 def _class_tensor(classes: Labels) -> Labels:

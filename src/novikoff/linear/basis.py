@@ -59,6 +59,13 @@ class Basis:
         curve_of[self.curved] = np.arange(len(self.curved))
         return Knots(self.starts, curve_of, self.lows, self.highs, self.means, self.places)
 
+    def knots_of(self, feature: int) -> Floats:
+        """The places of a feature's knots. One that has no curve has the two ends of its range."""
+        curve = self.knots.curve_of[feature]
+        if curve == loops.NO_CURVE:
+            return np.array([self.lows[feature], self.highs[feature]])
+        return self.places[curve][np.isfinite(self.places[curve])]
+
     @cached_property
     def average_row(self) -> Floats:
         """What each slot's weight counts for in the mean score of the training rows."""

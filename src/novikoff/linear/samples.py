@@ -189,6 +189,13 @@ class Samples:
         places = even_fractions(np.arange(count)) * len(self.active)
         return self.active[np.sort(places.astype(np.intp))]
 
+    def thinned_to(self, most: int) -> "Samples":
+        """Up to so many of the active rows, which are spread evenly, and no others."""
+        rows = self.spread_evenly(min(most, len(self.active)))
+        X = self.X if len(rows) == self.X.shape[0] else self.X[rows]
+        weights = None if self.weights is None else self.weights[rows]
+        return Samples(X, self.labels[rows], weights, np.arange(len(rows), dtype=np.int32))
+
     def with_rows(self, X: Matrix) -> "Samples":
         return self if X is self.X else replace(self, X=X)
 

@@ -8,6 +8,7 @@ from novikoff.base.arrays import Floats, Integers, Matrix, read_only
 
 EPSILON = 2.0**-52
 SLOTS = 16  # a curve's weights: its value at each knot, and last that of a gap
+SIDE = 8  # a pair's weights are a square table, with so many slots along each of its two columns
 SPARE = 24  # places past the end of a slice that compiled code may read, or past that of `out` overwrite
 STEPS = 4096  # from one knot to the next, as training tells them apart
 _NARROW = 8  # columns; with fewer, vector instructions only wait for the last update's stores
@@ -24,6 +25,13 @@ def vector_dots(left: Floats, i: int, right: Floats, others: tuple[int, ...], ah
 def add_mixture(weights: Floats, c: int, first: int, table: Floats, row: int, share: float, next_share: float) -> None:
     """Add a mixture of the table's row and the next one to SLOTS weights of vector c."""
     weights[c, first : first + SLOTS] += share * table[row] + next_share * table[row + unsigned(1)]
+
+
+def add_side_mixture(
+    weights: Floats, c: int, first: int, table: Floats, row: int, share: float, next_share: float
+) -> None:
+    """Add a mixture of the table's row and the next one to SIDE weights of vector c."""
+    weights[c, first : first + SIDE] += share * table[row] + next_share * table[row + unsigned(1)]
 
 
 def add_stretches(out: Floats, table: Floats, starts: Integers, factors: Floats, count: int) -> None:
@@ -149,6 +157,16 @@ class Sparse(NamedTuple):
         prefetch(self.starts, i)
 
 
+class Paired(NamedTuple):
+    """The rows' places in the tables of pairs of columns. See `linear.pairs`."""
+
+    values: np.ndarray  # rows × axes, as in `Curved`
+    members: Integers  # pairs × 2: the two axes of each
+    first_slots: Integers  # of each pair's weights
+    gram: Floats  # axes × SIDE × SIDE
+    gains: Floats  # by which each pair's steps are multiplied
+
+
 class Curved(NamedTuple):
     """Rows in which some columns have a curve, whose weights are its values at the knots. See `linear.basis`."""
 
@@ -156,33 +174,43 @@ class Curved(NamedTuple):
     first_slots: Integers  # of each curve's weights
     gram: Floats  # curves × SLOTS × SLOTS: what a step at one knot adds to each knot
     straight: Sparse  # the other columns
+    paired: Paired
 
     def dot(self, i: int, weights: Floats) -> float:
         total = dot(self.straight, i, weights)
         for curve in range(unsigned(len(self.first_slots))):
-            knot, way = _knot_and_way(self.values[unsigned(i), curve])
+            knot, way = _knot_and_way(self.values[unsigned(i), curve], SLOTS)
             slot = self.first_slots[curve] + knot
             total += (1 - way) * weights[0, slot] + way * weights[0, slot + unsigned(1)]
+        for pair in range(unsigned(len(self.paired.members))):
+            slot, down, across = _cell_of(self.paired, i, pair)
+            total += bilinear(weights, unsigned(0), slot, down, across)
         return total
 
     def dots(self, i: int, weights: Floats, out: Floats) -> None:
         dots(self.straight, i, weights, out)
         for curve in range(unsigned(len(self.first_slots))):
-            knot, way = _knot_and_way(self.values[unsigned(i), curve])
+            knot, way = _knot_and_way(self.values[unsigned(i), curve], SLOTS)
             slot = self.first_slots[curve] + knot
             for c in range(unsigned(len(out))):
                 out[c] += (1 - way) * weights[c, slot] + way * weights[c, slot + unsigned(1)]
+        for pair in range(unsigned(len(self.paired.members))):
+            slot, down, across = _cell_of(self.paired, i, pair)
+            for c in range(unsigned(len(out))):
+                out[c] += bilinear(weights, c, slot, down, across)
 
     def add_to(self, i: int, weights: Floats, c: int, step: float, gain: Floats) -> None:
         add_row(self.straight, i, weights, c, step, gain)
         for curve in range(unsigned(len(self.first_slots))):
-            knot, way = _knot_and_way(self.values[unsigned(i), curve])
+            knot, way = _knot_and_way(self.values[unsigned(i), curve], SLOTS)
             add_mixture(weights, c, self.first_slots[curve], self.gram[curve], knot, step * (1 - way), step * way)
+        for pair in range(unsigned(len(self.paired.members))):
+            _add_to_a_pair(self.paired, i, pair, weights, c, step * self.paired.gains[pair])
 
     def span(self, i: int) -> tuple[int, int]:
-        """The positions of row i's entries. They cover every slot of each curve, so that a penalty reaches all."""
+        """The positions of row i's entries. They cover every slot of each curve and pair, for a penalty to reach."""
         start, stop = self.straight.span(i)
-        return start, stop + unsigned(SLOTS * len(self.first_slots))
+        return start, stop + unsigned(SLOTS * len(self.first_slots) + SIDE * SIDE * len(self.paired.members))
 
     def entry(self, i: int, position: int) -> tuple[int, float]:
         _, stop = self.straight.span(i)
@@ -190,6 +218,8 @@ class Curved(NamedTuple):
             column, value = self.straight.entry(i, position)
             return index(column), value
         curve, knot = divmod(index(position - stop), SLOTS)
+        if curve >= len(self.first_slots):
+            return index(self.paired.first_slots[0]) + (curve - len(self.first_slots)) * SLOTS + knot, 1.0
         return index(self.first_slots[curve]) + knot, 1.0
 
     def quick_dot(self, i: int, weights: Floats, ahead: int) -> float:
@@ -213,16 +243,46 @@ class Curved(NamedTuple):
 Rows = Dense | Sparse | Curved
 
 
-def _knot_and_way(place: Any) -> tuple[Any, float]:
+def _knot_and_way(place: Any, slots: int) -> tuple[Any, float]:
     """The knot below a place, and the fraction of the interval to the next. A gap falls wholly on the last slot."""
-    knot = min(index(place) // STEPS, SLOTS - 2)
+    knot = min(index(place) // STEPS, slots - 2)
     return unsigned(knot), (index(place) - knot * STEPS) / STEPS
+
+
+def _cell_of(paired: Paired, i: int, pair: int) -> tuple[Any, float, float]:
+    """The first of the four slots around row i in a pair's table, and the row's way down and across them."""
+    line, down = _knot_and_way(paired.values[unsigned(i), paired.members[pair, 0]], SIDE)
+    column, across = _knot_and_way(paired.values[unsigned(i), paired.members[pair, 1]], SIDE)
+    return paired.first_slots[pair] + line * unsigned(SIDE) + column, down, across
+
+
+def bilinear(weights: Floats, c: int, slot: Any, down: float, across: float) -> float:
+    """Vector c's value between four slots of a pair's table, by bilinear interpolation."""
+    below = slot + unsigned(SIDE)
+    upper = (1 - across) * weights[c, slot] + across * weights[c, slot + unsigned(1)]
+    lower = (1 - across) * weights[c, below] + across * weights[c, below + unsigned(1)]
+    return (1 - down) * upper + down * lower
+
+
+def _add_to_a_pair(paired: Paired, i: int, pair: int, weights: Floats, c: int, step: float) -> None:
+    """Add to a pair's table the outer product of what a step would add along each of its two axes."""
+    first = paired.members[pair, 0]
+    second = paired.members[pair, 1]
+    line, down = _knot_and_way(paired.values[unsigned(i), first], SIDE)
+    column, across = _knot_and_way(paired.values[unsigned(i), second], SIDE)
+    for each in range(unsigned(SIDE)):
+        share = step * (
+            (1 - down) * paired.gram[first, line, each] + down * paired.gram[first, line + unsigned(1), each]
+        )
+        slot = paired.first_slots[pair] + each * unsigned(SIDE)
+        add_side_mixture(weights, c, slot, paired.gram[second], column, share * (1 - across), share * across)
 
 
 def _fetch_curves(rows: Curved, i: int) -> None:
     curves = len(rows.first_slots)
     prefetch(rows.values, i * curves)
     prefetch(rows.values, i * curves + curves - 1)
+    prefetch(rows.paired.values, i * rows.paired.values.shape[1])
     _fetch_row(rows.straight, i)
 
 

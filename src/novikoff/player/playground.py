@@ -96,7 +96,7 @@ def film_for(request: Json) -> Json:
     extras = {"verdict": _verdict(proof), "colours": numbers.tolist()}
     if kernel != "linear":
         return film.as_json() | extras
-    whole = film.as_json(proof) | extras | {"band": film.band_of(proof)}
+    whole: Json = film.as_json(proof) | extras | {"band": film.band_of(proof)}
     if proof.separable and model.outcome.updates >= _MOST_UPDATES and proof.mistake_bound:
         whole["slides"][-1]["lines"].append(
             f"The rule is slow here, because the margin γ = {proof.gamma:.3g} is small beside the points' "

@@ -42,6 +42,7 @@ _FIXED = {
     "coef0",
     "average",
     "exact",
+    "monotone",
 }
 _SAFE_SIZE = 1e50  # no pass can make numbers below this overflow
 _BEGUN = " once training has begun. Start a new fit."

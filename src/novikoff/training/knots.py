@@ -21,7 +21,7 @@ from novikoff.linear.narrowing import UsedColumns
 from novikoff.linear.samples import Samples, check_finite, check_sizes
 from novikoff.loops import curves as loops
 from novikoff.loops.curves import GAP, GAPS, GREATEST, LEAST, NON_ZEROS, SQUARES, SUM
-from novikoff.loops.rows import SLOTS, STEPS, Curved, Sparse, rows_of
+from novikoff.loops.rows import SLOTS, STEPS, Curved, Paired, Sparse, rows_of
 
 MAX_CURVES = 100_000
 _ADD_TALLIES = Loop(loops.add_tallies)
@@ -49,7 +49,7 @@ _ROWS_TO_BEND = 100  # of a rarer class, at which the ramps count half: fewer ro
 _LINE = 0.5  # the variance of a curve's straight line
 _TALLEST = 4.0  # standard deviations, at which that line is cut off
 _STRAIGHT = 2.0  # the square of a usual value, in a feature with no curve
-_MARGIN = 3.0  # times what an update adds to a usual row's own score
+MARGIN = 3.0  # times what an update adds to a usual row's own score
 
 
 @dataclass(frozen=True, eq=False)
@@ -221,7 +221,7 @@ class KnotSurvey:
         gains = _STRAIGHT / self._usual_size**2 if standardize else np.ones(self.width)
         squares = self.tallies[SQUARES] / self.rows
         length = (self.shares * self.gram.diagonal(axis1=1, axis2=2)).sum() + (gains * squares)[is_straight].sum()
-        margin = _MARGIN * length
+        margin = MARGIN * length
         for group in self.groups:
             gains[group.features] = max(1.0, length)  # as much as all the others
             margin += group.margin_factor * max(1.0, length) * squares[group.features].sum()
@@ -293,7 +293,7 @@ def _digest(samples: Samples, rows: int) -> str:
     return samples.fingerprint() if rows < _FEW_ROWS else ""
 
 
-def curved_rows(survey: KnotSurvey, X: Matrix) -> Curved:
+def curved_rows(survey: KnotSurvey, X: Matrix, paired: Paired) -> Curved:
     """The rows as the rule takes them, with two bytes for each value that has a curve."""
     basis = survey.basis
     count = X.shape[0]
@@ -313,4 +313,4 @@ def curved_rows(survey: KnotSurvey, X: Matrix) -> Curved:
     straight = Sparse(np.empty(entries), np.empty(entries, np.uint32), starts.astype(np.uint32))
     if entries:
         _GATHER_STRAIGHT.over_rows(count, cells(X), lambda: (rows, knots, straight))
-    return Curved(places, first_slots.astype(np.uint64), read_only(survey.gram), straight)
+    return Curved(places, first_slots.astype(np.uint64), read_only(survey.gram), straight, paired)

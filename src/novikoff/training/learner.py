@@ -20,6 +20,7 @@ from novikoff.linear.samples import MAX_ROWS, MAX_WEIGHTS, Samples, overflow
 from novikoff.linear.scaling import UNSCALED
 from novikoff.loops.state import NO_CLASS, NO_PLANE, NO_WEIGHTS, Rule, Shuffle, TrainingState
 from novikoff.loops.weights import Plane
+from novikoff.model.columns.table import TableColumns
 from novikoff.model.model import Averages
 from novikoff.model.scorers.base import Scorer
 from novikoff.model.scorers.linear import DecimalLinear, Linear
@@ -77,7 +78,7 @@ class Learner:
 
     name: ClassVar[str]  # its value of --algorithm
     defaults: ClassVar[Mapping[str, Any]] = {}  # where they differ from those of `Settings`
-    extra_options: ClassVar[tuple[Any, ...]] = ()  # PenaltyOptions or KernelOptions, if it takes them
+    extra_options: ClassVar[tuple[Any, ...]] = ()  # the groups of options that it takes besides the common ones
     saved: ClassVar[Mapping[str, Any]] = {}  # the type of each attribute that its file holds; see `base.parts`
     can_stream: ClassVar[bool] = False  # whether the `TrainingState` is all that it keeps
     can_start_from_weights: ClassVar[bool] = True
@@ -130,7 +131,7 @@ class Learner:
     def needs_moments(cls, settings: Settings) -> bool:
         return settings.standardize or settings.has_auto_margin or settings.kernel in ("rbf", "poly")
 
-    def look_at(self, on_sample: Callable[[Callable[[Samples], Any]], Any]) -> None:
+    def look_at(self, on_sample: Callable[[Callable[[Samples], Any]], Any], columns: TableColumns) -> None:
         """Before training, decide what else the rows must tell."""
         if self.fitted.moments is None and self.is_linear:
             self.mean_row = on_sample(mean_row)

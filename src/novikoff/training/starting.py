@@ -18,5 +18,5 @@ def new_learner(settings: Settings, source: RowSource, columns: TableColumns) ->
             groups = source.on_sample(lambda samples: groups_shown_by(samples.X))
     learner = variant(settings, source.classes, source.width, moments, source.is_sparse, groups)
     learner.take_in_weights(source.rows, source.mean_weight)
-    learner.look_at(source.on_sample)
+    learner.look_at(source.on_sample, columns)
     return learner

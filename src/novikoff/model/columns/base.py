@@ -33,6 +33,24 @@ class FeatureSources(NamedTuple):
     categories: Integers  # the features that stand for a category
     words: Integers  # and those that stand for a word or a pair of words
 
+    def names_of_pairs(self, pairs: Sequence[tuple[int, int]]) -> list[tuple[str, str]]:
+        """The names of the two columns to which each pair of features belongs."""
+        return [(first, second) for first, second in (self.names(self.column[list(pair)]) for pair in pairs)]
+
+    def with_pairs(self, pairs: Sequence[tuple[int, int]]) -> "FeatureSources":
+        """The same, with one more feature for each of these pairs of features, and a column for each pair of columns."""
+        if not pairs:
+            return self
+        count = self.column.max() + 1
+        own = [f"{first} × {second}" for first, second in self.names_of_pairs(pairs)]
+        distinct = list(dict.fromkeys(own))
+
+        def names(numbers: Integers) -> list[str]:
+            plain = iter(self.names(numbers[numbers < count]))
+            return [next(plain) if number < count else distinct[number - count] for number in numbers.tolist()]
+
+        return self._replace(names=names, column=np.append(self.column, [count + distinct.index(name) for name in own]))
+
 
 class Columns:
     kind: ClassVar[str]

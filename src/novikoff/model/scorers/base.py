@@ -25,7 +25,8 @@ class SumOfTerms(NamedTuple):
     rows: Matrix  # with a column for each weight
     weights: Floats
     bias: Floats
-    feature_of_weight: Integers  # ascending
+    feature_of_weight: Integers  # ascending; past the last feature, it counts the pairs
+    pairs: Sequence[tuple[int, int]] = ()  # a feature of each of their two columns
 
 
 class Scorer:
@@ -33,6 +34,7 @@ class Scorer:
     unit: ClassVar[str] = "rows"  # what it scores
     is_a_sum: ClassVar[bool] = False  # over the features, so that `as_a_sum` works
     class_at_zero: Any = -1  # of two classes, the one that a score of exactly 0 means; -1 counts as the first
+    paired_features: Any = ()  # see `SumOfTerms.pairs`
     cost = 1  # how many inner products a score takes
 
     @staticmethod

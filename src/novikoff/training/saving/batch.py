@@ -122,11 +122,13 @@ def _settings_entry(settings: Settings, seed: int) -> Entry:
         entry["random_state"] = seed
     if isinstance(settings.class_weight, Mapping):  # JSON's keys could only be text
         entry["class_weight"] = list(settings.class_weight.items())
+    if settings.monotone is not None:
+        entry["monotone"] = list(settings.monotone.items())
     return entry
 
 
 def settings_in(entry: Entry) -> Settings:
     if entry["algorithm"] not in VARIANTS:
         raise ValueError(f"this novikoff has no algorithm {entry['algorithm']!r}")
-    weights = entry["class_weight"]
-    return Settings(**{**entry, "class_weight": dict(weights) if isinstance(weights, list) else weights})
+    dicts = {name: dict(entry[name]) for name in ("class_weight", "monotone") if isinstance(entry.get(name), list)}
+    return Settings(**entry | dicts)

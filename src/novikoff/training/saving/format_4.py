@@ -90,7 +90,7 @@ def _variant(algorithm: str, old: Entry, groups: list[Entry]) -> Entry:
         survey = old | {"groups": groups, "places": pack(np.where(is_knot, unpack(old["knots"]), np.inf))}
         if old.get("values"):
             survey["values"] = pack(np.where(unpack(old["gaps"]), np.nan, unpack(old["values"])))
-        return {"survey": survey, "recent": None}
+        return {"survey": survey, "recent": None, "pairs": None, "directions": None}
     return {"best": entry_of(Linear.of(unpack(old["best"])))} if algorithm == "pocket" else {}
 
 
