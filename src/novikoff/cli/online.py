@@ -37,7 +37,9 @@ def run(args: Arguments) -> None:
     with follower.stopping_between_rows(), Saver(args, model) as saver:
         try:
             for path in args.data:
-                records = DictRows(path, console.reading_options(args), model.memory.columns.table, model.classes_)
+                table, earlier_id = model.memory.columns.table, model.memory.served.id_column
+                records = DictRows(path, console.reading_options(args), table, model.classes_, earlier_id)
+                model.memory.served.id_column = records.id or earlier_id
                 model.memory.columns.table = records.table
                 model.memory.columns.kinds.update(dict.fromkeys(records.table.texts, TEXT))
                 console.note(args, *records.notes)
@@ -65,6 +67,7 @@ class _Follower:
         self._last_label: Any = None
         self._classes_shown = 0
         self._has_begun = False
+        self._has_ids = False
         self._unmatched = 0  # labels whose id no waiting row had
         self._reported_at = time.monotonic()
 
@@ -96,6 +99,7 @@ class _Follower:
                 names += [f"probability {name}" for name in self._model.classes_] or ["probabilities"]
             print(",".join(map(self._spelled, names)), flush=True)
         self._has_begun = True
+        self._has_ids = file.id is not None
 
     def follow(self, records: Iterator[Record]) -> None:
         self._is_busy = True
@@ -118,7 +122,7 @@ class _Follower:
     def _predict_then_learn(self, record: Record) -> str:
         """A label that comes after its row was answered is scored against that answer."""
         served = self._model.memory.served
-        has_ids = self._args.id is not None
+        has_ids = self._has_ids
         key = record.id and spelling(record.id)
         if not has_ids and (record.label is None or served.count):
             key = key_of(record.row)
@@ -172,6 +176,8 @@ class _Follower:
         if typed not in self._labels:
             number = self._known.number(typed)
             self._labels[typed] = spelling(typed) if number == UNKNOWN else self._model.classes_[number]
+            if number != UNKNOWN and spelling(self._labels[typed]) != spelling(typed):
+                console.note(self._args, f"Took the label {typed!r} as {self._labels[typed]!r}.")
             if number == UNKNOWN and len(self._labels) < _MOST_RESPELLED:
                 self._known = Vocabulary(list(dict.fromkeys([*self._model.classes_, self._labels[typed]])))
         return self._labels[typed]

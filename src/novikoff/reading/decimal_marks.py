@@ -8,12 +8,15 @@ from novikoff.reading.options import Options
 from novikoff.reading.splitting import Cells
 
 
-def mark_shown_by(columns: list[Cells], separator: str, name: str, options: Options) -> str | None:
-    """None if no cell shows it. A model's own mark then settles what could be read either way."""
+def mark_shown_by(columns: list[Cells], separator: str | None, name: str, options: Options) -> str | None:
+    """None if no cell shows it. A model's own mark then settles what could be read either way.
+
+    The text cells of a workbook have no separator. They were often pasted from a place that has another mark.
+    """
     mark, doubtful = decimal_evidence(chain.from_iterable(columns))
     if doubtful is None or options.known is not None:
         return mark
-    if mark is None and "," in doubtful:
+    if mark is None and ("," in doubtful or separator is None):
         raise two_marks_fit(name, doubtful)
     if mark is None and separator == ";":  # 971 beside 2.450, in a file of the kind that has decimal commas
         suspects = [cells for cells in columns if any(cell.isdecimal() and cell != "0" for cell in cells)]

@@ -45,8 +45,16 @@ class Record(NamedTuple):
 class DictRows:
     """`table` says how the columns were read. Given that of an earlier file, this one is read alike."""
 
-    def __init__(self, path: str, options: Options, table: StreamTable, labels: Iterable[object] | None) -> None:
+    def __init__(
+        self,
+        path: str,
+        options: Options,
+        table: StreamTable,
+        labels: Iterable[object] | None,
+        earlier_id: str | None = None,
+    ) -> None:
         """`labels` are those that are known so far, or None if this file's are not wanted."""
+        self._earlier_id = earlier_id
         self._encoding = table.as_encoding()
         known = None if self._encoding is None else Known(self._encoding, Vocabulary(labels or ()))
         is_exact = options.exact_text or table.exact_text
@@ -63,8 +71,8 @@ class DictRows:
         earlier = self._earlier if reader.has_columns and self._earlier.names else None
         self.notes: list[str | Message] = [*reader.notes()]
         self._name_of = _models_names(reader, None if earlier is None else self._encoding)
-        self._id = None if options.id is None else reader.column(options.id)
-        left_out = {*map(reader.column, options.ignore), *reader.index, self._id}
+        self.id = self._id_as_before() if options.id is None else reader.column(options.id)
+        left_out = {*map(reader.column, options.ignore), *reader.index, self.id}
         self._as_text = {*reader.categories, *reader.texts, *map(reader.column, (*options.text, *options.words))}
         self._as_numbers = set(map(reader.column, options.numbers))
         self._label = None if options.label is None else reader.column(options.label)
@@ -84,8 +92,15 @@ class DictRows:
             self._names.remove(ids[0])
             self.notes.append(f"Left out {ids[0]} (it only identifies the rows).")
         self.copied = [*map(reader.column, options.copy)]
-        if not self._names and reader.has_columns and self._id is None:
+        if not self._names and reader.has_columns and self.id is None:
             raise InputError(f"{reader.name} has no column besides the label; it was read as {reader.description}.")
+
+    def _id_as_before(self) -> str | None:
+        """The column that held the ids of an earlier file, if this one has it."""
+        reader = self.reader
+        if self._earlier_id is None or not (reader.has_header or tuple(reader.names) == self._earlier.names):
+            return None
+        return next((name for name in reader.names if name_key(name) == name_key(self._earlier_id)), None)
 
     @property
     def columns(self) -> list[str]:
@@ -103,7 +118,7 @@ class DictRows:
             numbers=tuple(sorted(self._as_numbers)),
             label=self._label,
             has_header=self.reader.has_header,
-            decimal="," if self.reader.decimal == "," else ".",
+            decimal="," if "," in (self.reader.decimal, self.reader.typed_decimal) else ".",
             exact_text=self._options.exact_text,
             missing=self._options.missing,
             date_order=self._options.date_order,
@@ -119,9 +134,9 @@ class DictRows:
         if isinstance(self.reader, JsonLinesReader):
             yield from (self._of_json(rows, lines) for rows, lines in self.reader.dicts())
             return
-        as_typed = [*label, *self.copied, *filter(None, [self._id])]
+        as_typed = [*label, *self.copied, *filter(None, [self.id])]
         for batch in self.reader.batches(list(dict.fromkeys([*self._names, *as_typed])), {*self._as_text, *as_typed}):
-            ids = repeat(None) if self._id is None else batch.texts[self._id].as_list()
+            ids = repeat(None) if self.id is None else batch.texts[self.id].as_list()
             labels = self._labels(batch.texts[label[0]]) if label else repeat(None)
             copies = [batch.texts[name].by_row(np.array(batch.texts[name].values, object), "") for name in self.copied]
             copied = zip(*copies, strict=True) if copies else repeat(())
@@ -138,7 +153,7 @@ class DictRows:
         labels: Iterable[str | None] = repeat(None) if self._labels_seen is None else self._labels(cells)
         for row, label, line in zip(rows, labels, lines, strict=False):
             copied = ["" if row.get(name) is None else str(row[name]) for name in self.copied]
-            own_id = None if row.get(self._id) is None else str(row[self._id])
+            own_id = None if row.get(self.id) is None else str(row[self.id])
             yield Record(dict(self._typed(row, left_out)), label, self.reader.name, line, copied, own_id)
 
     def _known_name(self, key: str) -> str:

@@ -86,6 +86,7 @@ class Reader:
     has_header = False
     has_columns = True  # a LIBSVM file has numbered features instead
     decimal = "."
+    typed_decimal: str | None = None  # of the numbers that a workbook holds as text; its batches have points
     weights: str | None = None  # a column in which the file itself weights its rows
     index: Collection[str] = ()  # columns that only name the rows
     categories: Collection[str] = ()  # columns that the file itself declares so,

@@ -4,6 +4,7 @@ import math
 import re
 from collections import Counter
 
+from novikoff.model.cells.matching import name_key
 from novikoff.model.cells.numerals import measurement_in
 from novikoff.reading.headers import used_cells
 from novikoff.reading.options import Known
@@ -27,6 +28,7 @@ def separator_of(sample: str, known: Known | None) -> str:
     tried = {mark: rows for mark, rows in tried.items() if rows}
     if known is not None:
         fitting = {mark: rows for mark, rows in tried.items() if _fits_model(head, rows, mark, known)}
+        fitting = fitting or {mark: rows for mark, rows in tried.items() if _names_only_its_columns(head, mark, known)}
         is_a_bare_table = " " not in head and any(len(rows) > 1 and _evenness(rows) == 1 for rows in tried.values())
         is_a_bare_table &= not any(map(known.has_value, head.splitlines()))
         if not fitting and not is_a_bare_table and len(known.encoding.text_columns) == len(known.encoding.columns) == 1:
@@ -40,6 +42,12 @@ def separator_of(sample: str, known: Known | None) -> str:
         return next((mark for mark, rows in tried.items() if known and _fits_model(head, rows, mark, known)), ",")
     even = [mark for mark in tried if evenness[mark] >= best - _NEARLY_AS_EVEN]
     return min(even, key=lambda mark: (_glued_cells(tried[mark]), -_evenness(tried[mark]) if mark != " " else 0))
+
+
+def _names_only_its_columns(head: str, mark: str, known: Known) -> bool:
+    """A header may name none of the features, as in a file of ids and their late labels."""
+    first = lines_of(head, dialect_of(mark))[0].cells
+    return len(first) > 1 and set(map(name_key, first)) <= set(map(name_key, known.encoding.names))
 
 
 def body_of(rows: list[Cells]) -> list[Cells]:

@@ -74,7 +74,7 @@ class Source:
     def _intact(self) -> Iterator[None]:
         try:
             yield
-        except _errors_of_damage() as error:
+        except errors_of_damage() as error:
             if getattr(error, "errno", None):  # the system's, and no fault of the content
                 raise
             raise InputError(f"{self.name} is a damaged compressed file: {str(error).rstrip('.')}.") from None
@@ -170,7 +170,7 @@ def tidy_block(block: str, name: str) -> str:
     return block if block.endswith("\n") else block.removesuffix("\x1a") + "\n"
 
 
-def _errors_of_damage() -> tuple[type[Exception], ...]:
+def errors_of_damage() -> tuple[type[Exception], ...]:
     """With those of the faster decompressors that xopen uses where it can."""
     names = {
         "isal.igzip_lib": "IsalError",

@@ -69,7 +69,8 @@ def survey(paths: Paths, options: Options, store: RowStore, progress: RowsRead |
     else:
         index = _index_of(first, census)
         columns, more = roles.choose_columns(census, kinds, choices, index, lambda: store.read_again(table.batches))
-        encoding = replace(blank, columns=columns, decimal=first.decimal, complete=census.complete)
+        decimal = first.typed_decimal or first.decimal
+        encoding = replace(blank, columns=columns, decimal=decimal, complete=census.complete)
         notes += more
     settled = Table(readers, encoding, classes, needs_labels=True)
     settled.events.unlabelled.update(table.events.unlabelled)

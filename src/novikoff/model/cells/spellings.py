@@ -46,9 +46,9 @@ def class_called(name: Any, classes: Labels) -> Any:
 
 
 def _gist(spelled: str) -> str:
-    """Without case, spacing or a final full stop. Short codes such as Aa and AA may differ in just that."""
+    """Without case, spacing or a final full stop. Short codes such as Aa and AA may differ in just their case."""
     gist = " ".join(unicodedata.normalize("NFKC", spelled).casefold().split()).removesuffix(".")
-    return spelled if is_a_short_code(gist) else gist
+    return (spelled.removesuffix(".") or spelled) if is_a_short_code(gist) else gist
 
 
 def is_a_short_code(cell: str) -> bool:

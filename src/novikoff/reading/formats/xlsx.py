@@ -3,7 +3,6 @@
 import io
 import re
 import zipfile
-import zlib
 from dataclasses import replace
 from datetime import timedelta
 from typing import TYPE_CHECKING, Any
@@ -17,7 +16,7 @@ from novikoff.reading.decimal_marks import mark_shown_by
 from novikoff.reading.formats.delimited import DelimitedReader, details_of
 from novikoff.reading.layout import sniff
 from novikoff.reading.reader import File, Reader
-from novikoff.reading.source import WORKBOOK, refuse_format
+from novikoff.reading.source import WORKBOOK, errors_of_damage, refuse_format
 
 if TYPE_CHECKING:
     from python_calamine import CalamineWorkbook
@@ -37,18 +36,27 @@ def open_if_its_own(file: File) -> Reader | None:
     import python_calamine
 
     name = file.source.name
+    with file.source.open() as stream:
+        content = stream.read()
+    damage: tuple[type[Exception], ...] = (*errors_of_damage(), ValueError, python_calamine.CalamineError)
     try:
-        with file.source.open() as stream:
-            content = _made_safe(stream.read(), name)
+        content = _made_safe(content, name)
         sheet, cells = _chosen_sheet(python_calamine.load_workbook(io.BytesIO(content)), file)
-    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, python_calamine.CalamineError) as error:
+    except InputError:
+        raise
+    except damage as error:
         raise InputError(f"{name} is a damaged xlsx file: {error}") from None
-    lines = _as_lines(cells, file)
+    columns = [column for column in zip(*cells, strict=True) if column.count("") < len(column)]
+    decimal = file.options.decimal or _decimal_mark_of(columns, file)
+    lines = _as_lines(columns, decimal)
     skipped = file.options.skip_lines
     options = replace(file.options, separator="\t", decimal=".")
     layout = sniff("".join(lines[skipped:][:_SAMPLE_LINES]), skipped, name, options)
+    layout = replace(layout, likely_decimal=".")  # whatever the model's mark, as these lines are our own
     description = f"sheet {sheet!r}{details_of(layout)}"
-    return DelimitedReader(file, layout, lambda skip, _: iter(["".join(lines[skip:]) or "\n"]), description)
+    reader = DelimitedReader(file, layout, lambda skip, _: iter(["".join(lines[skip:]) or "\n"]), description)
+    reader.typed_decimal = decimal
+    return reader
 
 
 def _made_safe(content: bytes, name: str) -> bytes:
@@ -125,12 +133,11 @@ def _cells_of(workbook: "CalamineWorkbook", name: str) -> Grid:
     return cells
 
 
-def _as_lines(cells: Grid, file: File) -> list[str]:
-    columns = [column for column in zip(*cells, strict=True) if column.count("") < len(column)]
+def _as_lines(columns: list[tuple[Any, ...]], decimal: str) -> list[str]:
     typed = list({cell for column in columns for cell in column if isinstance(cell, str) and cell})
     spelled = {cell: '"' + " ".join(cell.splitlines()).replace('"', '""') + '"' for cell in typed} | {"": ""}
     # Only numbers that were typed as text can have decimal commas.
-    if (file.options.decimal or _decimal_mark_of(columns, file)) == ",":
+    if decimal == ",":
         numbers = zip(typed, numbers_in(typed, ",").tolist(), strict=True)
         spelled |= {cell: repr(number) for cell, number in numbers if np.isfinite(number) and re.search("[.,]", cell)}
     texts = [[spelled[cell] if type(cell) is str else _spelled(cell) for cell in column] for column in columns]
@@ -139,7 +146,7 @@ def _as_lines(cells: Grid, file: File) -> list[str]:
 
 def _decimal_mark_of(columns: list[tuple[Any, ...]], file: File) -> str:
     typed = (cell.strip() for column in columns for cell in column if type(cell) is str)
-    return mark_shown_by([list(typed)], "\t", file.source.name, file.options) or file.options.usual_decimal
+    return mark_shown_by([list(typed)], None, file.source.name, file.options) or file.options.usual_decimal
 
 
 def _spelled(cell: Any) -> str:

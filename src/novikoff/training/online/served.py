@@ -27,6 +27,7 @@ class Served:
     """When it is full, the oldest answers go."""
 
     answers: dict[str, list[Answer]] = field(default_factory=dict)  # by each row's key, the oldest first
+    id_column: str | None = None  # that the keys come from, unless they are made of the rows
 
     def __post_init__(self) -> None:
         self.answers = OrderedDict(self.answers)
@@ -35,7 +36,7 @@ class Served:
         self.dropped = 0
 
     def copy(self) -> "Served":
-        return Served({key: own.copy() for key, own in list(self.answers.items())})
+        return Served({key: own.copy() for key, own in list(self.answers.items())}, self.id_column)
 
     def add(self, key: str, label: Any, row: dict[Any, Any]) -> None:
         self.answers.setdefault(key, []).append(Answer(label, list(row), list(row.values())))
