@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from reference import THREE_POINTS
 
-from novikoff import DualPerceptron, Perceptron, PocketPerceptron, datasets, plot
+from novikoff import AveragedPerceptron, DualPerceptron, Perceptron, PocketPerceptron, datasets, plot
 from novikoff.player import playground, shelf
 from novikoff.player.film import Film
 from novikoff.player.story import Story
@@ -95,6 +95,49 @@ def test_each_slide_of_a_pocket_says_what_it_holds():
     sentences = [slide["lines"][-1] for slide in slides_of(model)[1:41]]
     assert all("pocket" in sentence for sentence in sentences)
     assert f"({round(30 * (1 - model.score(points.X, points.y)))} error" in sentences[-1]
+
+
+def test_an_averaged_run_can_be_checked_from_its_slides():
+    model = AveragedPerceptron(trace=True, shuffle=False).fit([[0, 1], [4, 3]], [-1, 1])
+    start, first, second = (" ".join(slide["lines"]) for slide in slides_of(model)[:3])
+    assert "m = (2, 2) and v = (4, 1)" in start
+    assert "(-0.5, -1) for w and 4 for b. Add 1 × (-1) × that." in first
+    assert "over 1 visit has w = (0.5, 1), b = -4" in first
+    assert "over 2 visits" in second
+
+
+def test_the_words_name_the_rule_that_runs():
+    averaged = AveragedPerceptron(trace=True).fit(*THREE_POINTS)
+    assert "standardised columns" in Story(averaged.training_).algorithm
+    assert slides_of(averaged)[-1]["heading"].endswith(": the average")
+    assert (
+        "if it is 0 and y = -1" in slides_of(Perceptron(zero="positive", trace=True).fit(*THREE_POINTS))[0]["lines"][0]
+    )
+    assert "3 rows at once" in slides_of(Perceptron(pick="all", trace=True).fit(*THREE_POINTS))[1]["heading"]
+
+
+def test_dual_slides_have_the_books_alphas():
+    slides = slides_of(DualPerceptron(trace=True).fit(*THREE_POINTS))[1:4]
+    assert [slide["lines"][-1] for slide in slides] == ["α₁ ← 0 + 1", "α₃ ← 0 + 1", "α₃ ← 1 + 1"]
+    assert [slide["alpha"] for slide in slides] == ["1", "1", "2"]
+
+
+def test_a_pocket_takes_only_better_weights():
+    start, *run, _ = slides_of(PocketPerceptron(trace=True, random_state=0).fit(*THREE_POINTS))
+    assert "a score of 0 predicts class -1" in start["lines"][-1]
+    assert sum("go in the pocket" in slide["lines"][-1] for slide in run) == 2  # from 2 errors to 1, and to 0
+
+
+def test_no_slide_has_an_empty_line():
+    model = AveragedPerceptron(trace=True).fit(np.eye(3), [0, 1, 2])
+    assert all(all(slide["lines"]) for slide in slides_of(model))
+
+
+def test_shaded_sides_have_corners_where_the_boundary_leaves_the_view():
+    ax = plot.boundary(([-1, 2], -2), X, [1, 1, -1]).ax
+    left = ax.get_xlim()[0]
+    sides = [patch.get_xy() for patch in ax.patches if patch.get_alpha() == 0.1]
+    assert [np.isclose(side, [left, 1 + left / 2]).all(axis=1).any() for side in sides] == [True, True]
 
 
 def test_the_playground_ends_with_the_commands_model(cli, write):

@@ -355,3 +355,39 @@ def test_two_tabs_and_another_port_lose_no_point(browser, tmp_path):
         context.close()
         first.shutdown()
         second.shutdown()
+
+
+def test_coming_back_to_the_window_keeps_the_slide(visit, server):
+    page = visit(server.url)
+    expect(page.locator("#heading")).to_contain_text("returned")
+    page.click("#first")
+    page.evaluate("dispatchEvent(new Event('focus'))")
+    expect(page.locator("#scene")).to_have_attribute("aria-busy", "false")
+    expect(page.locator("#heading")).to_have_text("The start")
+
+
+def test_a_second_point_in_one_place_survives_another_tabs_change(browser, server):
+    with browser.new_context(**PROJECTOR) as context:
+        first = context.new_page()
+        first.goto(server.url)
+        first.click("#add")
+        second = context.new_page()
+        second.goto(server.url)
+        expect(second.locator("#scene .point")).to_have_count(4)
+        first.click("#add")
+        second.select_option("#brush", "1")
+        first.click("#add")
+        second.click("#add")
+        expect(second.locator("#scene .point")).to_have_count(7)
+
+
+def test_a_long_slide_shows_its_result_on_a_small_projector(play):
+    X = np.random.default_rng(0).random((12, 9))
+    model = AveragedPerceptron(trace=True, random_state=0).fit(X, X[:, 0] > 0.5)
+    page = play(model, "#2", viewport={"width": 1280, "height": 720})
+    expect(page.locator("#result")).to_be_in_viewport(ratio=0.99)
+
+
+def test_a_phone_on_its_side_shows_every_tool(visit, server):
+    page = visit(server.url, **PHONE | {"viewport": {"width": 844, "height": 390}})
+    expect(page.locator("#save-player")).to_be_in_viewport(ratio=0.99)

@@ -71,6 +71,7 @@ class Story:
             lines.append("Each update adds up the steps of all current mistakes.")
         if trace.kernel.scaling.gain is not None:
             lines.append("The rule works on standardised columns. The weights are shown in the columns' own units.")
+            lines += self._how_rows_are_standardised()
         if trace.vectors == 1 and len(self.classes) == 2:
             negative, positive = self.classes[:: self._sign]
             lines.append(f"Class {negative} is y = -1, and class {positive} is y = +1.")
@@ -85,17 +86,33 @@ class Story:
             lines.append(f"The model is the {learner.combination} of the weights after every visit.")
         elif learner.kept_name:
             lines.append(f"The model is the {learner.kept_name}, which keeps the best weights so far.")
+            if trace.vectors == 1 and trace.rule.class_at_zero not in (0, 1):
+                lines.append(f"Its errors are wrong predictions, and a score of 0 predicts class {self.classes[0]}.")
         if self.trained.outcome.best_pass is not None:
             lines.append("The updates after the best pass were undone, and are not shown.")
         return Caption("The start", lines, self._state(0, self._sign * trace.planes_at(np.array([0]))[0]))
+
+    def _how_rows_are_standardised(self) -> list[str]:
+        """The formula with its numbers, if there are few columns and they are centred in the usual way."""
+        trace = self.trace
+        scaling = trace.kernel.scaling
+        if scaling.mean is None or scaling.gain is None or scaling.shift is not None:
+            return []
+        if not trace.is_linear or trace.dual or len(scaling.mean) > _MOST_NAMED:
+            return []
+        return [
+            f"In those units, a standardised row is u = (x - m) / v for w, and {_number(trace.rule.bias_rate)} - m·u "
+            f"for b, where m = {_vector(scaling.mean)} and v = {_vector(1 / scaling.gain)}."
+        ]
 
     def _rule(self) -> str:
         """The one that runs."""
         trace = self.trace
         rule = trace.rule
         margin = _number(rule.margin)
+        is_updated = "needs an update" if rule.margin else "is a mistake"
         if trace.vectors > 1:
-            test = f"A row is a mistake if its own class leads its best rival by {margin} or less."
+            test = f"A row {is_updated} if its own class leads its best rival by {margin} or less."
             return f"{test} Then η × the row is added to its own class's weights, and taken from the rival's."
         score = self._score_name
         test = f"y({score}) ≤ {margin}"
@@ -105,7 +122,7 @@ class Story:
         if rule.bias_rate:
             steps.append("b ← b + η·y")
         weighted = "" if trace.batches[0].weights is None else " Each step is multiplied by its row's weight."
-        return f"{'Row j' if trace.dual else 'A row'} is a mistake if {test}. Then {' and '.join(steps)}.{weighted}"
+        return f"{'Row j' if trace.dual else 'A row'} {is_updated} if {test}. Then {' and '.join(steps)}.{weighted}"
 
     def _y(self, label: Any) -> Any:
         """The book's y for this class number: +1 for the positive class, and -1 for the other."""
@@ -162,10 +179,14 @@ class Story:
             return []
         sentences = []
         earlier = self.trace.start
-        for kept in islice(learner.replay(self.trace), _MOST_KEPT_TOLD):
+        for update, kept in enumerate(islice(learner.replay(self.trace), _MOST_KEPT_TOLD)):
             weights = self._weights(self._sign * kept.table) if len(kept.table) == 1 else "its weights"
             if kept.errors is None:
-                sentences.append(f"The {learner.kept_name} so far has {weights}." if len(kept.table) == 1 else "")
+                if len(kept.table) > 1:
+                    return []
+                visits = text.count(int(self.trace.log["visit"][update]) + 1, "visit")
+                when = f"over {visits}" if learner.combination else "so far"
+                sentences.append(f"The {learner.kept_name} {when} has {weights}.")
             elif np.allclose(kept.table, earlier, rtol=1e-12, atol=0):
                 sentences.append(
                     f"The new weights are no better, so the pocket keeps {weights} ({_errors(kept.errors)})."
@@ -274,7 +295,9 @@ class Story:
 
         step = f"{_number(entry['step'])} × {_factor(y)}"
         if trace.is_linear and (not is_short or trace.kernel.scaling.gain is not None):
-            return lines + self._standardised(x) + self._changes(before, after)
+            if standardised := self._standardised(x):
+                lines.append(f"{standardised[0]} Add {step} × that.")
+            return lines + self._changes(before, after)
         if trace.is_linear:
             from_shown = _shown(w, size) + float(_number(entry["step"])) * y * _shown(x)
             new = _vector(after[0, :-1], size)
@@ -307,9 +330,7 @@ class Story:
             return []
         (change,) = scaling.update_by(x[None], self.trace.rule.bias_rate)
         to_w = text.vector(change[:-1], _DIGITS, _MOST_CHANGES)
-        return [
-            f"The row is standardised. In the columns' own units, it adds {to_w} to w and {_number(change[-1])} to b."
-        ]
+        return [f"In the columns' own units, the standardised row is {to_w} for w and {_number(change[-1])} for b."]
 
     def _changes(self, before: Floats, after: Floats) -> list[str]:
         """The weights that moved most, by name."""

@@ -23,6 +23,7 @@ from novikoff.proofs import Separability
 
 _MOST_NUMBERED = 40
 _LARGEST_GRAM = 8
+_MOST_LINES = 13  # at full size, between the heading and the result
 
 
 class Frames:
@@ -76,6 +77,8 @@ class Frames:
         scene = self._new_scene(ax, before, afters)
         scene.mark("mistake", np.isin(scene.rows, rows), "the row to fix", "o", ALERT, max(2.4, 14 / scene.size))
         scene.draw_boundary(before, "before", "before", faint=not scene.is_projection)
+        if trace.rule.margin and isinstance(before, Linear) and is_plane(before):
+            scene.draw_band(before, trace.rule.margin, "update margin")
         if not scene.is_projection:
             scene.draw_boundary(trace.scorer_at(update + 1), label="after")
         planes = trace.planes_at(np.array([update, update + 1]))
@@ -122,10 +125,13 @@ class Frames:
         figure = scene.ax.figure
         for earlier in list(figure.texts):
             earlier.remove()
-        lines = "\n".join(wrapped(line, 58) for line in words.lines)
+        for shrink in (1, 0.85, 0.7, 0.55):
+            lines = "\n".join(wrapped(line, int(58 / shrink)) for line in words.lines)
+            if len(lines.splitlines()) * shrink <= _MOST_LINES:
+                break
         result = "\n".join(wrapped(line, 46) for line in words.result.splitlines())
         figure.text(0.54, 0.95, wrapped(words.heading, 46), va="top", size=12, weight="bold")
-        figure.text(0.54, 0.84, lines, va="top", size=10.5, linespacing=1.6)
+        figure.text(0.54, 0.84, lines, va="top", size=10.5 * shrink, linespacing=1.6)
         figure.text(0.54, 0.09, result, size=12, weight="bold")
         if 0 < len(gram := self._story.gram) <= _LARGEST_GRAM and words.heading.startswith(("The start", "Update")):
             table = text.table(["Gram", *range(1, len(gram) + 1)], [[n, *row] for n, row in enumerate(gram, 1)])

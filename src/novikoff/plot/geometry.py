@@ -33,6 +33,19 @@ def cut(weights: np.ndarray, bias: float, box: np.ndarray, positive_side: bool =
     return points[np.arctan2(up, across).argsort()]
 
 
+def split_at(corners: np.ndarray, box: np.ndarray) -> np.ndarray:
+    """The same 2D polygon, with a corner wherever an edge passes a limit of the box.
+
+    Chrome's PDF viewer pulls far corners inwards, which would otherwise move the edges that are in view.
+    """
+    points = []
+    for start, end in zip(corners, np.roll(corners, -1, axis=0), strict=True):
+        with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
+            shares = (box.T - start) / (end - start)
+        points += [start, *(start + share * (end - start) for share in np.sort(shares[(shares > 0) & (shares < 1)]))]
+    return np.reshape(points, (-1, 2))
+
+
 def hull(points: np.ndarray) -> np.ndarray:
     """The corners of the convex hull of 2D points, in order."""
     from scipy.spatial import ConvexHull, QhullError

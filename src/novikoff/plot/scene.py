@@ -13,7 +13,7 @@ from novikoff.base.errors import InputError
 from novikoff.linear.products import row_keys
 from novikoff.model.scorers.base import Scorer, leads_of
 from novikoff.model.scorers.linear import Linear
-from novikoff.plot.geometry import cut
+from novikoff.plot.geometry import cut, split_at
 from novikoff.plot.placing import Placing, is_plane
 from novikoff.plot.style import GREY, caption, colour, ink, marker, new_axes
 
@@ -111,7 +111,8 @@ class Scene(Placing):
         self.add(name, marks, label)
 
     def _polygon(self, corners: np.ndarray, fill: str, alpha: float) -> Any:
-        return self.ax.add_patch(Polygon(corners.reshape(-1, 2), facecolor=fill, alpha=alpha, linewidth=0, zorder=0))
+        corners = split_at(corners.reshape(-1, 2), self.box)
+        return self.ax.add_patch(Polygon(corners, facecolor=fill, alpha=alpha, linewidth=0, zorder=0))
 
     def draw_boundary(
         self, scorer: Scorer, name: str = "boundary", label: str = "boundary", faint: bool = False

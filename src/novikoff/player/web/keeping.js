@@ -6,6 +6,13 @@ const pristinePage = document.documentElement.cloneNode(true);
 
 const warn = (sentence) => (byId("warning").textContent = sentence);
 
+/** Each of the others takes away one equal point, since two points may lie in one place. */
+function without(points, others) {
+  const left = [...points];
+  for (const point of others) if (left.includes(point)) left.splice(left.lastIndexOf(point), 1);
+  return left;
+}
+
 /** Our set, with the changes that were made elsewhere since `base`. All three are JSON. */
 function merged(base, ours, theirs) {
   if (ours === base || ours === theirs) return theirs;
@@ -13,8 +20,8 @@ function merged(base, ours, theirs) {
   const [old, own, other] = [base, ours, theirs].map((version) => JSON.parse(version));
   const named = (set) => set.points.map(([x, y, number]) => JSON.stringify([x, y, set.classes[number]]));
   const [before, here, there] = [old, own, other].map(named);
-  const stay = here.filter((point) => there.includes(point) || !before.includes(point));
-  const come = there.filter((point) => !before.includes(point) && !here.includes(point));
+  const stay = without(here, without(without(before, there), without(before, here)));
+  const come = without(without(there, before), without(here, before));
   const classes = [...new Set([...own.classes, ...other.classes])];
   const points = [...stay, ...come].map((point) => JSON.parse(point)).map(([x, y, name]) => [x, y, classes.indexOf(name)]);
   return JSON.stringify({ ...own, classes, points });

@@ -90,6 +90,14 @@ function followChangesFromElsewhere() {
   return isBehind;
 }
 
+/** On coming back to this window, the slide stays unless the points have changed elsewhere. */
+function catchUp() {
+  if (editor.press) return;
+  const before = JSON.stringify(editor.set);
+  keep();
+  if (JSON.stringify(editor.set) !== before) train();
+}
+
 function goBack(steps) {
   editor.versions.goTo(editor.versions.place - steps);
   startFrom(editor.versions.current);
@@ -220,7 +228,7 @@ function setUp({ sets }) {
   scene.addEventListener("drawn", drawChosen);
   Object.assign(scene, { onpointerdown: press, onpointermove: slide, onpointerup: release, onpointercancel: release });
   addEventListener("keydown", edit);
-  addEventListener("focus", () => editor.press || train());
+  addEventListener("focus", catchUp);
 
   byId("set").append(...sets.map((set, number) => new Option(set.title, number)));
   byId("set").onchange = (event) => open(event.target.value);
