@@ -93,7 +93,7 @@ def test_storage_and_neighbours_change_no_bit(classes):
 
 def test_scores_are_a_sum_of_curves_that_are_flat_beyond_the_training_range():
     X, y = bent(500)
-    model = AdditivePerceptron().fit(X, y)
+    model = AdditivePerceptron(pairs=0).fit(X, y)
     wild = np.random.default_rng(1).normal(size=X.shape) * 1e6
     assert np.array_equal(model.decision_function(wild), model.decision_function(wild.clip(X.min(0), X.max(0))))
     swapped = X.copy()

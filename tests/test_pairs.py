@@ -59,6 +59,16 @@ def test_a_sum_over_the_columns_seldom_gets_a_pair():
     assert found <= 1
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_sharp_steps_get_knots(seed):
+    random = np.random.default_rng(seed)
+    X = random.uniform(size=(12_000, 2))
+    truth = np.digitize(X[:, 0], [0.43, 0.46, 0.55, 0.58]) % 2
+    y = truth ^ (random.random(12_000) < 0.05)
+    closer, plain = (AdditivePerceptron(pairs=pairs).fit(X[:8000], y[:8000]) for pairs in ("auto", 0))
+    assert closer.score(X[8000:], truth[8000:]) > 0.99 > plain.score(X[8000:], truth[8000:])
+
+
 def test_pairs_can_be_counted_or_named(cli, write):
     X = table(300)
     y = TRUTHS["a", "b"](X)
@@ -75,7 +85,7 @@ def test_pairs_can_be_counted_or_named(cli, write):
 
 @pytest.mark.parametrize("truth", [TRUTHS["a", "city"], three_classes])
 @pytest.mark.filterwarnings("ignore")
-def test_a_pair_scores_alike_in_every_way_and_its_parts_add_up(truth, tmp_path):
+def test_a_pair_scores_alike_in_every_way_and_its_parts_add_up(cli, truth, tmp_path):
     X = table(800)
     model = AdditivePerceptron(pairs=[("a", "b"), ("a", "city"), ("city", "plan")], probability=True).fit(X, truth(X))
     new = table(40, 1).replace("Kobe", "Rome").assign(a=lambda frame: 3 * frame.a.mask(frame.index % 7 == 0))
@@ -83,7 +93,7 @@ def test_a_pair_scores_alike_in_every_way_and_its_parts_add_up(truth, tmp_path):
     assert_array_equal(np.concatenate([model.decision_function([row]) for row in new.to_dict("records")]), scores)
     novikoff.save(model, tmp_path / "m.json")
     assert_array_equal(novikoff.Model.load(tmp_path / "m.json").decision_function(new), scores)
-    novikoff.to_onnx(model, tmp_path / "m.onnx")
+    assert cli("export", "m.json", "-o", "m.onnx").code == 0
     features = sp.csr_array(model.features(new)).toarray()
     (exported,) = onnxruntime.InferenceSession(tmp_path / "m.onnx").run(["scores"], {"X": features})
     assert_allclose(exported.reshape(scores.shape), scores, atol=1e-8)

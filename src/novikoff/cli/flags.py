@@ -10,6 +10,7 @@ _OTHER_NAMES = {
     "coef_init": "init",
     "intercept_init": "init",
     "sample_weight": "weights",
+    "monotone": "increasing",
 }
 
 

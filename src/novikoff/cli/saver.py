@@ -36,7 +36,8 @@ class Saver:
                 console.say(f"Could not save {self._args.output} ({error.strerror}), and will try again.")
 
     def _save(self) -> None:
-        progress = self._model.n_rows_, self._model.memory.served.count, self._model.memory.served.dropped
+        served = self._model.memory.served
+        progress = self._model.n_rows_, served.count + served.dropped
         if self._args.output and progress != self._saved:
             files.write(self._model, self._args.output)
             self._saved = progress

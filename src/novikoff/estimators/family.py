@@ -40,8 +40,8 @@ class AveragedPerceptron(PenaltyOptions, BasePerceptron):
 class AdditivePerceptron(CurveOptions, AveragedPerceptron):
     """The averaged rule with a learned curve for each numeric column: the choice for a real table.
 
-    A score is a sum over the columns, and over a few pairs of them. Curves are flat beyond the training range, and a missing value has
-    a weight of its own. There is no `coef_`: `explain` and `plot.curves` show what each column adds.
+    A score is a sum over the columns, and over a few pairs of them. Curves are flat beyond the training range, and
+    a missing value has a weight of its own. There is no `coef_`: `explain` and `plot.curves` show what each adds.
     """
 
     variant = additive.Additive

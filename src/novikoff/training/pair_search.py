@@ -5,18 +5,17 @@ the FAST method of Lou, Caruana, Gehrke and Hooker (2013), with a chi-square tes
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
-from novikoff.base.arrays import Floats, Integers
+from novikoff.base.arrays import Floats, Integers, Matrix
 from novikoff.compiler.running import Loop
 from novikoff.linear.basis import Basis
 from novikoff.linear.pairs import CELLS, Pairs, corners, places_on
-from novikoff.linear.samples import Samples
 from novikoff.loops.pair_tables import OTHER, Axes, chi_squares
 from novikoff.loops.rows import SIDE
 from novikoff.model.scorers.base import for_each_class
-from novikoff.model.scorers.curves import Curves
 from novikoff.training.named_columns import Candidates
 
 ROWS_TO_SEARCH = 8000
@@ -34,29 +33,36 @@ _STRENGTH_FOR_HALF = 50.0  # the pairs' total strength, at which their steps are
 _ROWS_TO_TRUST = 4000  # with fewer, the curves fit their own rows too well, so their probabilities are softened
 
 
-def named_pairs(named: list[Integers], sample: Samples, curves: Curves, length: float) -> Pairs:
+class Pilot(NamedTuple):
+    """What a first run of the curves alone has shown on a sample of the rows."""
+
+    X: Matrix
+    basis: Basis
+    residuals: Floats
+    length: float  # what an update adds to a usual row's own score
+
+
+def named_pairs(named: list[Integers], pilot: Pilot) -> Pairs:
     """The tables of the user's own pairs. `named` has the features of their columns, two by two."""
-    axes = axes_for(curves.basis, named)
-    places = places_on(axes, sample.X)
+    axes = axes_for(pilot.basis, named)
+    places = places_on(axes, pilot.X)
     members = np.arange(len(named)).reshape(-1, 2)
-    strengths = strengths_of(axes, places, residuals_of(curves.scores(sample.X), sample.labels), members)
-    return pairs_of(axes, places, members, strengths, length)
+    strengths = strengths_of(axes, places, pilot.residuals, members)
+    return pairs_of(axes, places, members, strengths, pilot.length)
 
 
-def found_pairs(
-    candidates: Candidates, count: int | None, sample: Samples, curves: Curves, length: float
-) -> Pairs | None:
+def found_pairs(candidates: Candidates, count: int | None, pilot: Pilot) -> Pairs | None:
     """The tables of so many pairs, or with no count of those that would help. The strongest candidates come first."""
-    room = int(math.sqrt(2 * _MOST_SEARCH_WORK / len(sample.labels) / len(curves.linear.bias)))
+    room = int(math.sqrt(2 * _MOST_SEARCH_WORK / pilot.residuals.size))
     firsts, sizes, columns = (part[: min(_MOST_AXES, max(8, room))] for part in candidates)
     members = all_pairs(columns)
     if not len(members):
         return None
-    axes = axes_for(curves.basis, [first + np.arange(size) for first, size in zip(firsts, sizes, strict=True)])
-    places = places_on(axes, sample.X)
-    strengths = strengths_of(axes, places, residuals_of(curves.scores(sample.X), sample.labels), members)
+    axes = axes_for(pilot.basis, [first + np.arange(size) for first, size in zip(firsts, sizes, strict=True)])
+    places = places_on(axes, pilot.X)
+    strengths = strengths_of(axes, places, pilot.residuals, members)
     best = strongest(strengths, count)
-    return pairs_of(axes, places, members[best], strengths[best], length) if len(best) else None
+    return pairs_of(axes, places, members[best], strengths[best], pilot.length) if len(best) else None
 
 
 def axes_for(basis: Basis, columns: list[Integers]) -> Axes:

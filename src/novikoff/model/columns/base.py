@@ -38,7 +38,7 @@ class FeatureSources(NamedTuple):
         return [(first, second) for first, second in (self.names(self.column[list(pair)]) for pair in pairs)]
 
     def with_pairs(self, pairs: Sequence[tuple[int, int]]) -> "FeatureSources":
-        """The same, with one more feature for each of these pairs of features, and a column for each pair of columns."""
+        """These sources, with one more feature for each pair of features, and a column for each pair of columns."""
         if not pairs:
             return self
         count = self.column.max() + 1

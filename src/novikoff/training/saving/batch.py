@@ -130,5 +130,7 @@ def _settings_entry(settings: Settings, seed: int) -> Entry:
 def settings_in(entry: Entry) -> Settings:
     if entry["algorithm"] not in VARIANTS:
         raise ValueError(f"this novikoff has no algorithm {entry['algorithm']!r}")
-    dicts = {name: dict(entry[name]) for name in ("class_weight", "monotone") if isinstance(entry.get(name), list)}
+    dicts: Entry = {
+        name: dict(entry[name]) for name in ("class_weight", "monotone") if isinstance(entry.get(name), list)
+    }
     return Settings(**entry | dicts)

@@ -37,6 +37,7 @@ from novikoff.training.learner import Plan
 from novikoff.training.monotone import made_monotone
 from novikoff.training.named_columns import Candidates, candidates_in, features_named
 from novikoff.training.pair_steps import paired_rows
+from novikoff.training.steps import with_knots_at_steps
 from novikoff.training.variants.averaged import Averaged
 
 _ROWS_TO_SHOW_PAIRS = 50
@@ -81,9 +82,8 @@ class Additive(Averaged):
         self.state = self.zero_state(sparse=True)
         self.directions = self._directions_in(columns)
         if self.settings.pairs:
-            self.pairs = on_sample(lambda samples: self._pairs_for(samples, columns))
-        if self.pairs is not None:
-            self.after_loading()
+            survey, self.pairs = on_sample(lambda samples: self._look_closer(samples, columns))
+            self._take(survey)
             self.state = self.zero_state(sparse=True)
 
     def _directions_in(self, columns: TableColumns) -> Integers | None:
@@ -99,23 +99,26 @@ class Additive(Averaged):
             directions[features] = sign * direction
         return directions
 
-    def _pairs_for(self, samples: Samples, columns: TableColumns) -> Pairs | None:
-        """The pairs that the settings name, or else those that the curves alone miss most on a sample of the rows."""
+    def _look_closer(self, samples: Samples, columns: TableColumns) -> tuple[KnotSurvey, Pairs | None]:
+        """Train the curves alone on a sample, and return the knots and the pairs that make up for what they miss."""
         assert self.survey is not None
-        wanted = self.settings.pairs
-        if wanted == "auto" and (len(samples.active) < _ROWS_TO_SHOW_PAIRS or self.width < 2):
-            return None
+        wanted: Any = self.settings.pairs
+        if wanted == "auto" and len(samples.active) < _ROWS_TO_SHOW_PAIRS:
+            return self.survey, None
         sample = samples.thinned_to(pair_search.ROWS_TO_SEARCH)
-        pilot = self.copy()
+        first_run = self.copy()
         passes = min(max(round(_PILOT_VISITS / len(sample.labels)), 2), _MOST_PASSES)
-        pilot.open(sample, history=History()).advance(passes)
-        curves = pilot.scorer()
+        first_run.open(sample, history=History()).advance(passes)
+        curves = first_run.scorer()
+        residuals = pair_search.residuals_of(curves.scores(sample.X), sample.labels)
         length = self.survey.gains_and_margin(self.settings.standardize)[1] / MARGIN
+        pilot = pair_search.Pilot(sample.X, curves.basis, residuals, length)
+        candidates = self._candidates(curves, columns)
+        survey = with_knots_at_steps(self.survey, curves, candidates.firsts, sample.X, residuals)
         if isinstance(wanted, list | tuple):
             named = [features_named(columns, self.width, name, "pairs")[0] for pair in wanted for name in pair]
-            return pair_search.named_pairs(named, sample, curves, length)
-        count = None if isinstance(wanted, str) else wanted
-        return pair_search.found_pairs(self._candidates(curves, columns), count, sample, curves, length)
+            return survey, pair_search.named_pairs(named, pilot)
+        return survey, pair_search.found_pairs(candidates, None if wanted == "auto" else wanted, pilot)
 
     def _candidates(self, curves: Curves, columns: TableColumns) -> Candidates:
         """The columns that could be paired, by how much they move the scores. Monotone ones are left out."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from types import MappingProxyType
+from typing import Any, ClassVar
 
 from novikoff.base.arrays import Labels
 from novikoff.base.options import PenaltyOptions
@@ -18,7 +19,7 @@ _MOST_PASSES = 20
 class Averaged(Learner):
     name = "averaged"
     defaults = MappingProxyType({"shuffle": True, "standardize": True, "margin": None})
-    extra_options = (PenaltyOptions,)
+    extra_options: ClassVar[tuple[Any, ...]] = (PenaltyOptions,)
     can_stream = True
     combination = "average"
     kept_name = "average"
