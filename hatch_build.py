@@ -149,6 +149,7 @@ def _common_calls():
         calls = [
             training(curved, by_feature),
             (pair_tables.chi_squares, members, by_class, members, by_class, by_class, 0, 0),
+            (pair_tables.remove_main_effects, members, by_class, by_class, vector),
             (curves.place_knots, by_class, vector, by_class, by_class),
             (curves.find_shares, knots, whole_numbers, vector, whole_numbers, by_class),
         ]

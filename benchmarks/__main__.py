@@ -15,6 +15,7 @@ GROUPS = (
     "everyday",
     "accuracy",
     "curves",
+    "pairs",
     "texts",
     "tagging",
     "passes",

@@ -140,6 +140,7 @@ KINDS = [
     Batch("averaged", lambda: novikoff.AveragedPerceptron(penalty="l1", probability=True), classes=3),
     Batch("threshold", lambda: novikoff.AveragedPerceptron(threshold=0.3, positive="no"), can_grow=False),
     Batch("additive", lambda: novikoff.AdditivePerceptron(probability=True)),
+    Batch("additive with pairs", lambda: novikoff.AdditivePerceptron(pairs=[("size", "shop"), ("depth", "day")])),
     Batch("additive, three classes", novikoff.AdditivePerceptron, classes=3),
     Batch("pocket", lambda: novikoff.PocketPerceptron(standardize=True, max_updates=200)),
     Batch("voted", novikoff.VotedPerceptron, can_grow=False),

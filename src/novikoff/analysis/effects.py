@@ -97,7 +97,7 @@ def _of_pairs(model: Model, pairs: Pairs, weights: Floats) -> Iterator[Effect]:
 def _slots_of(model: Model, pairs: Pairs, axis: int, column: str) -> list[str]:
     """The name of each slot of an axis: its knot, or its category."""
     if not pairs.categories[axis]:
-        return [*(text.number(knot, 3) for knot in pairs.knots[axis, :-1]), _MISSING]
+        return [*(text.number(float(f"{knot:.3g}"), 7) for knot in pairs.knots[axis, :-1]), _MISSING]
     names = model.columns.names_of(pairs.features[axis, :-1])
     return [*(name.removeprefix(f"{column}=") for name in names), "(other)"]
 

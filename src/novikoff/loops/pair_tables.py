@@ -76,6 +76,28 @@ def pair_scores(
                 out[unsigned(i), c] += bilinear(weights, c, slot, down - line, across - column)
 
 
+def remove_main_effects(bins: Integers, residuals: Floats, sums: Floats, counts: Floats) -> None:
+    """For each axis in turn, subtract from the residuals their mean in each bin. `sums` and `counts` start at 0."""
+    vectors = unsigned(residuals.shape[1])
+    for axis in range(unsigned(len(bins))):
+        for i in range(unsigned(len(residuals))):
+            own = unsigned(bins[axis, i])
+            counts[own] += 1
+            for c in range(vectors):
+                sums[own, c] += residuals[i, c]
+        for own in range(unsigned(SIDE)):
+            for c in range(vectors):
+                sums[own, c] /= max(counts[own], 1.0)
+        for i in range(unsigned(len(residuals))):
+            own = unsigned(bins[axis, i])
+            for c in range(vectors):
+                residuals[i, c] -= sums[own, c]
+        for own in range(unsigned(SIDE)):
+            counts[own] = 0.0
+            for c in range(vectors):
+                sums[own, c] = 0.0
+
+
 def chi_squares(
     bins: Integers, residuals: Floats, members: Integers, table: Floats, out: Floats, start: int, stop: int
 ) -> None:
