@@ -135,7 +135,7 @@ def test_a_format_1_file_loses_nothing_in_format_2(path, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "path", sorted(FIXTURES.glob("models-[234]/*.json")), ids=lambda path: path.parent.name + path.stem
+    "path", sorted(FIXTURES.glob("models-[2345]/*.json")), ids=lambda path: path.parent.name + path.stem
 )
 def test_files_of_later_formats_predict_as_they_did(cli, path, tmp_path):
     rows = path.with_name("table.csv" if "table" in path.stem else "numbers.csv")
@@ -148,9 +148,10 @@ def test_files_of_later_formats_predict_as_they_did(cli, path, tmp_path):
         assert cli("online" if "online" in path.stem else "train", rows, "--warm-start", path).code == 0
 
 
+@pytest.mark.parametrize("version", [4, 5])
 @pytest.mark.parametrize("name", ["tagger", "segmenter"])
-def test_saved_taggers_tag_as_they_did_and_train_on(cli, name):
-    path = FIXTURES / "taggers-4" / f"{name}.json"
+def test_saved_taggers_tag_as_they_did_and_train_on(cli, name, version):
+    path = FIXTURES / f"taggers-{version}" / f"{name}.json"
     assert cli("predict", path, path.with_suffix(".txt")).out == path.with_suffix(".out").read_text(encoding="utf-8")
     assert cli("tagger", path.with_suffix(".out"), "--warm-start", path).code == 0
 
