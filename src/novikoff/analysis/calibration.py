@@ -80,7 +80,7 @@ def with_probabilities(trained: Trained, folds: HeldOutScores, samples: Samples,
 
 
 def _weights(trained: Trained, samples: Samples, sample_weight: Any) -> Floats:
-    """With two classes, class weights move the threshold. More have none, so there they count in the probabilities."""
+    """The row weights for calibration. Class weights count only with over two classes, which have no threshold."""
     given = samples.weights
     if len(trained.classes) <= 2:
         given = row_weights(trained.classes, samples.labels, None, sample_weight)
@@ -107,7 +107,7 @@ def _decided(trained: Trained, calibration: Calibration, held_out: HeldOut) -> T
 
 
 def _keys_of(samples: Samples) -> Integers:
-    """Of the active rows: evenly spread, and equal for equal rows."""
+    """A 32-bit hash of each active row."""
     keys = row_keys(samples.X)[samples.active]
     return (scramble(keys.view(np.uint64)) >> 32).astype(np.int64)
 
@@ -117,14 +117,14 @@ def _smallest(keys: Integers) -> Integers:
 
 
 def _are_new(keys: Integers, seen: Integers) -> Flags:
-    """Only the smallest keys are kept, so the rows that have them speak for the others."""
+    """For each row's hash, whether it is new to the bottom-k sketch `seen`. Those past its range go by the majority."""
     is_old = np.isin(keys, seen)
     can_tell = keys <= seen[-1] if len(seen) > KEYS_KEPT // 2 else np.ones(len(keys), bool)
     return ~is_old & (can_tell | (2 * is_old.sum() <= can_tell.sum()))
 
 
 def scores_before_training(trained: Trained, samples: Samples) -> Floats:
-    """Rows that are about to be learned are still held out."""
+    """The model's scores on rows that it is about to learn, and which are thus still held out."""
     if trained.decision.calibration is None:
         way_out = ". Train afresh, or set ", Option("probability", False), "."
         raise InputError(Option("probability", True), " cannot begin in a warm start or a later batch", *way_out)
@@ -132,7 +132,7 @@ def scores_before_training(trained: Trained, samples: Samples) -> Floats:
 
 
 def without_evidence(trained: Trained, samples: Samples, slope: float | None = None) -> Trained:
-    """Probabilities that only follow the scores, until new rows tell more."""
+    """The run with probabilities that only follow the scores, until new rows can calibrate them."""
     scores = centred(trained.model.scores(samples.X))
     calibration = Calibration(slope or 1 / (float(np.abs(scores).mean()) or 1.0), np.zeros(scores.shape[1]))
     return _decided(

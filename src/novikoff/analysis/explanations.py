@@ -75,7 +75,7 @@ class Explanation:
 
     @cached_property
     def _contrasts(self) -> Floats:
-        """Among many classes, only the differences between their weights count."""
+        """The weights, centred across the classes if there are over two, as only their differences count."""
         weights = self._weights
         return weights if len(weights) == 1 else weights - weights.mean(axis=0)
 

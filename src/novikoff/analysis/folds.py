@@ -22,12 +22,12 @@ _ROWS_FOR_A_SCALE = 2000
 
 
 class HeldOutScores:
-    """A perceptron's scores have no fixed scale, so each fold's are scaled when asked for."""
+    """Out-of-fold scores. A perceptron's scores have no fixed scale, so each fold's are scaled when asked for."""
 
     def __init__(
         self, settings: Settings, samples: Samples, classes: Labels, columns: TableColumns, only_enough: bool = False
     ) -> None:
-        """It scores all the active rows, or `only_enough` to learn probabilities from."""
+        """Score all the active rows, or `only_enough` of them to learn probabilities from."""
         settings = replace(settings, trace=False, verbose=0, probability=False, threshold=None)
         active = samples.active
         labels = samples.labels[active]
@@ -67,11 +67,11 @@ def _share_that_is_enough(labels: Integers) -> float:
 
 
 def centred(scores: Floats) -> Floats:
-    """Among many classes, only the differences count."""
+    """The scores less each row's mean, if there are over two classes, as only their differences count."""
     return scores if scores.shape[1] == 1 else scores - scores.mean(axis=1, keepdims=True)
 
 
 def spread_of(scores: Floats) -> float:
-    """How far nine in ten scores lie from their class's middle one. A wild row does not move it."""
+    """A robust spread of the scores: the 90th percentile of their distances from their class's median."""
     distances = np.abs(scores - np.median(scores, axis=0))
     return float(np.quantile(distances, 0.9) or distances.max() or 1.0)

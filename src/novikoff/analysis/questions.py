@@ -67,7 +67,7 @@ def separability_of_complete_rows(
     budget: float,
     columns: proofs.UserColumns,
 ) -> Separability:
-    """A verdict must not rest on values that were filled in."""
+    """Decide separability on the rows that have no gap, as a verdict must not rest on values that were filled in."""
     if is_complete is None:
         return proofs.separability(samples, classes, fit_intercept, budget, columns)
     complete = replace(samples, active=samples.active[is_complete[samples.active]])

@@ -30,7 +30,7 @@ class LabelledRows:
     encode_from: Callable[[Flags], tuple[Matrix, TableColumns]] | None = None  # if the features depend on the rows
 
     def thinned_to(self, most: int) -> "LabelledRows":
-        """An even sample of the rows, if there are more. So many rows give nearly the same features as all."""
+        """An even sample of the rows, if there are more than `most`. It gives nearly the same features as all."""
         if len(self.labels) <= most:
             return self
         kept = Samples.of(self.X, self.labels).spread_evenly(most)
@@ -102,7 +102,7 @@ class Twins:
 
 
 def confusion_on(model: Model, samples: Samples, classes: Labels, with_auc: bool = True) -> Confusion:
-    """The samples' labels count among `classes`, which include the model's."""
+    """The model's confusion matrix on the samples. Their labels index `classes`, which include the model's."""
     numbers = np.array([classes.tolist().index(name) for name in model.classes.tolist()])
     scored: tuple[Scored, ...] = ()
     if not with_auc or len(samples.labels) * len(numbers) > MOST_SCORES or len(numbers) < 2:

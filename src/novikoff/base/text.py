@@ -13,7 +13,7 @@ _FORMULA = re.compile(r"\s*[=+\-@](?![\d.]*(e[+-]?\d+)?$)")
 
 
 def number(value: float, digits: int = 8, beside: float = 0.0) -> str:
-    """A value that is only a rounding error `beside` others of that size shows as 0."""
+    """A number as text. One that is only a rounding error `beside` others of that size shows as 0."""
     if abs(value) < 1e-13 * beside:
         return "0"
     return f"{value + 0.0:.{digits}g}"
@@ -39,7 +39,7 @@ def listing(items: Iterable[Any], most: int = 8) -> str:
 
 
 def shortened(value: Any, width: int) -> str:
-    """Cut to this many columns of a terminal."""
+    """The value as text, cut to `width` columns of a terminal."""
     shown = printable(value)
     if _columns_taken(shown[: width + 1]) <= width:
         return shown
@@ -55,7 +55,7 @@ def printable(value: Any) -> str:
 
 
 def json_safe(line: str) -> str:
-    """The same for a line of JSON."""
+    """A line of JSON with the control characters that a terminal would obey escaped."""
     return (
         line if line.isascii() and "\x7f" not in line else _CONTROL.sub(lambda match: f"\\u{ord(match[0]):04x}", line)
     )
@@ -92,7 +92,7 @@ def html_table(header: Sequence[Any], body: Iterable[Sequence[Any]]) -> str:
 
 
 def markdown_table(header: Sequence[Any], body: Iterable[Sequence[Any]]) -> str:
-    """For figures and fixed names, which need no escaping."""
+    """A Markdown table of figures and fixed names. Nothing is escaped."""
     rows = header, ["---:"] * len(header), *body
     return "".join(f"| {' | '.join(map(str, row))} |\n" for row in rows)
 

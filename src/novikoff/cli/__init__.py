@@ -39,7 +39,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def program() -> None:
-    """`main` as a process of its own."""
+    """Run `main` as a process of its own."""
     if sys.stderr is None:
         sys.stderr = open(os.devnull, "w")  # noqa: SIM115
     if sys.stdout is None or (sys.stdin is None and "-" in sys.argv):

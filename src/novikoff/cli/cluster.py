@@ -46,12 +46,12 @@ def _client(args: Arguments, stack: ExitStack) -> Any:
 
 
 def _ignore_ctrl_c() -> None:
-    """They end with the process that started them."""
+    """Make a worker ignore Ctrl-C. Workers end with the process that started them."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
 
 
 def _partitions(args: Arguments, table: Table, client: Any) -> list[Any]:
-    """Each thread of the cluster reads its share of the batches, so a lost worker's rows can be read again."""
+    """One Dask task for each thread, which reads its share of the batches. A lost worker's share can be read again."""
     if not (count := sum(client.nthreads().values())):
         raise InputError(f"The Dask scheduler at {args.scheduler} has no workers.")
     paths = [os.path.abspath(path) for path in args.data]

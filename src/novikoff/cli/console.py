@@ -26,7 +26,7 @@ def note(args: Arguments, *messages: str | Message) -> None:
 
 
 def say(sentence: str) -> None:
-    """On standard error. If nobody reads that any more, the job still goes on."""
+    """Print a sentence on standard error. If nobody reads that any more, the job still goes on."""
     try:
         print(text.printable(sentence), file=sys.stderr, flush=True)
     except OSError as error:
@@ -51,7 +51,7 @@ def width() -> int:
 
 
 def print_json(facts: dict[str, Any]) -> None:
-    """NaN and infinity become null."""
+    """Print the facts as JSON, with null for NaN and infinity."""
 
     def listed(array: Any) -> Any:
         is_scattered = array.dtype.kind == "f" and array.ndim and not array.flags.c_contiguous

@@ -33,14 +33,14 @@ def positive_in_json(model: Model) -> dict[str, Any]:
 
 
 def decision_of(model: Model) -> str:
-    """Of a model with probabilities."""
+    """How a model with probabilities chooses a class, in words."""
     if model.decision.stated_threshold is not None:
         return f"{positive_of(model)} if its probability is at least {model.decision.stated_threshold:.4g}"
     return "the likeliest class" if model.decision.goes_by_probability else "the class with the highest score"
 
 
 def no_better_than_baseline(model: Model, confusion: Confusion) -> list[str]:
-    """A warning with the way out, if it is due. Class weights and thresholds trade accuracy away on purpose."""
+    """A warning if accuracy is no better than the baseline, unless class weights or a threshold traded it away."""
     if confusion.rows < _FEW_ROWS or confusion.accuracy > confusion.baseline or confusion.baseline == 1:
         return []
     if model.decision.trades_accuracy and (confusion.auc or 1) > 0.6:
@@ -56,7 +56,7 @@ def no_better_than_baseline(model: Model, confusion: Confusion) -> list[str]:
 
 
 def way_to_curves(trained: Trained, rows: int) -> list[str]:
-    """When the default run falls back on a real table."""
+    """Advice to try the additive algorithm, if the default run fell back on a real table."""
     encoding = trained.columns.encoding
     has_numbers = encoding is not None and any(not column.reads_text for column in encoding.columns)
     if not (trained.fell_back and has_numbers and rows >= _ROWS_FOR_CURVES):

@@ -73,7 +73,7 @@ class _Follower:
 
     @contextmanager
     def stopping_between_rows(self) -> Iterator[None]:
-        """A signal in the middle of an update would leave half of it in the model."""
+        """Defer stop signals until a row is done, as a signal in mid-update would leave half of it in the model."""
 
         def stop(number: int, _: Any) -> None:
             self._signal = number
@@ -120,7 +120,7 @@ class _Follower:
             self._report()
 
     def _predict_then_learn(self, record: Record) -> str:
-        """A label that comes after its row was answered is scored against that answer."""
+        """Predict the row's class, then learn its label. A late label is scored against the earlier answer."""
         served = self._model.memory.served
         has_ids = self._has_ids
         key = record.id and spelling(record.id)
@@ -159,7 +159,7 @@ class _Follower:
         return f"{line}\n"
 
     def _probabilities(self, record: Record, row: dict[Any, Any]) -> dict[Any, float]:
-        """The classes are in the order in which they came, so that a new one moves no column."""
+        """Each class's probability, if asked for. Classes keep their order of arrival, so a new one moves no column."""
         if not self._args.probabilities:
             return {}
         shares = self._model.predict_proba_one(row)

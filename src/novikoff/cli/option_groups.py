@@ -10,7 +10,7 @@ _SWITCH = argparse.BooleanOptionalAction
 
 
 def _group(parser: Any, title: str) -> Any:
-    """Its options go by the names of Python's parameters, and are absent unless given."""
+    """The `add_argument` of a new group, whose options go by Python's parameter names and are absent unless given."""
     return parser.add_argument_group(title, argument_default=argparse.SUPPRESS).add_argument
 
 
@@ -126,7 +126,7 @@ def _add_large_data(add: Any) -> None:
 
 
 def add_reading(parser: Any, has_a_model: bool, surveys: bool) -> None:
-    """A model has settled its columns already. Otherwise a survey of the whole file may do so."""
+    """Add the options for reading a file. Those that settle the columns apply only where no model has done so."""
     add = _group(parser, "for a file that is read wrongly (COL is a name, or a number from 1)")
     columns = {"type": values.listed(str), "action": "extend", "metavar": "COL,.."}
     add("--ignore", **columns, help="leave these columns out")

@@ -51,7 +51,7 @@ def settings_from(args: Arguments, saved: Settings | None = None) -> Settings:
 
 @contextmanager
 def naming_what_asked_for_a_trace(args: Arguments) -> Iterator[None]:
-    """--trace-file and --animate need a trace too, so a refusal of one must name the option that was given."""
+    """Make a refusal of a trace name the option that asked for it: --trace, --trace-file or --animate."""
     try:
         yield
     except InputError as error:
@@ -72,7 +72,7 @@ def _implied_algorithm(args: Arguments, saved: Settings | None) -> str:
 
 
 def with_classes(settings: Settings, classes: Labels) -> Settings:
-    """The positive class and class weights are typed as text, and go by the classes' own labels."""
+    """The settings with the positive class and class weights, typed as text, matched to the classes' own labels."""
     if settings.positive is not None:
         settings = replace(settings, positive=class_called(settings.positive, classes))
         positive_among(classes, settings.positive)

@@ -27,7 +27,7 @@ def run(args: Arguments) -> None:
 
 
 def _server(points: Json, port: int) -> Server:
-    """A browser keeps the steps to undo for one port, so the same one is tried first each time."""
+    """The playground's server. The usual port is tried first, as a browser keeps its undo history by port."""
     folder = user_data_path("novikoff", appauthor=False) / "playground"
     try:
         return Server(points, port or _USUAL_PORT, folder)

@@ -49,7 +49,7 @@ class Report:
         return self.test or (sum(self.folds[1:], self.folds[0]) if self.folds else self.training)
 
     def all_rows(self) -> tuple[Matrix, Labels, Integers | None]:
-        """The training rows, then any that were held out, and the numbers of those."""
+        """The training rows followed by any held-out rows, and the positions of the held-out ones."""
         X = self.samples.X
         y = self.trained.classes[self.samples.labels]
         if self.held_out is None:
@@ -120,7 +120,7 @@ def print_text(args: Arguments, report: Report) -> None:
 
 
 def _print_for_a_practitioner(args: Arguments, report: Report) -> None:
-    """How well the model does on new rows, then the columns that it goes by, and last how it was trained."""
+    """Print how well the model does on new rows, then the columns that it goes by, and last how it was trained."""
     print(text.fields(_test_facts(report)), end="\n\n")
     trained = report.trained
     explained = _explained(report) if trained.columns.has_names or not trained.has_weights else None
@@ -162,7 +162,7 @@ def _work(updates: int, passes: int) -> str:
 
 
 def _test_facts(report: Report) -> Iterator[Fact]:
-    """The accuracies. A practitioner gets the fairest first."""
+    """The accuracies to report. A practitioner gets the fairest first."""
     is_a_sample = len(report.samples.labels) < report.rows
     training = _score(report.training) + (f" (a sample of the {report.rows:,})" if is_a_sample else "")
     held_out = list(_held_out_facts(report))

@@ -78,7 +78,7 @@ class SentenceFile:
 
 
 def of_words(sample: FirstLines) -> SentenceLayout:
-    """For cutting text."""
+    """The layout of a file of sentences that are cut into words, as a segmenter needs them."""
     if sample.is_conllu:
         return SentenceLayout(CONLLU, True, sample.width, (1,), None, True)
     if sample.has_tabs or layouts.looks_tagged(sample):
@@ -124,7 +124,7 @@ def tested_on(args: Arguments, paths: list[str], tagger: Tagger) -> TagMetrics:
 
 
 def refuse_if_tagged(args: Arguments) -> None:
-    """A file of sentences would pass for a table, and give a poor model of single tokens."""
+    """Refuse a file of tagged sentences, which would pass for a table and give a poor model of single tokens."""
     path = args.data[0]
     if not os.path.isfile(path) or "separator" in args:
         return

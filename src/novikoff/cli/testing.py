@@ -64,7 +64,7 @@ def cross_validate(args: Arguments, report: Report, rows: LabelledRows, bar: Bar
 
 
 def _can_be_tested(args: Arguments, rows: LabelledRows) -> bool:
-    """A saved model may have seen any of the rows already."""
+    """Whether the rows can be cross-validated. With a saved model they cannot, as it may have seen any of them."""
     labels = rows.labels if rows.weights is None else rows.labels[rows.weights > 0]
     has_enough = int(np.count_nonzero(np.bincount(labels) >= splits.USUAL_FOLDS)) >= 2
     has_groups = rows.groups is None or int(rows.groups.max()) + 1 >= splits.USUAL_FOLDS

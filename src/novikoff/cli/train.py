@@ -91,7 +91,7 @@ def _checkpoint_path(args: Arguments) -> str | None:
 
 
 def _read(args: Arguments, store: RowStore, trained: Trained | None, bar: console.Bar) -> Survey:
-    """A model that training goes on from has settled the columns and classes already."""
+    """Read the training files. A model that training goes on from has settled the columns and classes already."""
     reading = console.reading_options(args)
     if trained is None:
         return survey(args.data, reading, store, bar.for_rows("reading"))

@@ -57,7 +57,7 @@ def _effects(trained: Trained) -> tuple[Integers, Floats]:
 
 
 def _largest(values: Floats, count: int) -> Integers:
-    """Their places, the largest first. Sorting all of a million would take longer than training."""
+    """The positions of the largest values, the largest first. Sorting a million would take longer than training."""
     count = min(count, len(values))
     near = np.flatnonzero(~(values < np.partition(values, -count)[-count]))
     return near[np.argsort(-values[near], kind="stable")[:count]]

@@ -268,7 +268,7 @@ class BasePerceptron(CommonOptions, ClassifierMixin, BaseEstimator):
 
     @property
     def positive_(self) -> Any:
-        """Of two classes, the one that the threshold speaks of."""
+        """The one of two classes that the threshold applies to."""
         return self.model_.positive_class
 
     @property

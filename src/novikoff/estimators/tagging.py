@@ -193,7 +193,7 @@ class StructuredPerceptron(_OnATagger):
 
     @property
     def scheme_(self) -> str | None:
-        """If the tags mark spans, one of BIO, IOB1, BIOES and loose."""
+        """The tagging scheme, if the tags mark spans: one of BIO, IOB1, BIOES and loose."""
         return self.training_.scheme
 
     @property
@@ -214,7 +214,7 @@ class StructuredPerceptron(_OnATagger):
 
     @property
     def size_(self) -> int:
-        """About how many bytes its model file takes."""
+        """The approximate size of the model's file, in bytes."""
         return len(content_of(entry_with_training(self.training_)))
 
 
@@ -248,5 +248,5 @@ class Segmenter(_OnATagger):
         return metrics_of_cuts(self.model_, X)
 
     def score(self, X: Iterable[Any], y: None = None) -> float:
-        """That F1."""
+        """The F1 score over the words of sentences that are lists of words."""
         return self.evaluate(X).f1 or 0.0

@@ -42,7 +42,7 @@ class Film:
         self._space = Space(samples.X[self._drawn], story.names(np.arange(width)), box) if has_space else None
 
     def as_json(self, proof: Separability | None = None) -> Json:
-        """`proof` stands in for the run's own."""
+        """The film as the page reads it. `proof` stands in for the run's own proof."""
         proof = self._trained.proof if proof is None else proof
         slides = list(self._slides())
         if proof is not None and proof.separable is False:
@@ -151,7 +151,7 @@ class Film:
         return picture | {"planes": self._space.planes(after.plane)}
 
     def _by_score(self, before: "_State", after: "_State", rows: Integers | None) -> Json:
-        """The rows stand where the update leaves them, and an arrow shows where the mistaken one came from."""
+        """A picture of the rows by their scores after an update, with an arrow from the mistaken row's old score."""
         new = self._across(after.scores.T, self._scored)
         size = np.abs(new).max()
         picture: Json = {}

@@ -31,7 +31,7 @@ def write_page(film: Json, path: str | PathLike[str]) -> None:
 
 
 def in_a_frame(page: str) -> str:
-    """For a notebook, whose own page must not share styles or keys with ours."""
+    """The page in an iframe, for a notebook, whose own page must not share styles or keys with ours."""
     style = "width:100%;height:640px;border:0"
     return f'<iframe sandbox="allow-scripts" style="{style}" srcdoc="{html.escape(page)}"></iframe>'
 

@@ -39,7 +39,7 @@ def ready_made() -> dict[str, datasets.Points]:
 
 
 def point_set(title: str, X: Floats, y: Labels, names: list[str] | None = None, label: str = "label") -> Json:
-    """As the page holds it."""
+    """A set of points in the form that the playground's page holds."""
     if np.asarray(y).dtype.kind in "OU":
         y = np.array([_without_guard(str(name)) for name in y])
     classes, labels = np.unique(y, return_inverse=True)
@@ -60,7 +60,7 @@ def point_set(title: str, X: Floats, y: Labels, names: list[str] | None = None, 
 
 
 def _without_guard(name: str) -> str:
-    """The apostrophe that the page saves before text that a spreadsheet would run."""
+    """The name without the apostrophe that the page saves before text that a spreadsheet would run."""
     return re.sub(r"^'(?=[-+=@])", "", name)
 
 
@@ -131,7 +131,7 @@ def _texts(values: list[Any]) -> list[str]:
 
 
 def _without_options(message: Any) -> str:
-    """The playground has no options for its limits."""
+    """The message without its advice on options, as the playground has none for its limits."""
     limits = {"max_updates": "the playground's limit on updates", "max_iter": "the playground's limit on passes"}
     words = worded(message, lambda option: limits.get(option.name, option.name))
     return words.partition(" A larger ")[0].partition(" Subtract any ")[0].partition(f" {limits['max_iter']} lets")[0]

@@ -93,4 +93,4 @@ class _Handler(BaseHTTPRequestHandler):
         self.wfile.write(body)
 
     def log_message(self, format: str, *args: Any) -> None:
-        """Each drag makes dozens of requests, which would flood the terminal."""
+        """Log nothing, as each drag makes dozens of requests, which would flood the terminal."""

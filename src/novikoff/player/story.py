@@ -58,7 +58,7 @@ class Story:
 
     @cached_property
     def gram(self) -> list[list[str]]:
-        """For the dual form on a few rows."""
+        """The Gram matrix as text, for the dual form on a few rows. It is empty for any other run."""
         trace = self.trace
         if not trace.dual or len(trace.samples.labels) > _LARGEST_GRAM:
             return []
@@ -106,7 +106,7 @@ class Story:
         ]
 
     def _rule(self) -> str:
-        """The one that runs."""
+        """The update rule of this run, in words."""
         trace = self.trace
         rule = trace.rule
         margin = _number(rule.margin)
@@ -136,7 +136,7 @@ class Story:
         return f"{name} + b" if trace.rule.bias_rate else name
 
     def update(self, update: int, before: Floats, after: Floats, scores: Floats) -> Caption:
-        """`before` and `after` are the weights, and `scores` those that the mistaken row had."""
+        """The caption of an update. `before` and `after` are the weights, and `scores` are the mistaken row's."""
         trace = self.trace
         entry: Any = trace.log[trace.first_entries[update]]
         heading = f"Update {update + 1:,} of {len(trace):,}: "
@@ -199,7 +199,7 @@ class Story:
         return sentences
 
     def alpha_after(self, update: int) -> float:
-        """That of the update's own row."""
+        """The α of the updated row, just after the update."""
         return float(self.alphas_at(update + 1)[self.trace.sample_row[update]])
 
     def alphas_at(self, state: int) -> Floats:
@@ -390,5 +390,5 @@ def _vector(values: Floats, beside: float = 0.0) -> str:
 
 
 def _shown(values: Floats, beside: float = 0.0) -> Floats:
-    """As a reader would take them from the page."""
+    """The values rounded as the page shows them."""
     return np.array([float(_number(value, beside)) for value in values])

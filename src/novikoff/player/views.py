@@ -13,7 +13,7 @@ _FINENESS = 400  # steps a side, in which its corners are given
 
 
 def rounded(values: Any) -> Any:
-    """To five digits, as lists: more would not show."""
+    """The values as lists, rounded to five digits, as more would not show."""
     if np.ndim(values):
         return [rounded(value) for value in values]
     number = float(f"{values:.5g}")
@@ -52,13 +52,13 @@ class Space:
         return np.round((point - self._middle) / self._reach, 4).tolist()
 
     def planes(self, table: Floats) -> list[list[float]]:
-        """The same scores for places, with the bias last."""
+        """The planes in the view's coordinates, with the same scores and the bias last."""
         weights = np.pad(table[:, :-1], ((0, 0), (0, self._width == 1)))
         return rounded(np.column_stack([weights * self._reach, table[:, -1] + weights @ self._middle]))
 
     @property
     def grid(self) -> Floats:
-        """It reaches past the box, so that no outline runs along a side."""
+        """The grid of points to score. It reaches past the box, so that no outline runs along a side."""
         across, up = np.meshgrid(*[np.linspace(-1.05, 1.05, _GRID)] * 2)
         return (np.column_stack([across.ravel(), up.ravel()]) * self._reach + self._middle)[:, : self._width]
 
@@ -88,6 +88,6 @@ def _path(ring: Floats) -> str:
 
 
 def places_by_score(scores: Floats, size: float) -> str:
-    """A character for each, counted from P, which is 0, with `size` at 42. Only a true 0 stands on the boundary."""
+    """One character for each score: P is 0, and ±`size` is 42 characters away. Only a true 0 gets P."""
     steps = np.sign(scores) * np.ceil(np.abs(scores) / (size or 1.0) * 42)
     return (ord("P") + steps).astype(np.uint8).tobytes().decode()

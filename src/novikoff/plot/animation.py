@@ -14,7 +14,7 @@ from novikoff.plot.style import run_of
 
 
 class Animation:
-    """A notebook displays it as the player. `updates` holds those that a GIF or a PDF shows, from 0."""
+    """An animated run, which a notebook shows as the player. `updates` lists those in a GIF or a PDF, from 0."""
 
     def __init__(self, story: Story, ax: Any = None, frames: int = 100, title: str = "") -> None:
         self._story = story
@@ -24,7 +24,7 @@ class Animation:
         self.notice = self._frames.notice
 
     def save(self, path: str | PathLike[str]) -> None:
-        """Write an HTML file, a GIF or a PDF, as the name ends."""
+        """Write an HTML file, a GIF or a PDF, according to the path's suffix."""
         kind = Path(path).suffix.lower()
         if kind not in (".gif", ".html", ".pdf"):
             raise InputError(f"An animation is saved as .html, .gif or .pdf, not as {path}.")

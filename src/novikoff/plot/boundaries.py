@@ -89,7 +89,7 @@ def _draw_alone(scene: Scene, model: Drawable, labels: Integers, held_out: Any, 
 
 
 def class_numbers(classes: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Labels that the model does not know follow its own classes."""
+    """Each row's class number, and the classes. Labels that the model does not know follow its own classes."""
     found, inverse = np.unique(y, return_inverse=True)
     known = {name: number for number, name in enumerate(classes.tolist())}
     if not known.keys() & found.tolist():
@@ -99,7 +99,7 @@ def class_numbers(classes: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.nd
 
 
 def _draw_margin(scene: Scene, model: Drawable, linear: Linear, labels: Integers, is_trained: Flags) -> None:
-    """The empty band around a separator, or else the band within which the rule updates."""
+    """Draw the empty band around a separator, or else the band within which the rule updates."""
     leads = np.where(labels == 1, 1, -1) * linear.scores(model.X)[:, 0]
     nearest = leads[is_trained].min() if is_trained.any() else 0
     length = unit(linear.weights[0]) @ linear.weights[0]
@@ -113,7 +113,7 @@ def _draw_margin(scene: Scene, model: Drawable, linear: Linear, labels: Integers
 
 
 def _among_support(scene: Scene, trained: Trained) -> Flags:
-    """Support rows are known by their values, as X need not be the training set."""
+    """For each row, whether it is a support row. Rows are matched by value, as X need not be the training set."""
     assert trained.learner.support is not None
     if not len(trained.learner.support.index):
         return np.zeros(len(scene.rows), bool)

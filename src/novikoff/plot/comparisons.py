@@ -14,7 +14,7 @@ from novikoff.training.trained import Trained
 
 
 def compare_runs(models: Any, X: Any, y: Any, ax: Any, held_out: Any) -> Drawing:
-    """With no held-out rows, the errors are on the training rows."""
+    """Draw each model's error curve, on the held-out rows if there are any, or else on the training rows."""
     if held_out is not None and (not isinstance(held_out, tuple | list) or len(held_out) != 2):
         raise InputError("held_out must be a pair (X, y).")
     by_name = _by_name(models)

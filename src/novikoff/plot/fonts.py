@@ -6,7 +6,7 @@ from matplotlib import font_manager, ft2font
 
 
 def families_for(characters: set[str], families: list[str]) -> list[str]:
-    """The given families, and then as many installed ones as it takes. matplotlib warns of any that none has."""
+    """The given font families, then installed ones until the characters are covered. matplotlib warns of the rest."""
     missing = {ord(character) for character in characters if not character.isascii()}
     chosen = list(families)
     if missing:

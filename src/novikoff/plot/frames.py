@@ -50,7 +50,7 @@ class Frames:
                 pages.savefig(figure)
 
     def _figures(self) -> Iterator[Figure]:
-        """The player's slides. It is one figure, drawn anew for each."""
+        """Yield the player's slides, as one figure that is drawn anew for each."""
         story = self._story
         ax = self._users_ax or self._new_axes()
         afters = [self._trace.scorer_at(update + 1) for update in self.updates.tolist()]

@@ -34,7 +34,7 @@ def cut(weights: np.ndarray, bias: float, box: np.ndarray, positive_side: bool =
 
 
 def split_at(corners: np.ndarray, box: np.ndarray) -> np.ndarray:
-    """The same 2D polygon, with a corner wherever an edge passes a limit of the box.
+    """The 2D polygon with an added corner wherever an edge passes a limit of the box.
 
     Chrome's PDF viewer pulls far corners inwards, which would otherwise move the edges that are in view.
     """

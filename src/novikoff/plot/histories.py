@@ -108,7 +108,7 @@ def _axis_name(name: str, shown: int, count: int) -> str:
 
 
 def _passes(ax: Any, trained: Trained) -> dict[str, Any]:
-    """Updates and errors can differ a hundredfold, so each has its own scale."""
+    """Draw the updates and errors of each pass. They can differ a hundredfold, so each has its own scale."""
     records = trained.history
     shown = _thinned(len(records))
     is_cut_short = trained.outcome.ending is Ending.UPDATE_LIMIT or _counts_errors(trained)

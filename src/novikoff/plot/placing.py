@@ -18,7 +18,7 @@ def is_plane(scorer: Scorer | None) -> bool:
 
 
 class Placing:
-    """Up to three features are placed as they are. More are seen edge-on to the boundary."""
+    """The rows' positions in a plot. Up to three features are drawn as they are; more, edge-on to the boundary."""
 
     def __init__(
         self, X: Matrix, labels: Integers, classes: int, scorer: Scorer | None, always: Any, may_be_solid: bool
@@ -43,7 +43,7 @@ class Placing:
 
     @property
     def beyond(self) -> Floats:
-        """Flat shapes reach far past the view, so that they still fill it if its limits are changed."""
+        """A box far larger than the view, so that flat shapes still fill the view if its limits are changed."""
         middle = self.box.mean(axis=1, keepdims=True)
         return middle + (self.box - middle) * 200
 
@@ -63,7 +63,7 @@ class Placing:
         return corners.mean(axis=0), unit(unit(weights) / spans) * spans * 0.14
 
     def line_of(self, weights: Floats, bias: float) -> Floats:
-        """Its far ends, and where it meets the box, in order."""
+        """The points of a boundary line, in order: its far ends, and where it meets the box."""
         ends = cut(weights, bias, self.beyond)
         if len(ends) < 2:
             return np.zeros((0, 2))
@@ -93,7 +93,7 @@ class Placing:
         return np.degrees([elevations[awkward.argmin()], azimuths[awkward.argmin()]])
 
     def widen_for(self, planes: list[Linear], has_one_scale: bool) -> None:
-        """By up to half the box's size on each side."""
+        """Widen the box to show these planes, by up to half its size on each side."""
         centre = self.box.mean(axis=1)
         spans = np.ptp(self.box, axis=1)
         reached = [self.points]

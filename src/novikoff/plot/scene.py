@@ -59,7 +59,7 @@ class Scene(Placing):
         return scene if is_same and np.array_equal(scene.labels, labels[scene.rows]) else None
 
     def _set_up_axes(self, names: list[str], is_the_users: bool) -> None:
-        """Limits and names that the user has set are kept."""
+        """Set the axes' limits and labels, except those that the user has set."""
         ax = self.ax
         has_limits = False
         for axis, limits, name in zip("xyz", self.box, names, strict=False):
@@ -117,7 +117,7 @@ class Scene(Placing):
     def draw_boundary(
         self, scorer: Scorer, name: str = "boundary", label: str = "boundary", faint: bool = False
     ) -> None:
-        """A faint boundary is dashed and shades nothing."""
+        """Draw the scorer's decision boundary. A faint boundary is dashed and shades nothing."""
         style = {"color": GREY, "linestyle": "--"} if faint else {"color": ink(), "linestyle": "-"}
         self._draw_boundary(scorer, name, label, faint, style)
 
@@ -149,7 +149,7 @@ class Scene(Placing):
         self.legend[self.model_name] = key
 
     def draw_weights(self, linear: Linear) -> None:
-        """w as an arrow that stands on the boundary. Its direction is true, but not its length."""
+        """Draw w as an arrow that stands on the boundary. Its direction is true, but not its length."""
         if (found := self.arrow_of(linear)) is None:
             return
         foot, arrow = found

@@ -49,7 +49,7 @@ def wrapped(sentence: str, width: int = 75) -> str:
 
 @contextmanager
 def plain_text(labels: Iterable[Any] = ()) -> Iterator[None]:
-    """Text made in here shows as typed, in fonts that have the characters of these labels."""
+    """A context in which text shows as typed, in fonts that have the characters of these labels."""
     settings: Any = matplotlib.rcParams
     family = families_for(set("".join(map(str, labels))), settings["font.family"])
     wanted = {"text.parse_math": False, "text.usetex": False, "axes.formatter.use_mathtext": False}
@@ -95,7 +95,7 @@ def run_of(fitted: Any) -> Trained:
 
 @dataclass(repr=False)
 class Drawing:
-    """`artists` holds each part under its name, such as "boundary"."""
+    """The result of a plot. `artists` holds each part under its name, such as "boundary"."""
 
     axes: list[Any]
     artists: dict[str, Any] = field(default_factory=dict)

@@ -31,7 +31,7 @@ class Dataset:
 
     @property
     def notes(self) -> list[str]:
-        """How the file was read, and all that was skipped, filled in or left out."""
+        """Notes on how the file was read, and on all that was skipped, filled in or left out."""
         return [worded(message) for message in self.messages]
 
     @property
@@ -65,7 +65,7 @@ def read(path: str | PathLike[str], *, like: Any = None, **options: Any) -> Data
 
 
 def read_all(paths: Paths, options: Options, with_fills: bool = True) -> Dataset:
-    """Without `with_fills`, no note tells of the missing numbers that were filled in."""
+    """Read the files as one data set. Only `with_fills` do the notes tell of missing numbers that were filled in."""
     store = RowStore()
     table, _, notes = survey(paths, options, store)
     return _dataset(table, store, notes, with_fills)

@@ -9,7 +9,7 @@ from novikoff.reading.splitting import Cells
 
 
 def mark_shown_by(columns: list[Cells], separator: str | None, name: str, options: Options) -> str | None:
-    """None if no cell shows it. A model's own mark then settles what could be read either way.
+    """The decimal mark that the cells show, or None. A model's own mark then settles the ambiguous cells.
 
     The text cells of a workbook have no separator. They were often pasted from a place that has another mark.
     """

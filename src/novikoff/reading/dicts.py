@@ -43,7 +43,7 @@ class Record(NamedTuple):
 
 
 class DictRows:
-    """`table` says how the columns were read. Given that of an earlier file, this one is read alike."""
+    """A file's rows as dicts. `table` says how its columns were read; pass an earlier file's to read this one alike."""
 
     def __init__(
         self,
@@ -53,7 +53,7 @@ class DictRows:
         labels: Iterable[object] | None,
         earlier_id: str | None = None,
     ) -> None:
-        """`labels` are those that are known so far, or None if this file's are not wanted."""
+        """`labels` holds the labels known so far, or is None if this file's labels are not wanted."""
         self._earlier_id = earlier_id
         self._encoding = table.as_encoding()
         known = None if self._encoding is None else Known(self._encoding, Vocabulary(labels or ()))
@@ -129,7 +129,7 @@ class DictRows:
         return self._label is not None or not self.reader.has_columns
 
     def batches(self) -> Iterator[Iterator[Record]]:
-        """The rows that have come so far, then those that have come since, and so on."""
+        """Yield the rows that have come so far, then those that have come since, and so on."""
         label = [] if self._label is None or self._labels_seen is None else [self._label]
         if isinstance(self.reader, JsonLinesReader):
             yield from (self._of_json(rows, lines) for rows, lines in self.reader.dicts())
@@ -144,7 +144,7 @@ class DictRows:
             yield map(Record, rows, labels, repeat(batch.origin), batch.lines.tolist(), copied, ids)
 
     def _of_json(self, rows: list[Flat], lines: list[int]) -> Iterator[Record]:
-        """A record may bring keys that no earlier one had."""
+        """Turn JSON objects into records. An object may bring keys that no earlier one had."""
         name_of = {key: self._known_name(key) for key in keys_of(rows)}
         rows = [{name_of[key]: value for key, value in row.items()} for row in rows]
         left_out = {self._label, *map(str, self._options.ignore), *(set(self.reader.names) - set(self._names))}
@@ -161,7 +161,7 @@ class DictRows:
         return name if name in self._earlier_names else self._earlier_names_by_key.get(name_key(name), name)
 
     def _typed(self, row: Flat, left_out: set[str | None]) -> Iterator[tuple[Any, Any]]:
-        """Each value as it would be read from a table."""
+        """The row's values, each converted as it would be in a table."""
         gaps = gaps_that_are_numbers(self._options.missing, self.reader.decimal)
         for key, value in row.items():
             if key in left_out or (value in gaps and not isinstance(value, bool)):
@@ -172,7 +172,7 @@ class DictRows:
             yield self._name_of.get(key, key), value
 
     def _labels(self, cells: Texts) -> list[str | None]:
-        """Whether NA is a class depends on the labels above it, and never on where a batch ends."""
+        """Each row's label, or None. The labels above an NA decide if it is a class, wherever a batch ends."""
         seen = self._labels_seen
         assert seen is not None
         marks = self._options.marks - ({"NA"} if "NA" in seen else set())
@@ -207,7 +207,7 @@ class DictRows:
                 yield dict(zip(keys, cells, strict=True))
 
     def _cells(self, name: str, cells: Texts) -> list[Any]:
-        """Each cell speaks for itself, as the rest of its column may be yet to come."""
+        """A column's values, each converted on its own, as the rest of the column may be yet to come."""
         values: list[Any] = [None if value in self._options.marks else value for value in cells.values]
         if name not in self._as_text:
             for place in np.flatnonzero(~np.isnan(cells.numbers)):
@@ -218,7 +218,7 @@ class DictRows:
 
 
 def _models_names(reader: Reader, encoding: Encoding | None) -> dict[str, str]:
-    """For each column of the file. One that the model knows and does not use gets no name."""
+    """The model's name for each column of the file. A column that the model knows and does not use is left out."""
     own = {name: name for name in reader.names}
     if encoding is None:
         return own

@@ -61,7 +61,7 @@ class FirstRecords:
 
 
 def used_cells(row: Cells) -> int:
-    """Up to the last that is not empty."""
+    """The number of cells up to the last one that is not empty."""
     count = len(row)
     while count and not row[count - 1]:
         count -= 1
@@ -87,7 +87,7 @@ def the_reading(sample: FirstRecords, name: str, lines_above: int) -> Reading:
 
 
 def _as_told(sample: FirstRecords, readings: list[Reading]) -> Reading:
-    """The user knows better: the first whole line is the header, or a row."""
+    """The reading in which the first whole line is the header or a row, as the user has said."""
     end = readings[0].first_row
     if sample.options.header:
         return Reading(end + 1, sample.lines[end].cells)
@@ -96,7 +96,7 @@ def _as_told(sample: FirstRecords, readings: list[Reading]) -> Reading:
 
 
 def readings_of(sample: FirstRecords) -> Iterator[Reading]:
-    """Those with names come first."""
+    """Yield the ways to read the first lines as a header and rows. Readings with a header come first."""
     names: Cells | None = None
     for place, line in enumerate(sample.lines):
         roles = roles_of(sample, place, has_names=names is not None)
@@ -151,7 +151,7 @@ def _roles_of_ragged_line(sample: FirstRecords, place: int) -> set[Role]:
 
 
 def _roles_above(row_names: Cells, line: Line, sample: FirstRecords) -> set[Role]:
-    """Of a line that is one cell short, above a first column that could be R's row names."""
+    """The possible roles of a line that is one cell short, above a first column that could be R's row names."""
     numbers = [sample.number_of[cell] for cell in row_names if cell in sample.number_of]
     has_phrases = any(" " in cell for cell in line.cells)
     if sum(number % 1 != 0 for number in numbers) > len(row_names) / 2 or (sample.width == 2 and has_phrases):
@@ -178,7 +178,7 @@ def _is_row_next(sample: FirstRecords, place: int) -> bool:
 
 
 def _are_names_next(sample: FirstRecords, place: int) -> bool:
-    """After any more lines that stop short, as a spreadsheet's titles do."""
+    """Whether the next full line is a header. Short lines, such as a spreadsheet's titles, are skipped."""
     for below in range(place + 1, min(place + 20, len(sample.lines) - 1)):
         if used_cells(sample.lines[below].cells) >= sample.width:
             return roles_of(sample, below, has_names=False) == {Role.NAMES}
@@ -186,7 +186,7 @@ def _are_names_next(sample: FirstRecords, place: int) -> bool:
 
 
 def _is_numpys_header(sample: FirstRecords, place: int) -> bool:
-    """As in `# x y label`, right above the rows. A model has said already whether it knows those names."""
+    """Whether the line is a NumPy header such as `# x y label`, right above the rows. With a model, it never is."""
     names = _without_hash(sample.lines[place].cells, sample.width)
     are_names = len(set(names)) == len(names) == sample.width and all(name.isidentifier() for name in names)
     is_next_a_row = _is_row_next(sample, place) and not is_comment(sample.lines[place + 1].cells[0])
@@ -218,7 +218,7 @@ def _roles_of_whole_line(sample: FirstRecords, place: int, has_names: bool) -> s
 
 
 def _roles_below_names(sample: FirstRecords, place: int, fits: list[Plausibility]) -> set[Role]:
-    """A line of units is also called NAMES here, and so is the header below a title that looked like one."""
+    """The possible roles of a line below a header. NAMES also covers units, and the real header below a title."""
     cells = sample.lines[place].cells[: sample.width]
     above = sample.lines[place - 1].cells
     profile = sample.profile_below(place)
@@ -237,7 +237,7 @@ def _roles_below_names(sample: FirstRecords, place: int, fits: list[Plausibility
 
 
 def _roles_of_words_over_numbers(cells: Cells, profile: Profile, fits: list[Plausibility]) -> set[Role]:
-    """One word may be a slip of the hand, and a repeated one a way to write a gap."""
+    """The possible roles of a line with words above numbers. One word may be a typo, and a repeated one a gap."""
     numbers = profile.numbers_of(cells)
     words = [cell for cell, column in zip(cells, profile.columns, strict=True) if column.is_numeric and cell]
     is_unlike = "usual" not in fits or (fits.count("alien") > 1 and len(set(words)) == len(words))
@@ -247,7 +247,7 @@ def _roles_of_words_over_numbers(cells: Cells, profile: Profile, fits: list[Plau
 
 
 def _roles_of_numbers(cells: Cells, profile: Profile, fits: list[Plausibility]) -> set[Role]:
-    """Numbers as names rise from column to column, as years, wavelengths and pandas' 0, 1, 2 do."""
+    """The possible roles of a line of numbers. As names they would rise, like years or pandas' 0, 1, 2."""
     numbers = profile.numbers_of(cells)
     filled = cells[1:] if not cells[0] else cells
     if filled == [str(number) for number in range(len(filled))] and len(filled) > 1:
@@ -300,7 +300,7 @@ def _are_units(sample: FirstRecords, place: int, above: Cells) -> bool:
 
 
 def _are_full(sample: FirstRecords, names: Cells) -> bool:
-    """Too many different words for a title."""
+    """Whether the names fill every column with a different word, which a title would not."""
     return len(set(names) - {""} - sample.number_of.keys()) == sample.width > 2
 
 

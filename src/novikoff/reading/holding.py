@@ -54,14 +54,14 @@ class HeldRows:
 
     @np.errstate(all="ignore")
     def as_they_stand(self, names: tuple[str, ...]) -> Floats | None:
-        """The array, if it holds just these columns of every row, with no gap."""
+        """The array of numbers, if it holds just these columns of every row with no gap, or else None."""
         X = self._array[: self._rows_moved]
         is_whole = names and self._rows_moved == len(self) and names == self.batches[0].number_names
         return X if is_whole and np.isfinite(X.sum()) else None
 
 
 class RowStore:
-    """Once it holds only a sample, it passes every batch on to the `spill`, if it has one."""
+    """A store of the rows read. Once it holds only a sample, it passes every batch on to its `spill`, if any."""
 
     def __init__(self, sample_only: bool = False, spill: Spill | None = None) -> None:
         self.sample_only = sample_only
@@ -72,7 +72,7 @@ class RowStore:
 
     @property
     def row_numbers(self) -> Integers:
-        """Those of the rows held, among all rows."""
+        """The position of each held row among all the rows."""
         return np.concatenate(self._numbers)
 
     @property

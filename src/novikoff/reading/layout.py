@@ -82,7 +82,7 @@ def sniff(text: str, lines_above: int, name: str, options: Options) -> TableLayo
 
 
 def _lines_of_text(text: str, lines_above: int, options: Options) -> TableLayout:
-    """For a model of one column of text, each line is a row, a blank one too."""
+    """The layout for a model of one column of text: each line is a row, a blank one too."""
     assert options.known is not None
     first = lines_of(text.partition("\n")[0] + "\n", dialect_of(WHOLE_LINES))
     names = first[0].cells if first else [""]
@@ -93,7 +93,7 @@ def _lines_of_text(text: str, lines_above: int, options: Options) -> TableLayout
 
 
 def _refuse_too_many_columns(sample: str) -> None:
-    """Before any time goes on splitting them."""
+    """Refuse a file with too many columns, before any time is spent on splitting them."""
     if len(sample) > MAX_COLUMNS:
         line = sample.rstrip().rpartition("\n")[2]
         marks = max(line.count(separator) for separator in ",;\t|")
@@ -102,7 +102,7 @@ def _refuse_too_many_columns(sample: str) -> None:
 
 
 def _refuse_a_longer_header(sample: FirstRecords, start: int, has_header: bool, name: str, lines_above: int) -> None:
-    """Passing it over as a title would hide that the rows lack a column."""
+    """Refuse a header that is longer than the rows. Skipping it as a title would hide that they lack a column."""
     if has_header or not start or sample.options.header is False:
         return
     line = sample.lines[start - 1]

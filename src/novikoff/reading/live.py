@@ -25,11 +25,11 @@ _NOT_LINES = re.compile(rb"PK\x03\x04|PAR1[\x00-\x08\x0e-\x1f]|(?i:(\s*%.*\n)*\s
 
 
 class TooFewLines(InputError):
-    """The layout cannot be told from what has come."""
+    """Too few lines have come through a pipe to tell its layout."""
 
 
 class LivePipe(Source):
-    """Its head can be read any number of times, to settle the layout. After `go_live`, the rest follows, once."""
+    """A pipe whose head can be read many times, to settle the layout. After `go_live`, the rest follows, once."""
 
     is_live = True
 
@@ -55,7 +55,7 @@ class LivePipe(Source):
             self._chunks.put(error)
 
     def _take(self, most: int, patience: float) -> bytes:
-        """Wait for some bytes, and take what else has come. Nothing, if the pipe is idle: Ctrl-C needs its turn."""
+        """Wait for bytes, and take all that have come. An idle pipe gives none, so that Ctrl-C gets its turn."""
         taken = bytearray()
         with suppress(queue.Empty):
             while not self.has_ended and len(taken) < most:

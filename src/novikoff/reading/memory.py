@@ -16,7 +16,7 @@ def available_bytes() -> int:
 
 
 def _limits() -> Iterator[int]:
-    """Those of this process's control group and of each above it, as containers and Slurm set them."""
+    """Yield the memory limits of this process's control group and its parents, as containers and Slurm set them."""
     lines = _OWN_GROUPS.read_text().splitlines() if _OWN_GROUPS.exists() else []
     for line in lines:
         _, controllers, group = line.split(":", 2)

@@ -33,7 +33,7 @@ class Known(NamedTuple):
         return self.classes.number(cell) >= 0 or any(column.recognises(cell) for column in self.encoding.columns)
 
     def columns_of_numbers(self, names: list[str], has_header: bool) -> list[str]:
-        """Those of a file's columns that the model may read as numbers."""
+        """The names of the file's columns that the model may read as numbers."""
         columns = self.encoding.columns
         wanted = [column.name for column in columns if not column.reads_text] or [column.name for column in columns]
         if self.encoding.label is not None and self.classes.has_fractions:
@@ -96,7 +96,7 @@ class Options:
 
     @property
     def usual_decimal(self) -> str:
-        """For as long as no cell shows the mark."""
+        """The decimal mark to assume until a cell shows one."""
         return "." if self.known is None else self.known.encoding.decimal
 
     @property

@@ -49,7 +49,7 @@ class ColumnProfile:
 
     @cached_property
     def repeats(self) -> bool:
-        """Whether a new value would be rare, as the share of the values that stand only once tells (Good, 1953)."""
+        """Whether a new value would be rare, by the Good-Turing estimate (1953): the share of values seen once."""
         lone = sum(count == 1 for count in self.counts.values())
         return (lone + 1) / (len(self.cells) + 2) < _RARE
 
@@ -110,7 +110,7 @@ class Profile:
         self.columns = [ColumnProfile([cell for cell in cells if cell not in marks], number_of) for cells in columns]
 
     def fits_of(self, row: Cells) -> list[Plausibility]:
-        """For the first and the last columns: more would add time and no evidence."""
+        """How plausible the row's first and last cells are in their columns. More cells would add only time."""
         places = [place for place in range(min(len(row), self.width)) if place < 40 or place >= self.width - 5]
         return ["unknown" if row[place] in self._marks else self.columns[place].fit_of(row[place]) for place in places]
 
@@ -128,7 +128,7 @@ class Profile:
         return lacks_a_cell or any(column.is_summed_up_by(cell) for cell, column in pairs)
 
     def numbers_of(self, row: Cells) -> list[float]:
-        """Those of its cells that stand in columns of numbers."""
+        """The numbers that the row has in columns of numbers."""
         pairs = zip(row, self.columns, strict=False)
         return [self.number_of[cell] for cell, column in pairs if cell in self.number_of and column.is_numeric]
 

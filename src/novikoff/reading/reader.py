@@ -57,7 +57,7 @@ class File:
 
 
 class NotedLines:
-    """There may be millions, so only the first few are kept."""
+    """A count of lines to report. There may be millions, so only the first few are kept."""
 
     def __init__(self, kind: str, verb: str = "Skipped") -> None:
         self._kind = kind
@@ -105,7 +105,7 @@ class Reader:
         self._noted = self.bad_lines, self.comments, self.padding, self.headers, self.stray_quotes
 
     def batches(self, wanted: list[str], as_text: set[str]) -> Iterator[Batch]:
-        """At least the wanted columns, from the start of the file. Those `as_text` keep their spelling."""
+        """Batches with at least the wanted columns, from the file's start. Columns `as_text` keep their spelling."""
         for skipped in self._noted:
             skipped.clear()
         first, step = self.options.share
@@ -118,7 +118,7 @@ class Reader:
         return None
 
     def jobs(self, wanted: list[str], as_text: set[str]) -> Iterator[Job]:
-        """The parsing of each block, to be done on any thread."""
+        """One job for each block, which parses it and may run on any thread."""
         raise NotImplementedError
 
     def column(self, reference: ColumnName) -> str:

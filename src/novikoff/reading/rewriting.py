@@ -34,7 +34,7 @@ def rewriting_for(sample: str, options: Options) -> Rewriting:
 
 
 def _wide_comma_in(sample: str, options: Options) -> str | None:
-    """The full-width comma of a Chinese keyboard, if each line has as many and no other separator."""
+    """The full-width comma of a Chinese keyboard, if each line has as many and no other separator, or else None."""
     lines = [line for line in sample.split("\n", _FIRST_LINES)[:_FIRST_LINES] if line.strip()]
     counts = {line.count(_WIDE_COMMA) for line in lines}
     could_be_prose = options.known is not None and len(options.known.encoding.columns) == 1

@@ -25,14 +25,14 @@ class Rows:
         return self.coder.classes
 
     def batches(self, progress: RowsRead | None = None) -> Iterator[Any]:
-        """Some rows at a time, in the form that the next methods take. Rows without a needed label are left out."""
+        """Yield batches in the form that the other methods take. Rows without a needed label are left out."""
         raise NotImplementedError
 
     def features(self, batch: Any) -> Matrix:
         raise NotImplementedError
 
     def few_features(self, batch: Any) -> FewRows | None:
-        """The same features, if the batch is so small that they are best made one cell at a time."""
+        """The batch's features, if it is so small that they are best made one cell at a time, or else None."""
         return None
 
     def labels(self, batches: Iterable[Any]) -> Integers:

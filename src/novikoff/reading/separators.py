@@ -20,7 +20,7 @@ _NEARLY_AS_EVEN = 0.15
 
 
 def separator_of(sample: str, known: Known | None) -> str:
-    """Of those that make an even table, the one that leaves the fewest cells with another separator in them."""
+    """The separator that makes an even table and leaves the fewest cells with another separator in them."""
     head = "\n".join(sample.split("\n", _MOST_LINES)[:_MOST_LINES]).rstrip("\n") + "\n"
     tried = {
         mark: body_of([line.cells for line in lines_of(head, dialect_of(mark))]) for mark in SEPARATORS if mark in head
@@ -45,7 +45,7 @@ def separator_of(sample: str, known: Known | None) -> str:
 
 
 def _names_only_its_columns(head: str, mark: str, known: Known) -> bool:
-    """A header may name none of the features, as in a file of ids and their late labels."""
+    """Whether the header names only the model's columns. It may name no feature, as in a file of ids and labels."""
     first = lines_of(head, dialect_of(mark))[0].cells
     return len(first) > 1 and set(map(name_key, first)) <= set(map(name_key, known.encoding.names))
 
@@ -55,7 +55,7 @@ def body_of(rows: list[Cells]) -> list[Cells]:
 
 
 def usual_size(rows: list[Cells]) -> int:
-    """Later rows count a little more, as titles come first."""
+    """The commonest number of cells in a row. Later rows count a little more, as titles come first."""
     votes: Counter[int] = Counter()
     for position, row in enumerate(rows):
         votes[len(row)] += len(rows) + position
@@ -74,7 +74,7 @@ def _evenness(rows: list[Cells]) -> float:
 
 
 def _glued_cells(rows: list[Cells]) -> int:
-    """In a usual row. In 1,5 the comma is decimal, and in a sentence it is no separator."""
+    """How many cells of a usual row hold a separator. The commas of 1,5 and of a sentence do not count."""
     rows = rows[len(rows) // 4 :][:20]
     cells = [cell for row in rows for cell in row[:50] if ", " not in cell]
     marked = [cell for cell in cells if _MARK.search(cell)]
@@ -101,7 +101,7 @@ def _fits_model(head: str, rows: list[Cells], mark: str, known: Known) -> bool:
 
 
 def _has_labels(usual: list[Cells], rows: list[Cells], known: Known) -> bool:
-    """A lone column may hold any separator, so only the labels beside it can show one."""
+    """Whether most rows, so split, have a known label. Only that can show the separator beside a lone column."""
     encoding = known.encoding
     if len(usual[0]) != len(encoding.names):
         return True

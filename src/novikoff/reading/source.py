@@ -107,7 +107,7 @@ class Source:
             return detect_encoding(file.read(2**24), self.name)
 
     def blocks(self, encoding: str, size: int, skip_lines: int = 0) -> Iterator[str]:
-        """Whole lines, each ending in a line feed."""
+        """Yield blocks of whole lines, each line ending in a line feed."""
         with (
             encoding_errors(self.name, encoding, self._first_bad_line),
             self.open() as file,
@@ -171,7 +171,7 @@ def tidy_block(block: str, name: str) -> str:
 
 
 def errors_of_damage() -> tuple[type[Exception], ...]:
-    """With those of the faster decompressors that xopen uses where it can."""
+    """The exceptions that a damaged compressed file raises, including those of xopen's faster decompressors."""
     names = {
         "isal.igzip_lib": "IsalError",
         "zlib_ng.zlib_ng": "error",
@@ -183,7 +183,7 @@ def errors_of_damage() -> tuple[type[Exception], ...]:
 
 
 def _telling_part(data: bytes) -> bytes:
-    """The distinct words that are not ASCII. Among thousands of digits, a few would be lost on the detector."""
+    """The distinct non-ASCII words, for the encoding detector, which would miss a few among thousands of digits."""
     if b"\0" in data[:1000] or data.startswith((b"\xef\xbb\xbf", b"\xff\xfe", b"\xfe\xff")):
         return data[: 2**16]
     start = max(0, len(data) - len(data.lstrip(bytes(range(128)))) - 100)

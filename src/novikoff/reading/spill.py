@@ -13,7 +13,7 @@ from novikoff.reading.reader import ahead
 
 
 class Spill:
-    """The file has no name, so no one else can reach it, and it goes with the process.
+    """A temporary file of batches. It has no name, so no one else can reach it, and it goes with the process.
 
     It gives up, and is no longer `whole`, rather than take more than half of the free space.
     """

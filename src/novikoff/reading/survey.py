@@ -95,7 +95,7 @@ def _choices(reader: Reader) -> roles.ColumnChoices:
 
 
 def _blank_encoding(reader: Reader) -> tuple[Encoding, list[Message]]:
-    """With the label chosen, and all other columns as numbers."""
+    """An encoding with the label chosen, and all other columns as numbers."""
     options = reader.options
     kind = Encoding if reader.has_columns else ByIndex
     blank = kind(reader.names, reader.has_header, "label", missing=[*options.missing], exact_text=options.exact_text)

@@ -80,7 +80,7 @@ class Table(Rows):
         return [batch.texts[f"{_COPIED}{name}"].as_list() for name in self.readers[0].options.copy]
 
     def _locate(self, reader: Reader) -> dict[str, str]:
-        """For each column that is needed, its name in this file."""
+        """The name that each needed column has in this file."""
         options = reader.options
         names = [
             name for name in reader.names if name != reader.weights or reader.has_header == self.encoding.has_header
@@ -202,7 +202,7 @@ def features_of(rows: "HeldRows", encoding: Encoding, events: Events | None = No
 
 
 def _encoding_of_arrays(model: Model, reader: Reader | None) -> Encoding:
-    """For a model that was fitted on numbers in Python: its features are the file's columns, as they are."""
+    """The encoding for a model that was fitted on numbers in Python: the file's columns are its features."""
     if reader is not None and not reader.has_columns:
         if reader.options.first_index is None:
             raise InputError(
@@ -238,7 +238,7 @@ def _numbers(names: list[str], model: Model) -> list[Column]:
 
 
 def open_for_a_model(paths: Sequence[str], options: Options, model: Model, needs_labels: bool) -> Table:
-    """Rows that need no labels are to be answered, so a pipe is read as it comes."""
+    """Open the files for a model. If no labels are needed, a pipe is read as it comes, to answer each row at once."""
     if len(paths) > 1 or needs_labels:
         return Table.for_model(paths, options, model, needs_labels)
     return open_as_it_comes(paths[0], lambda source: Table.for_model([source], options, model, needs_labels))

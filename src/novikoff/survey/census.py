@@ -68,7 +68,7 @@ class Tally:
 
     @cached_property
     def holds_codes(self) -> bool:
-        """Whether its numbers are all whole, and some have a leading zero, as 02139 has."""
+        """Whether the column's numbers are all whole, and some have a leading zero, as 02139 has."""
         return all(map(str.isdecimal, self.values)) and any(map(is_a_code, self.values))
 
     @cached_property
@@ -82,12 +82,12 @@ class Tally:
 
     @property
     def categories(self) -> Counter[str]:
-        """The rows of each label or category, in one spelling."""
+        """The row count of each label or category, with its spellings merged."""
         return self._spellings[0]
 
     @property
     def merged(self) -> dict[str, str]:
-        """Each spelling that was taken for another."""
+        """The spellings that were merged, each with the one that it was taken for."""
         return self._spellings[1]
 
 
@@ -141,7 +141,7 @@ class Census:
 
 
 class RowCounter:
-    """Whether the first column that is not empty starts at 0 or 1 and rises by 1, or by more past left-out lines."""
+    """A test of whether the first filled column counts the rows: from 0 or 1, by 1, or more past skipped lines."""
 
     def __init__(self) -> None:
         self.column = ""

@@ -74,7 +74,7 @@ def _other_labels(sample: Batch, label: str) -> Message:
 
 
 class LabelCoder:
-    """Gives rows their class numbers. Labels that it does not know are added after its own classes."""
+    """A map from labels to class numbers. Labels that it does not know are added after its own classes."""
 
     def __init__(self, classes: Labels) -> None:
         self.classes = classes

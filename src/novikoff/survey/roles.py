@@ -53,7 +53,7 @@ def kinds_of(census: Census, choices: ColumnChoices) -> dict[str, type[Column]]:
 
 
 def _is_mistyped(tally: Tally, is_kept: bool) -> bool:
-    """A column of numbers with a few words in it never silently becomes categories."""
+    """Whether a column holds numbers with a few stray words. Such a column must not silently become categories."""
     if not tally.words or not tally.numbers or is_an_id(tally.name):
         return False
     if tally.numbers >= tally.words and (tally.words < 3 or 5 * tally.words < tally.numbers):

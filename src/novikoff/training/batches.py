@@ -158,7 +158,7 @@ class LaterBatch(NamedTuple):
 
 
 def next_batch(trained: Trained, settings: Settings, batch: LaterBatch) -> Trained:
-    """A call that is refused leaves the model as it was: it works on a copy, unless it is sure to succeed."""
+    """Train on one more batch. It works on a copy unless it is sure to succeed, so a refusal changes nothing."""
     samples, known, columns = batch
     only_trains = settings is trained.asked and known is trained.learner.classes and trained.columns.used is None
     in_place = only_trains and _is_large_and_safe(trained.learner, samples)
@@ -203,7 +203,7 @@ def _one_pass(learner: Learner, samples: Samples) -> Outcome:
 
 
 def _refuse_overflow(learner: Learner) -> None:
-    """The last update has no later score to show it."""
+    """Refuse weights that have overflowed. The last update has no later score that would show it."""
     for plane in (learner.state.live, learner.state.timed_changes):
         if len(plane.bias) and not (np.isfinite(plane.weights).all() and np.isfinite(plane.bias).all()):
             raise overflow("weights")

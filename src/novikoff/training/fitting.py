@@ -112,7 +112,7 @@ class _Job:
 
     @property
     def _settings_instead(self) -> Settings | None:
-        """Those that run from the start, if the textbook's rule is not even tried."""
+        """The fallback settings to run from the start, if the textbook's rule is not even tried."""
         return fallback.settings_from_the_start(self.asked, self.source, self.columns.groups)
 
     def new_learner(self) -> Learner:
@@ -207,7 +207,7 @@ def _first_learner(job: _Job, source: InMemory, start: Start) -> Learner:
 
 
 def _require_the_old_classes(source: InMemory, old_classes: Labels) -> None:
-    """A new class would win every row of the classes that it is never shown against."""
+    """Refuse rows that lack most old classes: a new class would win every row of those it is never shown against."""
     shown = source.classes[np.unique(source.samples.labels[source.samples.active])]
     absent = [name for name in old_classes.tolist() if name not in shown.tolist()]
     if 2 * len(absent) > len(old_classes):

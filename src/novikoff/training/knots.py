@@ -79,7 +79,7 @@ class KnotSurvey:
         return cls(rows, tallies, groups, curved, places, shares, _evidence_in(samples), _digest(samples, rows))
 
     def including(self, samples: Samples) -> "KnotSurvey":
-        """The same survey, unless the earlier rows were few, or these lie outside their range."""
+        """The survey with these rows too. It is unchanged unless the earlier rows were few, or these widen it."""
         tallies = _tallies_with(self.tallies.copy(), samples)
         rows = self.rows + len(samples.active)
         is_wider = np.logical_or(*np.not_equal(_ranges(tallies, rows), _ranges(self.tallies, self.rows)))
@@ -114,7 +114,7 @@ class KnotSurvey:
         return np.hstack([earlier, values]) if is_waiting and earlier is not None else values
 
     def following(self, recent: Floats) -> "KnotSurvey":
-        """The same survey, unless most of a curve's recent values crowd between two knots. Then its knots move."""
+        """The survey with a curve's knots moved if most of its recent values crowd between two knots."""
         if recent.shape[1] < _ROWS_TO_SHOW_CROWDING or self.rows < _FEW_ROWS or not len(recent):
             return self
         low, high = np.sort(recent, axis=1)[:, [recent.shape[1] // 4, 3 * recent.shape[1] // 4]].T
@@ -133,7 +133,7 @@ class KnotSurvey:
         return replace(self, places=places, shares=shares)
 
     def _typical_values(self, features: Integers, count: int) -> Floats:
-        """They stand for the earlier rows, and include each feature's least and greatest."""
+        """Quantiles of each feature that stand for the earlier rows, including its least and greatest values."""
         places = np.zeros((len(features), SLOTS))
         shares = np.zeros(places.shape)
         non_zeros = self.tallies[NON_ZEROS, features]
@@ -167,7 +167,7 @@ class KnotSurvey:
 
     @cached_property
     def _usual_size(self) -> Floats:
-        """Of each feature's non-zeros. Where a sample of a stream showed none, the other features tell."""
+        """The root mean square of each feature's non-zeros. A feature that showed none gets the others' median."""
         is_seen = self.tallies[NON_ZEROS] > 0
         sizes = np.sqrt(self.tallies[SQUARES] / np.maximum(self.tallies[NON_ZEROS], 1))
         if is_seen.any() and not is_seen.all():
@@ -241,7 +241,7 @@ def _tallies_with(tallies: Floats, samples: Samples) -> Floats:
 
 
 def _want_a_curve(tallies: Floats, rows: int, groups: Groups) -> Flags:
-    """Words need no curve, nor does a feature that is 0 or one other value.
+    """For each feature, whether it needs a curve. Words do not, nor does a feature that is 0 or one other value.
 
     A curve takes room in every row. So of the features that are nearly always 0, only the most filled get one.
     """
@@ -255,7 +255,7 @@ def _want_a_curve(tallies: Floats, rows: int, groups: Groups) -> Flags:
 
 
 def _columns_of(samples: Samples, features: Integers, count: int) -> Floats:
-    """These features in so many of the rows, which are spread evenly."""
+    """The values of these features in `count` evenly spaced rows."""
     if len(features) > MAX_CURVES:
         raise InputError(f"{len(features):,} columns would need a curve; the limit is {MAX_CURVES:,}.")
     some: Matrix = samples.X[samples.spread_evenly(count)]
@@ -269,7 +269,7 @@ def _ranges(tallies: Floats, rows: int) -> tuple[Floats, Floats]:
 
 
 def _knots_of(columns: Floats, lows: Floats, highs: Floats) -> tuple[Floats, Floats]:
-    """The columns may be a sample, so they are stretched to the ends of all the rows."""
+    """The knots' places and shares. The columns may be a sample, so they are stretched to the range of all rows."""
     columns.sort(axis=1)
     counts = np.count_nonzero(~np.isnan(columns), axis=1)
     curves = np.flatnonzero(counts > 1)
@@ -289,7 +289,7 @@ def _evidence_in(samples: Samples) -> float:
 
 
 def _digest(samples: Samples, rows: int) -> str:
-    """The same rows again tell nothing new."""
+    """A fingerprint of the samples while the rows are few, to recognise the same rows if they come again."""
     return samples.fingerprint() if rows < _FEW_ROWS else ""
 
 

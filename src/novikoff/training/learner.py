@@ -53,7 +53,7 @@ class Support:
 
 
 class RowWeights(NamedTuple):
-    """The automatic margin is that of a row of weight 1. So steps go by each weight ÷ the mean, whatever its scale."""
+    """The count and mean of the row weights. Steps go by weight ÷ mean, as the automatic margin assumes 1."""
 
     rows: int = 0
     mean: float = 1.0
@@ -224,14 +224,14 @@ class Learner:
 
     @classmethod
     def fallback_settings(cls, settings: Settings) -> Settings | None:
-        """What runs instead, if the textbook's budget ends without convergence."""
+        """The settings to run instead, if the textbook's budget ends without convergence."""
         return None
 
     def pass_work(self, rows: int, cells_each: float) -> float:
         return pass_work(rows, cells_each, self.vectors)
 
     def observers(self, samples: Samples) -> list[Observer]:
-        """Those that follow a run's updates on these rows, if the variant needs any."""
+        """The observers that follow a run's updates on these rows, if the variant needs any."""
         return []
 
     def recordings(self, samples: Samples, order: Integers | None) -> list[Observer]:
@@ -312,7 +312,7 @@ class Learner:
 
     @property
     def alpha(self) -> Floats:
-        """In the dual form: for each row seen, η × its updates."""
+        """The dual coefficients: for each row seen, η × its updates."""
         raise NotImplementedError
 
     @property
@@ -343,11 +343,11 @@ class Learner:
     # Going on with new rows.
 
     def go_back_to(self, earlier: Self) -> None:
-        """Become that copy again, but remember the passes that were made since."""
+        """Restore the state of an earlier copy, but remember the passes that were made since."""
         self.__dict__.update(earlier.__dict__, history=self.history)
 
     def copy(self) -> Self:
-        """One that can train while this one stays as it is, as long as a variant only replaces what it keeps."""
+        """A copy that can train while this learner stays as it is, provided a variant only replaces what it keeps."""
         twin = object.__new__(type(self))
         twin.__dict__.update(self.__dict__)
         live, timed_changes, l1_taken, counters = self.state

@@ -33,7 +33,7 @@ class Texts:
 
     @classmethod
     def of_codes(cls, values: Sequence[str | None], codes: Integers, decimal: str = ".") -> "Texts":
-        """The values may be untrimmed, repeated or empty."""
+        """Build a column from values and each row's code. The values may be untrimmed, repeated or empty."""
         distinct = cls.of_list(values)
         return cls(distinct.values, np.append(distinct.codes, np.int32(EMPTY))[codes], decimal)
 
@@ -71,13 +71,13 @@ class Texts:
         return numbers_in(self.values, self.decimal)
 
     def among(self, words: frozenset[str]) -> Flags:
-        """For each value, whether it is one of these."""
+        """For each value, whether it is one of the words."""
         if words.isdisjoint(self.values):
             return np.zeros(len(self.values), bool)
         return np.array([value in words for value in self.values])
 
     def without(self, numbers: Sequence[float]) -> "Texts":
-        """With empty cells in place of these numbers."""
+        """The column with empty cells in place of these numbers."""
         values: list[str | None] = [*self.values]
         for place in np.flatnonzero(np.isin(self.numbers, numbers)).tolist():
             if not is_a_code(self.values[place]):
@@ -122,7 +122,7 @@ class Batch:
         return replace(self, numbers=self.numbers[kept], texts=texts, lines=self.lines[kept], matrix=matrix)
 
     def with_gaps_for(self, missing: Sequence[str], decimal: str, besides: Collection[str] = ()) -> "Batch":
-        """A number that the user has named as missing is so however it is written, in all columns `besides` those."""
+        """The batch with gaps for the numbers named as missing, however written, in all columns but `besides`."""
         gaps = gaps_that_are_numbers(tuple(missing), decimal)
         if not gaps:
             return self
@@ -131,7 +131,7 @@ class Batch:
         return replace(self, numbers=np.where(is_gap, np.nan, self.numbers), texts=texts)
 
     def renamed(self, sources: dict[str, str]) -> "Batch":
-        """With just these columns, each under its new name."""
+        """The batch with just these columns, each under its new name."""
         place_of = {name: place for place, name in enumerate(self.number_names)}
         texts = {name: self.texts[source] for name, source in sources.items() if source in self.texts}
         names = tuple(name for name in sources if name not in texts)
@@ -154,7 +154,7 @@ class Batch:
         return Texts.of_numbers(self.numbers[:, self.number_names.index(name)])
 
     def as_numbers(self, names: tuple[str, ...]) -> Floats:
-        """These columns, with NaN for all that is not a number. It may be the batch's own array."""
+        """These columns as an array, with NaN for all that is not a number. It may be the batch's own array."""
         if names == self.number_names:
             return self.numbers
         values = np.empty((len(self), len(names)))

@@ -65,7 +65,7 @@ def could_be_a_date(cell: str) -> bool:
 
 
 def orders_that_fit(cells: Sequence[str]) -> list[DateOrder]:
-    """For dates such as 25/12/24, each order of the parts that makes the most of them real dates. Else none."""
+    """The orders of day, month and year that make the most cells such as 25/12/24 real dates, if there are any."""
     open_to_doubt = [cell for cell in cells if _IN_ANY_ORDER.match(cell)]
     if not open_to_doubt:
         return []

@@ -12,14 +12,14 @@ def missing_marks(more: Iterable[str], exact_text: bool) -> frozenset[str]:
 
 
 def na_is_a_code(values: Iterable[str]) -> bool:
-    """Among codes such as EU and AS, NA is North America or Namibia."""
+    """Whether NA is a value, as it is North America or Namibia among codes such as EU and AS."""
     others = set(values) - MISSING
     codes = {value for value in others if len(value) == 2 and value.isascii() and value.isalpha() and value.isupper()}
     return bool(codes) and 2 * len(codes) >= len(others) and "YES" not in others
 
 
 def is_missing(value: object) -> bool:
-    """None, NaN, or pandas' NA or NaT, told without importing pandas."""
+    """Whether the value is None, NaN, or pandas' NA or NaT. The test does not import pandas."""
     return value is None or type(value).__name__ in ("NAType", "NaTType") or value != value
 
 

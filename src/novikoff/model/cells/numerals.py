@@ -119,7 +119,7 @@ def decimal_evidence(cells: Iterable[str]) -> tuple[str | None, str | None]:
 
 
 def _first_with_a_mark(cells: Iterable[str]) -> list[str]:
-    """Each once. A wide table has millions, which are not looked at."""
+    """The first distinct cells with a point or a comma. The search stops early, as a wide table has millions."""
     marked: dict[str, None] = {}
     for cell in cells:
         if "." in cell or "," in cell:

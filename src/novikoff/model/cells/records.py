@@ -46,7 +46,7 @@ def _add_to(flat: dict[str, Any], record: Flat, prefix: str, depth: int) -> None
 
 
 def keys_of(records: Iterable[Flat]) -> list[Any]:
-    """In the order in which they first come."""
+    """The records' distinct keys, in the order in which they first come."""
     keys: dict[Any, Any] = {}
     for record in records:
         keys.update(record)
@@ -55,7 +55,7 @@ def keys_of(records: Iterable[Flat]) -> list[Any]:
 
 
 def values_of(records: Sequence[Flat], names: Sequence[str], keys: Iterable[Any] | None = None) -> dict[str, list[Any]]:
-    """Each record finds its own keys for these names, so it does not matter how its neighbours spell theirs."""
+    """The records' values under these names. Each record is matched on its own, however the others spell their keys."""
     if len(records) * len(names) > MAX_CELLS:
         raise InputError(f"The records make a table of over {MAX_CELLS:,} cells. A LIBSVM file can hold sparse rows.")
     columns = {name: [record.get(name) for record in records] for name in names}

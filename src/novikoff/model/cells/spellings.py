@@ -46,7 +46,7 @@ def class_called(name: Any, classes: Labels) -> Any:
 
 
 def _gist(spelled: str) -> str:
-    """Without case, spacing or a final full stop. Short codes such as Aa and AA may differ in just their case."""
+    """A spelling without case, spacing or a final full stop. Short codes such as Aa and AA keep their case."""
     gist = " ".join(unicodedata.normalize("NFKC", spelled).casefold().split()).removesuffix(".")
     return (spelled.removesuffix(".") or spelled) if is_a_short_code(gist) else gist
 
@@ -67,7 +67,7 @@ def tags_in(label: str) -> list[str]:
 
 
 def merge_variants(counts: Counter[str], are_labels: bool = False) -> dict[str, str]:
-    """Count Yes and yes as the commoner of them. Returns each spelling that was merged, and into what."""
+    """Merge spellings such as Yes and yes into the commoner one. Returns each merged spelling, and its target."""
     usual: dict[str, str] = {}
     merged = {}
     for name in sorted(counts, key=lambda name: (-counts[name], len(name), name.swapcase())):
@@ -79,7 +79,7 @@ def merge_variants(counts: Counter[str], are_labels: bool = False) -> dict[str, 
 
 
 class Vocabulary:
-    """Finds a cell among known names: by its spelling, or failing that by its gist or its value as a number."""
+    """A lookup of cells among known names: by spelling, or failing that by gist or by value as a number."""
 
     def __init__(self, names: Iterable[Any]) -> None:
         self._by_spelling = {spelling(name): number for number, name in enumerate(names)}
@@ -107,7 +107,7 @@ class Vocabulary:
 
 
 def _other_form(spelled: str) -> str:
-    """True is 1, a fraction may have been held in single precision, and a set of tags has no order."""
+    """A second form to match by: True is 1, a fraction may have been in single precision, and tags are sorted."""
     if is_number(spelled) and "." in spelled and abs(float(spelled)) < 1e38:
         return str(np.float32(spelled))
     return {"True": "1", "False": "0"}.get(spelled) or _as_a_set(spelled)

@@ -89,7 +89,7 @@ def terms_in(cut: Cut, texts: int, rule: str, table: TermTable, stride: int) -> 
 
 
 class TermCounter:
-    """Counts each term's document frequency: the rows that hold it."""
+    """A counter of each term's document frequency: the number of rows that hold it."""
 
     def __init__(self, rule: str) -> None:
         self._rule = rule

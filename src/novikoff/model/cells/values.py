@@ -93,7 +93,7 @@ def of_polars(series: "pl.Series", as_text: bool, decimal: str) -> Floats | Text
 
 
 def _with_offsets(series: "pl.Series", zone: str) -> "pl.Series":
-    """polars knows only named zones."""
+    """The times as text with their UTC offsets. A fixed offset is added here, as polars knows only named zones."""
     import polars as pl
 
     offset = re.fullmatch(r"([+-])(\d\d):?(\d\d)", zone)
@@ -106,7 +106,7 @@ def _with_offsets(series: "pl.Series", zone: str) -> "pl.Series":
 
 
 def _without_extension(series: "pl.Series") -> "pl.Series":
-    """pandas stores a period as its number, with its length beside."""
+    """The series without its extension type. A pandas period, stored as an ordinal, becomes its start time."""
     import polars as pl
 
     kind: Any = series.dtype

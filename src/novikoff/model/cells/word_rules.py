@@ -43,7 +43,7 @@ def text_of(letters: Integers) -> str:
 
 
 class WordRule:
-    """A word is a run of letters and digits, in lower case."""
+    """The rule that cuts text into words. A word is a run of letters and digits, in lower case."""
 
     name = "letters"
     spells_out = False  # a Korean syllable's letters, for the pieces of its word

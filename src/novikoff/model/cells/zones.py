@@ -23,7 +23,7 @@ class Zone(NamedTuple):
 
     @classmethod
     def shown_by(cls, clocks: Floats, offsets: Floats) -> "Zone | None":
-        """None if the rows name no zone, or several. Each time then counts on its own clock."""
+        """The time zone that the rows' offsets show, or None if they show none or several."""
         instants = clocks - offsets
         order = np.argsort(instants)[: np.count_nonzero(np.isfinite(instants))]
         if 2 * len(order) <= len(clocks) or np.ptp(offsets[order]) > 3600:
@@ -36,7 +36,7 @@ class Zone(NamedTuple):
         return cls(instants[kept].tolist(), offsets[kept].tolist())
 
     def on_its_clock(self, clock: float, offset: float) -> float:
-        """A time with no offset, or with the zone's own for that season, is on the zone's clock already."""
+        """A time on this zone's clock. One with no offset, or the zone's own for that season, is unchanged."""
         instant = clock - offset
         if math.isnan(instant):
             return clock
@@ -54,7 +54,7 @@ class Zone(NamedTuple):
         return self.offsets[max(bisect_right(self.since, instant) - 1, 0)]
 
     def all_on_its_clock(self, clocks: Floats, offsets: Floats) -> Floats:
-        """The same for many times. Those in the zone's own offset of that moment, which are most, need no change."""
+        """Many times on this zone's clock. Most have the zone's own offset of that moment, and need no change."""
         places = np.searchsorted(self.since, clocks - offsets, "right") - 1
         is_own = (offsets == np.take(self.offsets, places.clip(0))) & (clocks - offsets <= self.since[-1])
         is_own |= (offsets == self.offsets[0]) & (len(set(self.offsets)) == 1)

@@ -104,7 +104,7 @@ class Encoding:
         return [name for column in self.columns for name in column.feature_names()]
 
     def grown(self, batch: Batch) -> tuple["Encoding", Integers]:
-        """With the batch's new categories and words; and each old feature's place among the features then."""
+        """The encoding with the batch's new categories and words, and each old feature's position in it."""
         columns = []
         places = []
         start = 0
@@ -186,7 +186,7 @@ class Encoding:
         return side_by_side(matrices)
 
     def _from_slots(self, numbers: Floats, parts: list[Entries | None]) -> Matrix:
-        """Where a part is None, the next column of numbers takes its place."""
+        """The feature matrix from the columns' entries. Where a part is None, the next column of numbers is used."""
         rows = len(numbers)
         sizes = [1 if part is None else part.values.shape[1] for part in parts]
         features = np.empty((rows, sum(sizes)), np.int32)
@@ -211,7 +211,7 @@ class Encoding:
         return X
 
     def complete_rows(self, batches: list[Batch]) -> Flags:
-        """Those in which no number is filled in."""
+        """For each row, whether none of its numbers is filled in."""
         return np.concatenate(list(map(self._complete_rows_of, batches)))
 
     def _complete_rows_of(self, batch: Batch) -> Flags:

@@ -30,11 +30,11 @@ class Frame:
         return False
 
     def as_array(self) -> Any:
-        """If it holds only numbers. Gaps are NaN."""
+        """The frame as one array, if it holds only numbers. Gaps are NaN."""
         raise NotImplementedError
 
     def as_columns(self) -> Any:
-        """The same as one array for each column, with no copy where it needs none."""
+        """A frame of numbers as one array for each column, copied only where it must be."""
         raise NotImplementedError
 
     def cells(self, places: dict[str, int], as_text: Collection[str], decimal: str) -> dict[str, Floats | Texts]:
@@ -55,7 +55,7 @@ class Frame:
 
 
 def frame_of(X: Any, known: Encoding | None = None) -> Frame | None:
-    """None for an array, or anything else that names no columns. `known` is what a model knows of them."""
+    """X as a `Frame`, or None if it names no columns, as in an array. `known` is what a model knows of them."""
     if is_sparse(X) or (isinstance(X, np.ndarray) and X.ndim != 1):
         return None
     if isinstance(X, Mapping):

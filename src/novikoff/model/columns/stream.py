@@ -39,7 +39,7 @@ class StreamTable(NamedTuple):
     date_order: DateOrder | None = None
 
     def as_encoding(self) -> Encoding | None:
-        """For matching a later file's columns."""
+        """The table as an `Encoding`, for matching a later file's columns."""
         if not self.names:
             return None
         columns: list[Column] = [Category(name, []) for name in self.used]
@@ -48,7 +48,7 @@ class StreamTable(NamedTuple):
 
 @dataclass(eq=False)
 class StreamColumns(Columns):
-    """A last feature, which is always there, carries the bias."""
+    """The columns of an online model. A last feature, which is always there, carries the bias."""
 
     kind = "stream"
     numbers: dict[Name, int] = field(default_factory=dict)  # each one's feature
@@ -100,7 +100,7 @@ class StreamColumns(Columns):
         return self._encode(rows).as_csr()
 
     def _encode(self, rows: Sequence[RowFeatures]) -> FewRows:
-        """Each row is divided by its update margin, as the probabilities are when they are learned."""
+        """The rows' features, each row divided by its update margin, as it is when probabilities are learned."""
         entries = []
         starts = [0]
         for row in rows:

@@ -73,7 +73,7 @@ def features_in(row: Any, known: "StreamColumns") -> RowFeatures:
 
 
 def _mark_gap_codes(features: RowFeatures, known: "StreamColumns") -> None:
-    """As in a table, a code such as -999 is no number, and a feature of its own says that it was there."""
+    """Replace each gap code such as -999 by a feature that says that it was there, as in a table."""
     for column, value in list(features.numbers.items()):
         if column in known.numbers and is_a_gap_code(known.scales, known.numbers[column], value):
             del features.numbers[column]
@@ -123,7 +123,7 @@ def _as_float(value: Any) -> float:
 
 
 def _add_cell(features: RowFeatures, column: Any, cell: str, known: "StreamColumns") -> None:
-    """As the first that fits of a gap, a date, a code, a number and text."""
+    """Add a cell's features, reading it as the first that fits of a gap, a date, a code, a number and text."""
     kind = known.kinds.get(column)
     if not cell or (kind != TEXT and cell in MISSING and not known.table.exact_text):
         return
@@ -144,7 +144,7 @@ def _add_cell(features: RowFeatures, column: Any, cell: str, known: "StreamColum
 
 
 def _known_code(column: Any, cell: str, known: "StreamColumns") -> str:
-    """As in a table, 2139 is the code 02139, whose zero a spreadsheet has dropped."""
+    """The known code for a cell that a spreadsheet stripped of its zeros, as 02139 for 2139, or else the cell."""
     digits = cell.lstrip("0")
     spellings = (cell, *(digits.zfill(width) for width in range(len(digits), len(digits) + _MOST_LEADING_ZEROS)))
     return next((own for own in spellings if (column, own) in known.terms), cell)
@@ -174,7 +174,7 @@ def _add_number(features: RowFeatures, column: Any, cell: str, known: "StreamCol
 
 
 def _number_in(cell: str, decimal: str, holds_numbers: bool) -> float:
-    """True and False are numbers only in a column that holds some."""
+    """The number in a cell, or NaN. True and False are numbers only in a column that holds numbers."""
     return math.nan if not holds_numbers and cell.lower() in BOOLEANS else measurement_in(cell, decimal)
 
 
@@ -228,7 +228,7 @@ def _zone_and_shift(zone: float, offset: float) -> tuple[float, float]:
 
 @lru_cache(1024)
 def _terms_in(cell: str, word_rule: str, is_exact: bool) -> list[tuple[str, float]]:
-    """A text's words and word pairs share a length of 1, so a category is just one word."""
+    """A text's words and word pairs, with values of total length 1, so that a category is just one word."""
     words = WORD_RULES[word_rule].words(cell)
     terms = dict.fromkeys([*words, *map(" ".join, pairwise(words))])
     shares = [(term, 1 / math.sqrt(len(terms))) for term in terms]
@@ -239,7 +239,7 @@ def _terms_in(cell: str, word_rule: str, is_exact: bool) -> list[tuple[str, floa
 
 @lru_cache(1024)
 def _time_in(cell: str, order: Any) -> tuple[list[DateOrder], float, float]:
-    """The orders of its parts that fit, its seconds on the clock as written, and that clock's offset."""
+    """The orders of a date's parts that fit, its seconds on the clock as written, and that clock's offset."""
     orders = [order] if order else orders_that_fit([cell])
     return orders, *clock_and_offset(cell, orders[0] if orders else None)
 

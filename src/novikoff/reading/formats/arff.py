@@ -31,7 +31,7 @@ class _Attribute(NamedTuple):
 
     @property
     def zero(self) -> str:
-        """What a sparse row leaves out is 0, or the first category."""
+        """The value of a cell that a sparse row leaves out: 0, or the first category."""
         return _cells_of(self.kind[1:].rstrip("} "))[0] if self.kind.startswith("{") else "0"
 
     @property
@@ -66,7 +66,7 @@ def open_if_its_own(file: File) -> Reader | None:
 
 
 def _declarations(file: File) -> tuple[list[_Attribute], int]:
-    """And the lines up to the data."""
+    """The declared attributes, and the number of the @data line."""
     attributes = []
     lines = (line for block in file.blocks(0) for line in block[:-1].split("\n"))
     for number, line in enumerate(lines, 1):

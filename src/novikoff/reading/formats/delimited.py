@@ -74,7 +74,7 @@ class DelimitedReader(Reader):
 
     @cached_property
     def _can_show_the_mark(self) -> list[bool]:
-        """For each column. One that a model does not read as numbers has no say in how the others are read."""
+        """For each column, whether it has a say in the decimal mark. With a model, only its numeric columns do."""
         options = self.options
         known = options.known
         names = set(self.names if known is None else known.columns_of_numbers(self.names, self.has_header))
@@ -120,7 +120,7 @@ class DelimitedReader(Reader):
         self.padding.add([number for number, cells in below if cells.strip(b" ")])
 
     def _split_off_padding(self, block: bytes) -> tuple[bytes, bytes]:
-        """Spreadsheets leave lines of bare separators below a table. They are rows only if a real row follows."""
+        """Split off the trailing lines of bare separators that spreadsheets leave. They are rows if a row follows."""
         blank = f"{self._layout.separator} \t\n".encode()
         if len(self.names) == 1 or block[block.rfind(b"\n", 0, -1) + 1 :].strip(blank):
             return block, b""
@@ -131,7 +131,7 @@ class DelimitedReader(Reader):
         return block[:end], block[end:]
 
     def _follow_decimal_mark(self, data: bytes) -> None:
-        """The first cell to show the mark settles it, but must not change what an earlier row meant."""
+        """Take the decimal mark from the first cell that shows it. It must not change what an earlier row meant."""
         has_commas = b"," in data and (self._layout.separator != "," or b'"' in data)
         if not self._is_decimal_shown and (has_commas or b"." in data):
             mark, doubtful = self._evidence_in(_MARKED_LINE, data)
@@ -193,7 +193,7 @@ class DelimitedReader(Reader):
         return Batch(block.numbers[kept], tuple(map(self.names.__getitem__, numbers)), cells, lines[kept], self.name)
 
     def _fill_in_other_numbers(self, block: Block, slots: int, decimal: str) -> tuple[Flags, Flags]:
-        """The loop reads only plain numbers. Says of each other value among them whether it is a word, or a code."""
+        """Read the numbers that the loop left as not plain, and flag which other values are words and which codes."""
         odd = np.flatnonzero((block.slots >= 0) & (block.slots < slots))
         typed = [block.values[code] for code in odd.tolist()]
         marks = self.options.marks
@@ -210,7 +210,7 @@ class DelimitedReader(Reader):
         return is_word, is_code
 
     def _rows_among(self, block: Block, lines: Integers, places: list[int], is_word: Flags) -> Integers | slice:
-        """Those of the records that are rows of the table. The others are counted, or refused."""
+        """The positions of the records that are rows of the table. The other records are counted, or refused."""
         width = len(self.names)
         is_ragged = (block.fields < width) | (block.used > width)
         is_blank = is_ragged & (block.used == 0)

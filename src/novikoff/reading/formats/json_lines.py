@@ -82,7 +82,7 @@ class JsonLinesReader(Reader):
         return self._parse(*next(self._blocks(_FIRST_CHARACTERS)), names, set())
 
     def dicts(self) -> Iterator[tuple[list[Flat], list[int]]]:
-        """The records that have come so far with their lines, then those that have come since, and so on."""
+        """Yield the records that have come so far with their lines, then those that have come since, and so on."""
         return (self._records(block, line) for block, line in self._blocks(self.options.batch_bytes))
 
     def _parse(self, block: str, first_line: int, wanted: list[str], as_text: set[str]) -> Batch:
@@ -116,7 +116,7 @@ class JsonLinesReader(Reader):
 
 
 def _last_key(rows: list[Flat]) -> str:
-    """The first record's stays the last column whatever keys come later, unless only that record ends otherwise."""
+    """The key of the last column: the first record's last, unless the others all end in one key that it lacks."""
     first, *others = ([*row][-1] for row in rows)
     lacks_it = len(others) > 1 and len(set(others)) == 1 and others[0] not in rows[0]
     return others[0] if lacks_it else first

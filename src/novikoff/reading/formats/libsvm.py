@@ -92,7 +92,7 @@ class LibsvmReader(Reader):
 
 
 class _Block:
-    """Whole lines. Each that has words is a row."""
+    """A block of whole LIBSVM lines. Each line that has words is a row."""
 
     def __init__(self, data: bytes, lines: int) -> None:
         self._data = data
@@ -117,7 +117,7 @@ class _Block:
             self._read_odd_word(place, start)
 
     def _read_odd_word(self, place: int, start: int) -> None:
-        """The loop leaves to Python the numbers that are hard to round, and all that is malformed."""
+        """Read a pair that the loop left to Python, because it is hard to round or malformed."""
         found = _ODD_PAIR.match(self._data, start)
         with suppress(ValueError):
             if found and math.isfinite(value := float(found[2])):
@@ -130,7 +130,7 @@ class _Block:
         self.has_a_bad_pair[self.rows_of(np.intp(place))] = True
 
     def index_as_typed(self) -> float:
-        """The largest."""
+        """The block's largest feature index, as it was typed."""
         return max(self._largest_odd_index, float(self.indices.max()))
 
     def record(self, row: int) -> str:
@@ -141,7 +141,7 @@ class _Block:
         return np.asarray(self.offsets.searchsorted(pairs, "right") - 1)
 
     def is_a_stray_word(self, labels: Texts) -> Flags:
-        """A lone word is a row of zeros only if it can be a label."""
+        """For each row, whether it is a lone word that cannot be a label. A lone label is a row of zeros."""
         is_alone = self.sizes == 0
         if not is_alone.any():
             return is_alone

@@ -83,7 +83,7 @@ class ParquetReader(Reader):
         self._place_of = {name: place_of[original] for name, original in zip(self.names, names, strict=True)}
 
     def _partition_keys(self, part: Path | bytes) -> list[str]:
-        """Folders such as year=2024 hold a column of their own, but only those within the one that was named."""
+        """The column names in Hive partition folders such as year=2024, within the folder that was named."""
         source = self._file.source
         folders = part.parent.relative_to(source.path).parts if source.is_folder and isinstance(part, Path) else ()
         return [folder.partition("=")[0] for folder in folders if "=" in folder]
@@ -120,7 +120,7 @@ class ParquetReader(Reader):
             return self._batch(self._select(names).head(_FIRST_ROWS).collect(), names, set(), 0)
 
     def _select(self, names: list[str]) -> pl.LazyFrame:
-        """By place, as polars would take a name such as ^c$ for a pattern."""
+        """Select these columns by position, as polars would take a name such as ^c$ for a pattern."""
         return self._scan.select(pl.nth(self._place_of[name]).alias(str(place)) for place, name in enumerate(names))
 
     def _batch(self, frame: pl.DataFrame, names: list[str], as_text: set[str], done: int) -> Batch:
@@ -134,7 +134,7 @@ class ParquetReader(Reader):
 
 
 def _keys_with_codes(parts: list[Path] | list[bytes]) -> set[str]:
-    """polars would read the folder store=01 as the number 1."""
+    """The partition keys that have a code for a value. polars would read the folder store=01 as the number 1."""
     folders = {folder.partition("=") for part in parts if isinstance(part, Path) for folder in part.parent.parts}
     return {key for key, _, value in folders if is_a_code(value)}
 

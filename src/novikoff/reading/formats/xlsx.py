@@ -60,7 +60,7 @@ def open_if_its_own(file: File) -> Reader | None:
 
 
 def _made_safe(content: bytes, name: str) -> bytes:
-    """The library drops error cells or fails on them, and a far cell makes it ask for terabytes."""
+    """The workbook with error cells as text, which the library would lose. A far cell is refused, to spare memory."""
     archive = zipfile.ZipFile(io.BytesIO(content))
     if WORKBOOK not in archive.namelist():
         raise refuse_format(name, "a zip archive inside another")
@@ -96,7 +96,7 @@ def _refuse_far_cells(sheet: bytes, name: str) -> None:
 
 
 def _chosen_sheet(workbook: "CalamineWorkbook", file: File) -> tuple[str, Grid]:
-    """The one asked for, or the first visible one with a table. A cover has neither rows of numbers nor many rows."""
+    """The sheet asked for, or the first visible one with a table. A cover has few rows, and none of numbers."""
     from python_calamine import SheetTypeEnum, SheetVisibleEnum
 
     sheets = [sheet for sheet in workbook.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
@@ -123,7 +123,7 @@ def _chosen_sheet(workbook: "CalamineWorkbook", file: File) -> tuple[str, Grid]:
 
 
 def _cells_of(workbook: "CalamineWorkbook", name: str) -> Grid:
-    """A cell that is merged down a column stands for each of its rows."""
+    """The cells of a sheet. A cell that is merged down a column is repeated in each of its rows."""
     sheet = workbook.get_sheet_by_name(name, load_merged_cells=True)
     cells: Grid = sheet.to_python(skip_empty_area=False)
     for (top, left), (bottom, right) in sheet.merged_cell_ranges:

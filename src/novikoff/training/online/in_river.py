@@ -7,7 +7,7 @@ from typing import Any
 
 
 class _Borrowed:
-    """The part of this name in river's own base class."""
+    """A descriptor that fetches the attribute of the same name from river's `Classifier`."""
 
     def __set_name__(self, owner: type, name: str) -> None:
         self._name = name
@@ -20,7 +20,7 @@ class _Borrowed:
 
 
 class RiverClassifier:
-    """Once river is in use, this counts as one of its classifiers, and borrows what that base class provides."""
+    """A base class that counts as a river classifier once river is imported, and borrows river's methods."""
 
     _supervised = True
     _multiclass = True
@@ -38,7 +38,7 @@ class RiverClassifier:
         yield {}
 
     def __ror__(self, first_step: Any) -> Any:
-        """For a pipeline that starts with a plain function."""
+        """Build a river pipeline from `function | model`."""
         from river.compose import Pipeline
 
         return Pipeline(first_step, self)
@@ -48,7 +48,7 @@ class RiverClassifier:
 
     @property  # type: ignore[misc]
     def __class__(self) -> type:
-        """river's metrics accept only its own classifiers. `isinstance` looks here first, so we enrol in time."""
+        """The model's type, once enrolled as a river classifier. river's metrics use `isinstance`, which looks here."""
         river = sys.modules.get("river.base")
         if river is not None:
             river.Classifier.register(RiverClassifier)

@@ -150,7 +150,7 @@ class Memory:
         self._rebuild(kept, len(kept), len(self.classes))
 
     def _rebuild(self, kept: Integers | slice, room: int, classes: int) -> None:
-        """With these features first, and zeros for the rest of the room and for any new class."""
+        """Rebuild the arrays with the kept features first, and zeros for the spare room and for any new class."""
         old = self.state
         known = old.by_class.shape[1] // CONTESTANTS
         features = np.zeros(room, FEATURE)

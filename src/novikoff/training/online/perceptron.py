@@ -101,7 +101,7 @@ class OnlinePerceptron(RiverClassifier):
 
     @property
     def n_rows_(self) -> int:
-        """The rows that it has learned from."""
+        """The number of rows that the model has learned from."""
         return int(self.memory.state.progress[0]["rows"])
 
     @property
@@ -126,7 +126,7 @@ class OnlinePerceptron(RiverClassifier):
             self._lock.release()
 
     def predict_proba_one(self, x: Row) -> dict[Any, float]:
-        """Each class's probability. That of `predict_one` is always the largest."""
+        """Each class's probability. The class that `predict_one` gives always has the largest."""
         with self._lock:
             predicted = self._step_on_dict(self._state, x, self._numbers, self._kinds, WITH_PROBABILITIES, 0.0)
             if predicted is None or predicted < 0:
@@ -189,7 +189,7 @@ class OnlinePerceptron(RiverClassifier):
         self._step(features, memory.classes[label], weight)
 
     def _step(self, features: RowFeatures, label: int, weight: float) -> int:
-        """The way for any row. It also makes room, so that the next row of this size can go the quick way."""
+        """Learn from any row by the general path, and make room for the next row of this size to take the fast one."""
         memory = self.memory
         numbers, terms = features[:2]
         size = len(numbers) + len(terms)
@@ -209,7 +209,7 @@ def _checked_weight(weight: Any) -> float:
 
 
 def _unlock_all() -> None:
-    """A forked process has none of the threads that may hold a lock."""
+    """Reset the locks after a fork, as the child has none of the threads that may hold one."""
     for model in _ALL:
         model._lock = threading.Lock()
 

@@ -24,7 +24,7 @@ class Answer(NamedTuple):
 
 @dataclass
 class Served:
-    """When it is full, the oldest answers go."""
+    """The answers that wait for their labels. When the store is full, the oldest are dropped."""
 
     answers: dict[str, list[Answer]] = field(default_factory=dict)  # by each row's key, the oldest first
     id_column: str | None = None  # that the keys come from, unless they are made of the rows
@@ -47,7 +47,7 @@ class Served:
             self.dropped += 1
 
     def take(self, key: str) -> Answer | None:
-        """The oldest answer with this key, which then waits no longer."""
+        """Remove and return the oldest answer with this key."""
         own = self.answers.get(key)
         if not own:
             return None

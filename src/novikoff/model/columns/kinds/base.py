@@ -26,7 +26,7 @@ FeatureValues = list[tuple[int, float]]  # of one cell: features that count from
 
 
 class Entries(NamedTuple):
-    """The same number of entries in each row."""
+    """A column's sparse features and their values, with the same number of entries in each row."""
 
     features: Integers  # counted from the column's first
     values: Floats
@@ -69,15 +69,15 @@ class Column:
         return self.learn(evidence)
 
     def grown(self, cells: Texts, marks: frozenset[str]) -> tuple[Self, Integers]:
-        """With any new values among these cells; and each old feature's place among the features then."""
+        """The column with any new values among these cells, and each old feature's position in it."""
         return self, np.arange(self.width)
 
     def features_of_a_gap(self) -> Floats | None:
-        """None if the column has nothing to fill in."""
+        """The features of a missing cell, or None if the column has nothing to fill in."""
         return np.zeros(self.width)
 
     def with_gaps_kept(self) -> Self:
-        """The same column, but it encodes a missing number as NaN."""
+        """A version of the column that encodes a missing number as NaN."""
         return self
 
     @property
@@ -92,9 +92,9 @@ class Column:
         raise NotImplementedError
 
     def encode_cell(self, cell: Cell, decimal: str, marks: frozenset[str], events: Events) -> FeatureValues:
-        """The same for one cell, in plain Python. It raises ValueError for a cell that `encode` would refuse."""
+        """The features of one cell, in plain Python. It raises ValueError for a cell that `encode` would refuse."""
         raise NotImplementedError
 
     def recognises(self, cell: str) -> bool | None:
-        """Whether this could be one of its cells, and not its name. None if the cell does not tell."""
+        """Whether the cell could be one of the column's values, and not its name. None if the cell does not tell."""
         return None

@@ -77,7 +77,7 @@ def number_or_gap(cell: Cell, decimal: str, marks: frozenset[str]) -> float:
 def encode_numbers(
     columns: Sequence[Number], names: tuple[str, ...], batch: Batch, marks: frozenset[str], events: Events
 ) -> Floats:
-    """All of a table's columns of numbers at once, as there may be thousands."""
+    """Encode all of a table's columns of numbers at once, as there may be thousands."""
     values = batch.as_numbers(names)
     if np.isfinite(values).all():
         return values

@@ -99,7 +99,7 @@ class Words(Column):
         return len(self.words) + len(self.pairs)
 
     def terms(self) -> list[str]:
-        """A piece has … where its word goes on."""
+        """The text of each word, pair and piece. A piece has … where its word goes on."""
         pairs = zip(*(part.tolist() for part in terms.words_of_pairs(self.pairs)), strict=True)
         pieces = (f"…{piece}…".replace("… ", "").replace(" …", "") for piece in self.pieces)
         return [*self.words, *(_joined(self.words[first], self.words[second]) for first, second in pairs), *pieces]
@@ -193,7 +193,7 @@ class Words(Column):
 
 
 def is_free_text(values: list[str], rows: int) -> bool:
-    """Categories repeat, ids are single words, and names are a few words with capitals, which seldom repeat."""
+    """Whether the values are free text, and not categories (repeated), ids (one word) or names (capitalised)."""
     if not values or (len(values) <= 100 and 2 * len(values) <= rows):
         return False
     examples = values[:_EXAMPLES]
@@ -217,7 +217,7 @@ def _has_letters(word: str) -> bool:
 
 
 def _caseless_letters(word: str) -> int:
-    """With their marks."""
+    """The number of letters without case, and of combining marks, at the start of the word."""
     return 0 if word.isascii() else sum(unicodedata.category(letter) in ("Lo", "Mc", "Mn") for letter in word[:50])
 
 
@@ -226,7 +226,7 @@ _Entries = tuple[Integers, Integers, Floats, Integers]  # each text's end, the f
 
 @cache
 def _by_repeats(bits: int) -> Floats:
-    """The weight of each count of a term's repeats. NumPy's logarithm would round otherwise than that of one cell."""
+    """A table of sublinear term frequency, 1 + log(count). NumPy's logarithm would round unlike that for one cell."""
     return np.array([1 + math.log(max(repeats, 1)) for repeats in range(2**bits)])
 
 
