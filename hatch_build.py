@@ -91,6 +91,7 @@ def _common_calls():
         least_squares,
         online,
         pair_tables,
+        pair_tests,
         pairs,
         passes,
         shuffling,
@@ -98,6 +99,7 @@ def _common_calls():
         terms,
         votes,
     )
+    from novikoff.loops.knots import add_tallies, place_knots
     from novikoff.loops.rows import Curved, Dense, Paired, Sparse
     from novikoff.loops.state import COUNTERS, CURSOR, PASS, UPDATE, Rule, Task, TrainingState, Walk
     from novikoff.loops.weights import Plane
@@ -148,9 +150,9 @@ def _common_calls():
         axes = pair_tables.Axes(members, whole_numbers, by_class)
         calls = [
             training(curved, by_feature),
-            (pair_tables.chi_squares, members, by_class, members, by_class, by_class, 0, 0),
-            (pair_tables.remove_main_effects, members, by_class, by_class, vector),
-            (curves.place_knots, by_class, vector, by_class, by_class),
+            (pair_tests.chi_squares, members, by_class, members, by_class, by_class, 0, 0),
+            (pair_tests.remove_main_effects, members, by_class, by_class, vector),
+            (place_knots, by_class, vector, by_class, by_class),
             (curves.find_shares, knots, whole_numbers, vector, whole_numbers, by_class),
         ]
         for rows in (
@@ -159,7 +161,7 @@ def _common_calls():
             Sparse(bias, places, places),
         ):
             calls += [
-                (curves.add_tallies, rows, order, by_class, 0, 0),
+                (add_tallies, rows, order, by_class, 0, 0),
                 (curves.find_places, rows, knots, curved.values, whole_numbers, 0, 0),
                 (curves.gather_straight, rows, knots, straight, 0, 0),
                 (curves.curve_scores, rows, knots, by_feature, by_class, 0, 0),

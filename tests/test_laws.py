@@ -137,7 +137,7 @@ def test_4_reasons_and_probabilities_describe_the_model_that_answers(kind):
     for row in map(explained.row, range(len(X))):
         assert row.label == labels[row.row]
         assert row.base + sum(row.parts.values()) == pytest.approx(row.score)
-        assert row.parts.keys() <= X[0].keys()
+        assert {name for term in row.parts for name in term.split(" × ")} <= X[0].keys()
     assert explained.importance[0]["column"] != "day"  # which is noise
 
 

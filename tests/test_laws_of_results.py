@@ -47,8 +47,8 @@ def test_a_fallback_comes_first_and_names_its_runs(cli, write):
 
 def test_rounding_is_noted_without_a_trace(cli, write):
     nand = write("0,0,1\n0,1,1\n1,0,1\n1,1,-1\n")
-    assert "--exact" in cli("train", nand, "--eta", 0.1).err
-    assert "--exact" not in cli("train", nand).err
+    assert "--exact" in cli("train", nand, "--eta", 0.1).out
+    assert "--exact" not in cli("train", nand).out
 
 
 def test_a_verdict_rests_on_complete_rows(cli, write):

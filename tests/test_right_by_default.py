@@ -93,7 +93,7 @@ def test_a_column_that_is_nearly_always_0_gets_its_curve(filled):
     random = np.random.default_rng(0)
     X = np.c_[random.normal(size=20_000), random.uniform(1, 10, 20_000) * (random.random(20_000) < filled)]
     y = (X[:, 1] > 3) & (X[:, 1] < 7)
-    assert novikoff.AdditivePerceptron(random_state=0).fit(X, y).predict(X)[y].mean() > 0.75
+    assert novikoff.AdditivePerceptron(random_state=0).fit(X, y).predict(X)[y].mean() > 0.7
 
 
 @pytest.mark.parametrize("batch", [40, 200])

@@ -5,7 +5,7 @@ from novikoff.base.arrays import stack
 from novikoff.base.errors import InputError
 from novikoff.cli import console
 from novikoff.cli.arguments import Arguments
-from novikoff.linear.samples import as_matrix
+from novikoff.linear.matrices import as_matrix
 from novikoff.model.model import Model
 from novikoff.reading.rows import rows_for
 

@@ -15,7 +15,8 @@ from novikoff.base.errors import InputError
 from novikoff.cli import console, metrics, weights
 from novikoff.cli.arguments import Arguments
 from novikoff.cli.flags import in_flags
-from novikoff.linear.samples import Samples, as_matrix
+from novikoff.linear.matrices import as_matrix
+from novikoff.linear.samples import Samples
 from novikoff.training.trained import Trained
 from novikoff.training.verdict import novikoff_bound
 

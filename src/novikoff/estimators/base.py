@@ -254,7 +254,7 @@ class BasePerceptron(CommonOptions, ClassifierMixin, BaseEstimator):
             raise AttributeError("feature_importances_ needs a score that is a sum over the columns.")
         from novikoff.analysis.importances import importances_of
 
-        return importances_of(self.model_, self.n_features_in_)
+        return read_only(importances_of(self.model_, self.n_features_in_))
 
     @property
     def intercept_(self) -> Floats:

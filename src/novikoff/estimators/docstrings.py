@@ -53,6 +53,8 @@ def complete(own_text: str, variant: type[Learner]) -> str:
         lines += _entry(name, f"{kind}, default={default}", meaning)
     lines += ["", "Attributes", "----------"]
     attributes = _ATTRIBUTES | _DUAL_ATTRIBUTES if "kernel" in variant.options() else _ATTRIBUTES
+    if "pairs" in variant.options():
+        attributes = attributes | {"pairs_": ("list of (str, str)", "The pairs of columns that have a table.")}
     for name, (kind, meaning) in attributes.items():
         if variant.may_have_weights or name != "coef_":
             lines += _entry(name, kind, meaning)

@@ -8,7 +8,7 @@ from sklearn.utils.validation import check_array, column_or_1d
 from novikoff.base.arrays import Labels, Matrix, is_sparse
 from novikoff.base.errors import InputError
 from novikoff.linear.labels import as_labels
-from novikoff.linear.samples import FLOATS, as_matrix
+from novikoff.linear.matrices import FLOATS, as_matrix
 
 
 def checked(X: Any) -> Matrix:

@@ -9,7 +9,7 @@ import numpy as np
 from novikoff.base.arrays import Floats, Integers, Matrix, dense
 from novikoff.base.parts import ByFeature, Shape
 from novikoff.compiler.running import Loop
-from novikoff.linear.samples import check_finite
+from novikoff.linear.matrices import check_finite
 from novikoff.loops import curves as loops
 from novikoff.loops.curves import Knots
 from novikoff.loops.rows import SLOTS

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from novikoff.base.arrays import Flags, Matrix
-from novikoff.linear.samples import squared_norms
+from novikoff.linear.matrices import squared_norms
 
 _ROWS_TO_LOOK_AT = 1000
 _ROWS_TO_COMPARE = 10  # fewer may be equally long by chance

@@ -10,8 +10,8 @@ from novikoff.base import text
 from novikoff.base.arrays import Floats, Integers, Matrix, blocks, dense
 from novikoff.base.errors import InputError
 from novikoff.base.options import KernelName
+from novikoff.linear.matrices import refuse_not_finite
 from novikoff.linear.products import scores_of, times_columns
-from novikoff.linear.samples import refuse_not_finite
 from novikoff.linear.scaling import UNSCALED, Scaling
 from novikoff.loops.state import Centring
 

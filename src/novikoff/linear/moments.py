@@ -9,7 +9,8 @@ import numpy as np
 from novikoff.base.arrays import Flags, Floats, Integers, Matrix, cells, dense
 from novikoff.base.parts import Shape
 from novikoff.compiler.running import Loop
-from novikoff.linear.samples import Samples, check_sizes
+from novikoff.linear.matrices import check_sizes
+from novikoff.linear.samples import Samples
 from novikoff.loops.bulk import add_moments
 from novikoff.loops.rows import rows_of
 

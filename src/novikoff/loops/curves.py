@@ -1,4 +1,4 @@
-"""Placing knots along a column, finding a value among them, and scoring rows by their curves."""
+"""Finding a value among the knots of a column, and scoring rows by their curves."""
 
 from typing import NamedTuple
 
@@ -9,8 +9,6 @@ from novikoff.loops.rows import SLOTS, STEPS, Dense, Sparse, index, unsigned
 
 NO_CURVE = -1
 GAP = SLOTS - 1
-# The rows of a table of tallies. The last four are of the non-zeros alone.
-NON_ZEROS, GAPS, SUM, SQUARES, LEAST, GREATEST = range(6)
 
 
 class Knots(NamedTuple):
@@ -22,58 +20,6 @@ class Knots(NamedTuple):
     highs: Floats
     means: Floats  # which stand for a gap in a straight feature
     places: Floats  # curves × SLOTS: ascending, and infinite after the last knot
-
-
-def add_tallies(rows: Dense | Sparse, active: Integers, tallies: Floats, start: int, stop: int) -> None:
-    for place in range(start, stop):
-        i = index(active[place])
-        first, last = rows.span(i)
-        for position in range(first, last):
-            column, value = rows.entry(i, position)
-            number = value if value == value else 0.0
-            tallies[NON_ZEROS, column] += number != 0
-            tallies[GAPS, column] += value != value
-            tallies[SUM, column] += number
-            tallies[SQUARES, column] += number * number
-            low = number if number != 0 else np.inf
-            high = number if number != 0 else -np.inf
-            tallies[LEAST, column] = low if low < tallies[LEAST, column] else tallies[LEAST, column]
-            tallies[GREATEST, column] = high if high > tallies[GREATEST, column] else tallies[GREATEST, column]
-
-
-def place_knots(columns: Floats, strides: Floats, places: Floats, shares: Floats) -> None:
-    """Each column is sorted, with its gaps last. `shares` gets the part of its rows that each slot scores.
-
-    Each knot lies a stride further through the rows that are left, so a common value takes only one.
-    """
-    for curve in range(len(columns)):
-        values = columns[curve]
-        count = len(values)
-        while count and values[count - 1] != values[count - 1]:
-            count -= 1
-        shares[curve, GAP] = 1 - count / len(values)
-        places[curve, 0] = values[0] if count else 0.0
-        done = 0
-        changes = 0  # of value, in the rows that are left
-        for place in range(1, count):
-            changes += values[place] != values[place - 1]
-        for knot in range(GAP):
-            here = places[curve, knot]
-            while done < count and values[done] == here:
-                shares[curve, knot] += 1 / len(values)
-                done += 1
-            if done == count:
-                break
-            has_room_for_all = changes < GAP - knot
-            following = values[done if has_room_for_all else done + index(strides[knot] * (count - done - 1))]
-            changes -= 1
-            places[curve, knot + 1] = following
-            while values[done] < following:
-                way = (values[done] - here) / (following - here)
-                shares[curve, knot] += (1 - way) / len(values)
-                shares[curve, knot + 1] += way / len(values)
-                changes -= values[done + 1] != values[done]
-                done += 1
 
 
 def _within_range(knots: Knots, feature: int, value: float) -> float:

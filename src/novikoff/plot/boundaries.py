@@ -9,8 +9,8 @@ from novikoff.base import text
 from novikoff.base.arrays import Flags, Integers
 from novikoff.base.errors import InputError
 from novikoff.linear.labels import as_labels
+from novikoff.linear.matrices import check_finite
 from novikoff.linear.products import row_keys
-from novikoff.linear.samples import check_finite
 from novikoff.model.scorers.linear import Linear
 from novikoff.plot.geometry import unit
 from novikoff.plot.models import Drawable, drawable

@@ -9,7 +9,7 @@ from novikoff.base import text
 from novikoff.base.arrays import Floats, Labels, Matrix, dense
 from novikoff.base.errors import InputError
 from novikoff.linear.labels import positive_among, sign_for
-from novikoff.linear.samples import as_matrix
+from novikoff.linear.matrices import as_matrix
 from novikoff.model.model import Model, model_of
 from novikoff.model.scorers.base import Scorer
 from novikoff.model.scorers.linear import Linear

@@ -5,8 +5,8 @@ from fractions import Fraction
 import numpy as np
 
 from novikoff.base.arrays import Floats, Integers, Matrix, blocks, cells, dense
+from novikoff.linear.matrices import squared_norms
 from novikoff.linear.narrowing import UsedColumns
-from novikoff.linear.samples import squared_norms
 from novikoff.loops.rows import EPSILON
 from novikoff.model.scorers.base import leads_of
 

@@ -9,9 +9,10 @@ from itertools import combinations, islice
 import numpy as np
 
 from novikoff.base.arrays import Floats, Integers, Labels, Matrix, blocks, cells, dense
+from novikoff.linear.matrices import check_finite
 from novikoff.linear.narrowing import UsedColumns
 from novikoff.linear.products import row_keys
-from novikoff.linear.samples import Samples, check_finite
+from novikoff.linear.samples import Samples
 from novikoff.linear.scaling import Scaling
 from novikoff.model.scorers.linear import Linear
 from novikoff.proofs import checks

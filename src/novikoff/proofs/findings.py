@@ -8,7 +8,8 @@ import numpy as np
 
 from novikoff.base import text
 from novikoff.base.arrays import Floats, Integers, Matrix
-from novikoff.linear.samples import Samples, as_matrix
+from novikoff.linear.matrices import as_matrix
+from novikoff.linear.samples import Samples
 from novikoff.proofs.checks import quick_leads
 
 

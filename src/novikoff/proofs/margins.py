@@ -10,8 +10,9 @@ import numpy as np
 
 from novikoff.base.arrays import Floats, Integers, dense
 from novikoff.base.errors import InputError
+from novikoff.linear.matrices import squared_norms
 from novikoff.linear.narrowing import UsedColumns
-from novikoff.linear.samples import Samples, squared_norms
+from novikoff.linear.samples import Samples
 from novikoff.linear.scaling import UNSCALED, Scaling
 from novikoff.proofs import checks
 from novikoff.proofs.result import Separability, bound_from, widened

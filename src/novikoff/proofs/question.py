@@ -5,8 +5,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from novikoff.base.arrays import Integers, Labels
+from novikoff.linear.matrices import check_finite
 from novikoff.linear.narrowing import UsedColumns
-from novikoff.linear.samples import Samples, check_finite
+from novikoff.linear.samples import Samples
 from novikoff.proofs import quasi, removal
 from novikoff.proofs.decision import decide
 from novikoff.proofs.findings import Certainty, Removal, UserColumns

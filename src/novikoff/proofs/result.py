@@ -10,8 +10,9 @@ import numpy as np
 from novikoff.base.arrays import Floats, Integers, Labels, Matrix
 from novikoff.base.errors import InputError
 from novikoff.linear.labels import vectors_for
+from novikoff.linear.matrices import check_finite
 from novikoff.linear.narrowing import UsedColumns
-from novikoff.linear.samples import check_finite, samples_from
+from novikoff.linear.samples import samples_from
 from novikoff.proofs import checks, wording
 from novikoff.proofs.findings import Certainty, FollowUp, Removal
 

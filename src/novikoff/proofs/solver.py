@@ -16,7 +16,7 @@ import numpy as np
 
 from novikoff.base.arrays import Floats, Integers, Matrix, cells
 from novikoff.compiler.running import Loop
-from novikoff.linear.samples import squared_norms
+from novikoff.linear.matrices import squared_norms
 from novikoff.loops.least_squares import OUT_OF_STEPS, LeastSquares, fit_target
 from novikoff.proofs.system import System
 

@@ -77,7 +77,8 @@ def _separator_facts(proof: "Separability") -> list[list[str]]:
         size = max(weights.max(), -weights.min())
         name = "widest separator w" if proof.optimal else "separator w"
         sign = sign_for(positive_among(proof.classes, None))
-        facts += [[name, text.vector(sign * weights[0], 7, beside=size)], ["b", text.number(sign * bias[0], 7)]]
+        shown = weights[0] if sign > 0 else -weights[0]  # a product would fill the memory of a very wide w
+        facts += [[name, text.vector(shown, 7, beside=size)], ["b", text.number(sign * bias[0], 7)]]
     at_least = "" if proof.optimal else "at least "
     for name, hedge, figure in (
         ("margin", at_least, proof.margin),

@@ -7,7 +7,8 @@ import numpy as np
 
 from novikoff.base.arrays import Integers, Records, cells
 from novikoff.compiler.running import Loop
-from novikoff.linear.samples import Samples, check_finite, refuse_not_finite, squared_norms
+from novikoff.linear.matrices import check_finite, refuse_not_finite, squared_norms
+from novikoff.linear.samples import Samples
 from novikoff.linear.scaling import UNSCALED, Scaling
 from novikoff.loops.passes import run_passes
 from novikoff.loops.rows import Curved, Rows, laid_out_for, rows_of

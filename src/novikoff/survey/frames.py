@@ -8,7 +8,7 @@ import numpy as np
 
 from novikoff.base.arrays import Flags, Floats, Matrix
 from novikoff.base.errors import InputError, Message
-from novikoff.linear.samples import as_matrix
+from novikoff.linear.matrices import as_matrix
 from novikoff.model.cells.numerals import decimal_evidence
 from novikoff.model.columns.encoding import Encoding
 from novikoff.model.columns.events import Events

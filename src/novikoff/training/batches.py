@@ -18,8 +18,9 @@ from novikoff.linear.labels import (
     numbers_among_named,
     require_two_classes,
 )
+from novikoff.linear.matrices import overflow
 from novikoff.linear.narrowing import UsedColumns
-from novikoff.linear.samples import Samples, overflow, row_weights
+from novikoff.linear.samples import Samples, row_weights
 from novikoff.model.cells.batch import Batch
 from novikoff.model.columns.table import TableColumns
 from novikoff.runs.history import ENDLESS

@@ -4,8 +4,9 @@ import numpy as np
 
 from novikoff.base.arrays import Floats
 from novikoff.base.errors import InputError, Option
+from novikoff.linear.matrices import check_finite, squared_norms
 from novikoff.linear.products import MOST_DECIMALS, tidied
-from novikoff.linear.samples import Samples, check_finite, squared_norms
+from novikoff.linear.samples import Samples
 from novikoff.loops.state import Rule
 
 _FINEST_GRID = 1e14  # points within the size of a score, which floating-point numbers still tell apart with ease

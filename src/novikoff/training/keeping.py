@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from novikoff.base.arrays import Floats, Records, blocks
+from novikoff.linear.matrices import check_finite
 from novikoff.linear.narrowing import UsedColumns
-from novikoff.linear.samples import Samples, check_finite
+from novikoff.linear.samples import Samples
 from novikoff.model.scorers.linear import Linear
 from novikoff.training.changes import Change
 from novikoff.training.learner import Kept, Learner

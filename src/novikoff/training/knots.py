@@ -17,15 +17,17 @@ from novikoff.compiler.running import Loop
 from novikoff.linear.basis import CELL_WORK, Basis, are_knots, slots_and_shares
 from novikoff.linear.groups import Groups, outside
 from novikoff.linear.labels import rows_of_a_rarer_class
+from novikoff.linear.matrices import check_finite, check_sizes
 from novikoff.linear.narrowing import UsedColumns
-from novikoff.linear.samples import Samples, check_finite, check_sizes
+from novikoff.linear.samples import Samples
 from novikoff.loops import curves as loops
-from novikoff.loops.curves import GAP, GAPS, GREATEST, LEAST, NON_ZEROS, SQUARES, SUM
+from novikoff.loops.curves import GAP
+from novikoff.loops.knots import GAPS, GREATEST, LEAST, NON_ZEROS, SQUARES, SUM, add_tallies, place_knots
 from novikoff.loops.rows import SLOTS, STEPS, Curved, Paired, Sparse, rows_of
 
 MAX_CURVES = 100_000
-_ADD_TALLIES = Loop(loops.add_tallies)
-_PLACE_KNOTS = Loop(loops.place_knots)
+_ADD_TALLIES = Loop(add_tallies)
+_PLACE_KNOTS = Loop(place_knots)
 _FIND_PLACES = Loop(loops.find_places)
 _GATHER_STRAIGHT = Loop(loops.gather_straight)
 _MOST_ENTRIES = 2**32 - 1
@@ -57,7 +59,7 @@ class KnotSurvey:
     """What the training rows have shown about each feature, from which the knots are placed and can move."""
 
     rows: int
-    tallies: Annotated[Floats, Shape(6, "features")]  # see `loops.curves`
+    tallies: Annotated[Floats, Shape(6, "features")]  # see `loops.knots`
     groups: Groups
     curved: Annotated[Integers, Shape("curves", below="features")]  # and the next two, as in `Basis`
     places: Annotated[Floats, Shape("curves", SLOTS, finite=False)]

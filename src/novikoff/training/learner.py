@@ -14,9 +14,10 @@ from novikoff.base.settings import Settings
 from novikoff.linear.groups import Groups, groups_shown_by
 from novikoff.linear.kernels import Kernel
 from novikoff.linear.labels import vectors_for
+from novikoff.linear.matrices import MAX_ROWS, MAX_WEIGHTS, overflow
 from novikoff.linear.moments import Moments, mean_row
 from novikoff.linear.narrowing import UsedColumns
-from novikoff.linear.samples import MAX_ROWS, MAX_WEIGHTS, Samples, overflow
+from novikoff.linear.samples import Samples
 from novikoff.linear.scaling import UNSCALED
 from novikoff.loops.state import NO_CLASS, NO_PLANE, NO_WEIGHTS, Rule, Shuffle, TrainingState
 from novikoff.loops.weights import Plane

@@ -15,7 +15,7 @@ def made_monotone(weights: Floats, directions: Integers, basis: Basis, pairs: Pa
     """One weight vector after isotonic regression. `directions` has 1, -1 or 0 for each feature."""
     weights = weights.copy()
     rise = _LEAST_RISE * np.abs(weights).max()
-    for feature in np.flatnonzero(directions):
+    for feature in np.flatnonzero(directions).tolist():
         first = basis.starts[feature]
         direction = directions[feature]
         curve = basis.knots.curve_of[feature]

@@ -13,7 +13,8 @@ from novikoff.base.arrays import Floats, Integers, Matrix
 from novikoff.compiler.running import Loop
 from novikoff.linear.basis import Basis
 from novikoff.linear.pairs import CELLS, Pairs, corners, places_on
-from novikoff.loops.pair_tables import OTHER, Axes, chi_squares, remove_main_effects
+from novikoff.loops.pair_tables import OTHER, Axes
+from novikoff.loops.pair_tests import chi_squares, remove_main_effects
 from novikoff.loops.rows import SIDE
 from novikoff.model.scorers.base import for_each_class
 from novikoff.training.named_columns import Candidates
@@ -81,8 +82,8 @@ def axes_for(basis: Basis, columns: list[Integers]) -> Axes:
         places = basis.knots_of(own[0])
         if len(places) > OTHER:  # the outer knots lie closest, so more of them are left out
             places = places[np.round(np.array([0, 3, 5, 7, 9, 11, 14]) * (len(places) - 1) / 14 + 0.01).astype(np.intp)]
-        places = sorted(set(places.tolist()))
-        knots[axis, : len(places)] = places
+        distinct = sorted(set(places.tolist()))
+        knots[axis, : len(distinct)] = distinct
     return Axes(features, categories, knots)
 
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from novikoff.base import text
 from novikoff.base.errors import InputError
-from novikoff.linear.samples import in_seconds
+from novikoff.linear.matrices import in_seconds
 from novikoff.model.cells.batch import check_column_count
 from novikoff.model.cells.gaps import Cell, is_missing
 from novikoff.model.cells.matching import name_key

@@ -9,7 +9,7 @@ import numpy as np
 
 from novikoff.base.arrays import Floats
 from novikoff.base.errors import InputError
-from novikoff.linear.samples import in_seconds
+from novikoff.linear.matrices import in_seconds
 from novikoff.model.cells.batch import EMPTY, Batch, Texts
 from novikoff.model.cells.gaps import text_in
 from novikoff.model.cells.records import not_cells, plain_cell

@@ -7,7 +7,7 @@ import numpy as np
 
 from novikoff.base.arrays import FewRows, Integers, Matrix
 from novikoff.base.parts import imported
-from novikoff.linear.samples import as_matrix
+from novikoff.linear.matrices import as_matrix
 
 INPUTS = {  # each kind's name in a file, with its module and class
     "table": "table.TableColumns",

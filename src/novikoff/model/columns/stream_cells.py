@@ -12,7 +12,7 @@ import numpy as np
 
 from novikoff.base.errors import ANY, InputError, Message, Option
 from novikoff.base.gap_codes import GAP_CODE_SIZES
-from novikoff.linear.samples import in_seconds
+from novikoff.linear.matrices import in_seconds
 from novikoff.loops.online import LARGEST, is_a_gap_code
 from novikoff.model.cells.calendar import DAY, DateOrder, could_be_a_date, orders_that_fit
 from novikoff.model.cells.gaps import MISSING, is_missing
@@ -232,6 +232,8 @@ def _terms_in(cell: str, word_rule: str, is_exact: bool) -> list[tuple[str, floa
     words = WORD_RULES[word_rule].words(cell)
     terms = dict.fromkeys([*words, *map(" ".join, pairwise(words))])
     shares = [(term, 1 / math.sqrt(len(terms))) for term in terms]
+    if not is_exact and is_a_short_code(cell[:-1]):  # as in a table, a final full stop makes no difference
+        cell = cell.removesuffix(".")
     if (is_a_short_code(cell) and cell.lower() != cell.upper()) or (is_exact and len(cell) <= _LONGEST_CATEGORY):
         shares.append((f"={cell}", 1.0))
     return shares

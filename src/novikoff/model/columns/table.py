@@ -12,8 +12,8 @@ from novikoff.base.arrays import FewRows, Floats, Integers, Matrix
 from novikoff.base.errors import InputError, warn
 from novikoff.base.parts import Shape
 from novikoff.linear.groups import Groups
+from novikoff.linear.matrices import FLOATS, MAX_WEIGHTS, as_matrix, check_finite
 from novikoff.linear.narrowing import UsedColumns
-from novikoff.linear.samples import FLOATS, MAX_WEIGHTS, as_matrix, check_finite
 from novikoff.model.cells.batch import Batch, distinct_names
 from novikoff.model.columns.base import Caller, Columns, FeatureSources
 from novikoff.model.columns.encoding import Encoding

@@ -8,8 +8,8 @@ import numpy as np
 from novikoff.base.arrays import Floats, Matrix, cells
 from novikoff.compiler.running import Loop
 from novikoff.linear.basis import CELL_WORK, Basis, expanded, values_of
+from novikoff.linear.matrices import check_finite
 from novikoff.linear.pairs import CELLS, Pairs
-from novikoff.linear.samples import check_finite
 from novikoff.loops.curves import curve_scores
 from novikoff.loops.rows import rows_of
 from novikoff.model.scorers.base import Scorer, SumOfTerms

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from novikoff.base.arrays import Floats, Integers, Matrix
 from novikoff.base.parts import Shape
 from novikoff.linear.kernels import Kernel
-from novikoff.linear.samples import MAX_ROWS, check_finite
+from novikoff.linear.matrices import MAX_ROWS, check_finite
 from novikoff.model.scorers.base import Scorer
 
 

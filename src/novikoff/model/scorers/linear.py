@@ -10,8 +10,8 @@ import numpy as np
 from novikoff.base.arrays import Floats, Integers, Matrix, blocks, cells, read_only
 from novikoff.base.parts import Shape
 from novikoff.compiler.running import Loop
+from novikoff.linear.matrices import refuse_not_finite
 from novikoff.linear.products import scores_of, scores_of_columns, tidied
-from novikoff.linear.samples import refuse_not_finite
 from novikoff.loops.bulk import UNSURE, sure_classes
 from novikoff.loops.rows import rows_of
 from novikoff.model.scorers.base import Scorer, SumOfTerms

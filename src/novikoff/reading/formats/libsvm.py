@@ -11,7 +11,7 @@ import numpy as np
 from novikoff.base.arrays import Flags, Integers
 from novikoff.base.errors import InputError, Option
 from novikoff.compiler.running import Loop
-from novikoff.linear.samples import MAX_ROWS
+from novikoff.linear.matrices import MAX_ROWS
 from novikoff.loops import pairs
 from novikoff.model.cells.batch import Batch, Texts
 from novikoff.reading.reader import File, Job, Reader

@@ -13,7 +13,7 @@ import numpy as np
 from novikoff.base.arrays import Integers
 from novikoff.base.errors import InputError
 from novikoff.linear.labels import MAX_CLASSES
-from novikoff.linear.samples import MAX_WEIGHTS
+from novikoff.linear.matrices import MAX_WEIGHTS
 from novikoff.loops.online import (
     BIAS,
     CONTESTANT,

@@ -21,8 +21,9 @@ from novikoff.base.arrays import Floats, Integers, Labels, cells, dense, even_fr
 from novikoff.base.errors import InputError
 from novikoff.base.settings import Settings
 from novikoff.linear.labels import as_labels, find_classes, require_two_classes
+from novikoff.linear.matrices import as_matrix, check_finite
 from novikoff.linear.moments import Moments
-from novikoff.linear.samples import SAMPLE_CELLS, Samples, as_matrix, check_finite
+from novikoff.linear.samples import SAMPLE_CELLS, Samples
 from novikoff.loops.weights import Plane
 from novikoff.model.scorers.base import Scorer
 from novikoff.runs.history import History

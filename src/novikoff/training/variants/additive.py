@@ -22,7 +22,8 @@ from novikoff.linear.narrowing import UsedColumns
 from novikoff.linear.pairs import Pairs
 from novikoff.linear.samples import Samples
 from novikoff.linear.scaling import Scaling
-from novikoff.loops.curves import NO_CURVE, SQUARES
+from novikoff.loops.curves import NO_CURVE
+from novikoff.loops.knots import SQUARES
 from novikoff.loops.state import Rule
 from novikoff.model.columns.table import TableColumns
 from novikoff.model.model import Averages

@@ -14,8 +14,9 @@ from novikoff.base.arrays import Floats, Integers, Labels, Matrix, dense, stack
 from novikoff.base.errors import InputError, Option
 from novikoff.base.options import KernelOptions
 from novikoff.base.settings import Settings
+from novikoff.linear.matrices import check_finite
 from novikoff.linear.products import times_columns
-from novikoff.linear.samples import Samples, check_finite
+from novikoff.linear.samples import Samples
 from novikoff.loops.state import NO_PLANE, NO_WEIGHTS, Rule, TrainingState
 from novikoff.loops.weights import Plane
 from novikoff.model.scorers.base import Scorer

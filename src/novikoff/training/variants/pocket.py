@@ -11,7 +11,8 @@ import numpy as np
 
 from novikoff.base.arrays import Floats, Integers, Matrix, Records, blocks, cells
 from novikoff.base.threads import own_limited_to
-from novikoff.linear.samples import Samples, squared_norms
+from novikoff.linear.matrices import squared_norms
+from novikoff.linear.samples import Samples
 from novikoff.model.scorers.linear import Linear
 from novikoff.runs.run import Observer
 from novikoff.training.keeping import Judge, Keeper
