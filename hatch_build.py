@@ -89,6 +89,7 @@ def _common_calls():
         cone,
         curves,
         least_squares,
+        moments,
         online,
         pair_tables,
         pair_tests,
@@ -123,7 +124,7 @@ def _common_calls():
     def scoring(rows, weights):
         return [
             (bulk.sure_classes, rows, read_only(weights), bias, vector, whole_numbers, 0, 0),
-            (bulk.add_moments, rows, order, vector, by_class, 0, 0),
+            (moments.add_moments, rows, order, vector, by_class, 0, 0),
             (bulk.exact_scores, rows, read_only(by_feature), bias, by_class, 0, 0),
         ]
 
@@ -210,7 +211,7 @@ def _common_calls():
     reading += [
         (cells.read_cells, text, dialect, cells.Buffers(order, table, by_class, table, table, order)),
         (cells.join_lines, text.copy(), dialect, 0, False),
-        (bulk.add_tallies, read_only(by_class), by_class),
+        (moments.add_tallies, read_only(by_class), by_class),
     ]
     others = [
         (bulk.add_columns, bias, bias, bias, bias, by_class, by_class),

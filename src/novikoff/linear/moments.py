@@ -11,7 +11,7 @@ from novikoff.base.parts import Shape
 from novikoff.compiler.running import Loop
 from novikoff.linear.matrices import check_sizes
 from novikoff.linear.samples import Samples
-from novikoff.loops.bulk import add_moments
+from novikoff.loops.moments import add_moments
 from novikoff.loops.rows import rows_of
 
 _ADD_MOMENTS = Loop(add_moments)

@@ -1,4 +1,4 @@
-"""The door: users' arrays become the few checked forms that the loops take. Nothing of theirs is changed."""
+"""Training rows with their labels and weights, in the form that the loops take. Nothing of theirs is changed."""
 
 import hashlib
 from dataclasses import dataclass, replace

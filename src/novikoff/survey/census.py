@@ -10,7 +10,7 @@ import numpy as np
 
 from novikoff.base.arrays import Floats, Integers, read_only
 from novikoff.compiler.running import Loop
-from novikoff.loops.bulk import add_tallies
+from novikoff.loops.moments import add_tallies
 from novikoff.model.cells.batch import Batch, Place, Texts
 from novikoff.model.cells.gaps import na_is_a_code
 from novikoff.model.cells.numerals import is_a_code
