@@ -17,6 +17,7 @@ from novikoff.training.variants import VARIANTS
 
 ROWS_OF_A_REAL_TABLE = 200
 _FOLDS_WORK = 2e7  # cells that training visited, up to which five folds add little to the command's time
+_ROWS_FOR_ONE_FOLD = 10_000  # from which one fold tells the accuracy to about a point
 _MOST_ROWS_FOR_A_FOLD = 100_000
 _OPTIONS_OF_AN_EXERCISE = ("eta0", "max_iter", "max_updates", "pick", "zero", "exact", "trace", "shuffle", "margin")
 
@@ -44,7 +45,8 @@ def cross_validate(args: Arguments, report: Report, rows: LabelledRows, bar: Bar
         count = args.folds
     elif report.leads_with_its_test and _can_be_tested(args, rows):
         settings = trained.settings  # so that no fold looks for the proof again
-        count = splits.USUAL_FOLDS if _work_of(report) < _FOLDS_WORK else 1
+        is_quick = report.rows < _ROWS_FOR_ONE_FOLD and _work_of(report) < _FOLDS_WORK
+        count = splits.USUAL_FOLDS if is_quick else 1
         rows = rows.thinned_to(_MOST_ROWS_FOR_A_FOLD)
         outsides = splits.stratified_folds(rows.labels, splits.USUAL_FOLDS, trained.learner.seed, rows.groups)
     else:
