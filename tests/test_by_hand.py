@@ -58,7 +58,7 @@ def test_the_command_tells_the_hands_result(cli, examples):
     ("plus", "minus", "options"),
     [("正", "负", []), ("+", "-", []), ("+ve", "-ve", []), ("a", "b", ["--positive", "a"])],
 )
-@pytest.mark.parametrize("more", [[], ["--algorithm", "dual"], ["--init", "1,0,-2"]])
+@pytest.mark.parametrize("more", [[], ["--algorithm", "dual"], ["--init", "1,0,-2"], ["--zero", "positive"]])
 def test_the_positive_class_is_y_plus_1_in_all_that_is_shown(cli, write, plus, minus, options, more):
     book = cli("train", write("3,3,1\n4,3,1\n1,1,-1\n"), "--trace", *more).out.partition("algorithm")[0]
     path = write(f"3,3,{plus}\n4,3,{plus}\n1,1,{minus}\n")
@@ -155,3 +155,10 @@ def test_the_shelf_never_overwrites_a_version_that_the_page_has_not_seen(tmp_pat
     assert shelf.keep(tmp_path, "set", "first", "second") == "second"
     assert shelf.keep(tmp_path, "set", "first", "other") == "second"
     assert shelf.keep(tmp_path, "set", "second", "third") == "third"
+
+
+@pytest.mark.parametrize(("repeats", "eta", "is_told"), [(12, 0.1, True), (13, 0.1, False), (1, 0.5, False)])
+def test_only_a_small_exercise_with_rough_decimals_is_worked_again(repeats, eta, is_told):
+    points, y = datasets.gate("and")
+    model = Perceptron(eta0=eta).fit(np.tile(points, (repeats, 1)), np.tile(y, repeats))
+    assert ("By hand" in model.message_) == is_told

@@ -13,7 +13,7 @@ from novikoff.base.parts import Shape
 from novikoff.base.settings import Settings
 from novikoff.linear.groups import Groups, groups_shown_by
 from novikoff.linear.kernels import Kernel
-from novikoff.linear.labels import vectors_for
+from novikoff.linear.labels import positive_among, vectors_for
 from novikoff.linear.matrices import MAX_ROWS, MAX_WEIGHTS, overflow
 from novikoff.linear.moments import Moments, mean_row
 from novikoff.linear.narrowing import UsedColumns
@@ -32,8 +32,6 @@ from novikoff.training.decimals import grid_for
 from novikoff.training.fitted import FittedSettings
 from novikoff.training.trace import Trace
 from novikoff.training.trace.recorder import Recorder, Recording
-
-_CLASS_AT_ZERO = {"mistake": NO_CLASS, "negative": 0, "positive": 1}
 
 
 class Plan(NamedTuple):
@@ -153,13 +151,19 @@ class Learner:
         return Rule(
             eta=float(settings.eta0) / (self.row_weights.mean if settings.has_auto_margin else 1.0),
             margin=self.fitted.margin,
-            class_at_zero=_CLASS_AT_ZERO[settings.zero],
+            class_at_zero=self._class_at_zero(),
             bias_rate=float(settings.fit_intercept),
             two_classes=self.vectors == 1,
             is_penalised=settings.is_penalised,
             decay=decay,
             shrink=shrink,
         )
+
+    def _class_at_zero(self) -> int:
+        if self.settings.zero == "mistake":
+            return NO_CLASS
+        positive = positive_among(self.classes, self.settings.positive) if len(self.classes) == 2 else 1
+        return int((positive == 1) == (self.settings.zero == "positive"))
 
     @property
     def shuffle(self) -> Shuffle | None:

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from novikoff.base.arrays import Integers
+from novikoff.base.arrays import Integers, Labels
 from novikoff.base.packing import from_json, pack, unlisted, unpack
 from novikoff.base.parts import Entry, entry_of, restored
-from novikoff.linear.labels import vectors_for
+from novikoff.linear.labels import positive_among, vectors_for
 from novikoff.loops.rows import SLOTS
 from novikoff.loops.tagging import PARTS
 from novikoff.model.cells.terms import pairs_of_words
@@ -48,9 +48,17 @@ def _batch(old: Entry) -> Entry:
         "l1_taken": variant["l1_taken"] if old["settings"]["penalty"] in ("l1", "elasticnet") else None,
         "variant": _variant(old["settings"]["algorithm"], variant, scales["groups"]),
     }
+    training |= {name: _with_todays_zero(old[name], classes) for name in ("settings", "asked")}
     own_decision = restored(Decision, decision, {"vectors": vectors_for(len(classes))}, "decision")
     own_columns = restored(Columns, columns | {"kind": "table"}, {}, "list of columns")
     return entry_with_training(batch.trained_from(classes, own_columns, own_decision, _as_read(training)))
+
+
+def _with_todays_zero(settings: Entry, classes: Labels) -> Entry:
+    """The settings with `zero` for the positive class. In these files, "positive" always meant the second class."""
+    if settings["zero"] == "mistake" or positive_among(classes, settings.get("positive")) != 0:
+        return settings
+    return settings | {"zero": "negative" if settings["zero"] == "positive" else "positive"}
 
 
 def _as_read(entry: Entry) -> Entry:
