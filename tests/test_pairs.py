@@ -10,6 +10,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 import novikoff
 from novikoff import AdditivePerceptron
 from novikoff.base.errors import InputError
+from novikoff.training import pair_search
 
 TRUTHS = {
     ("a", "b"): lambda frame: frame.a * frame.b.fillna(1) > 0,
@@ -145,3 +146,60 @@ def test_a_true_direction_costs_little():
         for monotone in (None, {"a": 1, "c": -1})
     )
     assert held > free - 0.005
+
+
+@pytest.mark.parametrize(("other", "positive"), [("a", "a"), ("a", "b"), ("c", "b"), ("c", "c")])
+def test_monotone_keeps_its_direction_when_the_second_class_comes_later(other, positive):
+    X = table(500)[["a", "c"]]
+    y = np.where(X.a > 0, positive, other if positive == "b" else "b")
+    model = AdditivePerceptron(monotone={"a": 1}, positive=positive).partial_fit(X[y == "b"][:5], ["b"] * 5)
+    assert model.partial_fit(X, y).score(X, y) > 0.95
+
+
+def test_a_named_date_is_paired_through_the_part_that_matters():
+    X = table(900)[["a", "c", "city"]]
+    X["when"] = pd.Timestamp("2020") + pd.to_timedelta(np.random.default_rng(2).integers(20_000, size=900), "h")
+    y = X.when.dt.hour.between(6, 17) ^ (X.a > 0)
+    model = AdditivePerceptron(pairs=[("c", "city"), ("when", "a")]).fit(X, y)
+    assert model.pairs_ == [("c", "city"), ("when", "a")]
+    assert model.score(X, y) > 0.93
+    (image,) = novikoff.plot.curves(model).artists["when × a"]
+    assert image.axes.get_ylabel().startswith("when: ")
+    assert image.axes.get_xlabel() == "a"
+
+
+def test_a_label_that_is_a_number_names_its_own_column():
+    X = table(300)[["a", "c", "d"]].set_axis([1, 2, 2020], axis=1)
+    assert AdditivePerceptron(pairs=[(1, 2020)]).fit(X, X[1] > 0).pairs_ == [("1", "2020")]
+
+
+def test_a_pair_needs_two_columns_and_counts_once():
+    X = table(300)
+    y = TRUTHS["a", "b"](X)
+    once, twice = (AdditivePerceptron(pairs=pairs).fit(X, y) for pairs in ([("a", "b")], [("a", "b"), ("b", "a")]))
+    assert_array_equal(once.decision_function(X), twice.decision_function(X))
+    with pytest.raises(InputError, match="two different columns"):
+        AdditivePerceptron(pairs=[("a", 0)]).fit(X, y)
+
+
+def test_the_parts_of_a_date_give_one_name_with_another_column():
+    pairs = pair_search.all_pairs(np.array([5, 2, 5, 3]))
+    assert pairs.tolist() == [[0, 1], [0, 3], [2, 1], [1, 3], [2, 3]]
+
+
+def test_a_column_with_few_values_is_too_short_for_a_step():
+    X = table(600)[["a", "c"]]
+    X.loc[20:, "c"] = np.nan
+    assert AdditivePerceptron().fit(X, X.a > 0).score(X, X.a > 0) > 0.97
+
+
+def test_the_search_tries_fewer_columns_when_it_has_more_to_do(monkeypatch):
+    monkeypatch.setattr(pair_search, "_MOST_SEARCH_WORK", 300 * 10**2 / 2)
+    X = np.random.default_rng(0).normal(size=(300, 14))
+    assert len(AdditivePerceptron(pairs=100).fit(X, X[:, 0] > 0).pairs_) == 10 * 9 / 2
+
+
+def test_noise_with_many_classes_gets_no_pair():
+    for seed in range(4):
+        random = np.random.default_rng(seed)
+        assert not AdditivePerceptron().fit(random.normal(size=(4000, 20)), random.integers(3, size=4000)).pairs_

@@ -88,7 +88,9 @@ def _of_pairs(model: Model, pairs: Pairs, weights: Floats) -> Iterator[Effect]:
         cells = np.flatnonzero(np.outer(*is_shown))
         sides = []
         for axis, column, shown in zip(axes, names[pair], is_shown, strict=True):
-            sides.append((column, np.array(_slots_of(model, pairs, axis, column))[shown].tolist()))
+            (feature,) = model.columns.names_of(pairs.features[axis, :1])  # of a date, it says which part
+            title = column if pairs.categories[axis] or not feature.startswith(f"{column}: ") else feature
+            sides.append((title, np.array(_slots_of(model, pairs, axis, column))[shown].tolist()))
         parts = weights[:, CELLS * pair + cells]
         effect = _centred(" × ".join(names[pair]), np.zeros(0), [], parts, pairs.shares[pair, cells])
         yield effect._replace(sides=tuple(sides))

@@ -1,5 +1,6 @@
 """The features of the columns that the options `pairs` and `monotone` speak of."""
 
+from collections.abc import Sequence
 from numbers import Integral
 from typing import Any, NamedTuple
 
@@ -10,29 +11,44 @@ from novikoff.base.arrays import Integers
 from novikoff.base.errors import InputError, Option
 from novikoff.linear.groups import Groups, outside
 from novikoff.model.columns.kinds.category import Category
+from novikoff.model.columns.kinds.date import Date
 from novikoff.model.columns.table import TableColumns
 
 
-def features_named(columns: TableColumns, width: int, name: Any, option: str) -> tuple[Integers, bool]:
-    """The features of a column, which is given by its name or by its place from 0, and whether it is a number.
+def features_named(columns: TableColumns, width: int, name: Any, option: str) -> tuple[list[Integers], bool]:
+    """The features of each part of a column, and whether it is a number. Only a date has several parts.
 
-    The command line gives a place as text, and counts from 1.
+    The column is given by its name, or else by its place from 0. The command line gives a place as text, from 1.
     """
     encoding = columns.encoding
     if encoding is None or not encoding.has_columns:
         names = columns.feature_names or []
-        return np.array([_place_among(names, width, name, option)]), True
+        return [np.array([_place_among(names, width, name, option)])], True
     wanted = encoding.names[_place_among(encoding.names, len(encoding.names), name, option)]
     for column, start in zip(encoding.columns, encoding.starts, strict=False):
         if column.name == wanted and not column.word_features:
+            if isinstance(column, Date):
+                return list(start + np.arange(column.width)[:, None]), False
             is_a_number = column.kind.startswith("number")
-            return start + np.arange(column.width if isinstance(column, Category) else 1), is_a_number
+            return [start + np.arange(column.width if isinstance(column, Category) else 1)], is_a_number
     raise InputError(Option(option), f" names {wanted!r}, which is free text, the label, or a column that is left out.")
 
 
+def columns_paired(columns: TableColumns, width: int, pairs: Sequence[Sequence[Any]]) -> list[list[Integers]]:
+    """The parts of the columns of these pairs, two columns by two. A pair that is named twice counts once."""
+    found: dict[frozenset[int], list[list[Integers]]] = {}
+    for pair in pairs:
+        both = [features_named(columns, width, name, "pairs")[0] for name in pair]
+        firsts = frozenset(int(parts[0][0]) for parts in both)
+        if len(firsts) < 2:
+            raise InputError(Option("pairs"), f" needs two different columns, not {pair[0]!r} and {pair[1]!r}.")
+        found.setdefault(firsts, both)
+    return [parts for both in found.values() for parts in both]
+
+
 def _place_among(names: list[str], count: int, name: Any, option: str) -> int:
-    if name in names:
-        return names.index(name)
+    if str(name) in names:  # a frame's labels may be numbers
+        return names.index(str(name))
     place = int(name) - 1 if isinstance(name, str) and name.isdecimal() else name
     if isinstance(place, Integral) and 0 <= int(place) < count:
         return int(place)

@@ -5,6 +5,7 @@ the FAST method of Lou, Caruana, Gehrke and Hooker (2013), with a chi-square tes
 """
 
 import math
+from itertools import accumulate, pairwise, product
 from typing import NamedTuple
 
 import numpy as np
@@ -44,13 +45,20 @@ class Pilot(NamedTuple):
     length: float  # what an update adds to a usual row's own score
 
 
-def named_pairs(named: list[Integers], pilot: Pilot) -> Pairs:
-    """The tables of the user's own pairs. `named` has the features of their columns, two by two."""
-    axes = axes_for(pilot.basis, named)
+def named_pairs(named: list[list[Integers]], pilot: Pilot) -> Pairs:
+    """The tables of the user's own pairs. `named` has the parts of their columns, two columns by two.
+
+    Of a date, the table takes the part that acts most with the other column.
+    """
+    axes = axes_for(pilot.basis, [features for parts in named for features in parts])
     places = places_on(axes, pilot.X)
-    members = np.arange(len(named)).reshape(-1, 2)
+    own = [range(*ends) for ends in pairwise(accumulate(map(len, named), initial=0))]
+    choices = [list(product(first, second)) for first, second in zip(own[::2], own[1::2], strict=True)]
+    members = np.concatenate(choices, dtype=np.int64)
     strengths = strengths_of(axes, places, pilot.residuals, members)
-    return pairs_of(axes, places, members, strengths, pilot.length)
+    spans = pairwise(accumulate(map(len, choices), initial=0))
+    best = [start + strongest(strengths[start:end], 1)[0] for start, end in spans]
+    return pairs_of(axes, places, members[best], strengths[best], pilot.length)
 
 
 def found_pairs(candidates: Candidates, count: int | None, pilot: Pilot) -> Pairs | None:
@@ -132,8 +140,10 @@ def strengths_of(axes: Axes, places: Floats, residuals: Floats, members: Integer
 
 
 def all_pairs(column_of_axis: Integers) -> Integers:
-    """Each two axes that come from different columns."""
+    """Each two axes that come from different columns. Two columns keep one order, and so give one name."""
     members = np.column_stack(np.triu_indices(len(column_of_axis), 1)).astype(np.int64)
+    _, first_axes, numbers = np.unique(column_of_axis, return_index=True, return_inverse=True)
+    members = np.take_along_axis(members, first_axes[numbers][members].argsort(axis=1), axis=1)
     return members[column_of_axis[members[:, 0]] != column_of_axis[members[:, 1]]]
 
 

@@ -36,7 +36,7 @@ from novikoff.training.changes import Change
 from novikoff.training.knots import MARGIN, KnotSurvey, curved_rows
 from novikoff.training.learner import Plan
 from novikoff.training.monotone import made_monotone
-from novikoff.training.named_columns import Candidates, candidates_in, features_named
+from novikoff.training.named_columns import Candidates, candidates_in, columns_paired, features_named
 from novikoff.training.pair_steps import paired_rows
 from novikoff.training.steps import with_knots_at_steps
 from novikoff.training.variants.averaged import Averaged
@@ -94,10 +94,10 @@ class Additive(Averaged):
         sign = sign_for(positive_among(self.classes, self.settings.positive))
         directions = np.zeros(self.width, np.int64)
         for name, direction in self.settings.monotone.items():
-            features, is_a_number = features_named(columns, self.width, name, "monotone")
+            parts, is_a_number = features_named(columns, self.width, name, "monotone")
             if not is_a_number:
                 raise InputError(Option("monotone"), f" needs a column of numbers, which {name!r} is not.")
-            directions[features] = sign * direction
+            directions[parts[0]] = sign * direction
         return directions
 
     def _look_closer(self, samples: Samples, columns: TableColumns) -> tuple[KnotSurvey, Pairs | None]:
@@ -117,8 +117,7 @@ class Additive(Averaged):
         candidates = self._candidates(curves, columns)
         survey = with_knots_at_steps(self.survey, curves, candidates.firsts, sample.X, residuals)
         if isinstance(wanted, list | tuple):
-            named = [features_named(columns, self.width, name, "pairs")[0] for pair in wanted for name in pair]
-            return survey, pair_search.named_pairs(named, pilot)
+            return survey, pair_search.named_pairs(columns_paired(columns, self.width, wanted), pilot)
         return survey, pair_search.found_pairs(candidates, None if wanted == "auto" else wanted, pilot)
 
     def _candidates(self, curves: Curves, columns: TableColumns) -> Candidates:
@@ -224,6 +223,8 @@ class Additive(Averaged):
     def add_classes(self, classes: Labels) -> None:
         if self.directions is not None:
             require_just_two(classes, "monotone")
+            if len(self.classes) < 2:  # only now is it known on which side the positive class lies
+                self.directions = self.directions * sign_for(positive_among(classes, self.settings.positive))
         super().add_classes(classes)
 
     def after_loading(self) -> bool:
